@@ -1,0 +1,74 @@
+#include <fcntl.h>
+
+#include "host/fs.h"
+#include "util/io.h"
+
+int fs_open_to_write(struct host *host, const char *path)
+{
+	struct stat info;
+
+	return fs_open(host, path, O_WRONLY, &info);
+}
+
+int fs_write_value(struct host *host, int fd, const char *value)
+{
+	const char *line = str_fmt("%s\n", value);
+	size_t length = strlen(line);
+	ssize_t written = write(fd, line, length);
+
+	if (written < 0)
+		return -errno;
+	/* A plain file standing in for the kernel's. O_TRUNC would lose its value to a refused write. */
+	if (!host->running && ftruncate(fd, written) < 0)
+		return -errno;
+	return (size_t)written < length - 1 ? -EMSGSIZE : 0;
+}
+
+int fs_make_dirs(struct host *host, const char *path)
+{
+	CLEANUP_CLOSE int parent = -1;
+	int fd = fs_open_dir(host, path);
+
+	if (fd != -ENOENT || streq(path, "/"))
+		return fd;
+	parent = fs_make_dirs(host, path_dir(path));
+	if (parent < 0)
+		return parent;
+	if (mkdirat(parent, path_base(path), 0755) < 0 && errno != EEXIST)
+		return -errno;
+	return fs_open_dir(host, path);
+}
+
+/* Hidden, and without the suffix that would make systemd or PAM read it. */
+static const char *temporary_name(const char *path)
+{
+	return str_fmt(".%s.new", path_base(path));
+}
+
+int fs_replace(struct host *host, const char *path, const char *content, mode_t mode)
+{
+	CLEANUP_CLOSE int dir = fs_make_dirs(host, path_dir(path));
+
+	if (dir < 0)
+		return dir;
+	return io_replace(dir, path_base(path), temporary_name(path), content, mode, str_after(path, "/etc/"));
+}
+
+static int remove_entry(struct host *host, const char *dir_path, const char *name, int flags)
+{
+	CLEANUP_CLOSE int dir = fs_open_dir(host, dir_path);
+	int r = dir < 0 ? dir : unlinkat(dir, name, flags) < 0 ? -errno : 0;
+
+	return r == -ENOENT ? 0 : r;
+}
+
+int fs_remove(struct host *host, const char *path)
+{
+	remove_entry(host, path_dir(path), temporary_name(path), 0);
+	return remove_entry(host, path_dir(path), path_base(path), 0);
+}
+
+int fs_remove_dir(struct host *host, const char *path)
+{
+	return remove_entry(host, path_dir(path), path_base(path), AT_REMOVEDIR);
+}

@@ -1,0 +1,330 @@
+#include "host/pci.h"
+
+#include "host/cpus.h"
+#include "host/fs.h"
+#include "util/number.h"
+
+#define VENDOR_AMD 0x1002
+#define VENDOR_INTEL 0x8086
+#define VENDOR_MELLANOX 0x15b3
+
+struct pci_cache {
+	struct pci_list all, gpus;
+	struct map by_name;
+	bool has_gpus;
+};
+
+static bool parse_field(const char *text, size_t digits, uint64_t max, unsigned *ret)
+{
+	uint64_t number;
+
+	if (strlen(text) > digits || !str_only(text, HEX_DIGITS) || !number_parse_hex(text, &number) || number > max)
+		return false;
+	*ret = (unsigned)number;
+	return true;
+}
+
+bool pci_address_parse(const char *text, struct pci_address *ret)
+{
+	const char *dot = strchr(text, '.');
+	struct pci_address address = { 0 };
+	struct strv fields;
+
+	if (!dot || text[0] == ':' || strstr(text, "::"))
+		return false;
+	fields = str_split(str_until(text, "."), ":");
+	if (fields.n < 2 || fields.n > 3 || !parse_field(dot + 1, 1, 7, &address.function) ||
+	    !parse_field(fields.at[fields.n - 1], 2, 0x1f, &address.slot) ||
+	    !parse_field(fields.at[fields.n - 2], 2, 0xff, &address.bus) ||
+	    (fields.n == 3 && !parse_field(fields.at[0], 8, UINT32_MAX, &address.domain)))
+		return false;
+	*ret = address;
+	return true;
+}
+
+const char *pci_address_format(struct pci_address address)
+{
+	return str_fmt("%04x:%02x:%02x.%x", address.domain, address.bus, address.slot, address.function);
+}
+
+static uint64_t address_order(const struct pci_device *device)
+{
+	struct pci_address address = device->address;
+
+	return (uint64_t)address.domain << 16 | address.bus << 8 | address.slot << 3 | address.function;
+}
+
+static int compare_devices(const void *a, const void *b)
+{
+	return COMPARE(address_order(*(struct pci_device *const *)a), address_order(*(struct pci_device *const *)b));
+}
+
+static struct pci_cache *cached(struct host *host)
+{
+	struct pci_cache *cache = host->cache.pci;
+	struct strv names;
+
+	if (cache)
+		return cache;
+	cache = NEW(struct pci_cache);
+	names = fs_list(host, PCI_DIR);
+	VEC_EACH(name, names) {
+		struct pci_device *device =
+			NEW_FROM(struct pci_device, .name = name, .class = -1, .vendor = -1, .device = -1);
+
+		if (!pci_address_parse(name, &device->address))
+			continue;
+		device->dir = str_fmt(PCI_DIR "/%s", name);
+		VEC_PUSH(cache->all, device);
+		map_set(&cache->by_name, name, device);
+	}
+	VEC_SORT(cache->all, compare_devices);
+	host->cache.pci = cache;
+	return cache;
+}
+
+struct pci_list pci_all(struct host *host)
+{
+	return cached(host)->all;
+}
+
+struct pci_device *pci_find(struct host *host, const char *name)
+{
+	return map_get(&cached(host)->by_name, name);
+}
+
+struct pci_list pci_gpus(struct host *host)
+{
+	struct pci_cache *cache = cached(host);
+
+	if (!cache->has_gpus)
+		VEC_EACH(device, cache->all)
+			if (pci_is_gpu(host, device))
+				VEC_PUSH(cache->gpus, device);
+	cache->has_gpus = true;
+	return cache->gpus;
+}
+
+int pci_gpu_index(struct host *host, struct pci_device *device)
+{
+	struct pci_list gpus = pci_is_gpu(host, device) ? pci_gpus(host) : (struct pci_list){ 0 };
+
+	for (size_t i = 0; i < gpus.n; i++)
+		if (streq(gpus.at[i]->name, device->name))
+			return (int)i;
+	return -1;
+}
+
+static unsigned read_id(struct host *host, const struct pci_device *device, const char *name, long *cache)
+{
+	if (*cache < 0) {
+		const char *text = fs_attribute(host, device->dir, name);
+		uint64_t id = 0;
+
+		if (text && !number_parse_hex(text, &id))
+			host_note_fault(host, "%s/%s does not hold a number", device->dir, name);
+		*cache = (long)(id & 0xffffff);
+	}
+	return (unsigned)*cache;
+}
+
+unsigned pci_class(struct host *host, struct pci_device *device)
+{
+	return read_id(host, device, "class", &device->class);
+}
+
+unsigned pci_vendor(struct host *host, struct pci_device *device)
+{
+	return read_id(host, device, "vendor", &device->vendor);
+}
+
+unsigned pci_device_id(struct host *host, struct pci_device *device)
+{
+	return read_id(host, device, "device", &device->device);
+}
+
+const char *pci_driver(struct host *host, const struct pci_device *device)
+{
+	const char *link = fs_link(host, str_fmt("%s/driver", device->dir));
+
+	return link ? path_base(link) : NULL;
+}
+
+struct strv pci_netdevs(struct host *host, const struct pci_device *device)
+{
+	struct strv names = fs_list(host, str_fmt("%s/net", device->dir));
+
+	if (names.n == 0) {
+		struct strv paths = fs_glob(host, str_fmt("%s/virtio[0-9]*/net/*", device->dir));
+
+		VEC_EACH(path, paths)
+			VEC_PUSH(names, path_base(path));
+	}
+	return names;
+}
+
+struct strv pci_rdma_names(struct host *host, const struct pci_device *device)
+{
+	return fs_list(host, str_fmt("%s/infiniband", device->dir));
+}
+
+/* A plain VGA controller is a compute GPU or a BMC's display, and only its maker tells which. */
+static bool is_compute_vga(struct host *host, struct pci_device *device)
+{
+	unsigned id;
+
+	switch (pci_vendor(host, device)) {
+	case PCI_VENDOR_NVIDIA:
+		return true;
+	case VENDOR_AMD: /* but not the ES1000, Rage XL or Radeon 7000 on older server boards */
+		id = pci_device_id(host, device);
+		return id != 0x515e && id != 0x4752 && id != 0x5159;
+	case 0:
+		return fs_exists(host, str_fmt("/proc/driver/nvidia/gpus/%s", device->name));
+	default:
+		return false;
+	}
+}
+
+bool pci_is_gpu(struct host *host, struct pci_device *device)
+{
+	switch (pci_class(host, device) >> 8) {
+	case 0x0302: /* 3D controller */
+		return true;
+	case 0x0300:
+		return is_compute_vga(host, device);
+	case 0x0380: /* other display: Instinct MI200, Data Center GPU Max */
+		return pci_vendor(host, device) == VENDOR_INTEL || is_compute_vga(host, device);
+	case 0x1200: /* accelerator: Instinct MI300 */
+		return pci_vendor(host, device) == VENDOR_AMD;
+	default:
+		return false;
+	}
+}
+
+static bool is_infiniband(unsigned class)
+{
+	return class >> 8 == 0x0207 || class >> 8 == 0x0c06;
+}
+
+bool pci_is_nic(struct host *host, struct pci_device *device)
+{
+	return pci_class(host, device) >> 16 == 0x02 || is_infiniband(pci_class(host, device));
+}
+
+/* ConnectX adapters count before their RDMA driver has loaded, so that the answer is the same all through a boot. */
+bool pci_is_rdma(struct host *host, struct pci_device *device)
+{
+	return pci_is_nic(host, device) &&
+	       (is_infiniband(pci_class(host, device)) || pci_vendor(host, device) == VENDOR_MELLANOX ||
+		pci_rdma_names(host, device).n > 0);
+}
+
+bool pci_is_nvme(struct host *host, struct pci_device *device)
+{
+	return pci_class(host, device) >> 8 == 0x0108;
+}
+
+bool pci_is_nvswitch(struct host *host, struct pci_device *device)
+{
+	return pci_class(host, device) >> 8 == 0x0680 && pci_vendor(host, device) == PCI_VENDOR_NVIDIA;
+}
+
+/* Its place under /sys/devices, which spells out the bridges above it. */
+static const char *tree_path(struct host *host, struct pci_device *device)
+{
+	if (!device->link)
+		device->link = str_or(fs_link(host, device->dir), "");
+	return device->link;
+}
+
+struct pci_device *pci_parent(struct host *host, struct pci_device *device)
+{
+	struct pci_device *parent = pci_find(host, path_base(path_dir(tree_path(host, device))));
+
+	/* A parent's path is shorter, which also keeps a damaged tree from leading in a circle. */
+	return parent && strlen(tree_path(host, parent)) < strlen(tree_path(host, device)) ? parent : NULL;
+}
+
+struct pci_list pci_ancestors(struct host *host, struct pci_device *device)
+{
+	struct pci_list ancestors = { 0 };
+
+	while ((device = pci_parent(host, device)))
+		VEC_PUSH(ancestors, device);
+	return ancestors;
+}
+
+struct pci_list pci_children(struct host *host, struct pci_device *bridge)
+{
+	struct strv names = fs_list(host, bridge->dir);
+	struct pci_list children = { 0 };
+
+	VEC_EACH(name, names) {
+		struct pci_device *child = pci_find(host, name);
+
+		if (child)
+			VEC_PUSH(children, child);
+	}
+	VEC_SORT(children, compare_devices);
+	return children;
+}
+
+static int reported_node(struct host *host, const struct pci_device *device)
+{
+	uint64_t node = number_or(fs_attribute(host, device->dir, "numa_node"), UINT64_MAX);
+
+	return node <= CPUSET_MAX ? (int)node : -1;
+}
+
+struct cpuset pci_local_cpus(struct host *host, const struct pci_device *device)
+{
+	const struct node *node;
+	struct cpuset local;
+
+	if (cpus_read(host, device->dir, "local_cpulist", "local_cpus", &local))
+		return cpuset_and(local, cpus_online(host));
+	node = nodes_find(host, reported_node(host, device));
+	return node ? node->cpus : cpus_online(host);
+}
+
+int pci_node(struct host *host, const struct pci_device *device)
+{
+	int reported = reported_node(host, device);
+	struct cpuset local;
+	struct nodes nodes;
+
+	if (reported >= 0 || fs_exists(host, str_fmt("%s/numa_node", device->dir)))
+		return reported;
+	local = pci_local_cpus(host, device);
+	nodes = nodes_list(host);
+	VEC_FOREACH(node, nodes)
+		if (!cpuset_is_empty(local) && cpuset_within(local, node->cpus))
+			return (int)node->id;
+	return -1;
+}
+
+struct cpuset pci_nearest_cpus(struct host *host, const struct pci_device *device, struct cpuset among)
+{
+	struct cpuset cpus = cpuset_and(pci_local_cpus(host, device), among);
+	const struct node *node;
+
+	if (!cpuset_is_empty(cpus))
+		return cpus;
+	node = nodes_find(host, pci_node(host, device));
+	if (node)
+		cpus = nodes_nearest_cpus(host, node, among);
+	return cpuset_is_empty(cpus) ? among : cpus;
+}
+
+static bool is_suspended(struct host *host, const struct pci_device *device)
+{
+	return device && streq(fs_attribute(host, device->dir, "power/runtime_status"), "suspended");
+}
+
+bool pci_is_asleep(struct host *host, struct pci_device *device)
+{
+	/* In D3hot a function answers without waking, provided that the bridge above is awake. */
+	return is_suspended(host, device) && (!streq(fs_attribute(host, device->dir, "power_state"), "D3hot") ||
+					      is_suspended(host, pci_parent(host, device)));
+}

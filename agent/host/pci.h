@@ -1,0 +1,73 @@
+/* PCI functions as sysfs describes them. Attributes are read on first use and cached in the host. */
+#pragma once
+
+#include "host/host.h"
+#include "util/cpuset.h"
+
+#define PCI_DIR "/sys/bus/pci/devices"
+#define PCI_VENDOR_NVIDIA 0x10de
+
+struct pci_address {
+	unsigned domain, bus, slot, function;
+};
+
+struct pci_device {
+	const char *name; /* 0000:17:00.0 */
+	const char *dir;
+	struct pci_address address;
+
+	/* Use the functions below. */
+	long class, vendor, device; /* -1 until read */
+	const char *link;
+	unsigned capability[2];
+};
+
+struct pci_list {
+	struct pci_device **at;
+	size_t n;
+	size_t capacity;
+};
+
+/* Takes "17:00.0" for domain 0, and domains of any width. */
+bool pci_address_parse(const char *text, struct pci_address *ret);
+const char *pci_address_format(struct pci_address address);
+
+/* In address order. */
+struct pci_list pci_all(struct host *host);
+struct pci_device *pci_find(struct host *host, const char *name);
+/* In address order, which is how nvidia-smi numbers them. */
+struct pci_list pci_gpus(struct host *host);
+/* -1 if it is not a GPU. */
+int pci_gpu_index(struct host *host, struct pci_device *device);
+
+/* 0 where the file is missing. The class has 24 bits. */
+unsigned pci_class(struct host *host, struct pci_device *device);
+unsigned pci_vendor(struct host *host, struct pci_device *device);
+unsigned pci_device_id(struct host *host, struct pci_device *device);
+/* NULL if none is bound. */
+const char *pci_driver(struct host *host, const struct pci_device *device);
+struct strv pci_netdevs(struct host *host, const struct pci_device *device);
+struct strv pci_rdma_names(struct host *host, const struct pci_device *device);
+
+bool pci_is_gpu(struct host *host, struct pci_device *device);
+bool pci_is_nic(struct host *host, struct pci_device *device);
+bool pci_is_rdma(struct host *host, struct pci_device *device);
+bool pci_is_nvme(struct host *host, struct pci_device *device);
+bool pci_is_nvswitch(struct host *host, struct pci_device *device);
+
+/* The bridge above, or NULL on a root bus. */
+struct pci_device *pci_parent(struct host *host, struct pci_device *device);
+/* The bridges above it, nearest first. */
+struct pci_list pci_ancestors(struct host *host, struct pci_device *device);
+/* The functions on the bus below a bridge. */
+struct pci_list pci_children(struct host *host, struct pci_device *bridge);
+
+/* The online CPUs that the firmware puts beside it. All of them where it does not say. */
+struct cpuset pci_local_cpus(struct host *host, const struct pci_device *device);
+/* -1 if not known. */
+int pci_node(struct host *host, const struct pci_device *device);
+/* Those of the CPUs that are local to it or, if none is, those of the nearest node that has any. */
+struct cpuset pci_nearest_cpus(struct host *host, const struct pci_device *device, struct cpuset among);
+
+/* Whether it is powered down, so that reading its registers would wake it or the bridge above. */
+bool pci_is_asleep(struct host *host, struct pci_device *device);

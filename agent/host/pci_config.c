@@ -1,0 +1,210 @@
+#include "host/pci_config.h"
+
+#include <fcntl.h>
+#include <pci/pci.h>
+#include <setjmp.h>
+
+#include "host/fs.h"
+
+#define EXTENDED_START 0x100
+#define SPACE_SIZE 4096
+#define NO_CAPABILITY 1 /* in pci_device.capability, where 0 means not looked up yet */
+
+struct space {
+	int fd;
+	uint8_t bytes[SPACE_SIZE]; /* zero where not fetched */
+	bool fetched[SPACE_SIZE / 4];
+};
+
+/* libpci's error callback must not return, and gets no context. */
+static jmp_buf libpci_failure;
+
+static void __attribute__((noreturn)) on_libpci_error(UNUSED char *format, ...)
+{
+	longjmp(libpci_failure, 1);
+}
+
+static void on_libpci_warning(UNUSED char *format, ...)
+{
+}
+
+/* libpci only interprets bytes here. With an empty dump as its source it cannot reach any real device. */
+static struct pci_access *libpci(struct host *host)
+{
+	static char parameter[] = "dump.name", empty[] = "/dev/null";
+
+	if (!host->libpci) {
+		host->libpci = pci_alloc();
+		host->libpci->method = PCI_ACCESS_DUMP;
+		host->libpci->error = on_libpci_error;
+		host->libpci->warning = on_libpci_warning;
+		pci_set_param(host->libpci, parameter, empty);
+		pci_init(host->libpci);
+	}
+	return host->libpci;
+}
+
+void pci_config_close(struct host *host)
+{
+	if (host->libpci)
+		pci_cleanup(host->libpci);
+	host->libpci = NULL;
+}
+
+static int read_bytes(int fd, unsigned offset, void *bytes, size_t size)
+{
+	ssize_t got = pread(fd, bytes, size, offset);
+
+	if (got < 0)
+		return -errno;
+	return (size_t)got < size ? -ENODATA : 0;
+}
+
+static int fetch(struct space *space, unsigned offset, uint32_t *ret)
+{
+	const uint8_t *bytes = space->bytes + offset;
+	int r = read_bytes(space->fd, offset, space->bytes + offset, 4);
+
+	if (r < 0)
+		return r;
+	space->fetched[offset / 4] = true;
+	*ret = (uint32_t)bytes[3] << 24 | (uint32_t)bytes[2] << 16 | (uint32_t)bytes[1] << 8 | bytes[0];
+	return 0;
+}
+
+/* Fetches a capability list's headers, up to the one with that id. */
+static int fetch_list(struct space *space, unsigned at, bool extended, unsigned id)
+{
+	while (at && !space->fetched[at / 4]) {
+		uint32_t header;
+		int r = fetch(space, at, &header);
+
+		if (r < 0)
+			return r;
+		if (header == UINT32_MAX || (header & (extended ? 0xffff : 0xff)) == id)
+			break;
+		at = extended ? header >> 20 & 0xffc : header >> 8 & 0xfc;
+	}
+	return 0;
+}
+
+static int fetch_capabilities(struct space *space, enum pci_capability capability)
+{
+	uint32_t status, pointer;
+	int r = fetch(space, PCI_COMMAND, &status);
+
+	if (r < 0)
+		return r;
+	if (status == UINT32_MAX)
+		return -ENODEV;
+	if (!(status >> 16 & PCI_STATUS_CAP_LIST))
+		return -EOPNOTSUPP;
+	r = fetch(space, PCI_CAPABILITY_LIST, &pointer);
+	if (r < 0)
+		return r;
+	r = fetch_list(space, pointer & 0xfc, false, PCI_CAP_ID_EXP);
+	if (r < 0 || capability == PCI_CAPABILITY_EXPRESS)
+		return r;
+	return fetch_list(space, EXTENDED_START, true, PCI_EXT_CAP_ID_ACS);
+}
+
+static int walk_capabilities(struct host *host, struct space *space, enum pci_capability capability)
+{
+	struct pci_dev *volatile device = NULL;
+	const struct pci_cap *found;
+	int offset;
+
+	if (setjmp(libpci_failure) == 0) {
+		device = pci_get_dev(libpci(host), 0, 0, 0, 0);
+		pci_setup_cache(device, space->bytes, SPACE_SIZE);
+		found = capability == PCI_CAPABILITY_EXPRESS ?
+				pci_find_cap(device, PCI_CAP_ID_EXP, PCI_CAP_NORMAL) :
+				pci_find_cap(device, PCI_EXT_CAP_ID_ACS, PCI_CAP_EXTENDED);
+		offset = found ? (int)found->addr : -EOPNOTSUPP;
+		pci_free_dev(device);
+		return offset;
+	}
+	if (device)
+		pci_free_dev(device);
+	else
+		pci_config_close(host);
+	return -ENOMEM; /* nothing else can go wrong on a buffer */
+}
+
+static int locate(struct host *host, struct pci_device *device, int fd, enum pci_capability capability)
+{
+	unsigned *known = &device->capability[capability];
+
+	if (!*known) {
+		struct space space = { .fd = fd };
+		int r = capability == PCI_CAPABILITY_EXPRESS ? 0 : locate(host, device, fd, PCI_CAPABILITY_EXPRESS);
+
+		if (r >= 0)
+			r = fetch_capabilities(&space, capability);
+		if (r >= 0)
+			r = walk_capabilities(host, &space, capability);
+		if (r < 0 && r != -EOPNOTSUPP)
+			return r;
+		*known = r < 0 ? NO_CAPABILITY : (unsigned)r;
+	}
+	return *known == NO_CAPABILITY ? -EOPNOTSUPP : (int)*known;
+}
+
+static int open_config(struct host *host, const struct pci_device *device, int flags)
+{
+	struct stat info;
+	int fd = fs_open(host, str_fmt("%s/config", device->dir), flags, &info);
+
+	return fd == -ENOENT && fs_exists(host, device->dir) ? -ENODATA : fd;
+}
+
+int pci_config_read(struct host *host, struct pci_device *device, struct pci_register reg, uint16_t *ret)
+{
+	CLEANUP_CLOSE int fd = open_config(host, device, O_RDONLY);
+	int r = fd < 0 ? fd : locate(host, device, fd, reg.capability);
+	uint8_t bytes[2];
+
+	if (r < 0)
+		return r;
+	r = read_bytes(fd, (unsigned)r + reg.offset, bytes, sizeof(bytes));
+	if (r < 0)
+		return r;
+	if (bytes[0] == 0xff && bytes[1] == 0xff)
+		return -ENODEV;
+	*ret = (uint16_t)(bytes[1] << 8 | bytes[0]);
+	return 0;
+}
+
+int pci_config_write(struct host *host, struct pci_device *device, struct pci_register reg, uint16_t value)
+{
+	CLEANUP_CLOSE int fd = open_config(host, device, O_RDWR);
+	int r = fd < 0 ? fd : locate(host, device, fd, reg.capability);
+	const uint8_t bytes[2] = { (uint8_t)value, (uint8_t)(value >> 8) };
+	ssize_t written;
+
+	if (r < 0)
+		return r;
+	written = pwrite(fd, bytes, sizeof(bytes), (off_t)r + reg.offset);
+	if (written < 0)
+		return -errno;
+	return (size_t)written < sizeof(bytes) ? -EMSGSIZE : 0;
+}
+
+int pci_config_type(struct host *host, struct pci_device *device)
+{
+	uint16_t flags;
+	int r = pci_config_read(host, device, (struct pci_register){ PCI_CAPABILITY_EXPRESS, PCI_EXP_FLAGS }, &flags);
+
+	return r < 0 ? r : (flags & PCI_EXP_FLAGS_TYPE) >> 4;
+}
+
+const char *pci_config_error(struct host *host, int error)
+{
+	if (error == -ENODEV)
+		return "its config space reads as all ones: the device is powered off or gone";
+	if (error != -ENODATA)
+		return str_fmt("cannot read its config space: %s", errno_text(error));
+	if (!host->running)
+		return "the tree does not hold that part of its config space; capture it as root";
+	return "that part of its config space cannot be read; it takes root (CAP_SYS_ADMIN)";
+}

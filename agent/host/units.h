@@ -1,0 +1,19 @@
+/* systemd units as their files describe them, without asking systemd. */
+#pragma once
+
+#include "host/conf.h"
+
+#define UNITS_ETC_DIR "/etc/systemd/system"
+
+struct unit_file {
+	const char *path; /* NULL if it is not installed */
+	const char *name; /* its own name, where the one asked for is an alias */
+	bool masked;
+};
+
+/* "slurmd" as "slurmd.service", or NULL if it cannot be a unit's name. */
+const char *unit_name_parse(const char *text);
+
+struct unit_file unit_find(struct host *host, const char *unit);
+/* The lines of its file and drop-ins, weakest first. */
+struct conf_lines unit_read(struct host *host, const char *unit, struct unit_file file);

@@ -1,0 +1,50 @@
+/* What ends a command, and where in a file it points. */
+#pragma once
+
+#include "util/str.h"
+
+enum exit_code {
+	EXIT_OK = 0,
+	EXIT_DRIFT = 1,
+	EXIT_USAGE = 2,
+	EXIT_PENDING = 3,
+	EXIT_TROUBLE = 4,
+};
+
+struct source {
+	const char *name;
+	const char *text; /* UTF-8, for quoting a line */
+};
+
+/* Lines and columns count from 1; 0 means not known. */
+struct origin {
+	const struct source *source;
+	unsigned line;
+	unsigned column;
+};
+
+struct error {
+	enum exit_code code;
+	const char *message;
+	struct origin origin;
+};
+
+static inline int error_fill(struct error *error, enum exit_code code, struct origin origin, const char *message)
+{
+	*error = (struct error){ code, message, origin };
+	return -1;
+}
+
+/* Both fill in the error from a printf() format, and are -1. A place in a file implies bad input. */
+#define error_set(error, code, ...) error_fill(error, code, (struct origin){ 0 }, str_fmt(__VA_ARGS__))
+#define error_at(error, origin, ...) error_fill(error, EXIT_USAGE, origin, str_fmt(__VA_ARGS__))
+
+/* "file:line", or NULL if there is no file. */
+const char *origin_format(struct origin origin);
+/* The line's text, or NULL. */
+const char *origin_line(struct origin origin);
+/* The place just after the text, which is the start of the source. */
+struct origin origin_after(const struct source *source, const char *text);
+
+/* strerror() for an errno of either sign. */
+const char *errno_text(int error);

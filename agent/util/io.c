@@ -1,0 +1,68 @@
+#include "util/io.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+int io_read_all(int fd, size_t limit, struct buf *content)
+{
+	char chunk[16384];
+
+	for (;;) {
+		ssize_t got = read(fd, chunk, sizeof(chunk));
+
+		if (got == 0)
+			return 0;
+		if (got < 0 && errno != EINTR)
+			return -errno;
+		if (got > 0)
+			buf_add_bytes(content, chunk, (size_t)got);
+		if (content->length > limit)
+			return -EFBIG;
+	}
+}
+
+int io_write_all(int fd, const char *bytes, size_t size)
+{
+	while (size > 0) {
+		ssize_t written = write(fd, bytes, size);
+
+		if (written < 0 && errno == EINTR)
+			continue;
+		if (written <= 0)
+			return written < 0 ? -errno : -EIO;
+		bytes += written;
+		size -= (size_t)written;
+	}
+	return 0;
+}
+
+static int fill(int fd, const char *content, mode_t mode, bool durable)
+{
+	int r = io_write_all(fd, content, strlen(content));
+
+	if (r < 0)
+		return r;
+	if (fchmod(fd, mode) < 0 || (durable && fsync(fd) < 0))
+		return -errno;
+	return 0;
+}
+
+int io_replace(int dir_fd, const char *name, const char *temporary, const char *content, mode_t mode, bool durable)
+{
+	int fd, r;
+
+	unlinkat(dir_fd, temporary, 0); /* left by a crash */
+	fd = openat(dir_fd, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (fd < 0)
+		return -errno;
+	r = fill(fd, content, mode, durable);
+	if (close(fd) < 0 && r == 0)
+		r = -errno;
+	if (r == 0 && renameat(dir_fd, temporary, dir_fd, name) < 0)
+		r = -errno;
+	if (r < 0)
+		unlinkat(dir_fd, temporary, 0);
+	return r;
+}

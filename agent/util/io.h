@@ -1,0 +1,16 @@
+/* Whole reads and writes on descriptors. All return a negative errno on failure. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "util/str.h"
+
+/* Appends until the end of the file. -EFBIG once it holds more than the limit. */
+int io_read_all(int fd, size_t limit, struct buf *content);
+int io_write_all(int fd, const char *bytes, size_t size);
+
+/*
+ * Replaces the file in that directory atomically, through a temporary name beside it. With durable set, the
+ * content is on disk before the name is.
+ */
+int io_replace(int dir_fd, const char *name, const char *temporary, const char *content, mode_t mode, bool durable);

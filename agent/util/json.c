@@ -1,0 +1,80 @@
+#include "util/json.h"
+
+#include "util/utf8.h"
+
+void json_setup(void)
+{
+	json_set_alloc_funcs(mem_malloc, free);
+}
+
+static json_t *text_or_null(const char *text)
+{
+	return text ? json_string(utf8_repair(text)) : json_null();
+}
+
+static json_t *put(json_t *object, const char *key, json_t *value)
+{
+	json_object_set_new(object, utf8_repair(key), value);
+	return value;
+}
+
+void json_put_text(json_t *object, const char *key, const char *text)
+{
+	put(object, key, text_or_null(text));
+}
+
+void json_put_bool(json_t *object, const char *key, bool value)
+{
+	put(object, key, json_boolean(value));
+}
+
+void json_put_number(json_t *object, const char *key, long long number)
+{
+	put(object, key, json_integer(number));
+}
+
+void json_put_optional(json_t *object, const char *key, long long number)
+{
+	put(object, key, number < 0 ? json_null() : json_integer(number));
+}
+
+void json_put_list(json_t *object, const char *key, struct strv list)
+{
+	json_t *array = json_put_array(object, key);
+
+	VEC_EACH(text, list)
+		json_array_append_new(array, text_or_null(text));
+}
+
+json_t *json_put_array(json_t *object, const char *key)
+{
+	return put(object, key, json_array());
+}
+
+json_t *json_put_object(json_t *object, const char *key)
+{
+	return put(object, key, json_object());
+}
+
+json_t *json_add_object(json_t *array)
+{
+	json_t *object = json_object();
+
+	json_array_append_new(array, object);
+	return object;
+}
+
+static int append(const char *bytes, size_t size, void *out)
+{
+	buf_add_bytes(out, bytes, size);
+	return 0;
+}
+
+const char *json_format(const json_t *json, size_t flags)
+{
+	struct buf out = { 0 };
+
+	json_dump_callback(json, append, &out, flags);
+	buf_add(&out, "\n");
+	return buf_text(&out);
+}

@@ -1,0 +1,321 @@
+#include "util/str.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+char *str_slice(const char *text, size_t length)
+{
+	return memcpy(mem_alloc(length + 1), text, length);
+}
+
+char *str_copy(const char *text)
+{
+	return str_slice(text, strlen(text));
+}
+
+char *str_vfmt(const char *format, va_list arguments)
+{
+	char small[256], *text;
+	va_list again;
+	int length;
+
+	va_copy(again, arguments);
+	length = vsnprintf(small, sizeof(small), format, arguments);
+	if (length < 0)
+		mem_exhausted();
+	if ((size_t)length < sizeof(small)) {
+		text = str_slice(small, (size_t)length);
+	} else {
+		text = mem_alloc((size_t)length + 1);
+		vsnprintf(text, (size_t)length + 1, format, again);
+	}
+	va_end(again);
+	return text;
+}
+
+char *str_fmt(const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+	text = str_vfmt(format, arguments);
+	va_end(arguments);
+	return text;
+}
+
+char *str_trim(const char *text)
+{
+	size_t length;
+
+	text += strspn(text, BLANKS);
+	length = strlen(text);
+	while (length > 0 && strchr(BLANKS, text[length - 1]))
+		length--;
+	return str_slice(text, length);
+}
+
+char *str_lower(const char *text)
+{
+	char *lower = str_copy(text);
+
+	for (char *c = lower; *c; c++)
+		*c = (char)tolower((unsigned char)*c);
+	return lower;
+}
+
+char *str_replace_char(const char *text, char from, char to)
+{
+	char *result = str_copy(text);
+
+	for (char *c = result; *c; c++)
+		if (*c == from)
+			*c = to;
+	return result;
+}
+
+char *str_until(const char *text, const char *separators)
+{
+	return str_slice(text, strcspn(text, separators));
+}
+
+const char *str_also(const char *a, const char *b)
+{
+	if (a && b)
+		return str_fmt("%s; %s", a, b);
+	return a ? a : b;
+}
+
+const char *str_after(const char *text, const char *prefix)
+{
+	size_t length = strlen(prefix);
+
+	return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+}
+
+bool str_ends_with(const char *text, const char *suffix)
+{
+	size_t length = strlen(text), suffix_length = strlen(suffix);
+
+	return length >= suffix_length && streq(text + length - suffix_length, suffix);
+}
+
+bool str_only(const char *text, const char *characters)
+{
+	return *text && !text[strspn(text, characters)];
+}
+
+bool str_in(const char *text, const char *const *words)
+{
+	FOREACH_WORD(word, words)
+		if (streq(text, word))
+			return true;
+	return false;
+}
+
+bool str_in_any_case(const char *text, const char *const *words)
+{
+	FOREACH_WORD(word, words)
+		if (strcasecmp(text, word) == 0)
+			return true;
+	return false;
+}
+
+/* Levenshtein's distance, ignoring case. Nothing this long is a misspelt word, so it is not measured. */
+size_t str_distance(const char *a, const char *b)
+{
+	size_t row[64], a_length = strlen(a), b_length = strlen(b);
+
+	if (a_length >= ELEMENTSOF(row) || b_length >= ELEMENTSOF(row))
+		return SIZE_MAX;
+	for (size_t j = 0; j <= b_length; j++)
+		row[j] = j;
+	for (size_t i = 1; i <= a_length; i++) {
+		size_t diagonal = row[0]++;
+
+		for (size_t j = 1; j <= b_length; j++) {
+			size_t best = diagonal + (strncasecmp(a + i - 1, b + j - 1, 1) != 0);
+
+			diagonal = row[j];
+			if (row[j] + 1 < best)
+				best = row[j] + 1;
+			if (row[j - 1] + 1 < best)
+				best = row[j - 1] + 1;
+			row[j] = best;
+		}
+	}
+	return row[b_length];
+}
+
+const char *str_nearest(const char *text, const char *const *words)
+{
+	size_t limit = strlen(text) / 3 + 2;
+	const char *nearest = NULL;
+
+	FOREACH_WORD(word, words) {
+		size_t distance = str_distance(text, word);
+
+		if (distance < limit) {
+			limit = distance;
+			nearest = word;
+		}
+	}
+	return nearest;
+}
+
+const char *path_base(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+char *path_dir(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	if (!slash)
+		return str_copy(".");
+	return str_slice(path, slash == path ? 1 : (size_t)(slash - path));
+}
+
+bool path_is_plain(const char *path)
+{
+	const char *framed = str_fmt("%s%s/", path[0] == '/' ? "" : "/", path);
+
+	return !strstr(framed, "//") && !strstr(framed, "/./") && !strstr(framed, "/../");
+}
+
+struct strv str_split(const char *text, const char *separators)
+{
+	struct strv list = { 0 };
+
+	for (text += strspn(text, separators); *text; text += strspn(text, separators)) {
+		size_t length = strcspn(text, separators);
+
+		VEC_PUSH(list, str_slice(text, length));
+		text += length;
+	}
+	return list;
+}
+
+struct strv str_lines(const char *text)
+{
+	struct strv list = { 0 };
+	char *line = str_copy(text);
+
+	while (*line) {
+		char *end = line + strcspn(line, "\r\n");
+		char *next = end + (end[0] == '\r' && end[1] == '\n') + (end[0] != '\0');
+
+		*end = '\0';
+		VEC_PUSH(list, line);
+		line = next;
+	}
+	return list;
+}
+
+struct strv strv_from(const char *const *words)
+{
+	struct strv list = { 0 };
+
+	FOREACH_WORD(word, words)
+		VEC_PUSH(list, word);
+	return list;
+}
+
+const char *const *strv_words(struct strv list)
+{
+	const char **words = NEW_ARRAY(const char *, list.n + 1);
+
+	for (size_t i = 0; i < list.n; i++)
+		words[i] = list.at[i];
+	return words;
+}
+
+char *strv_join(struct strv list, const char *separator)
+{
+	struct buf joined = { 0 };
+
+	for (size_t i = 0; i < list.n; i++) {
+		buf_add(&joined, i ? separator : "");
+		buf_add(&joined, list.at[i]);
+	}
+	return buf_text(&joined);
+}
+
+char *strv_alternatives(struct strv list)
+{
+	if (list.n < 2)
+		return strv_join(list, "");
+	list.n--;
+	return str_fmt("%s or %s", strv_join(list, ", "), list.at[list.n]);
+}
+
+bool strv_contains(struct strv list, const char *text)
+{
+	VEC_EACH(word, list)
+		if (streq(word, text))
+			return true;
+	return false;
+}
+
+void strv_add_once(struct strv *list, const char *text)
+{
+	if (!strv_contains(*list, text))
+		VEC_PUSH(*list, text);
+}
+
+static int compare_bytes(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static int compare_versions(const void *a, const void *b)
+{
+	return strverscmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void strv_sort(struct strv list)
+{
+	VEC_SORT(list, compare_bytes);
+}
+
+void strv_sort_numerically(struct strv list)
+{
+	VEC_SORT(list, compare_versions);
+}
+
+void buf_add_bytes(struct buf *buf, const char *bytes, size_t length)
+{
+	if (!buf->text || buf->length + length >= buf->capacity) {
+		char *larger;
+
+		buf->capacity = (buf->length + length) * 2 + 16;
+		larger = mem_alloc(buf->capacity);
+		buf->text = buf->text ? memcpy(larger, buf->text, buf->length) : larger;
+	}
+	memcpy(buf->text + buf->length, bytes, length);
+	buf->length += length;
+	buf->text[buf->length] = '\0';
+}
+
+void buf_add(struct buf *buf, const char *text)
+{
+	buf_add_bytes(buf, text, strlen(text));
+}
+
+void buf_fmt(struct buf *buf, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	buf_add(buf, str_vfmt(format, arguments));
+	va_end(arguments);
+}
+
+char *buf_text(struct buf *buf)
+{
+	buf_add(buf, "");
+	return buf->text;
+}

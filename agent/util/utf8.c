@@ -1,0 +1,171 @@
+#include "util/utf8.h"
+
+/* The number of bytes in the character at the start of the text, or 0 if it is not valid. */
+static size_t decode(const char *text, uint32_t *ret)
+{
+	static const uint32_t smallest[] = { 0, 0, 0x80, 0x800, 0x10000 };
+	const unsigned char *bytes = (const unsigned char *)text;
+	size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
+	uint32_t code = bytes[0] & (0x7fU >> length);
+
+	if (bytes[0] < 0x80) {
+		*ret = bytes[0];
+		return 1;
+	}
+	if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
+		return 0;
+	for (size_t i = 1; i < length; i++) {
+		if ((bytes[i] & 0xc0) != 0x80)
+			return 0;
+		code = code << 6 | (bytes[i] & 0x3fU);
+	}
+	if (code < smallest[length] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
+		return 0;
+	*ret = code;
+	return length;
+}
+
+static void encode(struct buf *out, uint32_t code)
+{
+	size_t length = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
+	char bytes[4];
+
+	for (size_t i = length - 1; i > 0; i--, code >>= 6)
+		bytes[i] = (char)(0x80 | (code & 0x3f));
+	bytes[0] = (char)(length == 1 ? code : (0xff00U >> length | code) & 0xff);
+	buf_add_bytes(out, bytes, length);
+}
+
+static bool is_printable(uint32_t code)
+{
+	static const uint32_t hidden[][2] = {
+		{ 0, 0x1f },        { 0x7f, 0xa0 },     { 0x200b, 0x200f }, { 0x2028, 0x202f },
+		{ 0x2060, 0x2069 }, { 0xfeff, 0xfeff }, { 0xfffe, 0xffff },
+	};
+
+	for (size_t i = 0; i < ELEMENTSOF(hidden); i++)
+		if (code >= hidden[i][0] && code <= hidden[i][1])
+			return false;
+	return true;
+}
+
+static size_t acceptable_prefix(const char *text, bool printable)
+{
+	size_t at = 0, length;
+	uint32_t code;
+
+	while (text[at] && (length = decode(text + at, &code)) && (!printable || is_printable(code)))
+		at += length;
+	return at;
+}
+
+static const char *escape(const char *text, bool printable)
+{
+	struct buf out = { 0 };
+
+	for (;;) {
+		size_t length = acceptable_prefix(text, printable);
+
+		if (!text[length] && !out.text)
+			return text;
+		buf_add_bytes(&out, text, length);
+		if (!text[length])
+			return buf_text(&out);
+		buf_fmt(&out, "\\x%02x", (unsigned char)text[length]);
+		text += length + 1;
+	}
+}
+
+const char *utf8_repair(const char *text)
+{
+	return escape(text, false);
+}
+
+const char *utf8_printable(const char *text)
+{
+	return escape(text, true);
+}
+
+bool utf8_is_valid(const char *text)
+{
+	return !text[acceptable_prefix(text, false)];
+}
+
+size_t utf8_length(const char *text)
+{
+	size_t length = 0;
+
+	for (; *text; text++)
+		length += (*text & 0xc0) != 0x80;
+	return length;
+}
+
+const char *utf8_skip(const char *text, size_t characters)
+{
+	for (; characters > 0 && *text; characters--)
+		do
+			text++;
+		while ((*text & 0xc0) == 0x80);
+	return text;
+}
+
+const char *utf8_shorten(const char *text, size_t characters)
+{
+	if (utf8_length(text) <= characters)
+		return text;
+	return str_fmt("%.*s...", (int)(utf8_skip(text, characters - 3) - text), text);
+}
+
+static uint32_t utf16_unit(const unsigned char *bytes, bool big_endian)
+{
+	return (uint32_t)bytes[!big_endian] << 8 | bytes[big_endian];
+}
+
+static bool from_utf16(const unsigned char *bytes, size_t size, struct buf *out)
+{
+	bool big_endian = bytes[0] == 0xfe;
+
+	for (size_t at = 2; at + 1 < size; at += 2) {
+		uint32_t code = utf16_unit(bytes + at, big_endian);
+
+		if (code >= 0xd800 && code < 0xdc00 && at + 3 < size) {
+			uint32_t low = utf16_unit(bytes + at + 2, big_endian);
+
+			if (low < 0xdc00 || low > 0xdfff)
+				return false;
+			code = 0x10000 + ((code - 0xd800) << 10) + (low - 0xdc00);
+			at += 2;
+		}
+		if (code == 0 || (code >= 0xd800 && code <= 0xdfff))
+			return false;
+		encode(out, code);
+	}
+	return size % 2 == 0;
+}
+
+const char *utf8_from_file(const char *bytes, size_t size, const char **ret_cause, const char **ret_before)
+{
+	const char *text;
+	size_t valid;
+
+	if (size >= 2 && (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0)) {
+		struct buf out = { 0 };
+
+		if (from_utf16((const unsigned char *)bytes, size, &out))
+			return buf_text(&out);
+		*ret_cause = "the file is marked as UTF-16, but is not valid UTF-16 text";
+		*ret_before = buf_text(&out);
+		return NULL;
+	}
+	for (; size >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0; size -= 3)
+		bytes += 3;
+
+	text = str_slice(bytes, size);
+	valid = acceptable_prefix(text, false);
+	if (valid == size)
+		return text;
+	*ret_cause = text[valid] ? "this is not UTF-8; save the file as UTF-8" :
+				   "a NUL byte: the file is binary, or UTF-16 without a byte order mark";
+	*ret_before = str_slice(text, valid);
+	return NULL;
+}
