@@ -1,0 +1,117 @@
+#include "profile/constraint.h"
+
+#include "util/number.h"
+
+struct constraint constraint_exact(const char *value)
+{
+	return (struct constraint){ .one_of = strv_from(WORDS(value)) };
+}
+
+struct constraint constraint_map(const struct constraint *constraint,
+				 const char *(*map)(const char *value, const void *context), const void *context)
+{
+	struct constraint mapped = {
+		.min = constraint->min ? map(constraint->min, context) : NULL,
+		.max = constraint->max ? map(constraint->max, context) : NULL,
+	};
+
+	VEC_EACH(value, constraint->one_of)
+		VEC_PUSH(mapped.one_of, map(value, context));
+	return mapped;
+}
+
+bool values_equal(const char *a, const char *b)
+{
+	struct strv left, right;
+	int order;
+
+	if (streq(a, b) || !a || !b)
+		return streq(a, b);
+	left = str_split(a, " \t");
+	right = str_split(b, " \t");
+	if (left.n != right.n)
+		return false;
+	for (size_t i = 0; i < left.n; i++)
+		if (!streq(left.at[i], right.at[i]) && !(number_compare(left.at[i], right.at[i], &order) && order == 0))
+			return false;
+	return true;
+}
+
+/* Moves each token that is past the bound (on that side: -1 below, 1 above) to it. */
+static const char *clamp(const char *value, const char *bound, int side)
+{
+	struct strv tokens, limits;
+	int order;
+
+	if (!bound || !value)
+		return str_or(value, bound);
+	tokens = str_split(value, BLANKS);
+	limits = str_split(bound, BLANKS);
+	if (tokens.n != limits.n)
+		return bound;
+	for (size_t i = 0; i < tokens.n; i++)
+		if (!number_compare(tokens.at[i], limits.at[i], &order) || order == side)
+			tokens.at[i] = limits.at[i];
+	return strv_join(tokens, " ");
+}
+
+bool constraint_holds(const struct constraint *constraint, const char *value)
+{
+	VEC_EACH(wanted, constraint->one_of)
+		if (values_equal(wanted, value))
+			return true;
+	return value && constraint->one_of.n == 0 && values_equal(clamp(value, constraint->min, -1), value) &&
+	       values_equal(clamp(value, constraint->max, 1), value);
+}
+
+static bool all_hold(struct constraints all, const char *value)
+{
+	VEC_EACH(constraint, all)
+		if (!constraint_holds(constraint, value))
+			return false;
+	return true;
+}
+
+struct strv constraints_solve(struct constraints all, const char *current)
+{
+	struct strv candidates = { 0 }, solutions = { 0 };
+
+	VEC_EACH(constraint, all) {
+		if (candidates.n == 0)
+			candidates = constraint->one_of;
+		current = clamp(clamp(current, constraint->min, -1), constraint->max, 1);
+	}
+	if (candidates.n == 0 && current)
+		candidates = strv_from(WORDS(current));
+	VEC_EACH(value, candidates)
+		if (all_hold(all, value))
+			VEC_PUSH(solutions, value);
+	return solutions;
+}
+
+struct strv constraint_solve(const struct constraint *constraint, const char *current)
+{
+	return constraints_solve((struct constraints){ .at = &constraint, .n = 1 }, current);
+}
+
+static const char *shown(const char *value, value_show_fn *show)
+{
+	return show ? show(value) : value;
+}
+
+const char *constraint_describe(const struct constraint *constraint, value_show_fn *show)
+{
+	struct strv words = { 0 };
+
+	if (constraint->min && constraint->max)
+		return str_fmt("%s to %s", shown(constraint->min, show), shown(constraint->max, show));
+	if (constraint->min)
+		return str_fmt("at least %s", shown(constraint->min, show));
+	if (constraint->max)
+		return str_fmt("at most %s", shown(constraint->max, show));
+	if (constraint->one_of.n == 1)
+		return shown(constraint->one_of.at[0], show);
+	VEC_EACH(value, constraint->one_of)
+		VEC_PUSH(words, shown(value, show));
+	return words.n ? str_fmt("one of %s", strv_join(words, ", ")) : NULL;
+}

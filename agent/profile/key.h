@@ -1,0 +1,86 @@
+/* The key table that the profile reader is handed, and the entries that it makes from it. */
+#pragma once
+
+#include "profile/constraint.h"
+#include "util/error.h"
+
+struct entry;
+
+/* What a YAML list means as a value. */
+enum list_meaning {
+	LIST_REFUSED,
+	LIST_JOINED_BY_COMMAS,
+	LIST_JOINED_BY_SPACES,
+	LIST_ANY_OF,
+	LIST_ACCUMULATES, /* each item is an entry of its own */
+};
+
+struct value_type {
+	const char *name;
+	const char *description; /* completes "It takes ..." */
+	/* The value as it is stored and compared; or NULL, perhaps with a cause. The entry has its key and name. */
+	const char *(*parse)(const struct entry *entry, const char *text, const char **ret_cause);
+	value_show_fn *show; /* NULL if the stored value is already in the profile's words */
+	bool ordered;        /* takes min and max */
+	enum list_meaning list;
+};
+
+/* What may stand for the "*" in a key. */
+struct name_type {
+	const char *placeholder; /* SELECTOR, UNIT */
+	/* The name's one spelling, or NULL and the cause. */
+	const char *(*parse)(const char *text, const char **ret_cause);
+	bool keeps_spelling; /* reports use the name as it was written */
+};
+
+struct key {
+	const char *pattern; /* "cpu.governor", "services.*.memlock" */
+	const struct name_type *name;
+	const struct value_type *type;
+	const char *const *choices; /* words that it takes, besides what the type takes */
+	uint64_t least, most;       /* for numbers; most is 0 if there is no limit */
+	bool check_only;
+	const char *help;
+	const char *risk;
+
+	/* Why the entry is refused, or NULL. */
+	const char *(*refuse)(const struct entry *entry);
+	/* Why it is bad advice, or NULL. */
+	const char *(*discourage)(const struct entry *entry);
+};
+
+struct keys {
+	const struct key **at;
+	size_t n;
+	size_t capacity;
+};
+
+enum requirement {
+	REQUIRED_BY_DEFAULT,
+	REQUIRED_YES,
+	REQUIRED_NO,
+};
+
+/* One setting of a profile. */
+struct entry {
+	const struct key *key;
+	const char *name;    /* what stands for "*", in its one spelling; or the item of a list that accumulates */
+	const char *setting; /* "services.slurmd.memlock" */
+	struct constraint constraint;
+	enum requirement required;
+	bool enforce;
+	bool warn_only;
+	struct origin origin;
+	const char *undecided; /* the fact that is needed to tell whether it applies, or NULL */
+};
+
+/* The pattern with a name, or its placeholder, for the "*". */
+const char *key_with_name(const struct key *key, const char *name);
+const char *key_title(const struct key *key);
+/* "always, madvise or never" */
+const char *key_values(const struct key *key);
+/* What the entry asks for, in the profile's words. */
+const char *entry_want(const struct entry *entry);
+
+/* Whether the setting is that one, or lies in that section. */
+bool setting_is_under(const char *setting, const char *section);

@@ -1,0 +1,211 @@
+#include "profile/merge.h"
+
+#include "profile/value.h"
+#include "util/utf8.h"
+
+/* A place in the key table, on the way down to a setting. */
+struct place {
+	const char *pattern; /* "services.*" */
+	const char *setting; /* "services.slurmd" */
+	const char *name;    /* "slurmd.service", once a "*" has been passed */
+	struct scope scope;
+};
+
+static int merge_section(struct merge *merge, const struct ynode *mapping, const char *const *own_keys,
+			 struct place place);
+
+static const char *joined(const char *parent, const char *child)
+{
+	return *parent ? str_fmt("%s.%s", parent, child) : child;
+}
+
+static const char *entry_id(const struct key *key, const char *name)
+{
+	return str_fmt("%s\n%s", key->pattern, str_or(name, ""));
+}
+
+/* The rest of the key's pattern below that section, or NULL. */
+static const char *below(const struct key *key, const char *section)
+{
+	const char *rest = str_after(key->pattern, section);
+
+	if (!*section)
+		return rest;
+	return rest && *rest == '.' ? rest + 1 : NULL;
+}
+
+static const struct key *key_at(const struct merge *merge, const char *pattern)
+{
+	VEC_EACH(key, merge->keys)
+		if (streq(key->pattern, pattern))
+			return key;
+	return NULL;
+}
+
+static const struct key *first_key_below(const struct merge *merge, const char *section)
+{
+	VEC_EACH(key, merge->keys)
+		if (below(key, section))
+			return key;
+	return NULL;
+}
+
+static void drop(struct entry *entry, struct scope scope)
+{
+	if (!entry || scope.excluded)
+		return;
+	if (scope.undecided)
+		entry->undecided = scope.undecided;
+	else
+		entry->key = NULL;
+}
+
+static void drop_all(struct merge *merge, struct place place)
+{
+	if (place.name) {
+		VEC_EACH(key, merge->keys)
+			if (setting_is_under(key->pattern, place.pattern))
+				drop(map_get(&merge->by_id, entry_id(key, place.name)), place.scope);
+		return;
+	}
+	VEC_EACH(entry, merge->entries)
+		if (entry->key && setting_is_under(entry->key->pattern, place.pattern))
+			drop(entry, place.scope);
+}
+
+static int add_entry(struct merge *merge, const struct key *key, const struct ynode *value, struct origin origin,
+		     struct place place)
+{
+	struct entry *entry = NEW_FROM(struct entry, .key = key, .name = place.name, .setting = place.setting,
+				       .origin = origin, .undecided = place.scope.undecided);
+	const char *advice, *id;
+
+	if (value_parse(value, entry, merge->error) < 0)
+		return -1;
+	advice = key->discourage ? key->discourage(entry) : NULL;
+	if (advice)
+		VEC_PUSH(merge->warnings, str_fmt("%s: %s: %s", origin_format(origin), entry->setting, advice));
+	if (place.scope.excluded)
+		return 0;
+
+	if (key->type->list == LIST_ACCUMULATES)
+		entry->name = entry->constraint.one_of.at[0];
+	id = entry_id(key, entry->name);
+	drop(map_get(&merge->by_id, id), (struct scope){ 0 });
+	map_set(&merge->by_id, id, entry);
+	VEC_PUSH(merge->entries, entry);
+	return 0;
+}
+
+static int add_list(struct merge *merge, const struct key *key, const struct ynode *list, struct place place)
+{
+	for (size_t i = 0; i < list->items.n; i++) {
+		const struct ynode *item = list->items.at[i], *next = list->items.at[MIN(i + 1, list->items.n - 1)];
+
+		if (ynode_split_at_comma(item, next) && strchr(item->text, '='))
+			return error_at(merge->error, item->origin,
+					"inside [], YAML splits '%s,%s' at the comma; quote it, or put a space after "
+					"the comma if these are two entries",
+					item->text, next->text);
+		if (add_entry(merge, key, item, item->origin, place) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int merge_pair(struct merge *merge, struct ypair pair, struct place place)
+{
+	const struct key *key = key_at(merge, place.pattern);
+	const struct ynode *value = pair.value;
+
+	if (ynode_is_null(value)) {
+		drop_all(merge, place);
+		return 0;
+	}
+	/* A key can be both a setting and a section. */
+	if (value->type == YNODE_MAPPING && (!key || (first_key_below(merge, place.pattern) && !value_is_form(value))))
+		return merge_section(merge, value, NULL, place);
+	if (key && key->type->list == LIST_ACCUMULATES && value->type == YNODE_SEQUENCE)
+		return add_list(merge, key, value, place);
+	if (key)
+		return add_entry(merge, key, value, pair.key->origin, place);
+	if (ynode_is_blank(value))
+		return 0;
+	return error_at(merge->error, value->origin,
+			"%s is a section: it takes lines of 'key: value', with a space after the colon", place.setting);
+}
+
+static int step_to_name(struct merge *merge, const struct ynode *key, const struct name_type *type, struct place *place)
+{
+	const char *cause = "it holds a line break or an invisible character";
+
+	place->name = utf8_printable(key->text) == key->text ? type->parse(key->text, &cause) : NULL;
+	if (!place->name)
+		return error_at(merge->error, key->origin, "bad %s '%s' in %s; %s", str_lower(type->placeholder),
+				key->text, place->setting, cause);
+	place->pattern = joined(place->pattern, "*");
+	place->setting = joined(place->setting, type->keeps_spelling ? key->text : place->name);
+	return 0;
+}
+
+static int step_to_key(struct merge *merge, const struct ynode *key, const char *const *own_keys, struct place *place)
+{
+	const char *pattern = joined(place->pattern, key->text);
+	struct strv valid = { 0 };
+
+	if (*key->text && !strchr(key->text, '.') && (key_at(merge, pattern) || first_key_below(merge, pattern))) {
+		place->pattern = pattern;
+		place->setting = joined(place->setting, key->text);
+		return 0;
+	}
+	VEC_EACH(row, merge->keys)
+		if (below(row, place->pattern))
+			strv_add_once(&valid, str_until(below(row, place->pattern), "."));
+	FOREACH_WORD(word, own_keys)
+		VEC_PUSH(valid, word);
+	return tree_unknown_key(key, place->setting, strv_words(valid), merge->error);
+}
+
+static int merge_section(struct merge *merge, const struct ynode *mapping, const char *const *own_keys,
+			 struct place place)
+{
+	const struct key *first = first_key_below(merge, place.pattern);
+	const struct name_type *names = first && below(first, place.pattern)[0] == '*' ? first->name : NULL;
+	struct map seen = { 0 };
+
+	VEC_FOREACH(pair, mapping->pairs) {
+		struct place child = place;
+		const struct ynode *twin;
+
+		if (str_in(pair->key->text, own_keys))
+			continue;
+		if ((names ? step_to_name(merge, pair->key, names, &child) :
+			     step_to_key(merge, pair->key, own_keys, &child)) < 0)
+			return -1;
+		twin = names ? map_get(&seen, child.name) : NULL;
+		if (twin)
+			return error_at(merge->error, pair->key->origin,
+					"duplicate key: '%s' means the same as '%s' on line %u", pair->key->text,
+					twin->text, twin->origin.line);
+		if (names)
+			map_set(&seen, child.name, (void *)pair->key);
+		if (merge_pair(merge, *pair, child) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int merge_settings(struct merge *merge, const struct ynode *mapping, const char *const *own_keys, struct scope scope)
+{
+	return merge_section(merge, mapping, own_keys, (struct place){ "", "", NULL, scope });
+}
+
+struct entries merge_finish(const struct merge *merge)
+{
+	struct entries live = { 0 };
+
+	VEC_EACH(entry, merge->entries)
+		if (entry->key)
+			VEC_PUSH(live, entry);
+	return live;
+}

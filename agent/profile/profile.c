@@ -1,0 +1,202 @@
+#include "profile/profile.h"
+
+#include "util/number.h"
+
+#define MAX_INCLUDE_DEPTH 32
+#define MAX_FILES 1024
+
+struct loader {
+	struct host *files, *facts;
+	struct profile *profile;
+	struct merge merge;
+	struct error *error;
+	const struct profile_file *stack[MAX_INCLUDE_DEPTH + 1];
+	size_t depth, nodes, bytes, n_files;
+};
+
+static int load_file(struct loader *loader, const struct profile_file *file, struct origin at, struct scope scope);
+
+static int load_includes(struct loader *loader, const struct ynode *list, struct scope scope)
+{
+	const struct profile_file *from = loader->stack[loader->depth - 1];
+
+	for (size_t i = 0; list && i < ynode_count(list); i++) {
+		const struct ynode *item = ynode_item(list, i);
+		const struct profile_file *file = NULL;
+
+		if (str_is_empty(item->text) || ynode_is_null(item))
+			return error_at(loader->error, item->origin, "include takes profiles' names or paths");
+		if (profile_file_open(loader->files, item->text, from, item->origin, &file, loader->error) < 0)
+			return -1;
+		VEC_PUSH(loader->profile->inclusions, { from, file, item });
+		if (load_file(loader, file, item->origin, scope) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int parse_test(struct loader *loader, struct ypair test, struct strv *values)
+{
+	if (!str_in(test.key->text, facts_names()))
+		return tree_unknown_key(test.key, "when", facts_names(), loader->error);
+	if (ynode_count(test.value) == 0)
+		return error_at(loader->error, test.key->origin, "%s has no value", test.key->text);
+
+	for (size_t i = 0; i < ynode_count(test.value); i++) {
+		const struct ynode *item = ynode_item(test.value, i);
+		const char *cause = "use a value, or a list of them";
+		const char *value = item->text ? facts_parse(test.key->text, str_trim(item->text), &cause) : NULL;
+
+		if (!value)
+			return error_at(loader->error, item->origin, "bad value '%s' for %s; %s",
+					str_or(item->text, "..."), test.key->text, cause);
+		VEC_PUSH(*values, value);
+	}
+	return 0;
+}
+
+/* One test that fails decides the whole, even beside one that cannot be decided. */
+static int evaluate(struct loader *loader, const struct ynode *when, struct override *override)
+{
+	struct strv tests = { 0 };
+
+	override->matched = TRUTH_YES;
+	VEC_FOREACH(test, when->pairs) {
+		struct strv values = { 0 };
+		enum truth truth;
+
+		if (parse_test(loader, *test, &values) < 0)
+			return -1;
+		VEC_PUSH(tests, str_fmt("%s %s", test->key->text, strv_alternatives(values)));
+		truth = override->matched == TRUTH_NO ? TRUTH_NO : facts_test(loader->facts, test->key->text, values);
+		if (truth != TRUTH_YES) {
+			override->matched = truth;
+			override->undecided = truth == TRUTH_UNKNOWN ? test->key->text : NULL;
+		}
+	}
+	override->condition = strv_join(tests, ", ");
+	return 0;
+}
+
+static int load_override(struct loader *loader, const struct ynode *node, struct scope scope)
+{
+	const struct ynode *when = ynode_get(node, "when");
+	struct override override = { .origin = node->origin };
+
+	if (!when || when->pairs.n == 0)
+		return error_at(loader->error, (when ? when : node)->origin,
+				"an override needs a condition, such as 'when: {arch: aarch64}'");
+	if (evaluate(loader, when, &override) < 0)
+		return -1;
+	if (!scope.excluded)
+		VEC_PUSH(loader->profile->overrides, override);
+
+	scope.excluded |= override.matched == TRUTH_NO;
+	scope.undecided = str_or(scope.undecided, override.undecided);
+	if (load_includes(loader, ynode_get(node, "include"), scope) < 0)
+		return -1;
+	return merge_settings(&loader->merge, node, WORDS("when", "description", "include"), scope);
+}
+
+static int check_version(struct loader *loader, const struct ynode *node)
+{
+	uint64_t version = node ? number_or(node->text, 0) : PROFILE_VERSION;
+
+	if (version > PROFILE_VERSION)
+		return error_at(loader->error, node->origin,
+				"this hosttune reads profile version %d, not %s; upgrade it", PROFILE_VERSION,
+				node->text);
+	return version ? 0 : error_at(loader->error, node->origin, "version takes the number %d", PROFILE_VERSION);
+}
+
+static int load_document(struct loader *loader, const struct ynode *root, struct scope scope)
+{
+	const struct ynode *description = ynode_get(root, "description"), *overrides = ynode_get(root, "overrides");
+
+	if (root->type != YNODE_MAPPING)
+		return error_at(loader->error, root->origin,
+				"a profile is a mapping of sections, such as 'cpu:' and 'memory:'");
+	if (check_version(loader, ynode_get(root, "version")) < 0)
+		return -1;
+	if (description && !description->text)
+		return error_at(loader->error, description->origin, "description takes text");
+	if (description && loader->depth == 1)
+		loader->profile->description = str_trim(description->text);
+
+	if (load_includes(loader, ynode_get(root, "include"), scope) < 0 ||
+	    merge_settings(&loader->merge, root, WORDS("version", "description", "include", "overrides"), scope) < 0)
+		return -1;
+	for (size_t i = 0; overrides && i < ynode_count(overrides); i++)
+		if (load_override(loader, ynode_item(overrides, i), scope) < 0)
+			return -1;
+	return 0;
+}
+
+static int check_limits(struct loader *loader, const struct profile_file *file, struct origin at)
+{
+	struct strv chain = { 0 };
+
+	for (size_t i = 0; i < loader->depth; i++)
+		if (chain.n || streq(loader->stack[i]->identity, file->identity))
+			VEC_PUSH(chain, loader->stack[i]->source.name);
+	if (chain.n)
+		return error_at(loader->error, at, "the includes form a cycle: %s -> %s", strv_join(chain, " -> "),
+				file->source.name);
+	if (loader->depth > MAX_INCLUDE_DEPTH)
+		return error_at(loader->error, at, "includes are nested more than %d levels deep", MAX_INCLUDE_DEPTH);
+
+	loader->bytes += strlen(file->source.text);
+	if (loader->bytes > PROFILE_MAX_SIZE || ++loader->n_files > MAX_FILES)
+		return error_at(loader->error, at, "with %s, the profile is past its limit of 1 MiB or %d files",
+				file->source.name, MAX_FILES);
+	return 0;
+}
+
+static int load_file(struct loader *loader, const struct profile_file *file, struct origin at, struct scope scope)
+{
+	const struct ynode *root = NULL;
+	int r;
+
+	if (check_limits(loader, file, at) < 0 || tree_parse(&file->source, &loader->nodes, &root, loader->error) < 0)
+		return -1;
+	if (file->warning)
+		strv_add_once(&loader->profile->warnings, file->warning);
+	if (!root || ynode_is_null(root))
+		return 0;
+
+	loader->stack[loader->depth++] = file;
+	r = load_document(loader, root, scope);
+	loader->depth--;
+	return r;
+}
+
+int profile_merge(struct host *files, struct host *facts, struct keys keys, struct profile *profile,
+		  struct error *error)
+{
+	struct loader loader = { files, facts, profile, .merge = { .keys = keys, .error = error }, .error = error };
+
+	VEC_EACH(file, profile->files)
+		if (load_file(&loader, file, (struct origin){ 0 }, (struct scope){ 0 }) < 0)
+			return -1;
+	profile->entries = merge_finish(&loader.merge);
+	profile->advice = loader.merge.warnings;
+	return 0;
+}
+
+int profile_load(struct host *files, struct host *facts, struct keys keys, const char *reference, struct profile *ret,
+		 struct error *error)
+{
+	const struct profile_file *file = NULL;
+
+	*ret = (struct profile){ .name = reference };
+	if (reference) {
+		if (profile_file_open(files, reference, NULL, (struct origin){ 0 }, &file, error) < 0)
+			return -1;
+		VEC_PUSH(ret->files, file);
+	} else if (profile_files_configured(files, &ret->files, error) < 0) {
+		return -1;
+	} else {
+		ret->name = ret->files.at[0]->path;
+	}
+	return profile_merge(files, facts, keys, ret, error);
+}

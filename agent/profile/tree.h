@@ -1,0 +1,51 @@
+/* A YAML document as a tree that remembers where each node stood. Aliases and "<<" are already resolved. */
+#pragma once
+
+#include "util/error.h"
+#include "util/str.h"
+
+#define TREE_MAX_DEPTH 32
+#define TREE_MAX_NODES 100000
+
+enum ynode_type {
+	YNODE_SCALAR,
+	YNODE_SEQUENCE,
+	YNODE_MAPPING,
+};
+
+struct ypair {
+	const struct ynode *key; /* a scalar */
+	const struct ynode *value;
+};
+
+struct ynode {
+	enum ynode_type type;
+	struct origin origin;
+	size_t start, end; /* in characters from the start of the text */
+
+	const char *text;
+	bool plain; /* not quoted */
+	bool flow;  /* in [] or {} */
+	VEC(const struct ynode *) items;
+	VEC(struct ypair) pairs;
+
+	size_t weight;   /* nodes in all, with aliases expanded */
+	unsigned height; /* levels of nesting, likewise */
+};
+
+/* Parses one document, or none: then *ret is NULL. *nodes counts the nodes of all of a profile's files. */
+int tree_parse(const struct source *source, size_t *nodes, const struct ynode **ret, struct error *error);
+
+/* "null" or "~", as opposed to nothing at all. */
+bool ynode_is_null(const struct ynode *node);
+bool ynode_is_blank(const struct ynode *node);
+/* Whether the two are unquoted with only a comma between them, as in [console=ttyS0,115200]. */
+bool ynode_split_at_comma(const struct ynode *first, const struct ynode *second);
+/* NULL if the mapping has no such key. */
+const struct ynode *ynode_get(const struct ynode *mapping, const char *key);
+/* A sequence's items. Anything else is a list of one, or of none if it is blank. */
+size_t ynode_count(const struct ynode *node);
+const struct ynode *ynode_item(const struct ynode *node, size_t index);
+
+/* An error for a key that is not among the valid ones, with the nearest that is. */
+int tree_unknown_key(const struct ynode *key, const char *where, const char *const *valid, struct error *error);

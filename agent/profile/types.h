@@ -1,0 +1,11 @@
+/* The value types that many settings share. Booleans are stored as 0 and 1, sizes as bytes. */
+#pragma once
+
+#include "profile/key.h"
+
+extern const struct value_type type_boolean;
+extern const struct value_type type_choice; /* only the key's choices */
+extern const struct value_type type_number;
+extern const struct value_type type_size;
+extern const struct value_type type_size_limit; /* a size, or unlimited */
+extern const struct value_type type_count_limit;
