@@ -1,0 +1,214 @@
+#include "engine/engine.h"
+
+#include "engine/run.h"
+#include "util/clock.h"
+
+static int check_conflicts(struct host *host, const struct profile *profile, struct strv only, struct layout *phases,
+			   struct error *error)
+{
+	for (enum phase phase = 0; phase < PHASE_CHECKS; phase++) {
+		phases[phase] = layout_build(host, profile, only, phase);
+		if (layout_check(&phases[phase], error) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int engine_validate(const struct profile *profile, struct error *error)
+{
+	struct layout phases[N_PHASES];
+	struct host nowhere;
+
+	host_open(&nowhere, HOST_NONE, NULL, error);
+	return check_conflicts(&nowhere, profile, (struct strv){ 0 }, phases, error);
+}
+
+static int check_selection(const struct profile *profile, struct strv only, struct error *error)
+{
+	struct strv settings = { 0 };
+
+	VEC_EACH(section, only) {
+		const char *nearest;
+		bool found = false;
+
+		VEC_EACH(entry, profile->entries)
+			found |= setting_is_under(entry->setting, section);
+		if (found)
+			continue;
+		VEC_EACH(entry, profile->entries) {
+			VEC_PUSH(settings, entry->setting);
+			VEC_PUSH(settings, str_until(entry->setting, "."));
+		}
+		nearest = str_nearest(section, strv_words(settings));
+		return error_set(error, EXIT_USAGE, "--only %s: %s has no such setting or section%s", section,
+				 profile->name, nearest ? str_fmt("; did you mean '%s'?", nearest) : "");
+	}
+	return 0;
+}
+
+static void inspect(struct run *run, const struct layout *layout)
+{
+	VEC_EACH(slot, layout->slots) {
+		slot_inspect(run->host, slot);
+		VEC_EACH(member, slot->members)
+			if (member->now.verdict == VERDICT_DIFFERS && !slot->immovable)
+				slot->immovable = apply_knows_immovable(run, slot);
+	}
+}
+
+static void rebuild(struct run *run, enum phase phase)
+{
+	host_forget(run->host);
+	run->phases[phase] = layout_build(run->host, run->profile, run->request->only, phase);
+}
+
+static bool awaits_something(const struct layout *layout)
+{
+	VEC_EACH(member, layout->members)
+		if (member->now.reason == REASON_ABSENT && !member->claim->optional &&
+		    !member->claim->entry->undecided &&
+		    (member->claim->required || member->now.verdict == VERDICT_DIFFERS))
+			return true;
+	return false;
+}
+
+/* Returns whether it had to wait. The pauses grow, since each look takes memory for good. */
+static bool wait_for_required(struct run *run, enum phase phase, uint64_t start_ms)
+{
+	uint64_t deadline = start_ms + run->request->wait_ms;
+	bool waited = false;
+
+	while (clock_ms_until(deadline) > 0 && awaits_something(&run->phases[phase]) && run_continues(run)) {
+		uint64_t pause_ms = 50 + (clock_now_ms() - start_ms) / 20, left_ms = (uint64_t)clock_ms_until(deadline);
+
+		clock_sleep_ms((unsigned)(pause_ms < left_ms ? pause_ms : left_ms));
+		rebuild(run, phase);
+		inspect(run, &run->phases[phase]);
+		waited = true;
+	}
+	return waited;
+}
+
+static void plan_phase(struct run *run, enum phase phase)
+{
+	VEC_EACH(slot, run->phases[phase].slots) {
+		if (slot_fixes(run->host, slot).n == 0)
+			continue;
+		run->outcome->changed = true;
+		if (run->first_change > phase)
+			run->first_change = phase;
+	}
+}
+
+/* Targets that have appeared since the first look may bring a conflict with them. */
+static void stop_on_conflict(struct run *run, enum phase phase)
+{
+	struct error error;
+
+	if (layout_check(&run->phases[phase], &error) < 0)
+		run_stop(run, str_fmt("%s: %s", origin_format(error.origin), error.message));
+}
+
+static void inspect_again(struct run *run)
+{
+	host_forget(run->host);
+	for (enum phase phase = 0; phase < PHASE_CHECKS; phase++)
+		inspect(run, &run->phases[phase]);
+}
+
+static void undo_after_failure(struct run *run)
+{
+	undo_own_writes(run);
+	inspect_again(run);
+	for (enum phase phase = 0; phase < PHASE_CHECKS; phase++) {
+		VEC_EACH(slot, run->phases[phase].slots) {
+			slot->waiting |= slot->attempts > 0;
+			VEC_EACH(member, slot->members)
+				member->was_off = slot->resource.kind->irreversible && member->was_off;
+		}
+	}
+}
+
+static void reload_if_awaited(struct run *run)
+{
+	bool awaited = run->needs_reload;
+
+	VEC_EACH(member, run->phases[PHASE_MAIN].members)
+		awaited |= member->now.needs_reload && member->claim->enforce;
+	if (!awaited || !run_reload(run))
+		return;
+	inspect(run, &run->phases[PHASE_MAIN]);
+	undo_note_reload(run);
+}
+
+static void apply_phases(struct run *run)
+{
+	uint64_t start_ms = clock_now_ms();
+	bool stale = false, failed = false;
+
+	for (enum phase phase = 0; phase < PHASE_CHECKS; phase++) {
+		if (stale || run->outcome->changed)
+			rebuild(run, phase);
+		inspect(run, &run->phases[phase]);
+		stale |= wait_for_required(run, phase, start_ms);
+		stop_on_conflict(run, phase);
+		apply_phase(run, &run->phases[phase]);
+		if (run->request->atomic && layout_has_failure(run, &run->phases[phase]))
+			failed = run->stopped = true;
+	}
+	if (failed || (run->request->atomic && run->stopped))
+		undo_after_failure(run);
+	else
+		reload_if_awaited(run);
+}
+
+static void collect_items(struct run *run)
+{
+	size_t next[N_PHASES] = { 0 };
+	struct item item;
+
+	/* Each phase's members are in the profile's order, so this merges them back into it. */
+	VEC_EACH(entry, run->profile->entries) {
+		for (enum phase phase = 0; phase < N_PHASES; phase++) {
+			const struct members *members = &run->phases[phase].members;
+
+			for (; next[phase] < members->n && members->at[next[phase]]->claim->entry == entry;
+			     next[phase]++) {
+				const struct member *member = members->at[next[phase]];
+
+				if (member->now.warning)
+					outcome_warn(run->outcome, "%s", member->now.warning);
+				if (member_item(run, member, &item))
+					VEC_PUSH(run->outcome->items, item);
+			}
+		}
+	}
+}
+
+int engine_run(struct host *host, const struct profile *profile, const struct request *request, struct outcome *outcome,
+	       struct error *error)
+{
+	CLEANUP(run_end) struct run run = { host, profile, request, outcome, .first_change = N_PHASES, .lock = -1 };
+
+	if ((!request->prune && check_selection(profile, request->only, error) < 0) ||
+	    ((request->only.n || host->mode == HOST_IMAGE) && engine_validate(profile, error) < 0) ||
+	    check_conflicts(host, profile, request->only, run.phases, error) < 0)
+		return -1;
+	if (request->command != COMMAND_VERIFY) {
+		if (run_begin(&run, error) < 0)
+			return -1;
+		prune_stale(&run);
+	}
+
+	if (request->command == COMMAND_APPLY)
+		apply_phases(&run);
+	for (enum phase phase = 0; phase < PHASE_CHECKS && request->command != COMMAND_APPLY; phase++) {
+		inspect(&run, &run.phases[phase]);
+		if (request->command == COMMAND_PLAN)
+			plan_phase(&run, phase);
+	}
+	run.phases[PHASE_CHECKS] = layout_build(host, profile, request->only, PHASE_CHECKS);
+	inspect(&run, &run.phases[PHASE_CHECKS]);
+	collect_items(&run);
+	return 0;
+}

@@ -1,0 +1,157 @@
+/* Which records to restore for revert and --atomic, and what that does to the journal. */
+#include "engine/restore.h"
+#include "resources/dropin.h"
+
+/* Drop-ins outlive the journal, and the original of each is its absence, so the disk speaks for them. */
+static struct records all_originals(struct run *run)
+{
+	struct records journaled = journal_squash(run->journal.runs.at, run->journal.runs.n), records = { 0 };
+	struct dropins dropins = dropins_find(run->host);
+	struct map on_disk = { 0 };
+
+	if (run->host->fault) {
+		outcome_warn(run->outcome, "cannot find all of hosttune's drop-ins: %s", host_take_fault(run->host));
+		run->outcome->incomplete = true;
+	}
+	VEC_FOREACH(dropin, dropins)
+		map_add(&on_disk, dropin->path);
+	VEC_EACH(record, journaled)
+		if (!map_get(&on_disk, record->name))
+			VEC_PUSH(records, record);
+	VEC_FOREACH(dropin, dropins)
+		VEC_PUSH(records, NEW_FROM(struct record, &dropin_kind, dropin->path, dropin->setting, "",
+					   .before.words = "absent"));
+	return records;
+}
+
+static struct records selected(const struct run *run, struct records records)
+{
+	struct records chosen = { 0 };
+
+	VEC_EACH(record, records)
+		if (setting_is_selected(run->request->only, record->setting))
+			VEC_PUSH(chosen, record);
+	return chosen;
+}
+
+struct records undo_originals(struct run *run)
+{
+	return selected(run, all_originals(run));
+}
+
+/* Before the writes: what is about to move, or be disturbed, is to be restored whatever a later revert finds there. */
+static void open_record(struct record *record, const struct step *step)
+{
+	if (step->result == STEP_LEFT && step->resource.kind->coupled && step->record->side_effect)
+		record->before = (struct recorded){ step->start.state, step->start.state };
+	else if (step->result != STEP_WAITING && step->result != STEP_UNTOUCHED)
+		return;
+	record->finished = false;
+}
+
+/* After them: only what is still owed stays in the journal. */
+static void close_record(struct record *record, const struct step *step)
+{
+	if (step->result == STEP_RESTORED || step->result == STEP_UNTOUCHED || step->result == STEP_LEFT)
+		record->kind = NULL;
+}
+
+static void update_journal(struct journal_run *const *runs, size_t n_runs, struct steps steps,
+			   void (*update)(struct record *record, const struct step *step))
+{
+	struct map by_key = { 0 };
+
+	VEC_FOREACH(step, steps)
+		map_set(&by_key, journal_key(step->record->kind, step->record->name), step);
+	for (size_t i = 0; i < n_runs; i++) {
+		VEC_EACH(record, runs[i]->records) {
+			const struct step *step =
+				record->kind ? map_get(&by_key, journal_key(record->kind, record->name)) : NULL;
+
+			if (step)
+				update(record, step);
+		}
+	}
+}
+
+/* Restores the steps, and strikes them from those runs. */
+static void take_back(struct run *run, struct journal_run *const *runs, size_t n_runs, struct steps steps,
+		      bool interruptible)
+{
+	if (restore_has_work(steps)) {
+		update_journal(runs, n_runs, steps, open_record);
+		if (!run_save(run))
+			return;
+		restore_write(run, steps, interruptible);
+	}
+	/* An interrupted revert has yet to repair what it disturbed, so it keeps every record for the next. */
+	if (interruptible && run->stopped)
+		return;
+	update_journal(runs, n_runs, steps, close_record);
+	run_save(run);
+}
+
+void undo_note_reload(struct run *run)
+{
+	VEC_FOREACH(item, run->outcome->items) {
+		if (item->status == STATUS_PENDING) {
+			item->status = STATUS_CHANGED;
+			item->action = NULL;
+		}
+	}
+}
+
+int engine_revert(struct host *host, const struct request *request, struct outcome *outcome, struct error *error)
+{
+	CLEANUP(run_end) struct run run = { .host = host, .request = request, .outcome = outcome, .lock = -1 };
+	struct journal_run *const *runs;
+	struct steps steps;
+	size_t n_runs;
+
+	if (run_begin(&run, error) < 0)
+		return -1;
+	runs = run.journal.runs.at;
+	n_runs = run.journal.runs.n;
+	if (request->last && n_runs > 1) {
+		runs += n_runs - 1;
+		n_runs = 1;
+	}
+	steps = restore_prepare(&run,
+				request->last ? selected(&run, journal_squash(runs, n_runs)) : undo_originals(&run));
+
+	if (run_writes(&run)) {
+		take_back(&run, runs, n_runs, steps, true);
+		dropins_tidy(host);
+	}
+	restore_report(&run, steps, NULL);
+	if (run.needs_reload && run_reload(&run))
+		undo_note_reload(&run);
+	return 0;
+}
+
+void undo_own_writes(struct run *run)
+{
+	struct steps steps, unfinished = { 0 };
+
+	if (!run->writes)
+		return;
+	steps = restore_prepare(run, journal_squash(&run->writes, 1));
+	take_back(run, &run->writes, 1, steps, false);
+
+	/* The profile's own items tell the rest. Only what --prune restored has been reported so far. */
+	VEC_FOREACH(item, run->outcome->items)
+		if (item->status == STATUS_CHANGED || item->status == STATUS_PENDING)
+			*item = (struct item){ item->setting,
+					       item->target,
+					       STATUS_DRIFT,
+					       item->want,
+					       item->found,
+					       .enforced = true,
+					       .message = "undone, since another item failed",
+					       .noun = item->noun,
+					       .gpu = -1 };
+	VEC_FOREACH(step, steps)
+		if (step->result == STEP_FAILED || step->result == STEP_UNREADABLE || step->result == STEP_WAITING)
+			VEC_PUSH(unfinished, *step);
+	restore_report(run, unfinished, "could not be undone; run revert --last");
+}

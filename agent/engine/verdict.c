@@ -1,0 +1,126 @@
+/* From what was found and done about a claim to the item that reports it. */
+#include "engine/run.h"
+#include "settings/setting.h"
+
+static bool is_applying(const struct run *run)
+{
+	return run->request->command == COMMAND_APPLY;
+}
+
+static void judge_difference(const struct run *run, const struct member *member, struct item *item)
+{
+	const struct slot *slot = member->slot;
+	bool left = slot->waiting && !slot->obstacle;
+
+	item->status = is_applying(run) && item->enforced && !left ? STATUS_FAILED : STATUS_DRIFT;
+	if (item->enforced && slot->obstacle)
+		item->message = slot->obstacle;
+	else if (is_applying(run) && item->enforced && left)
+		item->message =
+			slot->attempts ? "undone, since another item failed" : "not written, since the run stopped";
+}
+
+static void judge_skipped(const struct run *run, const struct member *member, struct item *item)
+{
+	const struct claim *claim = member->claim;
+	const struct setting *setting = setting_of(claim->entry->key);
+	bool strict = run->request->strict && claim->entry->required != REQUIRED_NO;
+	enum reason reason = member->now.reason;
+
+	item->status = STATUS_SKIPPED;
+	if (reason == REASON_ABSENT && setting->late && run->first_change < setting->phase &&
+	    run->first_change < PHASE_MAIN) {
+		reason = REASON_DEFERRED;
+	} else if (reason == REASON_ABSENT && claim->required) {
+		item->status = is_applying(run) && item->enforced ? STATUS_FAILED : STATUS_DRIFT;
+	} else if (strict && (reason == REASON_ABSENT || reason == REASON_INACTIVE)) {
+		item->status = STATUS_DRIFT;
+	} else if (strict && reason == REASON_OFFLINE) {
+		item->status = STATUS_UNKNOWN;
+	}
+	if (reason == REASON_DEFERRED)
+		item->message = "not there yet, but an earlier write of this profile may make it appear";
+	if (item->status == STATUS_SKIPPED)
+		item->reason = reason;
+}
+
+static bool is_moot(const struct member *member)
+{
+	return member->now.verdict == VERDICT_SKIPPED &&
+	       (member->now.reason == REASON_AT_BOOT ||
+		(member->now.reason == REASON_ABSENT && !member->claim->required));
+}
+
+static bool was_put_right(const struct run *run, const struct member *member)
+{
+	const struct finding *now = &member->now;
+
+	/* A service that is not running is as right as apply can make it. */
+	return is_applying(run) && member->was_off && run->outcome->changed &&
+	       (now->verdict == VERDICT_HOLDS ||
+		(now->verdict == VERDICT_SKIPPED && now->reason == REASON_INACTIVE && now->state));
+}
+
+static void judge(const struct run *run, const struct member *member, struct item *item)
+{
+	const struct slot *slot = member->slot;
+	const char *undecided = member->claim->entry->undecided;
+
+	if (undecided && !is_moot(member)) {
+		item->status = STATUS_UNKNOWN;
+		item->message = str_fmt("cannot tell whether this applies here; give --fact %s=VALUE", undecided);
+	} else if (slot->immovable) {
+		item->status = STATUS_SKIPPED;
+		item->reason = REASON_IMMOVABLE;
+		item->message = "the kernel manages this vector";
+	} else if (member->now.verdict == VERDICT_DIFFERS ||
+		   (slot->attempts && slot->obstacle && member->was_off && member->now.verdict != VERDICT_SKIPPED)) {
+		judge_difference(run, member, item);
+	} else if (was_put_right(run, member)) {
+		item->status = STATUS_CHANGED;
+		item->found = member->before.found;
+		item->message = str_or(slot->note, member->now.message);
+	} else if (member->now.verdict == VERDICT_SKIPPED) {
+		judge_skipped(run, member, item);
+	} else if (member->now.verdict == VERDICT_PENDING) {
+		item->status = STATUS_PENDING;
+		item->action = member->now.action;
+		item->reload_first = member->now.needs_reload && !streq(item->action, "reload");
+	} else if (member->now.verdict == VERDICT_UNKNOWN) {
+		item->status = STATUS_UNKNOWN;
+	}
+}
+
+bool member_item(const struct run *run, const struct member *member, struct item *ret)
+{
+	const struct claim *claim = member->claim;
+
+	if (claim->optional && !member->was_off && member->now.verdict == VERDICT_SKIPPED &&
+	    member->now.reason == REASON_ABSENT)
+		return false;
+	*ret = (struct item){
+		.setting = claim->entry->setting,
+		.target = claim->target,
+		.status = STATUS_OK,
+		.want = claim->want,
+		.found = member->now.found,
+		.source = origin_format(claim->entry->origin),
+		.enforced = claim->enforce,
+		.warn_only = claim->warn_only,
+		.message = member->now.message,
+		.noun = claim->noun,
+		.gpu = claim->gpu,
+	};
+	judge(run, member, ret);
+	return true;
+}
+
+bool layout_has_failure(const struct run *run, const struct layout *layout)
+{
+	struct item item;
+
+	VEC_EACH(member, layout->members)
+		if (member_item(run, member, &item) && item.status == STATUS_FAILED && !item.warn_only)
+			return true;
+	return false;
+}

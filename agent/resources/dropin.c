@@ -1,0 +1,120 @@
+#include "resources/dropin.h"
+
+#include <fnmatch.h>
+
+#include "host/fs.h"
+#include "host/limits.h"
+#include "host/units.h"
+#include "util/utf8.h"
+
+#define NAME_PATTERN "90-hosttune-*.conf"
+#define SETTING_LINE "\n# setting: "
+
+static const char *const places[] = { PAM_LIMITS_DIR, "/etc/systemd/*.conf.d", UNITS_ETC_DIR "/*.d", NULL };
+
+bool dropin_is_managed(const char *content)
+{
+	return str_after(content, MANAGED_MARK);
+}
+
+bool dropin_is_systemds(const char *path)
+{
+	return str_after(path, "/etc/systemd/system");
+}
+
+const char *dropin_content(const char *setting, const char *body)
+{
+	return str_fmt(MANAGED_MARK ": change the profile, not this file" SETTING_LINE "%s\n%s", setting, body);
+}
+
+static void dropin_read(struct host *host, const struct resource *resource, struct finding *finding)
+{
+	const char *path = resource->id;
+	struct fs_file file;
+	int r = fs_read_cached(host, path, &file);
+	bool is_link = fs_link(host, path);
+
+	if (r == 0 && !is_link && dropin_is_managed(file.text) && utf8_is_valid(file.text))
+		finding->state = file.text;
+	else if (r == 0 || is_link || r == -EISDIR || r == -EBADFD)
+		finding->refusal = str_fmt("%s is not managed by hosttune, so it is left alone; move it away", path);
+	else
+		fs_check(host, path, r);
+}
+
+/* limits.d belongs to PAM's package. The others exist only to hold drop-ins, and go with the last. */
+static void remove_dir_if_empty(struct host *host, const char *path)
+{
+	if (str_after(path, "/etc/systemd/"))
+		fs_remove_dir(host, path_dir(path));
+}
+
+static int dropin_write(struct host *host, const struct resource *resource, const char *state,
+			struct write_result *result)
+{
+	const char *path = resource->id;
+	int r = state ? fs_replace(host, path, state, 0644) : fs_remove(host, path);
+
+	if (r < 0)
+		result->message = str_fmt("cannot %s %s: %s", state ? "write" : "remove", path, errno_text(r));
+	if (r < 0 || !state)
+		remove_dir_if_empty(host, path);
+	host_forget(host);
+	return r;
+}
+
+static bool dropin_from_name(UNUSED struct host *host, const char *name, struct resource *resource)
+{
+	*resource = (struct resource){ &dropin_kind, name, NULL };
+	FOREACH_WORD(place, places)
+		if (fnmatch(str_fmt("%s/" NAME_PATTERN, place), name, FNM_PATHNAME) == 0)
+			return path_is_plain(name);
+	return false;
+}
+
+const struct resource_kind dropin_kind = {
+	.name = "drop-in",
+	.removable = true,
+	.read = dropin_read,
+	.write = dropin_write,
+	.from_name = dropin_from_name,
+};
+
+struct resource dropin_resource(const char *dir, const char *name)
+{
+	return (struct resource){ &dropin_kind, str_fmt("%s/90-hosttune-%s.conf", dir, name), NULL };
+}
+
+struct dropins dropins_find(struct host *host)
+{
+	struct dropins dropins = { 0 };
+
+	FOREACH_WORD(place, places) {
+		struct strv paths = fs_glob(host, str_fmt("%s/" NAME_PATTERN, place));
+
+		VEC_EACH(path, paths) {
+			struct finding finding = { 0 };
+			const char *line;
+
+			dropin_read(host, &(struct resource){ .id = path }, &finding);
+			if (!finding.state)
+				continue;
+			line = strstr(finding.state, SETTING_LINE);
+			VEC_PUSH(dropins, { path, line ? str_until(line + strlen(SETTING_LINE), "\n") : "limits" });
+		}
+	}
+	return dropins;
+}
+
+void dropins_tidy(struct host *host)
+{
+	FOREACH_WORD(place, places) {
+		struct strv paths = fs_glob(host, str_fmt("%s/." NAME_PATTERN ".new", place));
+
+		VEC_EACH(path, paths) {
+			fs_remove(host, path);
+			remove_dir_if_empty(host, path);
+		}
+	}
+	host_take_fault(host);
+}

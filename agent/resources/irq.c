@@ -1,0 +1,112 @@
+#include "resources/irq.h"
+
+#include "host/fs.h"
+#include "util/number.h"
+
+static const char *affinity_path(const struct irq_place *place)
+{
+	return str_fmt("%s/smp_affinity_list", irq_dir(place->number));
+}
+
+static struct finding immovable(const char *state, const char *why)
+{
+	struct finding finding = finding_skipped(REASON_IMMOVABLE, why);
+
+	finding.found = state;
+	return finding;
+}
+
+static void irq_read(struct host *host, const struct resource *resource, struct finding *finding)
+{
+	const struct irq_place *place = resource->data;
+	const char *path = affinity_path(place);
+	const struct pci_device *device;
+	struct fs_file file;
+	struct cpuset cpus;
+
+	if (place->number == 0 || !fs_check(host, path, fs_read(host, path, FS_MAX_SIZE, &file))) {
+		*finding = finding_skipped(REASON_ABSENT, "the vector is not in use");
+		return;
+	}
+	if (!cpuset_parse_list(file.text, &cpus)) {
+		*finding = finding_unknown(str_fmt("%s does not hold a CPU list", path));
+		return;
+	}
+	finding->state = cpuset_format(cpus);
+
+	/* The mode tells anyone, where access() would say yes to root. Linux 6.1 tells only by refusing a write. */
+	device = place->legacy ? pci_find(host, place->device) : NULL;
+	if (!(file.stat.st_mode & 0222))
+		*finding = immovable(finding->state, "the kernel manages this vector");
+	else if (device && irq_is_shared(host, device, place->number))
+		*finding = immovable(finding->state, "a legacy line, shared with other devices");
+}
+
+static int irq_write(struct host *host, const struct resource *resource, const char *state, struct write_result *result)
+{
+	const char *path = affinity_path(resource->data), *hint = NULL;
+	CLEANUP_CLOSE int fd = fs_open_to_write(host, path);
+	int r = fd < 0 ? fd : fs_write_value(host, fd, state);
+
+	if (r == 0)
+		return 0;
+	result->immovable = fd >= 0 && (r == -EIO || r == -EPERM); /* Linux 6.1 and 6.12 */
+	if (r == -ENOSPC)
+		hint = "those CPUs have no free interrupt vector; allow more CPUs, or give the device fewer queues";
+	else if (r == -EINVAL || r == -ERANGE || r == -EOVERFLOW)
+		hint = "those CPUs are offline, or this host does not have them";
+	result->message = str_also(str_fmt("cannot write '%s' to %s: %s", state, path, errno_text(r)), hint);
+	return r;
+}
+
+static const char *vector_name(const char *device, struct irq_vector vector)
+{
+	return vector.index == IRQ_LEGACY ? str_fmt("%s/legacy", device) : str_fmt("%s/%d", device, vector.index);
+}
+
+static struct irq_vectors indexed_vectors(struct host *host, const char *name)
+{
+	const struct pci_device *device = pci_find(host, name);
+
+	return device ? irq_vectors(host, device, true) : (struct irq_vectors){ 0 };
+}
+
+static const char *irq_lasting_name(struct host *host, const struct resource *resource)
+{
+	const struct irq_place *place = resource->data;
+	struct irq_vectors vectors = indexed_vectors(host, place->device);
+
+	VEC_FOREACH(vector, vectors)
+		if (vector->number == place->number)
+			return vector_name(place->device, *vector);
+	return place->number ? str_fmt("%s/gone", place->device) : resource->id;
+}
+
+static bool irq_from_name(struct host *host, const char *name, struct resource *resource)
+{
+	const char *device = path_dir(name);
+	struct irq_vectors vectors = indexed_vectors(host, device);
+	bool legacy = streq(path_base(name), "legacy");
+	uint64_t index = number_or(path_base(name), UINT64_MAX);
+	struct pci_address address;
+
+	*resource = (struct resource){ &irq_kind, name, NEW_FROM(struct irq_place, .device = device) };
+	VEC_FOREACH(vector, vectors)
+		if (vector->index == IRQ_LEGACY ? legacy : (uint64_t)vector->index == index)
+			*resource = irq_resource(pci_find(host, device), *vector);
+	return pci_address_parse(device, &address);
+}
+
+const struct resource_kind irq_kind = {
+	.name = "irq",
+	.read = irq_read,
+	.write = irq_write,
+	.lasting_name = irq_lasting_name,
+	.from_name = irq_from_name,
+};
+
+struct resource irq_resource(const struct pci_device *device, struct irq_vector vector)
+{
+	return (struct resource){ &irq_kind, str_fmt("%s irq %u", device->name, vector.number),
+				  NEW_FROM(struct irq_place, device->name, vector.number, vector.index == IRQ_LEGACY) };
+}

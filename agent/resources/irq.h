@@ -1,0 +1,16 @@
+/* The CPUs that an interrupt may be delivered to. The journal calls it "ADDRESS/VECTOR"; the state is a CPU list. */
+#pragma once
+
+#include "host/irq.h"
+#include "resources/resource.h"
+
+struct irq_place {
+	const char *device;
+	unsigned number; /* 0 if the vector is gone */
+	bool legacy;
+};
+
+extern const struct resource_kind irq_kind;
+
+/* Its data is a struct irq_place. */
+struct resource irq_resource(const struct pci_device *device, struct irq_vector vector);

@@ -1,0 +1,178 @@
+#include "resources/pci_bits.h"
+
+#include <linux/pci_regs.h>
+
+#include "host/fs.h"
+#include "host/pci_config.h"
+#include "resources/file.h"
+#include "util/number.h"
+
+static const struct field {
+	const char *name;
+	struct pci_register reg;
+	unsigned mask, shift;
+	const char *lacking;
+} fields[] = {
+	[PCI_FIELD_ASPM] = { "aspm",
+			     { PCI_CAPABILITY_EXPRESS, PCI_EXP_LNKCTL },
+			     PCI_EXP_LNKCTL_ASPMC,
+			     0,
+			     "it has no PCIe link" },
+	[PCI_FIELD_ACS_REDIRECT] = { "acs",
+				     { PCI_CAPABILITY_ACS, PCI_ACS_CTRL },
+				     PCI_ACS_RR | PCI_ACS_CR | PCI_ACS_EC,
+				     0,
+				     "it has no ACS" },
+	[PCI_FIELD_READ_REQUEST] = { "mrrs",
+				     { PCI_CAPABILITY_EXPRESS, PCI_EXP_DEVCTL },
+				     PCI_EXP_DEVCTL_READRQ,
+				     12,
+				     "it is not a PCIe device" },
+};
+
+static struct pci_device *device_of(struct host *host, const struct resource *resource)
+{
+	return pci_find(host, str_until(resource->id, "/"));
+}
+
+static bool is_aspm(const struct resource *resource)
+{
+	return resource->data == &fields[PCI_FIELD_ASPM];
+}
+
+static int read_register(struct host *host, struct pci_device *device, const struct resource *resource, uint16_t *ret)
+{
+	const struct field *field = resource->data;
+	int type = device && is_aspm(resource) ? pci_config_type(host, device) : 0;
+
+	if (!device)
+		return -ENOENT;
+	if (type == PCIE_INTEGRATED_ENDPOINT || type == PCIE_EVENT_COLLECTOR)
+		return -EOPNOTSUPP;
+	return type < 0 ? type : pci_config_read(host, device, field->reg, ret);
+}
+
+static void bits_read(struct host *host, const struct resource *resource, struct finding *finding)
+{
+	struct pci_device *device = device_of(host, resource);
+	const struct field *field = resource->data;
+	uint16_t value = 0;
+	int r;
+
+	if (device && pci_is_asleep(host, device)) {
+		*finding =
+			finding_skipped(REASON_INACTIVE, "it is powered down, and reading its registers would wake it");
+		return;
+	}
+	r = read_register(host, device, resource, &value);
+	if (r == -ENOENT || r == -EOPNOTSUPP)
+		*finding = finding_skipped(REASON_ABSENT, r == -ENOENT ? "the device has gone" : field->lacking);
+	else if (r < 0)
+		*finding = finding_unknown(pci_config_error(host, r));
+	else
+		finding->state = number_format((value & field->mask) >> field->shift);
+}
+
+static const char *refusal_hint(struct host *host, int error)
+{
+	const char *lockdown = error == -EPERM ? host_lockdown(host) : NULL;
+
+	if (lockdown)
+		return str_fmt("the kernel is in %s lockdown (Secure Boot); set this in the firmware instead",
+			       lockdown);
+	return error == -EPERM ? "kernel lockdown (Secure Boot) forbids such writes" : NULL;
+}
+
+static int bits_write(struct host *host, const struct resource *resource, const char *state,
+		      struct write_result *result)
+{
+	struct pci_device *device = device_of(host, resource);
+	const struct field *field = resource->data;
+	uint64_t bits = number_or(state, 0) << field->shift & field->mask;
+	uint16_t value = 0;
+	int r = read_register(host, device, resource, &value);
+
+	if (r < 0) {
+		result->message = pci_config_error(host, r);
+		return r;
+	}
+	r = pci_config_write(host, device, field->reg, (uint16_t)((value & ~field->mask) | bits));
+	if (r < 0)
+		result->message = str_also(str_fmt("cannot write its config space: %s",
+						   r == -EMSGSIZE ? "only a part was taken" : errno_text(r)),
+					   refusal_hint(host, r));
+	else if (is_aspm(resource) && bits == 0)
+		result->message =
+			"cleared in Link Control directly, since the kernel's link/ files did not turn it off";
+	return r;
+}
+
+static void add_link_files(struct host *host, const struct pci_device *device, struct side_effects *effects)
+{
+	FOREACH_WORD(name, WORDS("l0s_aspm", "l1_aspm")) {
+		const char *path = fs_realpath(host, str_fmt("%s/link/%s", device->dir, name));
+
+		if (path)
+			VEC_PUSH(*effects, { file_resource(path), "0" });
+	}
+}
+
+/* The kernel's switches for a link are on the device below it, and act on both ends. */
+static void bits_disturbs(struct host *host, const struct resource *resource, const char *state,
+			  struct side_effects *effects)
+{
+	struct pci_device *device = device_of(host, resource);
+	int type = device && is_aspm(resource) && streq(state, "0") ? pci_config_type(host, device) : -1;
+
+	if (type == PCIE_ROOT_PORT || type == PCIE_DOWNSTREAM_PORT || type == PCIE_FROM_PCI_BRIDGE) {
+		struct pci_list children = pci_children(host, device);
+
+		device = children.n ? children.at[0] : NULL;
+	}
+	if (device && type >= 0)
+		add_link_files(host, device, effects);
+}
+
+/* After the kernel's own files. ASPM goes off at a link's lower end first, and on at its upper end first. */
+static int bits_rank(struct host *host, const struct resource *resource, const char *state)
+{
+	struct pci_device *device = device_of(host, resource);
+	int depth = device ? (int)pci_ancestors(host, device).n : 0;
+
+	return 1000 + (streq(state, "0") ? -depth : depth);
+}
+
+static const char *bits_shortfall(UNUSED const struct resource *resource, UNUSED const char *wanted,
+				  UNUSED const char *state)
+{
+	return "the write was accepted but did not hold: the device, firmware or hypervisor ignores it";
+}
+
+static bool bits_from_name(UNUSED struct host *host, const char *name, struct resource *resource)
+{
+	struct pci_address address;
+
+	for (size_t i = 0; i < ELEMENTSOF(fields); i++) {
+		if (streq(path_base(name), fields[i].name) && pci_address_parse(path_dir(name), &address)) {
+			*resource = (struct resource){ &pci_bits_kind, name, &fields[i] };
+			return true;
+		}
+	}
+	return false;
+}
+
+const struct resource_kind pci_bits_kind = {
+	.name = "pci",
+	.coupled = true,
+	.read = bits_read,
+	.write = bits_write,
+	.disturbs = bits_disturbs,
+	.rank = bits_rank,
+	.shortfall = bits_shortfall,
+	.from_name = bits_from_name,
+};
+
+struct resource pci_bits_resource(const struct pci_device *device, enum pci_field field)
+{
+	return (struct resource){ &pci_bits_kind, str_fmt("%s/%s", device->name, fields[field].name), &fields[field] };
+}

@@ -1,0 +1,69 @@
+#include "settings/setting.h"
+
+#include "resources/file.h"
+#include "resources/probe.h"
+
+struct keys settings_keys(void)
+{
+	static const struct setting *const families[] = {
+		cpu_settings, memory_settings, irq_settings, pcie_settings, limit_settings,
+	};
+	struct keys keys = { 0 };
+
+	for (size_t i = 0; i < ELEMENTSOF(families); i++)
+		for (const struct setting *setting = families[i]; setting->key.pattern; setting++)
+			VEC_PUSH(keys, &setting->key);
+	return keys;
+}
+
+struct claims setting_expand(struct host *host, const struct profile *profile, const struct entry *entry)
+{
+	struct expansion expansion = { host, profile, entry, { 0 } };
+	const struct setting *setting = setting_of(entry->key);
+
+	if (host->mode == HOST_IMAGE && !setting->on_disk)
+		claim_finding(&expansion, finding_skipped(REASON_AT_BOOT, NULL), "");
+	else
+		setting->expand(&expansion);
+
+	if (host->fault) {
+		expansion.claims.n = 0;
+		claim_finding(&expansion, finding_unknown(host_take_fault(host)), "");
+	}
+	return expansion.claims;
+}
+
+struct claim *claim_add(struct expansion *expansion, struct resource resource, const char *target)
+{
+	const struct entry *entry = expansion->entry;
+	struct claim *claim =
+		NEW_FROM(struct claim, .entry = entry, .resource = resource, .constraint = entry->constraint,
+			 .show = entry->key->type->show, .target = target, .gpu = -1,
+			 .enforce = entry->enforce && !entry->undecided, .warn_only = entry->warn_only);
+
+	claim->want = entry_want(entry);
+	claim->required = entry->required == REQUIRED_BY_DEFAULT ? setting_of(entry->key)->named :
+								   entry->required == REQUIRED_YES;
+	VEC_PUSH(expansion->claims, claim);
+	return claim;
+}
+
+struct claim *claim_finding(struct expansion *expansion, struct finding finding, const char *target)
+{
+	return claim_add(expansion, probe_resource(finding), target);
+}
+
+struct claim *claim_value(struct expansion *expansion, const char *value, const char *target)
+{
+	return claim_finding(expansion, (struct finding){ .state = value }, target);
+}
+
+struct claim *claim_absent(struct expansion *expansion, const char *message)
+{
+	return claim_finding(expansion, finding_skipped(REASON_ABSENT, message), "");
+}
+
+void expand_file(struct expansion *expansion)
+{
+	claim_add(expansion, file_resource(setting_of(expansion->entry->key)->path), "");
+}
