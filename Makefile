@@ -1,0 +1,78 @@
+VERSION = 0.1.0
+
+PREFIX ?= /usr/local
+SBINDIR ?= $(PREFIX)/sbin
+DATADIR ?= $(PREFIX)/share
+MANDIR ?= $(DATADIR)/man
+UNITDIR ?= $(PREFIX)/lib/systemd/system
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+# The distribution's own, which sees the python3-* packages.
+PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+JOBS := $(shell nproc)
+
+LIBRARIES = yaml-0.1 libpci libsystemd jansson
+WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
+	-Wno-missing-field-initializers
+OWN_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DHOSTTUNE_VERSION='"$(VERSION)"' -Iagent $(WARNINGS)
+LIBRARY_CFLAGS = $(shell $(PKG_CONFIG) --cflags $(LIBRARIES))
+LIBRARY_LIBS = $(or $(shell $(PKG_CONFIG) --libs $(LIBRARIES)),$(error Libraries are missing; run scripts/install-deps))
+COMPILE = $(CC) $(OWN_CFLAGS) $(LIBRARY_CFLAGS) $(CPPFLAGS) $(CFLAGS)
+
+SOURCES = $(wildcard agent/*/*.c)
+OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/builtin_profiles.o
+PROFILES = $(sort $(wildcard profiles/*.yaml))
+UNITS = $(wildcard units/*.service units/*.timer)
+MAN_PAGES = $(BUILD)/hosttune.8 $(BUILD)/hosttune-profile.5
+
+all: $(BUILD)/hosttune $(if $(shell command -v scdoc),$(MAN_PAGES))
+
+$(BUILD)/hosttune: $(BUILD)/agent/main.o $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARY_LIBS) $(LDLIBS)
+
+$(BUILD)/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(COMPILE) -MMD -MP -c -o $@ $<
+
+$(BUILD)/builtin_profiles.o: scripts/embed-profiles profiles $(PROFILES) agent/profile/files.h
+	@mkdir -p $(@D)
+	scripts/embed-profiles $(PROFILES) >$(@:.o=.c)
+	$(COMPILE) -c -o $@ $(@:.o=.c)
+
+$(MAN_PAGES): $(BUILD)/%: docs/man/%.scd
+	@mkdir -p $(@D)
+	scdoc <$< >$@
+
+install: $(BUILD)/hosttune $(MAN_PAGES)
+	install -D -m 755 $(BUILD)/hosttune $(DESTDIR)$(SBINDIR)/hosttune
+	install -D -m 644 -t $(DESTDIR)$(MANDIR)/man8 $(BUILD)/hosttune.8
+	install -D -m 644 -t $(DESTDIR)$(MANDIR)/man5 $(BUILD)/hosttune-profile.5
+	install -D -m 644 -t $(DESTDIR)$(DATADIR)/hosttune/schemas schemas/*.json
+	install -D -m 644 -t $(DESTDIR)$(DATADIR)/hosttune/profiles $(PROFILES)
+	install -D -m 644 -t $(DESTDIR)$(UNITDIR) $(UNITS)
+	sed -i 's|@SBINDIR@|$(SBINDIR)|' $(UNITS:units/%=$(DESTDIR)$(UNITDIR)/%)
+
+uninstall:
+	rm -f $(DESTDIR)$(SBINDIR)/hosttune $(UNITS:units/%=$(DESTDIR)$(UNITDIR)/%)
+	rm -f $(DESTDIR)$(MANDIR)/man8/hosttune.8 $(DESTDIR)$(MANDIR)/man5/hosttune-profile.5
+	rm -rf $(DESTDIR)$(DATADIR)/hosttune
+
+demo:
+	@scripts/install-deps build demo
+	@$(MAKE) -s -j$(JOBS) $(BUILD)/hosttune
+	@PYTHON=$(PYTHON) scripts/demo $(BUILD)/hosttune
+
+# The profile schema and the manual's list of settings come from the settings table.
+generate: $(BUILD)/hosttune
+	$(PYTHON) scripts/generate.py $<
+
+clean:
+	rm -rf $(BUILD)
+
+include tests/tests.mk
+-include $(OBJECTS:.o=.d) $(BUILD)/agent/main.d
+
+.PHONY: all install uninstall demo generate clean
+.DELETE_ON_ERROR:

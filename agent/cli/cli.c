@@ -1,0 +1,211 @@
+/* Finds the verb, checks the options against it, runs it, and delivers its result or its error. */
+#include "cli/cli.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "report/report.h"
+#include "util/io.h"
+#include "util/json.h"
+#include "util/utf8.h"
+
+#define EVERYWHERE                                                                                             \
+	(OPTION(FORMAT) | OPTION(OUTPUT) | OPTION(TIMEOUT) | OPTION(VERBOSE) | OPTION(QUIET) | OPTION(COLOR) | \
+	 OPTION(HELP) | OPTION(VERSION))
+#define ON_A_HOST (OPTION(ROOT) | OPTION(FACT))
+#define ON_SETTINGS (ON_A_HOST | OPTION(ONLY))
+
+#define TEXT_OR_JSON (1U << FORMAT_TEXT | 1U << FORMAT_JSON)
+#define ANY_FORMAT ((1U << N_FORMATS) - 1)
+
+static const struct verb {
+	const char *name;
+	const char *arguments;
+	size_t least, most; /* arguments */
+	unsigned options, formats;
+	bool reads_no_state; /* so --root need not hold any */
+	int (*run)(struct cli *cli, struct error *error);
+	const char *help;
+} verbs[] = {
+	{ "plan", "[PROFILE]", 0, 1, ON_SETTINGS | OPTION(PRUNE) | OPTION(STRICT), ANY_FORMAT, false, verb_plan,
+	  "show what apply would change; write nothing" },
+	{ "apply", "[PROFILE]", 0, 1,
+	  ON_SETTINGS | OPTION(ATOMIC) | OPTION(PRUNE) | OPTION(RELOAD) | OPTION(WAIT) | OPTION(FROM_UNIT), ANY_FORMAT,
+	  false, verb_apply, "write what differs, and read it back" },
+	{ "verify", "[PROFILE]", 0, 1, ON_SETTINGS | OPTION(STRICT) | OPTION(VERIFY), ANY_FORMAT, false, verb_verify,
+	  "check that the profile is in effect" },
+	{ "revert", "", 0, 0, ON_SETTINGS | OPTION(LAST) | OPTION(DRY_RUN) | OPTION(RELOAD), ANY_FORMAT, false,
+	  verb_revert, "restore what was there before this boot's first apply" },
+	{ "validate", "[PROFILE]", 0, 1, ON_A_HOST, TEXT_OR_JSON, true, verb_validate, "check the profile alone" },
+	{ "list", "", 0, 0, ON_A_HOST, TEXT_OR_JSON, true, verb_list, "list the profiles on offer" },
+	{ "explain", "[SETTING]", 0, 1, ON_A_HOST, TEXT_OR_JSON, true, verb_explain,
+	  "say what a setting does, its values and its risks" },
+};
+
+#define FOREACH_VERB(verb) for (const struct verb *verb = verbs; verb < verbs + ELEMENTSOF(verbs); verb++)
+
+/* For the one error that can strike anywhere. */
+static const struct cli *current;
+
+static void __attribute__((noreturn)) on_exhaustion(void)
+{
+	bool may_have_written = current->outcome.began_writing;
+	char json[256];
+
+	output_diagnostic(may_have_written ? "hosttune: out of memory; what was written is in the journal\n" :
+					     "hosttune: out of memory\n");
+	if (current->options.format == FORMAT_JSON) {
+		snprintf(json, sizeof(json),
+			 "{\"version\": %d, \"command\": null, \"exit_code\": %d, \"changed\": %s, \"error\": "
+			 "{\"message\": \"out of memory\", \"file\": null, \"line\": null, \"column\": null}}\n",
+			 REPORT_VERSION, EXIT_TROUBLE, may_have_written ? "true" : "false");
+		io_write_all(STDOUT_FILENO, json, strlen(json));
+	}
+	_exit(EXIT_TROUBLE);
+}
+
+static const char *help(const struct verb *only)
+{
+	struct buf out = { 0 };
+
+	if (only)
+		return str_fmt("Usage: hosttune %s [OPTION]... %s\n  %s\n\n%s", only->name, only->arguments, only->help,
+			       options_help((only->options | EVERYWHERE) & ~(OPTION(VERIFY) | OPTION(VERSION))));
+
+	buf_add(&out, "Usage: hosttune VERB [OPTION]... [ARGUMENT]\nMake a Linux GPU host match a profile, and prove "
+		      "it.\n\n");
+	FOREACH_VERB(verb)
+		buf_fmt(&out, "  %-20s %s\n", str_fmt("%s %s", verb->name, verb->arguments), verb->help);
+	buf_fmt(&out, "\n%s\n", options_help(~0U));
+	buf_add(&out, "PROFILE is a name, a path, or - for standard input; without one, " PROFILE_CONFIGURED ".\n"
+		      "Exit status: 0 done, 1 drift or failure, 2 bad usage or profile, 3 pending, 4 could not tell.\n"
+		      "Start with: hosttune plan gpu-node. See hosttune(8) and hosttune-profile(5).\n");
+	return buf_text(&out);
+}
+
+static const struct verb *find_verb(const char *name)
+{
+	FOREACH_VERB(verb)
+		if (streq(verb->name, name))
+			return verb;
+	return NULL;
+}
+
+static int unknown_verb(const char *name, struct error *error)
+{
+	struct strv names = { 0 };
+	const char *nearest;
+
+	FOREACH_VERB(verb)
+		VEC_PUSH(names, verb->name);
+	nearest = str_nearest(name, strv_words(names));
+	return error_set(error, EXIT_USAGE, "unknown verb '%s'; %s", name,
+			 nearest ? str_fmt("did you mean '%s'?", nearest) : "see hosttune --help");
+}
+
+static int check_usage(const struct verb *verb, const struct options *options, struct error *error)
+{
+	unsigned stray = options->given & ~(verb->options | EVERYWHERE);
+
+	if (stray)
+		return error_set(error, EXIT_USAGE, "%s does not take --%s", verb->name,
+				 option_name((enum option_id)__builtin_ctz(stray)));
+	if (!(verb->formats & 1U << options->format))
+		return error_set(error, EXIT_USAGE, "%s has no %s format", verb->name, format_name(options->format));
+	if (options_have(options, OPTION(VERIFY)) && options->arguments.n && find_verb(options->arguments.at[0]))
+		return error_set(error, EXIT_USAGE, "--verify stands for a verb, so it cannot go with %s",
+				 options->arguments.at[0]);
+	if (options->arguments.n < verb->least || options->arguments.n > verb->most)
+		return error_set(error, EXIT_USAGE, "too %s arguments; usage: hosttune %s %s",
+				 options->arguments.n < verb->least ? "few" : "many", verb->name, verb->arguments);
+	return 0;
+}
+
+static int open_host(struct cli *cli, const struct verb *verb, struct error *error)
+{
+	const struct options *options = &cli->options;
+	enum host_mode mode = options->mode == HOST_TREE && verb->reads_no_state ? HOST_IMAGE : options->mode;
+
+	if (host_open(&cli->host, mode, options->root, error) < 0)
+		return -1;
+	cli->host.timeout_ms = options->timeout_ms;
+	VEC_EACH(fact, options->facts)
+		if (facts_supply(&cli->host, fact, error) < 0)
+			return -1;
+	return 0;
+}
+
+static int dispatch(struct cli *cli, struct error *error)
+{
+	const struct options *options = &cli->options;
+	const struct verb *verb = find_verb(options->verb);
+
+	if (options_have(options, OPTION(HELP) | OPTION(VERSION)) || streq(options->verb, "help")) {
+		buf_add(&cli->out, options_have(options, OPTION(VERSION)) ?
+					   "hosttune " HOSTTUNE_VERSION "\n" :
+					   help(verb ? verb : find_verb(cli_argument(cli))));
+		return EXIT_OK;
+	}
+	if (!options->verb) {
+		if (options->format != FORMAT_JSON)
+			output_diagnostic(help(NULL));
+		return error_set(error, EXIT_USAGE, "no verb was given");
+	}
+	if (!verb)
+		return unknown_verb(options->verb, error);
+	if (check_usage(verb, options, error) < 0 || output_check(options, error) < 0 ||
+	    open_host(cli, verb, error) < 0)
+		return -1;
+	return verb->run(cli, error);
+}
+
+static int deliver_error(const struct options *options, const struct error *error)
+{
+	struct error ignored;
+
+	output_diagnostic(report_text_error(error));
+	if (options->request.from_unit)
+		report_error_to_systemd(error);
+	if (options->format == FORMAT_JSON) {
+		const char *json = report_json_error(find_verb(options->verb) ? options->verb : NULL, error);
+
+		io_write_all(STDOUT_FILENO, json, strlen(json));
+		/* An earlier run's result must not stay there as if it were this one's. */
+		if (options->output && !streq(options->output, "-"))
+			output_write(options, json, &ignored);
+	}
+	return (int)error->code;
+}
+
+static int deliver_result(struct cli *cli, int status)
+{
+	struct error error;
+
+	if (cli->options.format != FORMAT_JSON)
+		VEC_EACH(warning, cli->outcome.warnings)
+			output_diagnostic(str_fmt("hosttune: warning: %s\n", utf8_printable(warning)));
+	if (output_write(&cli->options, buf_text(&cli->out), &error) == 0)
+		return status;
+	output_diagnostic(report_text_error(&error));
+	return status == EXIT_DRIFT ? status : (int)error.code;
+}
+
+int cli_main(int argc, char **argv)
+{
+	static struct cli cli = { .host.root_fd = -1 };
+	struct error error = { 0 };
+	int status;
+
+	current = &cli;
+	mem_on_exhaustion(on_exhaustion);
+	json_setup();
+	output_prepare();
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	umask(022);
+
+	status = options_parse(argc, argv, &cli.options, &error) < 0 ? -1 : dispatch(&cli, &error);
+	host_close(&cli.host);
+	return status < 0 ? deliver_error(&cli.options, &error) : deliver_result(&cli, status);
+}

@@ -1,0 +1,48 @@
+/* The verbs, and what they share. */
+#pragma once
+
+#include "cli/options.h"
+
+struct cli {
+	struct options options;
+	struct host host;
+	struct outcome outcome; /* of the verbs that have one; the others use only its warnings */
+	struct buf out;         /* goes to standard output, or to --output, when the verb returns */
+};
+
+/* Runs the command line, and returns the exit status. */
+int cli_main(int argc, char **argv);
+
+/* A verb returns its exit status, or -1 with the error set. */
+int verb_plan(struct cli *cli, struct error *error);
+int verb_apply(struct cli *cli, struct error *error);
+int verb_verify(struct cli *cli, struct error *error);
+int verb_revert(struct cli *cli, struct error *error);
+int verb_validate(struct cli *cli, struct error *error);
+int verb_list(struct cli *cli, struct error *error);
+int verb_explain(struct cli *cli, struct error *error);
+
+/* common.c */
+
+/* The first argument, or NULL. */
+const char *cli_argument(const struct cli *cli);
+/* Sets up a host where nothing exists, and the only facts are those of --fact. */
+int cli_open_nowhere(const struct cli *cli, struct host *host, struct error *error);
+/* Loads the profile that the arguments name, with that host's facts, and keeps its warnings. */
+int cli_load_profile(struct cli *cli, struct host *facts, struct profile *ret, struct error *error);
+/* Renders the outcome, and returns its exit status. */
+int cli_report(struct cli *cli);
+
+/* The start of a JSON result that is not a report, and its end. */
+struct json_t *cli_json_begin(const struct cli *cli);
+void cli_json_end(struct cli *cli, struct json_t *root);
+
+/* output.c */
+
+/* Makes sure that descriptors 0 to 2 are taken, so that no file of ours can become one of them. */
+void output_prepare(void);
+/* Fails if the result could not be written; call it before changing anything. */
+int output_check(const struct options *options, struct error *error);
+int output_write(const struct options *options, const char *text, struct error *error);
+void output_diagnostic(const char *text);
+bool output_wants_color(const struct options *options);

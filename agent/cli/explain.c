@@ -1,0 +1,102 @@
+#include <fnmatch.h>
+
+#include "cli/cli.h"
+#include "settings/setting.h"
+#include "util/json.h"
+
+#define WIDTH 78
+
+/* A section, a pattern, a setting with its name filled in, or just its last word. */
+static bool is_asked(const struct key *key, const char *word)
+{
+	const char *title = key_title(key);
+
+	return setting_is_under(title, word) || streq(key->pattern, word) || fnmatch(key->pattern, word, 0) == 0 ||
+	       str_ends_with(title, str_fmt(".%s", word));
+}
+
+static void add_paragraph(struct buf *out, const char *text)
+{
+	struct strv words = str_split(text, " ");
+	size_t column = 0;
+
+	VEC_EACH(word, words) {
+		if (column > 0 && column + strlen(word) >= WIDTH) {
+			buf_add(out, "\n");
+			column = 0;
+		}
+		buf_fmt(out, "%s%s", column ? " " : "    ", word);
+		column += strlen(word) + (column ? 1 : 4);
+	}
+	buf_add(out, "\n");
+}
+
+static void explain_as_text(struct buf *out, const struct key *key)
+{
+	buf_fmt(out, "%s%s%s\n", out->length ? "\n" : "", key_title(key), key->check_only ? " (check only)" : "");
+	add_paragraph(out, key->help);
+	add_paragraph(out,
+		      str_fmt("Values: %s%s.", key_values(key), key->type->ordered ? "; also as min and max" : ""));
+	if (key->risk)
+		add_paragraph(out, str_fmt("Risk: %s", key->risk));
+}
+
+static void explain_as_json(json_t *settings, const struct key *key)
+{
+	json_t *object = json_add_object(settings);
+
+	json_put_text(object, "key", key->pattern);
+	json_put_text(object, "title", key_title(key));
+	json_put_text(object, "type", key->type->name);
+	json_put_list(object, "choices", strv_from(key->choices));
+	json_put_text(object, "values", key_values(key));
+	json_put_bool(object, "ordered", key->type->ordered);
+	json_put_number(object, "least", (long long)key->least);
+	json_put_optional(object, "most", key->most ? (long long)key->most : -1);
+	json_put_bool(object, "check_only", key->check_only);
+	json_put_text(object, "help", key->help);
+	json_put_text(object, "risk", key->risk);
+}
+
+static int no_such_setting(struct keys all, const char *word, struct error *error)
+{
+	struct strv titles = { 0 };
+	const char *nearest;
+
+	VEC_EACH(key, all) {
+		VEC_PUSH(titles, key_title(key));
+		VEC_PUSH(titles, path_base(str_replace_char(key_title(key), '.', '/')));
+	}
+	nearest = str_nearest(word, strv_words(titles));
+	return error_set(error, EXIT_USAGE, "no setting '%s'; %s", word,
+			 nearest ? str_fmt("did you mean '%s'?", nearest) : "`hosttune explain` lists them");
+}
+
+int verb_explain(struct cli *cli, struct error *error)
+{
+	struct keys all = settings_keys(), asked = { 0 };
+	const char *word = cli_argument(cli);
+
+	VEC_EACH(key, all)
+		if (!word || is_asked(key, word))
+			VEC_PUSH(asked, key);
+	if (word && asked.n == 0)
+		return no_such_setting(all, word, error);
+
+	if (cli->options.format == FORMAT_JSON) {
+		json_t *root = cli_json_begin(cli), *settings = json_put_array(root, "settings");
+
+		VEC_EACH(key, asked)
+			explain_as_json(settings, key);
+		cli_json_end(cli, root);
+		return EXIT_OK;
+	}
+	VEC_EACH(key, asked) {
+		if (word || options_have(&cli->options, OPTION(VERBOSE)))
+			explain_as_text(&cli->out, key);
+		else
+			buf_fmt(&cli->out, "%-34s %s%s\n", key_title(key), key_values(key),
+				key->check_only ? " (check only)" : "");
+	}
+	return EXIT_OK;
+}

@@ -1,0 +1,227 @@
+#include "cli/options.h"
+
+#include <getopt.h>
+
+#include "util/number.h"
+
+#define FIRST_ID 256 /* what getopt_long() returns for option 0 */
+#define MAX_SECONDS 86400
+
+static const struct option_row {
+	const char *name;
+	const char *argument;
+	const char *help;
+} rows[N_OPTIONS] = {
+	[OPTION_ROOT] = { "root", "DIR", "work on a host's tree instead of this host" },
+	[OPTION_FACT] = { "fact", "KEY=VALUE", "supply or override a fact that 'when' tests" },
+	[OPTION_FORMAT] = { "format", "FORMAT", "text or json" },
+	[OPTION_OUTPUT] = { "output", "FILE", "write the result there, atomically" },
+	[OPTION_ONLY] = { "only", "KEY[,KEY]", "only these settings or sections" },
+	[OPTION_TIMEOUT] = { "timeout", "SECONDS", "how long to wait for the lock and for systemd (30)" },
+	[OPTION_STRICT] = { "strict", NULL, "what is absent or inactive is drift" },
+	[OPTION_ATOMIC] = { "atomic", NULL, "if an item fails, undo the whole run" },
+	[OPTION_PRUNE] = { "prune", NULL, "restore settings that have left the profile" },
+	[OPTION_RELOAD] = { "reload", NULL, "reload systemd if a limit is waiting for that" },
+	[OPTION_WAIT] = { "wait", "SECONDS", "give required devices and keys that long to appear" },
+	[OPTION_LAST] = { "last", NULL, "undo only the latest run that wrote" },
+	[OPTION_DRY_RUN] = { "dry-run", NULL, "show what would be undone" },
+	[OPTION_FROM_UNIT] = { "from-unit", NULL, "for the units: log to the journal; reload during boot" },
+	[OPTION_VERIFY] = { "verify", NULL, "the same as the verb" },
+	[OPTION_VERBOSE] = { "verbose", NULL, "(-v) one line for each item" },
+	[OPTION_QUIET] = { "quiet", NULL, "(-q) no text but warnings and errors" },
+	[OPTION_COLOR] = { "color", "WHEN", "auto, always or never" },
+	[OPTION_HELP] = { "help", NULL, "(-h) this help; after a verb, that verb's" },
+	[OPTION_VERSION] = { "version", NULL, "print the version" },
+};
+
+static const char *const format_names[N_FORMATS + 1] = { "text", "json" };
+static const char *const color_modes[] = { "auto", "always", "never", NULL };
+
+const char *option_name(enum option_id id)
+{
+	return rows[id].name;
+}
+
+const char *format_name(enum format format)
+{
+	return format_names[format];
+}
+
+const char *options_help(unsigned bits)
+{
+	struct buf help = { 0 };
+
+	for (enum option_id id = 0; id < N_OPTIONS; id++)
+		if (bits & 1U << id)
+			buf_fmt(&help, "  --%-18s %s\n", str_fmt("%s %s", rows[id].name, str_or(rows[id].argument, "")),
+				rows[id].help);
+	return buf_text(&help);
+}
+
+static int parse_seconds(enum option_id id, const char *text, unsigned *ret_ms, struct error *error)
+{
+	char *end;
+	double seconds = strtod(text, &end);
+
+	if (!str_only(text, DIGITS ".") || seconds > MAX_SECONDS || *end)
+		return error_set(error, EXIT_USAGE, "--%s takes a number of seconds from 0 to %d, not '%s'",
+				 rows[id].name, MAX_SECONDS, text);
+	*ret_ms = (unsigned)(seconds * 1000);
+	return 0;
+}
+
+static int parse_word(enum option_id id, const char *text, const char *const *words, struct error *error)
+{
+	for (int i = 0; words[i]; i++)
+		if (streq(words[i], text))
+			return i;
+	return error_set(error, EXIT_USAGE, "--%s takes %s, not '%s'", rows[id].name,
+			 strv_alternatives(strv_from(words)), text);
+}
+
+static int add_only(struct options *options, const char *text, struct error *error)
+{
+	struct strv keys = str_split(text, ", ");
+
+	VEC_EACH(key, keys)
+		VEC_PUSH(options->request.only, key);
+	return keys.n ? 0 : error_set(error, EXIT_USAGE, "--only needs a setting or a section");
+}
+
+static int set_root(struct options *options, enum host_mode mode, const char *dir, struct error *error)
+{
+	if (options->root)
+		return error_set(error, EXIT_USAGE, "give only one directory to work on");
+	options->mode = mode;
+	options->root = dir;
+	return 0;
+}
+
+static int take_value(struct options *options, enum option_id id, const char *text, struct error *error)
+{
+	int index;
+
+	/* An unset shell variable must not turn --root "$dir" into this host. */
+	if (!*text)
+		return error_set(error, EXIT_USAGE, "--%s was given an empty %s", rows[id].name, rows[id].argument);
+
+	switch (id) {
+	case OPTION_ROOT:
+		return set_root(options, HOST_TREE, text, error);
+	case OPTION_FACT:
+		VEC_PUSH(options->facts, text);
+		return 0;
+	case OPTION_FORMAT:
+		index = parse_word(id, text, format_names, error);
+		if (index >= 0)
+			options->format = (enum format)index;
+		return index;
+	case OPTION_OUTPUT:
+		options->output = text;
+		return 0;
+	case OPTION_ONLY:
+		return add_only(options, text, error);
+	case OPTION_TIMEOUT:
+		return parse_seconds(id, text, &options->timeout_ms, error);
+	case OPTION_WAIT:
+		return parse_seconds(id, text, &options->request.wait_ms, error);
+	case OPTION_COLOR:
+		options->color = text;
+		return parse_word(id, text, color_modes, error);
+	default:
+		return 0;
+	}
+}
+
+static int unknown_option(const char *word, struct error *error)
+{
+	struct strv names = { 0 };
+	const char *nearest;
+
+	for (enum option_id id = 0; id < N_OPTIONS; id++)
+		VEC_PUSH(names, str_fmt("--%s", rows[id].name));
+	nearest = str_nearest(str_until(word, "="), strv_words(names));
+	if (streq(nearest, str_until(word, "=")))
+		return error_set(error, EXIT_USAGE, "%s takes no value", nearest);
+	return error_set(error, EXIT_USAGE, "unknown option '%s'; %s", word,
+			 nearest ? str_fmt("did you mean '%s'?", nearest) : "see hosttune --help");
+}
+
+static void take_word(struct options *options, const char *word)
+{
+	if (options->verb)
+		VEC_PUSH(options->arguments, word);
+	else
+		options->verb = word;
+}
+
+static int take_option(struct options *options, int code, int argc, char **argv, struct error *error)
+{
+	enum option_id id;
+
+	if (code == ':')
+		return error_set(error, EXIT_USAGE, "%s needs a value", argv[optind - 1]);
+	if (code == '?')
+		return unknown_option(optopt > 0 && optopt < FIRST_ID ? str_fmt("-%c", optopt) : argv[optind - 1],
+				      error);
+
+	id = code == 'v' ? OPTION_VERBOSE :
+	     code == 'q' ? OPTION_QUIET :
+	     code == 'h' ? OPTION_HELP :
+			   (enum option_id)(code - FIRST_ID);
+	options->given |= 1U << id;
+	if (id == OPTION_COLOR && !optarg) /* --color alone, or --color WHEN */
+		return take_value(options, id,
+				  optind < argc && str_in(argv[optind], color_modes) ? argv[optind++] : "always",
+				  error);
+	return rows[id].argument ? take_value(options, id, optarg, error) : 0;
+}
+
+static void finish(struct options *options)
+{
+	struct request *request = &options->request;
+
+	if (options_have(options, OPTION(VERIFY)) && !streq(options->verb, "verify")) {
+		struct strv rest = options->arguments;
+
+		options->arguments = strv_from(WORDS(options->verb));
+		VEC_EACH(word, rest)
+			VEC_PUSH(options->arguments, word);
+		options->verb = "verify";
+	}
+	request->strict = options_have(options, OPTION(STRICT));
+	request->atomic = options_have(options, OPTION(ATOMIC));
+	request->prune = options_have(options, OPTION(PRUNE));
+	request->reload = options_have(options, OPTION(RELOAD));
+	request->last = options_have(options, OPTION(LAST));
+	request->dry_run = options_have(options, OPTION(DRY_RUN));
+	request->from_unit = options_have(options, OPTION(FROM_UNIT));
+}
+
+int options_parse(int argc, char **argv, struct options *ret, struct error *error)
+{
+	struct option table[N_OPTIONS + 1] = { 0 };
+	struct error later;
+	int code, r = 0;
+
+	*ret = (struct options){ .timeout_ms = 30000, .color = "auto" };
+	for (enum option_id id = 0; id < N_OPTIONS; id++) {
+		int argument = id == OPTION_COLOR ? optional_argument :
+			       rows[id].argument  ? required_argument :
+						    no_argument;
+
+		table[id] = (struct option){ rows[id].name, argument, NULL, FIRST_ID + (int)id };
+	}
+
+	/* "-": words come back in order, as code 1. ":": we print the errors. */
+	while ((code = getopt_long(argc, argv, "-:vqh", table, NULL)) >= 0) {
+		if (code == 1)
+			take_word(ret, optarg);
+		else if (take_option(ret, code, argc, argv, r < 0 ? &later : error) < 0)
+			r = -1;
+	}
+	while (optind < argc)
+		take_word(ret, argv[optind++]);
+	finish(ret);
+	return r;
+}

@@ -1,0 +1,62 @@
+/* The command line. Options may stand before or after the verb. */
+#pragma once
+
+#include "engine/engine.h"
+
+enum format {
+	FORMAT_TEXT,
+	FORMAT_JSON,
+	N_FORMATS,
+};
+
+enum option_id {
+	OPTION_ROOT,
+	OPTION_FACT,
+	OPTION_FORMAT,
+	OPTION_OUTPUT,
+	OPTION_ONLY,
+	OPTION_TIMEOUT,
+	OPTION_STRICT,
+	OPTION_ATOMIC,
+	OPTION_PRUNE,
+	OPTION_RELOAD,
+	OPTION_WAIT,
+	OPTION_LAST,
+	OPTION_DRY_RUN,
+	OPTION_FROM_UNIT,
+	OPTION_VERIFY,
+	OPTION_VERBOSE,
+	OPTION_QUIET,
+	OPTION_COLOR,
+	OPTION_HELP,
+	OPTION_VERSION,
+	N_OPTIONS,
+};
+
+#define OPTION(name) (1U << OPTION_##name)
+
+struct options {
+	const char *verb;
+	struct strv arguments;
+	unsigned given; /* OPTION() bits */
+
+	struct request request;
+	enum host_mode mode;
+	const char *root, *output, *color;
+	struct strv facts;
+	enum format format;
+	unsigned timeout_ms;
+};
+
+/* On an error it still reads on, so that the error can be given in the format that was asked for. */
+int options_parse(int argc, char **argv, struct options *ret, struct error *error);
+
+static inline bool options_have(const struct options *options, unsigned bits)
+{
+	return options->given & bits;
+}
+
+const char *option_name(enum option_id id);
+const char *format_name(enum format format);
+/* One line for each of those options. */
+const char *options_help(unsigned bits);

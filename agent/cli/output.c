@@ -1,0 +1,82 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "cli/cli.h"
+#include "util/io.h"
+
+void output_prepare(void)
+{
+	int fd;
+
+	/* Read-only, so that writing a result there still fails. */
+	while ((fd = open("/dev/null", O_RDONLY)) >= 0 && fd <= STDERR_FILENO)
+		;
+	closep(&fd);
+}
+
+static bool is_stdout(const struct options *options)
+{
+	return !options->output || str_in(options->output, WORDS("-", "/dev/stdout"));
+}
+
+/* Renaming over /dev/null or a pipe would replace it. */
+static bool is_special(const char *path)
+{
+	struct stat info;
+
+	return stat(path, &info) == 0 && !S_ISREG(info.st_mode);
+}
+
+static int cannot_write(const struct options *options, int cause, struct error *error)
+{
+	return error_set(error, EXIT_TROUBLE, "cannot write to %s: %s",
+			 is_stdout(options) ? "standard output" : options->output, errno_text(cause));
+}
+
+int output_check(const struct options *options, struct error *error)
+{
+	struct stat info;
+
+	if (is_stdout(options))
+		return 0;
+	if (stat(options->output, &info) == 0 && S_ISDIR(info.st_mode))
+		return cannot_write(options, EISDIR, error);
+	if (access(is_special(options->output) ? options->output : path_dir(options->output), W_OK) < 0)
+		return cannot_write(options, errno, error);
+	return 0;
+}
+
+static int write_file(const char *path, const char *text)
+{
+	bool special = is_special(path);
+	CLEANUP_CLOSE int fd = special ? open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC) :
+					 open(path_dir(path), O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd < 0)
+		return -errno;
+	if (special)
+		return io_write_all(fd, text, strlen(text));
+	return io_replace(fd, path_base(path), str_fmt(".%s.%d", path_base(path), getpid()), text, 0644, false);
+}
+
+int output_write(const struct options *options, const char *text, struct error *error)
+{
+	int r = is_stdout(options) ? io_write_all(STDOUT_FILENO, text, strlen(text)) :
+				     write_file(options->output, text);
+
+	return r < 0 ? cannot_write(options, r, error) : 0;
+}
+
+void output_diagnostic(const char *text)
+{
+	io_write_all(STDERR_FILENO, text, strlen(text));
+}
+
+bool output_wants_color(const struct options *options)
+{
+	if (!streq(options->color, "auto"))
+		return streq(options->color, "always");
+	return is_stdout(options) && isatty(STDOUT_FILENO) && str_is_empty(getenv("NO_COLOR")) &&
+	       !streq(getenv("TERM"), "dumb");
+}

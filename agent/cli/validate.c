@@ -1,0 +1,29 @@
+#include "cli/cli.h"
+#include "util/json.h"
+#include "util/utf8.h"
+
+int verb_validate(struct cli *cli, struct error *error)
+{
+	struct profile profile;
+	struct host nowhere;
+
+	if (cli_open_nowhere(cli, &nowhere, error) < 0 || cli_load_profile(cli, &nowhere, &profile, error) < 0 ||
+	    engine_validate(&profile, error) < 0)
+		return -1;
+	VEC_EACH(advice, profile.advice)
+		outcome_warn(&cli->outcome, "%s", advice);
+
+	if (cli->options.format == FORMAT_JSON) {
+		json_t *root = cli_json_begin(cli);
+
+		json_put_text(root, "profile", profile.name);
+		json_put_number(root, "exit_code", EXIT_OK);
+		json_put_bool(root, "changed", false);
+		json_put_number(root, "settings", (long long)profile.entries.n);
+		cli_json_end(cli, root);
+	} else if (!options_have(&cli->options, OPTION(QUIET))) {
+		buf_fmt(&cli->out, "%s is valid: %zu setting%s\n", utf8_printable(profile.name), profile.entries.n,
+			profile.entries.n == 1 ? "" : "s");
+	}
+	return EXIT_OK;
+}

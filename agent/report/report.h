@@ -1,0 +1,29 @@
+/* An outcome in each format. Whatever came from a profile or a device is escaped for that format. */
+#pragma once
+
+#include "engine/item.h"
+
+#define REPORT_VERSION 1
+
+struct text_style {
+	bool unfolded, color;
+};
+
+const char *report_text(const struct outcome *outcome, struct text_style style);
+const char *report_json(const struct outcome *outcome);
+const char *report_json_error(const char *command, const struct error *error);
+/* The message with its place, and the line that it points at. */
+const char *report_text_error(const struct error *error);
+
+/* "verify gpu-node: 3 drift, 200 ok" */
+const char *report_summary(const struct outcome *outcome);
+/* "powersave -> performance" */
+const char *report_values(const struct item *item);
+/* The item's message, after its reason or what to do about it. NULL if it has none of these. */
+const char *report_advice(const struct item *item);
+/* "drift cpu.governor policy0: powersave -> performance (gpu-node.yaml:6)" */
+const char *report_sentence(const struct item *item);
+
+/* Sends each change and failure to the system journal, and the summary to `systemctl status`. */
+void report_to_systemd(const struct outcome *outcome);
+void report_error_to_systemd(const struct error *error);

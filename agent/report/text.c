@@ -1,0 +1,199 @@
+#include "report/report.h"
+#include "util/cpuset.h"
+#include "util/utf8.h"
+
+/* More kinds of line than this for one setting and status, and they fold into one. */
+#define MAX_VARIANTS 8
+#define MAX_COLUMN_WIDTH 40
+
+enum column {
+	COLUMN_SETTING,
+	COLUMN_TARGET,
+	COLUMN_VALUES,
+	N_COLUMNS
+};
+
+/* Like items. */
+struct group {
+	const struct item *first;
+	size_t count;
+	struct cpuset gpus;
+	bool beyond_gpus, varied;
+	const char *cells[N_COLUMNS];
+};
+
+struct groups {
+	struct group **at;
+	size_t n;
+	size_t capacity;
+};
+
+static const char *likeness(const struct item *item)
+{
+	return str_fmt("%s\n%s\n%s\n%s", item->setting, str_or(item->source, ""), report_values(item),
+		       str_or(report_advice(item), ""));
+}
+
+static void absorb(struct group *group, const struct item *item)
+{
+	group->count++;
+	group->beyond_gpus |= item->gpu < 0;
+	if (item->gpu >= 0)
+		cpuset_add(&group->gpus, (unsigned)item->gpu);
+}
+
+/* The settings whose items of that status are too unlike to be worth a line each. */
+static struct map varied_settings(const struct outcome *outcome, enum status status, const char **keys)
+{
+	struct map seen = { 0 }, counts = { 0 }, varied = { 0 };
+
+	for (size_t i = 0; i < outcome->items.n; i++) {
+		const struct item *item = &outcome->items.at[i];
+		size_t *count = map_get(&counts, item->setting);
+
+		if (item->status != status || !item->noun || !map_add(&seen, keys[i]))
+			continue;
+		if (!count) {
+			count = NEW(size_t);
+			map_set(&counts, item->setting, count);
+		}
+		if (++*count > MAX_VARIANTS)
+			map_add(&varied, item->setting);
+	}
+	return varied;
+}
+
+static void fold(const struct outcome *outcome, enum status status, const char **keys, struct groups *groups)
+{
+	struct map by_key = { 0 }, varied = keys ? varied_settings(outcome, status, keys) : (struct map){ 0 };
+
+	for (size_t i = 0; i < outcome->items.n; i++) {
+		const struct item *item = &outcome->items.at[i];
+		bool is_varied = map_get(&varied, item->setting);
+		const char *key = !keys || !item->noun ? NULL : is_varied ? item->setting : keys[i];
+		struct group *group = key ? map_get(&by_key, key) : NULL;
+
+		if (item->status != status)
+			continue;
+		if (!group) {
+			group = NEW_FROM(struct group, .first = item, .varied = is_varied);
+			VEC_PUSH(*groups, group);
+		}
+		if (key)
+			map_set(&by_key, key, group);
+		absorb(group, item);
+	}
+}
+
+static void fill_cells(struct group *group)
+{
+	const struct item *item = group->first;
+	const char *target = item->target, *values = report_values(item);
+
+	if (group->count > 1 && !group->beyond_gpus)
+		target = str_fmt("GPU%s %s", cpuset_count(group->gpus) > 1 ? "s" : "", cpuset_format(group->gpus));
+	else if (group->count > 1)
+		target = str_fmt("%zu %s", group->count, item->noun);
+
+	group->cells[COLUMN_SETTING] = utf8_printable(item->setting);
+	group->cells[COLUMN_TARGET] = utf8_printable(target);
+	group->cells[COLUMN_VALUES] =
+		utf8_printable(group->varied ? str_fmt("%s, and others (see -v)", values) : values);
+}
+
+static const char *painted(enum status status, bool color)
+{
+	static const char *const codes[N_STATUSES] = {
+		[STATUS_OK] = "32",     [STATUS_DRIFT] = "1;33",  [STATUS_CHANGED] = "1;32", [STATUS_PENDING] = "1;36",
+		[STATUS_SKIPPED] = "2", [STATUS_FAILED] = "1;31", [STATUS_UNKNOWN] = "1;35",
+	};
+
+	return color ? str_fmt("\033[%sm%-7s\033[0m", codes[status], status_name(status)) :
+		       str_fmt("%-7s", status_name(status));
+}
+
+static void print_group(struct buf *out, const struct group *group, const size_t *widths, struct text_style style)
+{
+	const struct item *item = group->first;
+	const char *advice = report_advice(item);
+	bool quiet = !style.unfolded && (item->status == STATUS_OK || item->status == STATUS_SKIPPED);
+	struct buf line = { 0 };
+
+	buf_add(&line, painted(item->status, style.color));
+	for (enum column column = 0; column < N_COLUMNS; column++) {
+		size_t length = utf8_length(group->cells[column]);
+
+		if (widths[column] || length)
+			buf_fmt(&line, "  %s%*s", group->cells[column],
+				length < widths[column] ? (int)(widths[column] - length) : 0, "");
+	}
+	if (item->source && !quiet)
+		buf_fmt(&line, "  %s", utf8_printable(item->source));
+	buf_fmt(out, "%s\n", str_trim(buf_text(&line)));
+	if (advice)
+		buf_fmt(out, "           %s\n", utf8_printable(advice));
+}
+
+/* Neighbours are usually alike, and then share a key. */
+static const char **likenesses(const struct outcome *outcome)
+{
+	const char **keys = NEW_ARRAY(const char *, outcome->items.n);
+
+	for (size_t i = 0; i < outcome->items.n; i++) {
+		const struct item *item = &outcome->items.at[i], *last = item - (i > 0);
+
+		if (i > 0 && item->setting == last->setting && item->status == last->status &&
+		    streq(item->want, last->want) && streq(item->found, last->found) &&
+		    streq(item->message, last->message) && item->reason == last->reason &&
+		    streq(item->action, last->action) && streq(item->source, last->source))
+			keys[i] = keys[i - 1];
+		else
+			keys[i] = likeness(item);
+	}
+	return keys;
+}
+
+const char *report_text(const struct outcome *outcome, struct text_style style)
+{
+	static const enum status order[] = { STATUS_FAILED,  STATUS_DRIFT,   STATUS_UNKNOWN, STATUS_PENDING,
+					     STATUS_CHANGED, STATUS_SKIPPED, STATUS_OK };
+	const char **keys = style.unfolded ? NULL : likenesses(outcome);
+	size_t widths[N_COLUMNS] = { 0 };
+	struct groups groups = { 0 };
+	struct buf out = { 0 };
+
+	for (size_t i = 0; i < ELEMENTSOF(order); i++)
+		fold(outcome, order[i], keys, &groups);
+	VEC_EACH(group, groups) {
+		fill_cells(group);
+		for (enum column column = 0; column < N_COLUMNS; column++) {
+			size_t length = utf8_length(group->cells[column]);
+
+			if (length > widths[column] && length <= MAX_COLUMN_WIDTH)
+				widths[column] = length;
+		}
+	}
+	VEC_EACH(group, groups)
+		print_group(&out, group, widths, style);
+	buf_fmt(&out, "%s\n", utf8_printable(report_summary(outcome)));
+	return buf_text(&out);
+}
+
+const char *report_text_error(const struct error *error)
+{
+	const char *message = utf8_printable(error->message), *line = origin_line(error->origin), *at;
+	struct origin origin = error->origin;
+	struct buf out = { 0 };
+
+	if (!origin.source)
+		return str_fmt("hosttune: %s\n", message);
+	buf_fmt(&out, "%s:%u:%u: %s\n", utf8_printable(origin.source->name), origin.line, origin.column, message);
+	if (!line || strlen(line) > 400)
+		return buf_text(&out);
+
+	line = str_replace_char(line, '\t', ' ');
+	at = utf8_skip(line, origin.column - 1);
+	buf_fmt(&out, "  %s\n  %*s^\n", utf8_printable(line),
+		(int)utf8_length(utf8_printable(str_slice(line, (size_t)(at - line)))), "");
+	return buf_text(&out);
+}

@@ -1,0 +1,71 @@
+/* The wording that the formats for people share. */
+#include "report/report.h"
+
+const char *report_summary(const struct outcome *outcome)
+{
+	static const enum status order[] = { STATUS_FAILED,  STATUS_DRIFT, STATUS_UNKNOWN, STATUS_PENDING,
+					     STATUS_CHANGED, STATUS_OK,    STATUS_SKIPPED };
+	const char *remark = NULL;
+	struct strv counts = { 0 };
+
+	for (size_t i = 0; i < ELEMENTSOF(order); i++)
+		if (outcome_count(outcome, order[i]))
+			VEC_PUSH(counts, str_fmt("%zu %s", outcome_count(outcome, order[i]), status_name(order[i])));
+
+	if (outcome_is_vacuous(outcome))
+		remark = "nothing was checked, so nothing has passed";
+	else if (outcome->command == COMMAND_PLAN || outcome->dry_run)
+		remark = str_fmt("%s would change %s", outcome->dry_run ? "revert" : "apply",
+				 outcome->changed ? "this host" : "nothing");
+	else if (outcome->command != COMMAND_VERIFY && !outcome->changed)
+		remark =
+			outcome->command == COMMAND_REVERT && counts.n == 0 ? "nothing to undo" : "nothing was changed";
+	else if (counts.n == 0)
+		remark = "done";
+
+	return str_fmt("%s%s%s: %s", command_name(outcome->command), outcome->profile ? " " : "",
+		       str_or(outcome->profile, ""), str_also(counts.n ? strv_join(counts, ", ") : NULL, remark));
+}
+
+const char *report_values(const struct item *item)
+{
+	const char *found = item->found && !*item->found ? "(empty)" : item->found;
+
+	if (!item->want || streq(item->want, item->found))
+		return str_or(found, "");
+	if (item->status == STATUS_OK)
+		return found ? str_fmt("%s (%s)", found, item->want) : item->want;
+	if (item->status == STATUS_SKIPPED || item->status == STATUS_UNKNOWN)
+		return str_fmt("wanted %s", item->want);
+	return str_fmt("%s -> %s", str_or(found, "none"), item->want);
+}
+
+static const char *action_words(const struct item *item)
+{
+	const char *unit = str_after(item->action, "restart:");
+
+	if (unit)
+		return str_fmt("%srestart %s", item->reload_first ? "systemctl daemon-reload, then " : "", unit);
+	return streq(item->action, "reload") ? "reload systemd: --reload, or systemctl daemon-reload" : item->action;
+}
+
+const char *report_advice(const struct item *item)
+{
+	const char *message = item->message;
+
+	if (item->action)
+		return str_also(action_words(item), message);
+	if (item->reason)
+		return message ? str_fmt("%s: %s", reason_name(item->reason), message) : reason_name(item->reason);
+	if (item->status == STATUS_DRIFT && item->source && !item->enforced)
+		message = str_also(message, "check only");
+	return item->warn_only && item->source && item->status != STATUS_OK ? str_also(message, "a warning only") :
+									      message;
+}
+
+const char *report_sentence(const struct item *item)
+{
+	return str_fmt("%s %s%s%s: %s%s", status_name(item->status), item->setting, *item->target ? " " : "",
+		       item->target, str_also(report_values(item), report_advice(item)),
+		       item->source ? str_fmt(" (%s)", item->source) : "");
+}

@@ -1,0 +1,53 @@
+# The test and lint targets of the top Makefile.
+
+SANITIZED = $(BUILD)/sanitized
+SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -U_FORTIFY_SOURCE
+UNIT_TESTS = $(patsubst %.c,%,$(wildcard tests/unit/*.c))
+PYTEST = HOSTTUNE_BUILD=$(abspath $(BUILD)) PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest
+
+C_FILES = $(wildcard agent/*.c agent/*/*.c tests/*/*.c)
+HEADERS = $(wildcard agent/*/*.h tests/*/*.h)
+SHELL_FILES = $(shell grep -rlE '^(.!/bin/(ba)?sh|. shellcheck shell)' .ci scripts tests)
+PYTHON_SOURCES = $(wildcard scripts/*.py)
+
+$(BUILD)/tests/unit/%: tests/unit/%.c $(OBJECTS) $(wildcard tests/unit/*.h)
+	@mkdir -p $(@D)
+	$(COMPILE) $(LDFLAGS) -o $@ $< $(OBJECTS) $(LIBRARY_LIBS) -lcmocka
+
+$(BUILD)/faults.so: tests/support/faults.c
+	@mkdir -p $(@D)
+	$(CC) $(OWN_CFLAGS) -O1 -g -shared -fPIC -o $@ $< -ldl
+
+test-programs:
+	@scripts/install-deps build test
+	@$(MAKE) -s -j$(JOBS) all $(BUILD)/faults.so
+	@$(MAKE) -s -j$(JOBS) BUILD=$(SANITIZED) CFLAGS='$(SANITIZE)' $(SANITIZED)/hosttune $(UNIT_TESTS:%=$(SANITIZED)/%)
+
+test: test-programs
+	@for program in $(UNIT_TESTS:%=$(SANITIZED)/%); do $$program || exit; done
+	$(PYTEST) -n $(JOBS) tests/cli $(TESTS)
+
+test-vm:
+	@scripts/install-deps build vm
+	@$(MAKE) -s -j$(JOBS) all
+	BUILD=$(BUILD) tests/vm/run $(TESTS)
+
+TIDY_TARGETS = $(C_FILES:%=tidy/%)
+
+lint:
+	@scripts/install-deps build lint
+	clang-format --dry-run --Werror $(C_FILES) $(HEADERS)
+	gcc $(OWN_CFLAGS) $(LIBRARY_CFLAGS) -Werror -fsyntax-only $(C_FILES)
+	clang $(OWN_CFLAGS) $(LIBRARY_CFLAGS) -Werror -fsyntax-only $(C_FILES)
+	@$(MAKE) -s -k -j$(JOBS) $(TIDY_TARGETS)
+	shellcheck -x $(SHELL_FILES)
+	$(PYTHON) -m flake8 scripts tests
+	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy $(PYTHON_SOURCES)
+
+$(TIDY_TARGETS): tidy/%:
+	@output=$$(clang-tidy --quiet $* -- $(OWN_CFLAGS) $(LIBRARY_CFLAGS) 2>&1) || { echo "$$output"; exit 1; }
+
+format:
+	clang-format -i $(C_FILES) $(HEADERS)
+
+.PHONY: test-programs test test-vm lint format $(TIDY_TARGETS)
