@@ -1,0 +1,135 @@
+import json
+import re
+import subprocess
+
+import jsonschema
+import pytest
+import yaml
+
+import generate
+from harness import BINARY, ENVIRONMENT, TOP, run, state, tune
+
+PROFILES = sorted((TOP / "profiles").glob("*.yaml"))
+PROFILE_SCHEMA = jsonschema.Draft7Validator(json.loads((TOP / "schemas/profile.schema.json").read_text()))
+
+
+@pytest.mark.parametrize("text, line, column, words", [
+    ("memory:\n  max_map_count: abc\n", 2, 18, "a whole number"),
+    ("memory:\n  thp: sometimes\n", 2, 8, "always, madvise or never"),
+    ("memory:\n  thp: allways\n", 2, 8, "did you mean 'always'"),
+    ("cpu:\n  govenor: performance\n", 2, 3, "did you mean 'governor'"),
+    ("cpu:\n  governor: perfomance\n", 2, 13, "did you mean 'performance'"),
+    ("memory:\n  thp: always\n  thp: never\n", 3, 3, "duplicate key 'thp'"),
+    ("services:\n  slurmd: {memlock: 1G}\n  slurmd.service: {memlock: 2G}\n", 3, 3, "duplicate key"),
+    ("memory:\n  thp:\n", 2, 7, "has no value"),
+    ("memory.thp: always\n", 1, 1, "nested"),
+    ("limits:\n  memlock: 65536\n", 2, 12, "needs a unit"),
+    ("memory:\n  max_map_count: 2147483648\n", 2, 18, "2147483647"),
+    ("devices:\n  gpus: {aspm: off}\n", 2, 3, "did you mean 'gpu'"),
+    ("devices:\n  gpu: {aspm: on}\n", 2, 15, "takes off"),
+    ("devices:\n  gpu: {irq_affinity: 3-1}\n", 2, 23, "CPU list"),
+    ("services:\n  ../../x: {memlock: 1G}\n", 2, 3, "unit's name"),
+    ("version: 2\nfuture: 1\n", 1, 10, "upgrade"),
+    ("- cpu\n", 1, 1, "a mapping"),
+    ("cpu: {governor: performance\nmemory: x\n", 2, 7, "not valid YAML"),
+])
+def test_a_bad_profile_is_pointed_at_and_nothing_is_written(host, tmp_path, text, line, column, words):
+    path = tmp_path / "bad.yaml"
+    path.write_text(text)
+    before = state(host)
+    error = tune(host, "apply", path, code=2).json["error"]
+    assert (error["file"], error["line"], error["column"]) == (str(path), line, column) and words in error["message"]
+    assert state(host) == before and not (host / "run").exists()
+    assert run("validate", path).err.splitlines() == [
+        f"{path}:{line}:{column}: {error['message']}", "  " + text.splitlines()[line - 1], " " * (column + 1) + "^"]
+
+
+def test_a_missing_configured_profile_shows_where_it_looked(host):
+    message = tune(host, "apply", code=2).json["error"]["message"]
+    assert all(word in message for word in ("/etc/hosttune/profile.yaml", "/etc/hosttune/profile.d", "gpu-node"))
+    host.write("etc/hosttune/profile.yaml", "include: [site]")
+    assert "/etc/hosttune/profiles/site.yaml" in tune(host, "apply", code=2).json["error"]["message"]
+    host.write("etc/hosttune/profiles/site.yaml", "description: Ours\nmemory: {thp: madvise}")
+    assert tune(host, "verify").item()["status"] == "ok"
+    assert re.search(r"^site +/etc/hosttune/profiles +Ours$", run("list", "--root", host.root).out, re.M)
+
+
+@pytest.mark.parametrize("arguments, words", [
+    ([], "Usage"),
+    (["veriffy"], "did you mean 'verify'"),
+    (["verify", "--stirct"], "did you mean '--strict'"),
+    (["verify", "--reload"], "does not take --reload"),
+    (["verify", "a", "b"], "too many"),
+    (["verify", "--format", "xml"], "--format takes"),
+    (["verify", "--timeout", "soon"], "seconds"),
+    (["verify", "--root"], "needs a value"),
+    (["verify", "--root", ""], "empty"),
+    (["verify", "--root", "/no/such/tree"], "/no/such/tree"),
+    (["--verify", "plan"], "stands for a verb"),
+    (["plan", "gpu-nod"], "did you mean 'gpu-node'"),
+    (["explain", "govenor"], "did you mean 'governor'"),
+])
+def test_bad_usage(arguments, words):
+    result = run(*arguments)
+    assert (result.code, result.out) == (2, "") and words in result.err
+    if arguments[-1:] not in ([], ["xml"], ["--root"]):
+        assert words in run(*arguments, "--format=json").json["error"]["message"]
+
+
+def test_a_tree_without_sys_or_proc_suggests_image(tmp_path):
+    result = run("verify", "gpu-node", "--root", tmp_path)
+    assert result.code == 2 and "--image" in result.err
+
+
+def test_options_go_before_or_after_the_verb(host):
+    after = run("verify", "gpu-node", "--root", host.root)
+    assert after.code == 1 and after.out == run("--root", host.root, "--verify", "gpu-node").out
+    assert run("verify", "-q", "gpu-node", "--root", host.root).out == ""
+    assert "\033[" in run("verify", "--color", "gpu-node", "--root", host.root).out and "\033" not in after.out
+
+
+def test_output_goes_to_a_file_or_nothing_is_done(host, tmp_path):
+    assert run("plan", "gpu-node", "--root", host.root, "--format=json", "--output", tmp_path / "plan").out == ""
+    assert json.loads((tmp_path / "plan").read_text())["host"] == "gpu17"
+    assert tune(host, "apply", "gpu-node", "--output", tmp_path / "no/dir", code=4).writes == []
+
+
+def test_explain():
+    assert "Risk:" in run("explain", "devices.gpu.aspm").out
+    assert run("explain", "thp").out.startswith("memory.thp\n")
+
+
+@pytest.mark.parametrize("path", PROFILES, ids=lambda path: path.stem)
+def test_shipped_profiles_are_built_in_valid_and_give_their_reasons(path):
+    result = run("validate", path.stem)
+    assert (result.code, result.err) == (0, "")
+    PROFILE_SCHEMA.validate(yaml.safe_load(path.read_text()))
+    assert "#" in path.read_text() and re.search(f"^{path.stem} +built-in +\\S", run("list").out, re.M)
+
+
+@pytest.mark.parametrize("text", ["cpu: {govenor: performance}", "memory: {thp: sometimes}", "limits: {memlock: 64}",
+                                  "memory: {max_map_count: abc}", "memory: {thp: {min: always}}", "version: 2"])
+def test_the_schema_refuses_bad_profiles(text):
+    assert not PROFILE_SCHEMA.is_valid(yaml.safe_load(text))
+
+
+def test_generated_files_are_not_stale():
+    for path, content in generate.generated_files(BINARY).items():
+        assert path.read_text() == content, "run: make generate"
+
+
+def test_the_manual_has_every_verb_and_option():
+    manual = (TOP / "docs/man/hosttune.8.scd").read_text()
+    names = re.findall(r"^  (-{0,2}[a-z-]+)", run("--help").out, re.M)
+    assert len(names) > 20 and [name for name in names if f"*{name}*" not in manual] == []
+
+
+def test_install_and_uninstall(tmp_path):
+    def make(target):
+        subprocess.run(["make", "-s", "-C", TOP, target, f"BUILD={BINARY.parents[1]}", f"DESTDIR={tmp_path}",
+                        "PREFIX=/opt/ht"], check=True, env=ENVIRONMENT)
+        return {str(path.relative_to(tmp_path / "opt/ht")) for path in tmp_path.rglob("*") if path.is_file()}
+
+    assert make("install") >= {"sbin/hosttune", "share/man/man8/hosttune.8", "share/man/man5/hosttune-profile.5"}
+    assert "ExecStart=/opt/ht/sbin/hosttune " in (tmp_path / "opt/ht/lib/systemd/system/hosttune.service").read_text()
+    assert make("uninstall") == set()

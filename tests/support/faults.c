@@ -1,0 +1,232 @@
+/*
+ * A preloaded library that makes plain files misbehave as kernel files do.
+ *
+ * FAULTS holds one rule a line: "OPERATION GLOB NTH ACTION". The operation is open, read, write, rename or
+ * unlink, or several joined by commas. The glob is on the file's path. NTH picks one of the matching calls,
+ * from 1; 0 is all of them. The action is one of:
+ *
+ *   NUMBER          fail with that errno
+ *   ignore          report success and do nothing
+ *   short           write or read only half
+ *   store=VALUE     report success, but store this
+ *   also=PATH=VALUE do it, and store that there too
+ *   remove=PATH     remove that file first
+ *   kill, term      send that signal first
+ *
+ * FAULT_LOG names a file that gets a line for each write, rename and unlink, and "hit" for each rule applied.
+ * FAULT_NO_OPENAT2 makes openat2() fail as on Linux before 5.6.
+ */
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define NEXT(function, name) ((__typeof__(&(function)))dlsym(RTLD_NEXT, name))
+#define MAX_RULES 32
+
+struct rule {
+	char operations[64], glob[PATH_MAX], action[PATH_MAX];
+	unsigned long nth, seen;
+};
+
+static struct rule rules[MAX_RULES];
+static size_t n_rules;
+static const char *log_path;
+
+static void __attribute__((constructor)) read_rules(void)
+{
+	const char *text = getenv("FAULTS");
+	char nth[24];
+
+	log_path = getenv("FAULT_LOG");
+	for (; text && n_rules < MAX_RULES; text = strchr(text + 1, '\n')) {
+		struct rule *rule = &rules[n_rules];
+
+		if (sscanf(text, " %63s %4095s %23s %4095[^\n]", rule->operations, rule->glob, nth, rule->action) != 4)
+			break;
+		rule->nth = strtoul(nth, NULL, 10);
+		n_rules++;
+	}
+}
+
+static void put(const char *path, int flags, const char *text, size_t size)
+{
+	int fd = NEXT(openat, "openat64")(AT_FDCWD, path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666);
+
+	if (fd < 0 || NEXT(write, "write")(fd, text, size) < 0)
+		abort();
+	close(fd);
+}
+
+static void log_line(const char *operation, const char *path)
+{
+	char line[PATH_MAX + 32];
+
+	if (log_path)
+		put(log_path, O_APPEND, line, (size_t)snprintf(line, sizeof(line), "%s %s\n", operation, path));
+}
+
+static void path_of(int fd, const char *name, char *path)
+{
+	char link[32];
+	ssize_t length;
+
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+	length = fd == AT_FDCWD ? 0 : readlink(link, path, PATH_MAX - 1);
+	length = length < 0 ? 0 : length;
+	snprintf(path + length, (size_t)(PATH_MAX - length), "%s%s", length && *name && *name != '/' ? "/" : "", name);
+}
+
+/* Carries out what comes before the call. Returns the action if it replaces or changes the call. */
+static const char *consult(const char *operation, const char *path)
+{
+	const char *result = NULL;
+
+	for (struct rule *rule = rules; rule < rules + n_rules; rule++) {
+		char *action = rule->action, *value = strrchr(action, '='), other[PATH_MAX];
+
+		if (!strstr(rule->operations, operation) || fnmatch(rule->glob, path, 0) != 0 ||
+		    (++rule->seen != rule->nth && rule->nth != 0))
+			continue;
+		log_line("hit", path);
+		if (strcmp(action, "kill") == 0 || strcmp(action, "term") == 0) {
+			raise(action[0] == 'k' ? SIGKILL : SIGTERM);
+		} else if (strncmp(action, "remove=", 7) == 0) {
+			unlink(action + 7);
+		} else if (strncmp(action, "also=", 5) == 0 && value) {
+			snprintf(other, sizeof(other), "%.*s", (int)(value - action - 5), action + 5);
+			put(other, O_TRUNC, value + 1, strlen(value + 1));
+		} else {
+			result = action;
+		}
+	}
+	return result;
+}
+
+static const char *consult_fd(const char *operation, int fd, const char *name)
+{
+	char path[PATH_MAX];
+
+	path_of(fd, name, path);
+	if (strstr("write rename unlink", operation) && fd > STDERR_FILENO)
+		log_line(operation, path);
+	return consult(operation, path);
+}
+
+static bool fails(const char *action)
+{
+	long number = action ? strtol(action, NULL, 10) : 0;
+
+	if (number)
+		errno = (int)number;
+	return number != 0;
+}
+
+/* hosttune trims a plain file to what it wrote, which would spoil a value that was ignored or replaced. */
+static int keep_length = -1;
+
+int ftruncate(int fd, off_t length)
+{
+	bool keep = fd == keep_length;
+
+	keep_length = -1;
+	return keep ? 0 : NEXT(ftruncate, "ftruncate64")(fd, length);
+}
+
+static ssize_t write_at(int fd, const void *bytes, size_t size, off_t offset)
+{
+	const char *action = consult_fd("write", fd, "");
+	char path[PATH_MAX];
+
+	keep_length = -1;
+	if (fails(action))
+		return -1;
+	if (action && strcmp(action, "short") == 0) {
+		size = (size + 1) / 2;
+	} else if (action) {
+		path_of(fd, "", path);
+		if (strncmp(action, "store=", 6) == 0)
+			put(path, O_TRUNC, action + 6, strlen(action + 6));
+		keep_length = fd;
+		return (ssize_t)size;
+	}
+	return offset < 0 ? NEXT(write, "write")(fd, bytes, size) : NEXT(pwrite, "pwrite64")(fd, bytes, size, offset);
+}
+
+ssize_t write(int fd, const void *buf, size_t n)
+{
+	return write_at(fd, buf, n, -1);
+}
+
+ssize_t pwrite(int fd, const void *buf, size_t nbytes, off_t offset)
+{
+	return write_at(fd, buf, nbytes, offset);
+}
+
+ssize_t read(int fd, void *buf, size_t nbytes)
+{
+	const char *action = consult_fd("read", fd, "");
+
+	return fails(action) ? -1 : NEXT(read, "read")(fd, buf, action ? 1 : nbytes);
+}
+
+ssize_t pread(int fd, void *buf, size_t nbytes, off_t offset)
+{
+	const char *action = consult_fd("read", fd, "");
+
+	return fails(action) ? -1 : NEXT(pread, "pread64")(fd, buf, action ? 1 : nbytes, offset);
+}
+
+int openat(int fd, const char *file, int oflag, ...)
+{
+	va_list arguments;
+	mode_t mode;
+
+	va_start(arguments, oflag);
+	mode = oflag & O_CREAT ? va_arg(arguments, mode_t) : 0;
+	va_end(arguments);
+	return fails(consult_fd("open", fd, file)) ? -1 : NEXT(openat, "openat64")(fd, file, oflag, mode);
+}
+
+long syscall(long sysno, ...)
+{
+	va_list arguments;
+	const char *second;
+	long rest[4], first;
+
+	va_start(arguments, sysno);
+	first = va_arg(arguments, long);
+	second = va_arg(arguments, const char *);
+	for (size_t i = 0; i < 4; i++)
+		rest[i] = va_arg(arguments, long);
+	va_end(arguments);
+
+	if (sysno == SYS_openat2 && getenv("FAULT_NO_OPENAT2")) {
+		errno = ENOSYS;
+		return -1;
+	}
+	if (sysno == SYS_openat2 && fails(consult_fd("open", (int)first, second)))
+		return -1;
+	return NEXT(syscall, "syscall")(sysno, first, second, rest[0], rest[1], rest[2], rest[3]);
+}
+
+int renameat(int oldfd, const char *old, int newfd, const char *new)
+{
+	return fails(consult_fd("rename", newfd, new)) ? -1 : NEXT(renameat, "renameat")(oldfd, old, newfd, new);
+}
+
+int unlinkat(int fd, const char *name, int flag)
+{
+	if (faccessat(fd, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0 && fails(consult_fd("unlink", fd, name)))
+		return -1;
+	return NEXT(unlinkat, "unlinkat")(fd, name, flag);
+}

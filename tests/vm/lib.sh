@@ -1,0 +1,67 @@
+# shellcheck shell=bash disable=SC2034
+# For the cases, inside the guest. The first check that fails ends the case.
+[[ -e /run/lab/script ]] || { echo "only for the test guest" >&2 && exit 2; }
+set -uo pipefail
+
+CPU=/sys/devices/system/cpu
+THP=/sys/kernel/mm/transparent_hugepage
+PCI=/sys/bus/pci/devices
+NVME=0000:43:00.0 E1000=0000:44:00.0 VIRTIO=0000:81:00.0 VMXNET=0000:82:00.0 # nodes 0, 0, 1, 1
+OUT=/run/last-output
+
+fail() {
+	echo "FAILED at line ${BASH_LINENO[-2]}: $*"
+	exit 1
+}
+
+same() { # WHAT EXPECTED ACTUAL
+	[[ $2 == "$3" ]] || fail "$1: expected '$2', got '$3'"
+	echo "ok $1"
+}
+
+exits() { # STATUS COMMAND...; keeps its output in $OUT
+	local expected=$1 status=0
+	shift
+	"$@" >$OUT 2>&1 || status=$?
+	[[ $status == "$expected" ]] || fail "'$*' exited $status, not $expected:"$'\n'"$(<$OUT)"
+	echo "ok $*"
+}
+
+said() { # REGEX, in the last output
+	grep -Eq -- "$1" $OUT || fail "no '$1' in:"$'\n'"$(<$OUT)"
+	echo "ok said $1"
+}
+
+eventually() { # SECONDS COMMAND...
+	local deadline=$((SECONDS + $1))
+	shift
+	until "$@" >$OUT 2>&1; do
+		((SECONDS < deadline)) || fail "timed out waiting for '$*':"$'\n'"$(<$OUT)"
+		sleep 0.5
+	done
+	echo "ok eventually $*"
+}
+
+reboot_guest() { exit 194; }
+install_stage() { cp -r stage/usr/. /usr; }
+profile() { mkdir -p /etc/hosttune && cat >/etc/hosttune/profile.yaml; }
+
+selected() { sed 's/.*\[\(.*\)\].*/\1/' "$1"; }
+governors() { sort -u $CPU/cpufreq/policy*/scaling_governor | xargs; }
+netdev() { basename "$(find "$PCI/$1/" -path '*/net/*' -prune -print -quit)"; }
+link_up() { ip link set "$(netdev "$1")" up; }
+masks() { # ADDRESS: its vectors' CPU lists, in order
+	local irq
+	for irq in $(find "$PCI/$1/msi_irqs" -type f -printf '%f\n' | sort -n); do
+		[[ ! -e /proc/irq/$irq ]] || echo "$(<"/proc/irq/$irq/smp_affinity_list")"
+	done | xargs
+}
+process_limit() { # UNIT LABEL
+	sed -n "s/^$2 *\([^ ]*\) *\([^ ]*\).*/\1 \2/p" "/proc/$(systemctl show "$1" -p MainPID --value)/limits"
+}
+reloads() { journalctl -q -b _PID=1 | grep -c 'Reloading\.'; }
+as_user() { setpriv --reuid=nobody --regid=nogroup --clear-groups "$@"; }
+sleeper() { # NAME: a service that only runs
+	printf '[Service]\nExecStart=/bin/sleep infinity\n[Install]\nWantedBy=multi-user.target\n' \
+		>"/usr/lib/systemd/system/$1.service"
+}
