@@ -32,3 +32,10 @@ services:
     memlock: {value: unlimited, required: false}
   docker:
     memlock: {value: unlimited, required: false}
+
+overrides:
+  # With 64K pages a huge page is 512 MiB, too large to hand to every process.
+  # Source: NVIDIA, Grace Performance Tuning Guide, "Operating System Settings".
+  - when: {page_size: 64K}
+    memory:
+      thp: madvise

@@ -54,13 +54,20 @@ TYPES: dict[str, list[Json]] = {
     "size-limit": SIZE + UNLIMITED,
     "count-limit": NUMBER + UNLIMITED,
     "governor": [text("[A-Za-z][A-Za-z0-9_-]{0,14}")],
+    "preference": [{"type": "integer", "minimum": 0, "maximum": 255}, text("[0-9]{1,3}|balance-(performance|power)")],
+    "request-size": [{"enum": [128, 256, 512, 1024, 2048, 4096]}, text("(128|256|512|1024|2048|4096)B?|[124][Kk]i?B?")],
+    "link-width": [{"enum": [1, 2, 4, 8, 12, 16, 32]}, text("[xX]?(1|2|4|8|12|16|32)")],
+    "link-speed": [{"enum": [2.5, 5, 8, 16, 32, 64, 128]}, text("[0-9.]+ *(GT/s( PCIe)?)?")],
+    "tokens": or_list(SCALAR),
+    "fact": or_list(SCALAR),
+    "phrase": [{"type": "string"}],
     "cpu-list": or_list({"anyOf": [NUMBER[0], text("[0-9]+( *[-,] *[0-9]+)*")]}),
 }
 
 
 def scalar_schema(setting: Json) -> Json:
     options = [ref(setting["type"])] if TYPES[setting["type"]] else []
-    if options and setting["most"] is not None:
+    if setting["most"] is not None:
         options = [{"allOf": options, "minimum": setting["least"], "maximum": setting["most"]}]
     if setting["choices"]:
         options += [{"enum": setting["choices"]}, words(setting["choices"])]

@@ -89,6 +89,7 @@ static const char *record_side_effect(struct run *run, struct round *round, cons
 					      .secret = reading.secret });
 	if (!record)
 		return host_take_fault(run->host);
+	record->disturbed = true;
 	VEC_PUSH(round->side_effects, { effect->resource, record });
 	return NULL;
 }
@@ -232,7 +233,7 @@ static void finish_round(struct run *run, const struct layout *layout, const str
 			continue;
 		record_finish(job->record, job->slot->reading, words_for(job->slot, job->slot->reading));
 		note_change(run, job->record);
-		if (record_is_void(job->record) && job->effects.n == 0 && job->slot->attempts < 2)
+		if (record_is_void(job->record) && !job->record->disturbed)
 			job->record->kind = NULL;
 	}
 }

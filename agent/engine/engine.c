@@ -3,49 +3,6 @@
 #include "engine/run.h"
 #include "util/clock.h"
 
-static int check_conflicts(struct host *host, const struct profile *profile, struct strv only, struct layout *phases,
-			   struct error *error)
-{
-	for (enum phase phase = 0; phase < PHASE_CHECKS; phase++) {
-		phases[phase] = layout_build(host, profile, only, phase);
-		if (layout_check(&phases[phase], error) < 0)
-			return -1;
-	}
-	return 0;
-}
-
-int engine_validate(const struct profile *profile, struct error *error)
-{
-	struct layout phases[N_PHASES];
-	struct host nowhere;
-
-	host_open(&nowhere, HOST_NONE, NULL, error);
-	return check_conflicts(&nowhere, profile, (struct strv){ 0 }, phases, error);
-}
-
-static int check_selection(const struct profile *profile, struct strv only, struct error *error)
-{
-	struct strv settings = { 0 };
-
-	VEC_EACH(section, only) {
-		const char *nearest;
-		bool found = false;
-
-		VEC_EACH(entry, profile->entries)
-			found |= setting_is_under(entry->setting, section);
-		if (found)
-			continue;
-		VEC_EACH(entry, profile->entries) {
-			VEC_PUSH(settings, entry->setting);
-			VEC_PUSH(settings, str_until(entry->setting, "."));
-		}
-		nearest = str_nearest(section, strv_words(settings));
-		return error_set(error, EXIT_USAGE, "--only %s: %s has no such setting or section%s", section,
-				 profile->name, nearest ? str_fmt("; did you mean '%s'?", nearest) : "");
-	}
-	return 0;
-}
-
 static void inspect(struct run *run, const struct layout *layout)
 {
 	VEC_EACH(slot, layout->slots) {
@@ -162,37 +119,14 @@ static void apply_phases(struct run *run)
 		reload_if_awaited(run);
 }
 
-static void collect_items(struct run *run)
-{
-	size_t next[N_PHASES] = { 0 };
-	struct item item;
-
-	/* Each phase's members are in the profile's order, so this merges them back into it. */
-	VEC_EACH(entry, run->profile->entries) {
-		for (enum phase phase = 0; phase < N_PHASES; phase++) {
-			const struct members *members = &run->phases[phase].members;
-
-			for (; next[phase] < members->n && members->at[next[phase]]->claim->entry == entry;
-			     next[phase]++) {
-				const struct member *member = members->at[next[phase]];
-
-				if (member->now.warning)
-					outcome_warn(run->outcome, "%s", member->now.warning);
-				if (member_item(run, member, &item))
-					VEC_PUSH(run->outcome->items, item);
-			}
-		}
-	}
-}
-
 int engine_run(struct host *host, const struct profile *profile, const struct request *request, struct outcome *outcome,
 	       struct error *error)
 {
 	CLEANUP(run_end) struct run run = { host, profile, request, outcome, .first_change = N_PHASES, .lock = -1 };
 
-	if ((!request->prune && check_selection(profile, request->only, error) < 0) ||
+	if ((!request->prune && validate_selection(profile, request->only, error) < 0) ||
 	    ((request->only.n || host->mode == HOST_IMAGE) && engine_validate(profile, error) < 0) ||
-	    check_conflicts(host, profile, request->only, run.phases, error) < 0)
+	    validate_on_host(host, profile, request->only, run.phases, error) < 0)
 		return -1;
 	if (request->command != COMMAND_VERIFY) {
 		if (run_begin(&run, error) < 0)

@@ -24,6 +24,7 @@ struct record {
 	bool finished;    /* "after" was read back */
 	bool side_effect; /* of the write for that setting and target */
 	bool secret;
+	bool disturbed; /* not saved: a write of this run may have moved it, so undoing that write may too */
 };
 
 struct records {

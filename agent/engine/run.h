@@ -47,6 +47,14 @@ bool run_continues(struct run *run);
 /* Reloads systemd, if the request allows it. Returns whether it did. */
 bool run_reload(struct run *run);
 
+/* validate.c */
+
+/* Lays out the phases that write. Fails if two settings cannot hold together on that host. */
+int validate_on_host(struct host *host, const struct profile *profile, struct strv only, struct layout *phases,
+		     struct error *error);
+/* Fails if --only names something that the profile does not have. */
+int validate_selection(const struct profile *profile, struct strv only, struct error *error);
+
 /* apply.c */
 
 /* Writes whatever differs in one phase. */
@@ -70,6 +78,6 @@ void undo_own_writes(struct run *run);
 
 /* verdict.c */
 
-/* False if the member makes no item. */
-bool member_item(const struct run *run, const struct member *member, struct item *ret);
+/* Adds the items of every phase to the outcome. */
+void collect_items(const struct run *run);
 bool layout_has_failure(const struct run *run, const struct layout *layout);

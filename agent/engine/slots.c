@@ -2,14 +2,6 @@
 
 #include "settings/setting.h"
 
-bool setting_is_selected(struct strv only, const char *setting)
-{
-	VEC_EACH(section, only)
-		if (setting_is_under(setting, section))
-			return true;
-	return only.n == 0;
-}
-
 static struct slot *slot_for(struct layout *layout, struct map *by_id, const struct claim *claim)
 {
 	/* Ids differ in shape from kind to kind. A claim that may not apply at all must not constrain the others. */
@@ -114,12 +106,18 @@ const struct member *slot_offender(const struct slot *slot)
 	return NULL;
 }
 
+bool slot_is_out_of_reach(const struct host *host, const struct slot *slot)
+{
+	return slot->resource.kind->live_writer && host->mode != HOST_LIVE;
+}
+
 struct strv slot_fixes(struct host *host, struct slot *slot)
 {
 	const struct member *offender = slot_offender(slot);
 	struct strv none = { 0 };
 
-	if (!offender || !slot->resource.kind->write || slot->immovable || slot->obstacle)
+	if (!offender || !slot->resource.kind->write || slot->immovable || slot->obstacle ||
+	    slot_is_out_of_reach(host, slot))
 		return none;
 	slot->obstacle = slot->reading.refusal;
 	VEC_EACH(member, slot->members)

@@ -44,9 +44,6 @@ struct layout {
 	struct members members;
 };
 
-/* Whether --only lets the setting through. */
-bool setting_is_selected(struct strv only, const char *setting);
-
 /* Expands the phase's selected entries, and merges their claims. */
 struct layout layout_build(struct host *host, const struct profile *profile, struct strv only, enum phase phase);
 /* Fails if a slot's claims cannot hold together. */
@@ -56,5 +53,7 @@ int layout_check(const struct layout *layout, struct error *error);
 void slot_inspect(struct host *host, struct slot *slot);
 /* The first enforced claim that does not hold, or NULL. */
 const struct member *slot_offender(const struct slot *slot);
+/* Whether it can be read here, but written only on the live host. */
+bool slot_is_out_of_reach(const struct host *host, const struct slot *slot);
 /* The states that would put it right, best first. Empty, perhaps with the obstacle set, if no write should be tried. */
 struct strv slot_fixes(struct host *host, struct slot *slot);

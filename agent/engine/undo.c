@@ -42,7 +42,7 @@ struct records undo_originals(struct run *run)
 /* Before the writes: what is about to move, or be disturbed, is to be restored whatever a later revert finds there. */
 static void open_record(struct record *record, const struct step *step)
 {
-	if (step->result == STEP_LEFT && step->resource.kind->coupled && step->record->side_effect)
+	if (step->result == STEP_LEFT && step->resource.kind->coupled)
 		record->before = (struct recorded){ step->start.state, step->start.state };
 	else if (step->result != STEP_WAITING && step->result != STEP_UNTOUCHED)
 		return;

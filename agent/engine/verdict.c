@@ -12,6 +12,14 @@ static void judge_difference(const struct run *run, const struct member *member,
 	const struct slot *slot = member->slot;
 	bool left = slot->waiting && !slot->obstacle;
 
+	if (run->request->command != COMMAND_VERIFY && item->enforced && slot_is_out_of_reach(run->host, slot)) {
+		struct finding offline = finding_offline(run->host, slot->resource.kind->live_writer);
+
+		item->status = offline.reason ? STATUS_SKIPPED : STATUS_UNKNOWN;
+		item->reason = offline.reason;
+		item->message = offline.message;
+		return;
+	}
 	item->status = is_applying(run) && item->enforced && !left ? STATUS_FAILED : STATUS_DRIFT;
 	if (item->enforced && slot->obstacle)
 		item->message = slot->obstacle;
@@ -91,14 +99,16 @@ static void judge(const struct run *run, const struct member *member, struct ite
 	}
 }
 
-bool member_item(const struct run *run, const struct member *member, struct item *ret)
+static bool is_silent(const struct member *member)
+{
+	return member->claim->optional && !member->was_off && member->now.verdict == VERDICT_SKIPPED &&
+	       member->now.reason == REASON_ABSENT;
+}
+
+static struct item member_item(const struct run *run, const struct member *member)
 {
 	const struct claim *claim = member->claim;
-
-	if (claim->optional && !member->was_off && member->now.verdict == VERDICT_SKIPPED &&
-	    member->now.reason == REASON_ABSENT)
-		return false;
-	*ret = (struct item){
+	struct item item = {
 		.setting = claim->entry->setting,
 		.target = claim->target,
 		.status = STATUS_OK,
@@ -111,16 +121,43 @@ bool member_item(const struct run *run, const struct member *member, struct item
 		.noun = claim->noun,
 		.gpu = claim->gpu,
 	};
-	judge(run, member, ret);
-	return true;
+
+	judge(run, member, &item);
+	return item;
 }
 
 bool layout_has_failure(const struct run *run, const struct layout *layout)
 {
-	struct item item;
-
 	VEC_EACH(member, layout->members)
-		if (member_item(run, member, &item) && item.status == STATUS_FAILED && !item.warn_only)
+		if (!is_silent(member) && !member->claim->warn_only && member_item(run, member).status == STATUS_FAILED)
 			return true;
 	return false;
+}
+
+/* Takes the entry's members from the front of the list. Even if all are optional and absent, it gets an item. */
+static void collect_entry(const struct run *run, const struct entry *entry, struct members *members)
+{
+	size_t before = run->outcome->items.n;
+	const struct member *last = NULL;
+
+	for (; members->n > 0 && members->at[0]->claim->entry == entry; members->at++, members->n--) {
+		last = members->at[0];
+		if (last->now.warning)
+			outcome_warn(run->outcome, "%s", last->now.warning);
+		if (!is_silent(last))
+			VEC_PUSH(run->outcome->items, member_item(run, last));
+	}
+	if (last && run->outcome->items.n == before)
+		VEC_PUSH(run->outcome->items, member_item(run, last));
+}
+
+void collect_items(const struct run *run)
+{
+	struct members left[N_PHASES];
+
+	/* Each phase's members are in the profile's order, so this merges them back into it. */
+	for (enum phase phase = 0; phase < N_PHASES; phase++)
+		left[phase] = run->phases[phase].members;
+	VEC_EACH(entry, run->profile->entries)
+		collect_entry(run, entry, &left[setting_of(entry->key)->phase]);
 }

@@ -14,12 +14,12 @@ static bool has_procfs(struct host *host)
 	CLEANUP_CLOSE int fd = fs_open_dir(host, "/proc");
 	struct statfs info;
 
-	return fd >= 0 && fstatfs(fd, &info) == 0 && info.f_type == PROC_SUPER_MAGIC;
+	return fs_check(host, "/proc", fd) && fstatfs(fd, &info) == 0 && info.f_type == PROC_SUPER_MAGIC;
 }
 
-static int check_tree(struct host *host, struct error *error)
+int host_check_tree(struct host *host, struct error *error)
 {
-	bool populated = fs_list(host, "/sys").n > 0 || fs_list(host, "/proc").n > 0;
+	bool populated = host->mode != HOST_TREE || fs_list(host, "/sys").n > 0 || fs_list(host, "/proc").n > 0;
 
 	if (host->fault)
 		return error_set(error, EXIT_TROUBLE, "%s", host_take_fault(host));
@@ -27,7 +27,6 @@ static int check_tree(struct host *host, struct error *error)
 		return error_set(error, EXIT_USAGE,
 				 "%s has nothing in sys/ or proc/; for an OS tree that has not booted, use --image",
 				 host->root);
-	host->running = has_procfs(host);
 	return 0;
 }
 
@@ -47,7 +46,9 @@ int host_open(struct host *host, enum host_mode mode, const char *root, struct e
 	if (host->root_fd < 0)
 		return error_set(error, fs_is_absent(-errno) ? EXIT_USAGE : EXIT_TROUBLE, "cannot open %s: %s", root,
 				 errno_text(errno));
-	return mode == HOST_TREE ? check_tree(host, error) : 0;
+	if (mode != HOST_LIVE)
+		host->running = mode == HOST_TREE && has_procfs(host);
+	return host->fault ? error_set(error, EXIT_TROUBLE, "%s", host_take_fault(host)) : 0;
 }
 
 void host_close(struct host *host)

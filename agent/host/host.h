@@ -43,6 +43,8 @@ struct host {
 };
 
 int host_open(struct host *host, enum host_mode mode, const char *root, struct error *error);
+/* Fails if it is a tree with no kernel state in it. */
+int host_check_tree(struct host *host, struct error *error);
 void host_close(struct host *host);
 void host_forget(struct host *host);
 

@@ -117,6 +117,21 @@ int systemd_limit(struct host *host, const char *unit, const struct limit_type *
 	return r < 0 ? r : get(host, unit, interface, str_fmt("%sSoft", name), 't', &ret->soft);
 }
 
+/* logind is only on the system bus. */
+int systemd_logind_removes_ipc(struct host *host, bool *ret)
+{
+	CLEANUP(sd_bus_close_unrefp) sd_bus *bus = NULL;
+	int removes = 0, r = sd_bus_open_system(&bus);
+
+	if (r >= 0)
+		r = await_handshake(bus, host->timeout_ms);
+	if (r >= 0)
+		r = sd_bus_get_property_trivial(bus, "org.freedesktop.login1", "/org/freedesktop/login1",
+						"org.freedesktop.login1.Manager", "RemoveIPC", NULL, 'b', &removes);
+	*ret = removes;
+	return r;
+}
+
 bool systemd_is_starting(struct host *host)
 {
 	const char *state = NULL;

@@ -16,6 +16,8 @@ int systemd_unit_state(struct host *host, const char *unit, struct unit_state *r
 int systemd_main_pid(struct host *host, const char *unit, unsigned *ret);
 /* What a process started now would get: the service's limit, or for NULL the manager's default. */
 int systemd_limit(struct host *host, const char *unit, const struct limit_type *type, struct limit *ret);
+/* logind must be running. */
+int systemd_logind_removes_ipc(struct host *host, bool *ret);
 /* Whether the boot is still in progress. */
 bool systemd_is_starting(struct host *host);
 int systemd_reload(struct host *host);

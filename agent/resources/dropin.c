@@ -22,9 +22,34 @@ bool dropin_is_systemds(const char *path)
 	return str_after(path, "/etc/systemd/system");
 }
 
-const char *dropin_content(const char *setting, const char *body)
+void dropin_differs(const struct claim *claim, const char *body, const struct conf_line *culprit,
+		    struct finding *finding)
 {
-	return str_fmt(MANAGED_MARK ": change the profile, not this file" SETTING_LINE "%s\n%s", setting, body);
+	const char *content = str_fmt(MANAGED_MARK ": change the profile, not this file" SETTING_LINE "%s\n%s",
+				      claim->entry->setting, body);
+	bool written = streq(finding->state, content);
+
+	finding->verdict = VERDICT_DIFFERS;
+	if (!written)
+		VEC_PUSH(finding->fixes, content);
+	if (!culprit)
+		finding->message = written ? "a file of the same name masks hosttune's drop-in" : NULL;
+	else if (!streq(culprit->path, claim->resource.id))
+		finding->message = str_fmt(written ? "%s overrides hosttune's drop-in; remove that line" : "set by %s",
+					   conf_place(culprit));
+}
+
+void dropin_conclude(struct finding *finding, struct finding conclusion)
+{
+	conclusion.state = finding->state;
+	*finding = conclusion;
+}
+
+bool dropin_can_ask_systemd(struct host *host, struct finding *finding)
+{
+	if (host->running && host->mode != HOST_LIVE)
+		dropin_conclude(finding, finding_offline(host, "systemd"));
+	return host->mode == HOST_LIVE;
 }
 
 static void dropin_read(struct host *host, const struct resource *resource, struct finding *finding)

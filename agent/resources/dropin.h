@@ -1,6 +1,7 @@
 /* A file of hosttune's own under /etc. The id is its path; the state is its content, or NULL if it is not there. */
 #pragma once
 
+#include "host/conf.h"
 #include "resources/resource.h"
 
 #define MANAGED_MARK "# managed by hosttune"
@@ -20,8 +21,17 @@ extern const struct resource_kind dropin_kind;
 
 /* DIR/90-hosttune-NAME.conf */
 struct resource dropin_resource(const char *dir, const char *name);
-/* The body, under the lines that say whose it is. */
-const char *dropin_content(const char *setting, const char *body);
+
+/* For judges. */
+
+/* The files do not give what is wanted, because of that line or for want of any. A drop-in with this body would. */
+void dropin_differs(const struct claim *claim, const char *body, const struct conf_line *culprit,
+		    struct finding *finding);
+/* Replaces the finding but keeps its state, which the read-back of a write needs. */
+void dropin_conclude(struct finding *finding, struct finding conclusion);
+/* The files are right: is there a systemd to ask whether they are in effect? In a tree or an image they are all there
+ * is. */
+bool dropin_can_ask_systemd(struct host *host, struct finding *finding);
 
 bool dropin_is_managed(const char *content);
 /* Whether systemd itself reads it, and so must be reloaded. */

@@ -24,7 +24,8 @@ static struct finding unreadable(struct host *host, const char *path, int error)
 	struct stat info;
 
 	if (fs_is_absent(error))
-		return finding_skipped(REASON_ABSENT, str_fmt("there is no %s", path));
+		return finding_skipped(REASON_ABSENT, str_fmt("this kernel has no %s",
+							      strstr(path, "/cpufreq/") ? path_base(path) : path));
 	if (error == -EISDIR)
 		return finding_skipped(REASON_ABSENT, str_fmt("%s is a directory, not a value", path));
 	if (error == -EACCES && fs_stat(host, path, &info) == 0 && is_write_only(&info))

@@ -47,6 +47,33 @@ static const struct coupling {
 	{ VM "overcommit_kbytes", 0, "overcommit_ratio" },
 };
 
+#define LASTS "that lasts until the next boot"
+#define ACTS "it is an action, not a setting"
+
+static const struct one_way {
+	const char *path;
+	const char *value; /* NULL for any */
+	const char *why;
+} one_ways[] = {
+	{ SYSCTL_DIR "/kernel/modules_disabled", "1", LASTS },
+	{ SYSCTL_DIR "/kernel/kexec_load_disabled", "1", LASTS },
+	{ SYSCTL_DIR "/kernel/unprivileged_bpf_disabled", "1", LASTS },
+	{ SYSCTL_DIR "/kernel/yama/ptrace_scope", "3", LASTS },
+	{ SYSCTL_DIR "/kernel/kexec_load_limit_*", NULL, LASTS },
+	{ SYSCTL_DIR "/kernel/tainted", NULL, LASTS },
+	{ CPU_DIR "/smt/control", "forceoff", LASTS },
+	{ "/sys/kernel/security/lockdown", NULL, LASTS },
+	{ "/sys/firmware/efi/efivars/*", NULL, "that changes the firmware" },
+	{ VM "drop_caches", NULL, ACTS },
+	{ VM "compact_memory", NULL, ACTS },
+	{ VM "stat_refresh", NULL, ACTS },
+	{ SYSCTL_DIR "/net/ipv?/route/flush", NULL, ACTS },
+	{ "/sys/power/state", NULL, ACTS },
+	{ "/sys/*/uevent", NULL, ACTS },
+	{ "/sys/*:??:??.?/config", NULL, "it is a device's registers" },
+	{ "/sys/*:??:??.?/resource[0-9]*", NULL, "it is a device's registers" },
+};
+
 static bool matches(const char *pattern, const char *path)
 {
 	return fnmatch(pattern, path, 0) == 0;
@@ -99,6 +126,22 @@ const char *quirk_refusal(struct host *host, const char *path, int error)
 	if (error == -EROFS)
 		return "it is mounted read-only here, as in a container; run hosttune on the host";
 	return error == -EINVAL ? on_offer(host, path) : NULL;
+}
+
+const char *quirk_forbids(const char *path, const char *value)
+{
+	for (const struct one_way *one_way = one_ways; one_way < one_ways + ELEMENTSOF(one_ways); one_way++)
+		if (matches(one_way->path, path) && (!one_way->value || values_equal(one_way->value, value)))
+			return one_way->why;
+	return NULL;
+}
+
+const char *quirk_partner(const char *path)
+{
+	for (const struct coupling *coupling = couplings; coupling < couplings + ELEMENTSOF(couplings); coupling++)
+		if (coupling->rank == 0 && streq(coupling->written, path))
+			return str_fmt(VM "%s", coupling->disturbed);
+	return NULL;
 }
 
 void quirk_disturbs(struct host *host, const struct resource *resource, UNUSED const char *state,

@@ -52,23 +52,6 @@ static const struct conf_line *culprit(struct host *host, const struct claim *cl
 	return value_holds(host, claim, setting.limit.hard) ? setting.soft_line : setting.hard_line;
 }
 
-static void differ(struct host *host, const struct claim *claim, struct limit_setting setting, const char *body,
-		   struct finding *finding)
-{
-	const struct conf_line *line = culprit(host, claim, setting);
-	const char *content = dropin_content(claim->entry->setting, body);
-
-	finding->verdict = VERDICT_DIFFERS;
-	if (!streq(finding->state, content))
-		VEC_PUSH(finding->fixes, content);
-	if (!line)
-		finding->message = finding->state ? "a file of the same name masks hosttune's drop-in" : NULL;
-	else if (finding->state && !streq(line->path, claim->resource.id) && finding->fixes.n == 0)
-		finding->message = str_fmt("%s overrides hosttune's drop-in; remove that line", conf_place(line));
-	else if (!streq(line->path, claim->resource.id))
-		finding->message = str_fmt("set by %s", conf_place(line));
-}
-
 static const char *pam_value(const struct limit_type *type, uint64_t value)
 {
 	return value == UNLIMITED ? "unlimited" : number_format(type->bytes ? value / 1024 : value);
@@ -100,10 +83,10 @@ void limit_judge_login(struct host *host, const struct claim *claim, struct find
 		finding->found = str_fmt("%s for root", finding->found);
 
 	if (!pam_holds(host, claim, setting)) {
-		differ(host, claim, setting,
-		       str_fmt("%s%s", pam_lines(claim, "*", pam.everyone.limit),
-			       pam_lines(claim, "root", pam.root.limit)),
-		       finding);
+		dropin_differs(claim,
+			       str_fmt("%s%s", pam_lines(claim, "*", pam.everyone.limit),
+				       pam_lines(claim, "root", pam.root.limit)),
+			       culprit(host, claim, setting), finding);
 	} else if (!limits_pam_is_used(host)) {
 		finding->verdict = VERDICT_DIFFERS;
 		finding->message = "no service in /etc/pam.d uses pam_limits.so, so logins ignore limits.d";
@@ -130,23 +113,9 @@ static bool judge_systemd_files(struct host *host, const struct claim *claim, st
 		return true;
 	if (limit.hard != limit.soft)
 		value = str_fmt("%s:%s", value, systemd_value(type, limit.hard));
-	differ(host, claim, setting, str_fmt("%s%s=%s\n", section_and_prefix, type->directive, value), finding);
+	dropin_differs(claim, str_fmt("%s%s=%s\n", section_and_prefix, type->directive, value),
+		       culprit(host, claim, setting), finding);
 	return false;
-}
-
-/* Keeps the state, which a write's read-back needs. */
-static void conclude(struct finding *finding, struct finding conclusion)
-{
-	conclusion.state = finding->state;
-	*finding = conclusion;
-}
-
-/* In a tree or an image the files are all there is. Otherwise returns whether systemd can be asked. */
-static bool can_ask_systemd(struct host *host, struct finding *finding)
-{
-	if (host->running && host->mode != HOST_LIVE)
-		conclude(finding, finding_offline(host, "systemd"));
-	return host->mode == HOST_LIVE;
 }
 
 static bool lacks_systemd(struct host *host, struct finding *finding)
@@ -164,7 +133,7 @@ static bool judge_loaded(struct host *host, const struct claim *claim, const cha
 	int r = systemd_limit(host, unit, claim->data, &loaded);
 
 	if (r < 0) {
-		conclude(finding, finding_unknown(systemd_error(r)));
+		dropin_conclude(finding, finding_unknown(systemd_error(r)));
 		return false;
 	}
 	finding->found = limit_show(claim, loaded);
@@ -180,7 +149,7 @@ void limit_judge_manager(struct host *host, const struct claim *claim, struct fi
 {
 	if (!lacks_systemd(host, finding) &&
 	    judge_systemd_files(host, claim, limits_from_manager(host, claim->data), "[Manager]\nDefault", finding) &&
-	    can_ask_systemd(host, finding))
+	    dropin_can_ask_systemd(host, finding))
 		judge_loaded(host, claim, NULL, finding);
 }
 
@@ -191,19 +160,20 @@ static void judge_process(struct host *host, const struct claim *claim, const ch
 	int r = systemd_main_pid(host, unit, &pid);
 
 	if (r < 0) {
-		conclude(finding, finding_unknown(systemd_error(r)));
+		dropin_conclude(finding, finding_unknown(systemd_error(r)));
 		return;
 	}
 	if (pid == 0) {
 		if (finding->verdict == VERDICT_HOLDS)
-			conclude(finding,
-				 finding_skipped(REASON_INACTIVE,
-						 str_fmt("%s is not running; it gets the limit when it starts", unit)));
+			dropin_conclude(
+				finding,
+				finding_skipped(REASON_INACTIVE,
+						str_fmt("%s is not running; it gets the limit when it starts", unit)));
 		return;
 	}
 	if (!limits_from_process(host, claim->data, pid, &running)) {
-		conclude(finding,
-			 finding_unknown(str_fmt("cannot see /proc/%u/limits of %s; try again as root", pid, unit)));
+		dropin_conclude(finding, finding_unknown(str_fmt("cannot see /proc/%u/limits of %s; try again as root",
+								 pid, unit)));
 		return;
 	}
 	finding->found = limit_show(claim, running);
@@ -239,6 +209,6 @@ void limit_judge_service(struct host *host, const struct claim *claim, struct fi
 	else if (file.masked)
 		*finding = finding_skipped(REASON_INACTIVE, str_fmt("%s is masked", unit));
 	else if (judge_systemd_files(host, claim, service_setting(host, claim, file), "[Service]\n", finding) &&
-		 can_ask_systemd(host, finding) && judge_loaded(host, claim, unit, finding))
+		 dropin_can_ask_systemd(host, finding) && judge_loaded(host, claim, unit, finding))
 		judge_process(host, claim, unit, finding);
 }

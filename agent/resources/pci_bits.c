@@ -60,8 +60,7 @@ static void bits_read(struct host *host, const struct resource *resource, struct
 	int r;
 
 	if (device && pci_is_asleep(host, device)) {
-		*finding =
-			finding_skipped(REASON_INACTIVE, "it is powered down, and reading its registers would wake it");
+		*finding = finding_asleep();
 		return;
 	}
 	r = read_register(host, device, resource, &value);
@@ -171,6 +170,11 @@ const struct resource_kind pci_bits_kind = {
 	.shortfall = bits_shortfall,
 	.from_name = bits_from_name,
 };
+
+struct finding finding_asleep(void)
+{
+	return finding_skipped(REASON_INACTIVE, "it is powered down, and reading its registers would wake it");
+}
 
 struct resource pci_bits_resource(const struct pci_device *device, enum pci_field field)
 {

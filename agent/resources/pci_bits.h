@@ -13,3 +13,5 @@ enum pci_field {
 extern const struct resource_kind pci_bits_kind;
 
 struct resource pci_bits_resource(const struct pci_device *device, enum pci_field field);
+/* For a device of which pci_is_asleep() is true. */
+struct finding finding_asleep(void);

@@ -76,9 +76,10 @@ struct write_result {
 
 struct resource_kind {
 	const char *name;
-	bool removable;    /* its state may be NULL */
-	bool irreversible; /* never journaled or undone */
-	bool coupled;      /* an earlier write may have set it already, so it is read again just before its own */
+	const char *live_writer; /* what a write needs, if that is only on the live host */
+	bool removable;          /* its state may be NULL */
+	bool irreversible;       /* never journaled or undone */
+	bool coupled;            /* an earlier write may have set it already, so it is read again just before its own */
 
 	/* Sets the state, or a verdict of skipped or unknown. */
 	void (*read)(struct host *host, const struct resource *resource, struct finding *finding);

@@ -1,6 +1,8 @@
 #include "host/cpus.h"
+#include "host/fs.h"
 #include "resources/file.h"
 #include "settings/setting.h"
+#include "util/number.h"
 
 /* Vendors add governors, so any name may be right; but one this close to a known name is a typo. */
 static const char *parse_governor(const struct entry *entry, const char *text, UNUSED const char **ret_cause)
@@ -14,6 +16,21 @@ static const char *parse_governor(const struct entry *entry, const char *text, U
 
 static const struct value_type type_governor = { "governor",  "another governor's name", parse_governor, NULL, false,
 						 LIST_REFUSED };
+
+static const char *parse_preference(const struct entry *entry, const char *text, const char **ret_cause)
+{
+	const char *word = str_replace_char(str_lower(text), '-', '_');
+
+	if (streq(word, "default"))
+		*ret_cause = "default reads back as another preference, so it cannot be verified; name that one";
+	if (number_or(text, 256) < 256)
+		return number_format(number_or(text, 0));
+	return str_in(word, entry->key->choices) ? word : NULL;
+}
+
+static const struct value_type type_preference = {
+	"preference", "a number from 0 to 255", parse_preference, NULL, false, LIST_REFUSED
+};
 
 /* The list of available governors is not consulted: a write loads the module of one that is missing from it. */
 static void expand_per_policy(struct expansion *expansion)
@@ -31,6 +48,38 @@ static void expand_per_policy(struct expansion *expansion)
 	}
 }
 
+static const char *inverted(const char *value, UNUSED const void *context)
+{
+	return streq(value, "0") ? "1" : "0";
+}
+
+static const char *show_no_turbo(const char *state)
+{
+	return type_boolean.show(inverted(state, NULL));
+}
+
+static void expand_boost(struct expansion *expansion)
+{
+	const char *no_turbo = CPU_DIR "/intel_pstate/no_turbo";
+	struct strv paths;
+
+	if (fs_exists(expansion->host, no_turbo)) {
+		struct claim *claim = claim_add(expansion, file_resource(no_turbo), "");
+
+		claim->constraint = constraint_map(&claim->constraint, inverted, NULL);
+		claim->show = show_no_turbo;
+		return;
+	}
+	/* A policy's own switch can be off while the global one is on. */
+	paths = fs_glob(expansion->host, CPU_DIR "/cpufreq/policy[0-9]*/boost");
+	if (fs_exists(expansion->host, CPU_DIR "/cpufreq/boost"))
+		claim_add(expansion, file_resource(CPU_DIR "/cpufreq/boost"), "");
+	VEC_EACH(path, paths)
+		claim_add(expansion, file_resource(path), path_base(path_dir(path)))->noun = "policies";
+	if (expansion->claims.n == 0)
+		claim_absent(expansion, "the cpufreq driver, if there is one, has no switch for turbo");
+}
+
 const struct setting cpu_settings[] = {
 	{
 		.key.pattern = "cpu.governor",
@@ -43,6 +92,27 @@ const struct setting cpu_settings[] = {
 		.phase = PHASE_MAIN,
 		.expand = expand_per_policy,
 		.path = "scaling_governor",
+		.late = true,
+	},
+	{
+		.key.pattern = "cpu.energy_preference",
+		.key.type = &type_preference,
+		.key.choices = WORDS("performance", "balance_performance", "balance_power", "power"),
+		.key.help = "The energy and performance preference (EPP) of every policy, with intel_pstate or "
+			    "amd-pstate in active mode. It is written after the governor.",
+		.key.risk = "Under the performance governor the kernel takes only performance.",
+		.phase = PHASE_MAIN,
+		.expand = expand_per_policy,
+		.path = "energy_performance_preference",
+		.late = true,
+	},
+	{
+		.key.pattern = "cpu.boost",
+		.key.type = &type_boolean,
+		.key.help = "Turbo frequencies.",
+		.key.risk = "With turbo, speed varies with temperature and with how many cores are busy.",
+		.phase = PHASE_MAIN,
+		.expand = expand_boost,
 		.late = true,
 	},
 	{},

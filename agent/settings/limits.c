@@ -1,8 +1,10 @@
+#include "settings/limits.h"
+
 #include "host/units.h"
 #include "resources/dropin.h"
 #include "resources/limit.h"
-#include "resources/probe.h"
-#include "settings/setting.h"
+#include "settings/advice.h"
+#include "util/number.h"
 
 static const char *parse_unit(const char *text, const char **ret_cause)
 {
@@ -10,21 +12,31 @@ static const char *parse_unit(const char *text, const char **ret_cause)
 	return unit_name_parse(text);
 }
 
-static const struct name_type name_unit = { "UNIT", parse_unit, true };
+const struct name_type name_unit = { "UNIT", parse_unit, true };
 
 static const char *refuse_other_units(const struct entry *entry)
 {
 	return str_ends_with(entry->name, ".service") ? NULL : "only a service has limits";
 }
 
-static const struct limit_type *type_of(const struct entry *entry)
+static const char *refuse_tiny_stack(const struct entry *entry)
+{
+	const char *written =
+		constraint_solve(&entry->constraint, number_format(limit_type_find("stack")->initial.soft)).at[0];
+
+	return entry->enforce && number_or(written, 0) < 1048576 ?
+		       "with less than 1M, programs may not start, and nobody could log in" :
+		       NULL;
+}
+
+const struct limit_type *limit_type_of(const struct entry *entry)
 {
 	return limit_type_find(strrchr(entry->key->pattern, '.') + 1);
 }
 
 static struct claim *claim_limit(struct expansion *expansion, const char *dir, const char *target)
 {
-	const struct limit_type *type = type_of(expansion->entry);
+	const struct limit_type *type = limit_type_of(expansion->entry);
 	struct claim *claim = claim_add(expansion, dropin_resource(dir, type->name), target);
 
 	claim->data = type;
@@ -82,12 +94,42 @@ const struct setting limit_settings[] = {
 			    "their limit.",
 	},
 	{
+		DEFAULT_LIMIT("nofile"),
+		.key.type = &type_count_limit,
+		.key.least = 64,
+		.key.help = "How many files a process may have open, in the same places. unlimited means fs.nr_open.",
+		.key.risk = "Programs that use select() fail on descriptors past 1023. An exact value can lower the "
+			    "hard limit; min cannot.",
+	},
+	{
+		DEFAULT_LIMIT("stack"),
+		.key.type = &type_size_limit,
+		.key.discourage = discourage_unlimited_stack,
+		.key.refuse = refuse_tiny_stack,
+		.key.help = "The size of a process's stack, in the same places. glibc gives each thread as much.",
+		.key.risk = "With unlimited, glibc gives each thread only 2 MiB.",
+	},
+	{
 		SERVICE_LIMIT("memlock"),
 		.key.type = &type_size_limit,
 		.key.help = "The same limit for one service and the jobs or containers that inherit from it. It is "
 			    "judged on the "
 			    "running process, and is pending until that has been restarted.",
 		.key.risk = "hosttune never restarts the service; doing so may end its jobs.",
+	},
+	{
+		SERVICE_LIMIT("nofile"),
+		.key.type = &type_count_limit,
+		.key.least = 64,
+		.key.help = "The limit on open files for one service, judged likewise.",
+		.key.risk = "A daemon that changes its own limit stays pending under an exact value; use min.",
+	},
+	{
+		SERVICE_LIMIT("stack"),
+		.key.type = &type_size_limit,
+		.key.discourage = discourage_unlimited_stack,
+		.key.help = "The size of the stack for one service, judged likewise.",
+		.key.risk = "With unlimited, glibc gives each thread only 2 MiB.",
 	},
 	{},
 };

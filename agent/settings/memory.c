@@ -1,7 +1,7 @@
 #include <limits.h>
 
 #include "resources/file.h"
-#include "settings/setting.h"
+#include "settings/advice.h"
 
 const struct setting memory_settings[] = {
 	{
@@ -40,6 +40,7 @@ const struct setting memory_settings[] = {
 		.key.type = &type_number,
 		.key.least = 1,
 		.key.most = INT_MAX,
+		.key.discourage = discourage_exact_map_count,
 		.key.help = "The most memory mappings that a process may have. Give it as {min: N}.",
 		.key.risk = "An exact value lowers it on distributions that ship 1048576.",
 		.phase = PHASE_MAIN,

@@ -1,6 +1,8 @@
-#include "host/pci_config.h"
+#include <linux/pci_regs.h>
+
 #include "resources/file.h"
 #include "resources/pci_bits.h"
+#include "settings/advice.h"
 #include "settings/devices.h"
 #include "util/number.h"
 
@@ -61,6 +63,98 @@ static void expand_aspm(struct expansion *expansion)
 	}
 }
 
+static const char *show_redirect(const char *state)
+{
+	uint64_t bits = number_or(state, 0);
+
+	return bits ? str_fmt("on (%s)",
+			      str_trim(str_fmt("%s%s%s", bits & PCI_ACS_RR ? "RR " : "", bits & PCI_ACS_CR ? "CR " : "",
+					       bits & PCI_ACS_EC ? "EC" : ""))) :
+		      "off";
+}
+
+static const struct pci_device *find_passed_through(struct host *host, struct pci_device *port)
+{
+	struct pci_list all = pci_all(host);
+
+	VEC_EACH(device, all) {
+		struct pci_list above = strstr(str_or(pci_driver(host, device), ""), "vfio") ?
+						pci_ancestors(host, device) :
+						(struct pci_list){ 0 };
+
+		VEC_EACH(bridge, above)
+			if (bridge == port)
+				return device;
+	}
+	return NULL;
+}
+
+static const char *veto_isolation(struct host *host, const struct claim *claim)
+{
+	const char *virtual = facts_get(host, "virtual");
+	const struct pci_device *guests = find_passed_through(host, pci_find(host, claim->target));
+
+	if (!virtual)
+		return "cannot tell whether this is a virtual machine, which needs ACS; give --fact virtual=false";
+	if (streq(virtual, "true"))
+		return "this is a virtual machine, which needs ACS; put the setting under 'when: {virtual: false}'";
+	return guests ? str_fmt("%s below it is bound to vfio, and ACS is what isolates it", guests->name) : NULL;
+}
+
+static void expand_acs(struct expansion *expansion)
+{
+	struct pci_list devices = devices_won(expansion);
+	struct map seen = { 0 };
+
+	VEC_EACH(device, devices) {
+		struct pci_list ports = pci_ancestors(expansion->host, device);
+
+		VEC_EACH(port, ports) {
+			struct claim *claim = claim_clear(expansion, &seen, port, PCI_FIELD_ACS_REDIRECT);
+
+			if (claim) {
+				claim->show = show_redirect;
+				claim->veto = veto_isolation;
+				claim->noun = "ports";
+				claim->optional = true; /* a switch's upstream port never has ACS */
+			}
+		}
+	}
+	if (devices.n > 0 && expansion->claims.n == 0)
+		claim_absent(expansion, "there is no port above it");
+}
+
+/* Stored as the register has it: n, for 128 << n bytes. */
+static const char *parse_request_size(UNUSED const struct entry *entry, const char *text, UNUSED const char **ret_cause)
+{
+	uint64_t bytes = 0;
+	bool bare;
+
+	size_parse(text, &bytes, &bare);
+	for (unsigned n = 0; n <= 5; n++)
+		if (bytes == 128U << n)
+			return number_format(n);
+	return NULL;
+}
+
+static const char *show_request_size(const char *state)
+{
+	return number_format(128U << (number_or(state, 0) & 7));
+}
+
+static const struct value_type type_request_size = {
+	"request-size", "128, 256, 512, 1024, 2048 or 4096", parse_request_size, show_request_size, true, LIST_REFUSED,
+};
+
+static void expand_read_request(struct expansion *expansion)
+{
+	struct pci_list devices = devices_won(expansion);
+
+	VEC_EACH(device, devices)
+		claim_on_device(expansion, claim_add(expansion, pci_bits_resource(device, PCI_FIELD_READ_REQUEST), ""),
+				device);
+}
+
 const struct setting pcie_settings[] = {
 	{
 		.key.pattern = "devices.*.aspm",
@@ -75,6 +169,30 @@ const struct setting pcie_settings[] = {
 		.key.risk = "Idle links draw more power. Kernel lockdown refuses the direct write.",
 		.phase = PHASE_MAIN,
 		.expand = expand_aspm,
+	},
+	{
+		.key.pattern = "devices.*.acs_redirect",
+		.key.name = &name_selector,
+		.key.type = &type_choice,
+		.key.choices = WORDS("off"),
+		.key.discourage = discourage_acs_everywhere,
+		.key.help = "ACS redirection on the ports above the device, which sends GPUDirect traffic through the "
+			    "root complex. Only the RR, CR and EC bits change. It fails in a virtual machine, and "
+			    "above a device that is bound to vfio.",
+		.key.risk = "Devices below those ports can then reach each other past the IOMMU, while its groups "
+			    "still claim that they cannot. The kernel may turn it back on when it restores a port.",
+		.phase = PHASE_MAIN,
+		.expand = expand_acs,
+	},
+	{
+		.key.pattern = "devices.*.max_read_request",
+		.key.name = &name_selector,
+		.key.type = &type_request_size,
+		.key.help = "The largest read, in bytes, that the device asks of memory at once (MRRS).",
+		.key.risk = "The register is written directly, past any limit that the kernel keeps for the platform. "
+			    "A driver may set it again when it is reloaded.",
+		.phase = PHASE_MAIN,
+		.expand = expand_read_request,
 	},
 	{
 		.key.pattern = "pcie.aspm_policy",

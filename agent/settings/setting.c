@@ -6,7 +6,9 @@
 struct keys settings_keys(void)
 {
 	static const struct setting *const families[] = {
-		cpu_settings, memory_settings, irq_settings, pcie_settings, limit_settings,
+		cpu_settings,     idle_settings,        memory_settings, hugepage_settings, require_settings,
+		irq_settings,     pcie_settings,        link_settings,   limit_settings,    service_settings,
+		process_settings, kernel_file_settings, boot_settings,
 	};
 	struct keys keys = { 0 };
 
@@ -53,14 +55,16 @@ struct claim *claim_finding(struct expansion *expansion, struct finding finding,
 	return claim_add(expansion, probe_resource(finding), target);
 }
 
-struct claim *claim_value(struct expansion *expansion, const char *value, const char *target)
-{
-	return claim_finding(expansion, (struct finding){ .state = value }, target);
-}
-
 struct claim *claim_absent(struct expansion *expansion, const char *message)
 {
 	return claim_finding(expansion, finding_skipped(REASON_ABSENT, message), "");
+}
+
+bool claim_if_offline(struct expansion *expansion, const char *what)
+{
+	if (expansion->host->mode != HOST_LIVE)
+		claim_finding(expansion, finding_offline(expansion->host, what), "");
+	return expansion->host->mode != HOST_LIVE;
 }
 
 void expand_file(struct expansion *expansion)

@@ -13,10 +13,22 @@ struct expansion {
 	struct claims claims;
 };
 
+/* Two entries that give one subject different values cannot hold together, though they share no resource. */
+struct mark {
+	const char *subject, *value, *why;
+};
+
+struct marks {
+	struct mark *at;
+	size_t n;
+	size_t capacity;
+};
+
 struct setting {
 	struct key key; /* first, so that an entry's key leads back here */
 	void (*expand)(struct expansion *expansion);
-	const char *path; /* for expand_file(), or as the expand function sees fit */
+	struct marks (*marks)(const struct entry *entry); /* optional */
+	const char *path;                                 /* for expand_file(), or as the expand function sees fit */
 	enum phase phase;
 	bool named;   /* the profile names the thing outright, so its absence is probably a typo */
 	bool on_disk; /* it lives in /etc, so an image has it too */
@@ -24,7 +36,9 @@ struct setting {
 };
 
 /* Each family's rows end with an empty one. */
-extern const struct setting cpu_settings[], memory_settings[], irq_settings[], pcie_settings[], limit_settings[];
+extern const struct setting require_settings[], cpu_settings[], idle_settings[], memory_settings[], hugepage_settings[],
+	irq_settings[], pcie_settings[], link_settings[], limit_settings[], service_settings[], process_settings[],
+	kernel_file_settings[], boot_settings[];
 
 struct keys settings_keys(void);
 
@@ -40,11 +54,11 @@ struct claims setting_expand(struct host *host, const struct profile *profile, c
 
 /* A claim that asks of the resource what the entry says. The caller may adjust it. */
 struct claim *claim_add(struct expansion *expansion, struct resource resource, const char *target);
-/* A claim that is settled already. */
+/* A claim on what was found while expanding. If that has a state and no verdict yet, the constraint judges it. */
 struct claim *claim_finding(struct expansion *expansion, struct finding finding, const char *target);
-/* A claim on a value that was read while expanding, and that the entry's constraint judges. */
-struct claim *claim_value(struct expansion *expansion, const char *value, const char *target);
 struct claim *claim_absent(struct expansion *expansion, const char *message);
+/* Unless the host is the live one, adds the claim which says that this is not consulted. Returns whether it did. */
+bool claim_if_offline(struct expansion *expansion, const char *what);
 
 /* One claim on the row's path. */
 void expand_file(struct expansion *expansion);

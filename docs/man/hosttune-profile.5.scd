@@ -123,6 +123,21 @@ each move only as far as they must.
 	ramp up after each pause. Takes performance, powersave, schedutil, ondemand, conservative, userspace
 	or another governor's name. Risk: With performance, idle CPUs draw more power.
 
+*cpu.energy\_preference*
+	The energy and performance preference (EPP) of every policy, with intel\_pstate or amd-pstate in
+	active mode. It is written after the governor. Takes performance, balance\_performance,
+	balance\_power, power or a number from 0 to 255. Risk: Under the performance governor the kernel
+	takes only performance.
+
+*cpu.boost*
+	Turbo frequencies. Takes true or false. Risk: With turbo, speed varies with temperature and with how
+	many cores are busy.
+
+*cpu.max\_idle\_latency\_us*
+	Idle states that take longer than this many microseconds to leave are disabled. Faster ones are not
+	touched. Takes a whole number, also as min and max. Risk: Idle CPUs draw more power, and leave busy
+	ones less room for turbo.
+
 *memory.thp*
 	Transparent huge pages: for all anonymous memory, only where a program asks with madvise(), or
 	never. Takes always, madvise or never. Risk: With always, processes can use more memory. The kernel
@@ -140,6 +155,20 @@ each move only as far as they must.
 	The most memory mappings that a process may have. Give it as {min: N}. Takes a whole number, also as
 	min and max. Risk: An exact value lowers it on distributions that ship 1048576.
 
+*memory.hugepages.SIZE*
+	How many huge pages of that size to reserve in all, shared evenly among the nodes that have CPUs and
+	memory. Asking for more than the free memory fails without a write. Takes a whole number, also as
+	min and max. Risk: Only programs that use hugetlbfs can use that memory. On a host that has been up
+	for long, the kernel may find fewer.
+
+*require.FACT* (check only)
+	A fact that must hold, with the keys and values of when. If it does not, that is drift; apply still
+	writes the rest, so put what would do harm elsewhere under an override. Takes what when takes for
+	that fact.
+
+*devices.SELECTOR.count* (check only)
+	How many PCI functions the selector matches. Takes a whole number, also as min and max.
+
 *devices.SELECTOR.irq\_affinity*
 	The CPUs that handle the device's interrupts. local: any that are beside the device, online and not
 	isolated; an IRQ that is already among them is not rewritten. spread: one such CPU for each vector,
@@ -153,10 +182,32 @@ each move only as far as they must.
 	first, and clears the two bits itself only where they are still set. Takes off. Risk: Idle links
 	draw more power. Kernel lockdown refuses the direct write.
 
+*devices.SELECTOR.acs\_redirect*
+	ACS redirection on the ports above the device, which sends GPUDirect traffic through the root
+	complex. Only the RR, CR and EC bits change. It fails in a virtual machine, and above a device that
+	is bound to vfio. Takes off. Risk: Devices below those ports can then reach each other past the
+	IOMMU, while its groups still claim that they cannot. The kernel may turn it back on when it
+	restores a port.
+
+*devices.SELECTOR.max\_read\_request*
+	The largest read, in bytes, that the device asks of memory at once (MRRS). Takes 128, 256, 512,
+	1024, 2048 or 4096, also as min and max. Risk: The register is written directly, past any limit that
+	the kernel keeps for the platform. A driver may set it again when it is reloaded.
+
 *pcie.aspm\_policy*
 	The kernel's ASPM policy for all links. performance turns ASPM off; default keeps the firmware's
 	choice. Takes default, performance, powersave or powersupersave. Risk: It fails where the firmware
 	keeps control of ASPM, as on many servers; devices.SELECTOR.aspm works there too.
+
+*devices.SELECTOR.link\_width* (check only)
+	The lanes of the device's own link. max is the lower maximum of its two ends. A GPU whose link has
+	also slowed down, and that is not known to be busy, is taken to be idle and draws only a warning.
+	Takes max or a number of lanes, also as min and max.
+
+*devices.SELECTOR.link\_speed* (check only)
+	The speed of the device's own link. max is the lower maximum of its two ends. A GPU below it that is
+	not known to be busy draws only a warning. Takes max or a speed in GT/s (2.5, 5, 8, 16, 32, 64),
+	also as min and max.
 
 *limits.memlock*
 	How much memory a process may lock, soft and hard, in login sessions (PAM, root included) and as
@@ -164,10 +215,73 @@ each move only as far as they must.
 	64G, also as min and max. Risk: Any user can then pin that much. Sessions and services that are
 	already running keep their limit.
 
+*limits.nofile*
+	How many files a process may have open, in the same places. unlimited means fs.nr\_open. Takes
+	unlimited or a whole number, also as min and max. Risk: Programs that use select() fail on
+	descriptors past 1023. An exact value can lower the hard limit; min cannot.
+
+*limits.stack*
+	The size of a process's stack, in the same places. glibc gives each thread as much. Takes unlimited
+	or a size such as 64G, also as min and max. Risk: With unlimited, glibc gives each thread only 2
+	MiB.
+
 *services.UNIT.memlock*
 	The same limit for one service and the jobs or containers that inherit from it. It is judged on the
 	running process, and is pending until that has been restarted. Takes unlimited or a size such as
 	64G, also as min and max. Risk: hosttune never restarts the service; doing so may end its jobs.
+
+*services.UNIT.nofile*
+	The limit on open files for one service, judged likewise. Takes unlimited or a whole number, also as
+	min and max. Risk: A daemon that changes its own limit stays pending under an exact value; use min.
+
+*services.UNIT.stack*
+	The size of the stack for one service, judged likewise. Takes unlimited or a size such as 64G, also
+	as min and max. Risk: With unlimited, glibc gives each thread only 2 MiB.
+
+*limits.remove\_ipc*
+	Whether logind removes a user's shared memory when their last session ends. A batch job is not a
+	session, so it can lose its segments when its owner logs out. Unset, it is true. Takes true or
+	false. Risk: When it is false, something else must clean up /dev/shm, such as a job epilog.
+
+*services.UNIT.state* (check only)
+	Whether the unit runs. For one that need not be installed at all, add required: false. Takes active
+	or inactive.
+
+*memory.shm\_size* (check only)
+	The size of /dev/shm as the caller sees it. NCCL and data loaders pass data through it. Takes a size
+	such as 64G, also as min and max.
+
+*process.memlock* (check only)
+	The caller's own soft limit on locked memory. Run it inside a job or a container. Takes unlimited or
+	a size such as 64G, also as min and max.
+
+*process.nofile* (check only)
+	The caller's own soft limit on open files. Run it inside a job or a container. Takes unlimited or a
+	whole number, also as min and max.
+
+*process.stack* (check only)
+	The caller's own soft limit on the stack's size. Run it inside a job or a container. Takes unlimited
+	or a size such as 64G, also as min and max.
+
+*sysctl.KEY*
+	Any sysctl, by its key or a glob. Values compare token by token, as numbers where they are numbers;
+	min and max bound each token. Write-only keys, and values that last until reboot, are refused. Takes
+	the file's own words or numbers, also as min and max. Risk: hosttune does not know what the key
+	does.
+
+*sysfs.PATH*
+	Any one-line file under /sys, by its path or a glob. Values compare as for sysctl, and a choice in
+	brackets counts as that word. Write-only files are refused. Takes the file's own words or numbers,
+	also as min and max. Risk: hosttune does not know what the file does, and some reset a device.
+
+*modules.NAME*
+	A kernel module, loaded with modprobe before anything else is applied. One that is built in counts
+	as loaded. unloaded is only checked. Takes loaded or unloaded. Risk: Revert does not unload it.
+
+*cmdline* (check only)
+	Boot arguments. The list adds to an inherited one. An entry is a phrase whose arguments must come in
+	that order, as in "hugepagesz=1G hugepages=2". A later use of an argument overrules it, except for
+	those that repeat, such as pci= and console=. Takes a list of boot arguments.
 
 ; End of the generated settings.
 # SEE ALSO

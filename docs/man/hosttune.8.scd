@@ -42,11 +42,22 @@ order.
 *validate* [_PROFILE_]
 	Check the profile alone, and warn about values that are known to do harm. Reads no host state.
 
+*show* [_PROFILE_]
+	Print the merged profile for this host, with each value's source and the overrides that matched.
+
 *list*
 	List the built-in and installed profiles.
 
 *explain* [_SETTING_]
 	Say what a setting or a section does, its values, and its risks.
+
+*export*
+	Print this host's typed settings as a profile that passes here and fits its twins. Exits 4 if
+	something could not be read.
+
+*import* _FILE_
+	Print a TuneD profile, with its includes, or a sysctl.conf as a profile. Each line that cannot be
+	carried over becomes a "# NOT IMPORTED" comment with the reason, and the exit status is then 1.
 
 # OPTIONS
 

@@ -1,0 +1,72 @@
+/* What is checked before anything is written. */
+#include "engine/run.h"
+#include "settings/setting.h"
+
+static int check_marks(const struct profile *profile, struct error *error)
+{
+	struct first {
+		const char *value;
+		const struct entry *entry;
+	};
+	struct map firsts = { 0 };
+
+	VEC_EACH(entry, profile->entries) {
+		const struct setting *setting = setting_of(entry->key);
+		struct marks marks = setting->marks && !entry->undecided ? setting->marks(entry) : (struct marks){ 0 };
+
+		VEC_FOREACH(mark, marks) {
+			const struct first *first = map_get(&firsts, mark->subject);
+
+			if (first && !streq(first->value, mark->value))
+				return error_at(error, entry->origin,
+						"%s (%s) cannot hold together with %s (%s, at %s): %s", entry->setting,
+						entry_want(entry), first->entry->setting, entry_want(first->entry),
+						origin_format(first->entry->origin), mark->why);
+			map_set(&firsts, mark->subject, NEW_FROM(struct first, mark->value, entry));
+		}
+	}
+	return 0;
+}
+
+int validate_on_host(struct host *host, const struct profile *profile, struct strv only, struct layout *phases,
+		     struct error *error)
+{
+	for (enum phase phase = 0; phase < PHASE_CHECKS; phase++) {
+		phases[phase] = layout_build(host, profile, only, phase);
+		if (layout_check(&phases[phase], error) < 0)
+			return -1;
+	}
+	return check_marks(profile, error);
+}
+
+int engine_validate(const struct profile *profile, struct error *error)
+{
+	struct layout phases[N_PHASES];
+	struct host nowhere;
+
+	host_open(&nowhere, HOST_NONE, NULL, error);
+	return validate_on_host(&nowhere, profile, (struct strv){ 0 }, phases, error);
+}
+
+int validate_selection(const struct profile *profile, struct strv only, struct error *error)
+{
+	struct strv settings = { 0 };
+
+	VEC_EACH(section, only) {
+		const char *nearest;
+		bool found = false;
+
+		VEC_EACH(entry, profile->entries)
+			found |= setting_is_under(entry->setting, section);
+		if (found)
+			continue;
+		VEC_EACH(entry, profile->entries) {
+			VEC_PUSH(settings, entry->setting);
+			VEC_PUSH(settings, str_until(entry->setting, "."));
+		}
+		nearest = str_nearest(section, strv_words(settings));
+		return error_set(error, EXIT_USAGE, "--only %s: %s has no such setting or section%s", section,
+				 profile->name, nearest ? str_fmt("; did you mean '%s'?", nearest) : "");
+	}
+	return 0;
+}

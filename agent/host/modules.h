@@ -1,0 +1,11 @@
+/* Kernel modules. Names are spelt with underscores. */
+#pragma once
+
+#include "host/host.h"
+
+/* Loaded, or built in. */
+bool module_is_present(struct host *host, const char *name);
+/* False only if the running kernel's index of modules is there, and nothing in it or in modprobe.d has the name. */
+bool module_may_be_installed(struct host *host, const char *name);
+/* Runs modprobe, on the live host only. Returns NULL, or why it failed. */
+const char *module_load(struct host *host, const char *name);

@@ -1,0 +1,49 @@
+#include "host/pci_link.h"
+
+#include "host/fs.h"
+#include "util/number.h"
+
+#define MAX_WIDTH 32 /* virtual devices report 63 or 255 */
+
+unsigned link_speed_parse(const char *text)
+{
+	char *unit;
+	double speed = strtod(text, &unit);
+
+	if (!strchr(DIGITS, text[0]) || speed < 1 || speed > 1000 ||
+	    !str_in_any_case(str_trim(unit), WORDS("", "GT/s", "GT/s PCIe")))
+		return 0;
+	return (unsigned)(speed * 1000);
+}
+
+const char *link_speed_format(unsigned speed)
+{
+	return str_fmt("%g GT/s", speed / 1000.0);
+}
+
+static unsigned measured(struct host *host, const struct pci_device *device, const char *which,
+			 enum link_measure measure)
+{
+	const char *text = fs_attribute(host, device->dir,
+					str_fmt("%s_link_%s", which, measure == LINK_WIDTH ? "width" : "speed"));
+	uint64_t width = number_or(text, 0);
+
+	if (measure == LINK_SPEED)
+		return text ? link_speed_parse(text) : 0;
+	return width <= MAX_WIDTH ? (unsigned)width : 0;
+}
+
+unsigned link_current(struct host *host, const struct pci_device *device, enum link_measure measure)
+{
+	return measured(host, device, "current", measure);
+}
+
+unsigned link_maximum(struct host *host, struct pci_device *device, enum link_measure measure)
+{
+	const struct pci_device *port = pci_parent(host, device);
+	bool is_bridge = pci_class(host, device) >> 8 == 0x0604; /* whose link may be the one below it */
+	unsigned own = measured(host, device, "max", measure),
+		 other = port && !is_bridge ? measured(host, port, "max", measure) : 0;
+
+	return other ? MIN(own, other) : own;
+}

@@ -1,0 +1,17 @@
+/* A PCIe link's width and speed, from sysfs. Speeds are in MT/s. 0 is what the kernel does not know. */
+#pragma once
+
+#include "host/pci.h"
+
+enum link_measure {
+	LINK_WIDTH,
+	LINK_SPEED,
+};
+
+unsigned link_current(struct host *host, const struct pci_device *device, enum link_measure measure);
+/* The lower of the maximums of the device and the port above it. */
+unsigned link_maximum(struct host *host, struct pci_device *device, enum link_measure measure);
+
+/* "16", "2.5 GT/s" or "16.0 GT/s PCIe". 0 for anything else. */
+unsigned link_speed_parse(const char *text);
+const char *link_speed_format(unsigned speed);

@@ -1,0 +1,148 @@
+#include <inttypes.h>
+
+#include "host/cpus.h"
+#include "host/fs.h"
+#include "resources/file.h"
+#include "settings/setting.h"
+#include "util/number.h"
+
+/* Where pages are reserved: a node, or the whole of a kernel without NUMA. */
+struct pool {
+	const char *name, *dir, *meminfo_dir;
+	const struct claim *claim;
+};
+
+struct pools {
+	struct pool *at;
+	size_t n;
+	size_t capacity;
+	uint64_t page_bytes;
+	const char *shortage;
+	bool has_shortage;
+};
+
+static const char *parse_page_size(const char *text, const char **ret_cause)
+{
+	uint64_t bytes;
+	bool bare;
+
+	*ret_cause = "use a page size such as 2M or 1G";
+	return size_parse(text, &bytes, &bare) && !bare && bytes >= 4096 && (bytes & (bytes - 1)) == 0 ?
+		       size_format(bytes) :
+		       NULL;
+}
+
+static const struct name_type name_page_size = { "SIZE", parse_page_size, false };
+
+static struct pools *find_pools(struct host *host)
+{
+	struct nodes nodes = nodes_list(host);
+	struct pools *pools = NEW(struct pools);
+	uint64_t bytes;
+
+	VEC_FOREACH(node, nodes)
+		if (!cpuset_is_empty(node->cpus) && (!meminfo_bytes(host, node->dir, "MemTotal", &bytes) || bytes > 0))
+			VEC_PUSH(*pools, { path_base(node->dir), str_fmt("%s/hugepages", node->dir), node->dir });
+	if (nodes.n == 0)
+		VEC_PUSH(*pools, { "", "/sys/kernel/mm/hugepages", "/proc" });
+	return pools;
+}
+
+static struct strv sizes_on_offer(struct host *host, const struct pools *pools)
+{
+	struct strv names = pools->n ? fs_list(host, pools->at[0].dir) : (struct strv){ 0 }, sizes = { 0 };
+
+	VEC_EACH(name, names)
+		if (str_after(name, "hugepages-"))
+			VEC_PUSH(sizes,
+				 size_format(number_or(str_until(str_after(name, "hugepages-"), "k"), 0) * 1024));
+	return sizes;
+}
+
+static const char *pool_shortage(struct host *host, const struct pool *pool, uint64_t page_bytes)
+{
+	const char *state = resource_read(host, &pool->claim->resource).state;
+	uint64_t has = number_or(state, 0), free_bytes;
+	uint64_t wants = number_or(constraint_solve(&pool->claim->constraint, str_or(state, "0")).at[0], 0);
+
+	if (wants <= has || !meminfo_bytes(host, pool->meminfo_dir, "MemFree", &free_bytes) ||
+	    wants - has <= free_bytes / page_bytes)
+		return NULL;
+	return str_fmt("%s needs %" PRIu64 " more pages, but has free memory for %" PRIu64,
+		       *pool->name ? pool->name : "the host", wants - has, free_bytes / page_bytes);
+}
+
+/* The kernel would take every page it could, out from under running jobs. If one node is short, none is written. */
+static const char *veto_shortage(struct host *host, const struct claim *claim)
+{
+	struct pools *pools = (struct pools *)claim->data;
+
+	if (!pools->has_shortage)
+		VEC_FOREACH(pool, *pools)
+			pools->shortage = str_also(pools->shortage, pool_shortage(host, pool, pools->page_bytes));
+	pools->has_shortage = true;
+	return pools->shortage ? str_fmt("%s; ask for fewer, or reserve them at boot", pools->shortage) : NULL;
+}
+
+/* The first pools take the remainder. The context is the pool's index and the number of pools. */
+static const char *share_of(const char *total, const void *context)
+{
+	const size_t *place = context;
+	uint64_t pages = number_or(total, 0);
+
+	return number_format(pages / place[1] + (place[0] < pages % place[1]));
+}
+
+static void expand_hugepages(struct expansion *expansion)
+{
+	struct pools *pools = find_pools(expansion->host);
+	struct strv sizes = sizes_on_offer(expansion->host, pools);
+	bool bare;
+
+	if (!strv_contains(sizes, expansion->entry->name)) {
+		claim_absent(expansion, sizes.n ? str_fmt("this kernel has no pages of that size; it offers %s",
+							  strv_join(sizes, ", ")) :
+						  "this kernel has no huge pages");
+		return;
+	}
+	size_parse(expansion->entry->name, &pools->page_bytes, &bare);
+	for (size_t i = 0; i < pools->n; i++) {
+		struct pool *pool = &pools->at[i];
+		const char *path =
+			str_fmt("%s/hugepages-%" PRIu64 "kB/nr_hugepages", pool->dir, pools->page_bytes / 1024);
+		struct claim *claim = claim_add(expansion, file_resource(path), pool->name);
+
+		claim->constraint = constraint_map(&claim->constraint, share_of, (const size_t[]){ i, pools->n });
+		claim->want = constraint_describe(&claim->constraint, NULL);
+		claim->noun = "nodes";
+		claim->veto = veto_shortage;
+		claim->data = pools;
+		pool->claim = claim;
+	}
+}
+
+static const char *refuse_alternatives(const struct entry *entry)
+{
+	return entry->constraint.one_of.n > 1 ? "nodes could each settle on a different one of these; use min and max" :
+						NULL;
+}
+
+const struct setting hugepage_settings[] = {
+	{
+		.key.pattern = "memory.hugepages.*",
+		.key.name = &name_page_size,
+		.key.type = &type_number,
+		.key.most = UINT32_MAX,
+		.key.refuse = refuse_alternatives,
+		.key.help = "How many huge pages of that size to reserve in all, shared evenly among the nodes that "
+			    "have CPUs and "
+			    "memory. Asking for more than the free memory fails without a write.",
+		.key.risk = "Only programs that use hugetlbfs can use that memory. On a host that has been up for "
+			    "long, the kernel "
+			    "may find fewer.",
+		.phase = PHASE_MAIN,
+		.expand = expand_hugepages,
+		.named = true,
+	},
+	{},
+};

@@ -1,0 +1,73 @@
+#include "host/cpus.h"
+#include "host/fs.h"
+#include "resources/file.h"
+#include "settings/setting.h"
+#include "util/number.h"
+
+static const char *refuse_other_forms(const struct entry *entry)
+{
+	return entry->constraint.min || entry->constraint.one_of.n > 1 ? "it is a ceiling already; give one number" :
+									 NULL;
+}
+
+static const char *show_disabled(const char *state)
+{
+	return streq(state, "0") ? "enabled" : "disabled";
+}
+
+static void claim_disabled(struct expansion *expansion, int cpu, const char *dir)
+{
+	const char *name = str_or(fs_attribute(expansion->host, dir, "name"), path_base(dir));
+	struct claim *claim =
+		claim_add(expansion, file_resource(str_fmt("%s/disable", dir)), str_fmt("cpu%d %s", cpu, name));
+
+	claim->constraint = constraint_exact("1");
+	claim->want = "disabled";
+	claim->show = show_disabled;
+	claim->noun = "idle states";
+}
+
+/* States are chosen by latency: their indexes differ from one CPU model to the next. */
+static void expand_idle(struct expansion *expansion)
+{
+	const struct constraint *constraint = &expansion->entry->constraint;
+	uint64_t ceiling = number_or(constraint->max ? constraint->max : constraint->one_of.at[0], 0), slowest = 0;
+	struct cpuset online = cpus_online(expansion->host);
+	bool any = false;
+
+	CPUSET_FOREACH(cpu, online) {
+		struct strv states = fs_glob(expansion->host, str_fmt(CPU_DIR "/cpu%d/cpuidle/state[0-9]*", cpu));
+
+		VEC_EACH(dir, states) {
+			uint64_t latency = 0;
+
+			if (!number_parse(str_or(fs_attribute(expansion->host, dir, "latency"), ""), &latency))
+				host_note_fault(expansion->host, "%s/latency does not hold a number", dir);
+			if (latency > ceiling)
+				claim_disabled(expansion, cpu, dir);
+			slowest = MAX(slowest, latency);
+			any = true;
+		}
+	}
+	if (!any)
+		claim_absent(expansion, "no cpuidle driver");
+	else if (slowest <= ceiling)
+		claim_finding(expansion,
+			      (struct finding){ .found = number_format(slowest), .message = "no idle state is slower" },
+			      "");
+}
+
+const struct setting idle_settings[] = {
+	{
+		.key.pattern = "cpu.max_idle_latency_us",
+		.key.type = &type_number,
+		.key.refuse = refuse_other_forms,
+		.key.help = "Idle states that take longer than this many microseconds to leave are disabled. Faster "
+			    "ones are not touched.",
+		.key.risk = "Idle CPUs draw more power, and leave busy ones less room for turbo.",
+		.phase = PHASE_MAIN,
+		.expand = expand_idle,
+		.late = true,
+	},
+	{},
+};

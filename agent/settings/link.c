@@ -1,0 +1,113 @@
+#include "host/pci_link.h"
+#include "resources/pci_bits.h"
+#include "settings/devices.h"
+#include "util/number.h"
+
+static const char *parse_width(UNUSED const struct entry *entry, const char *text, UNUSED const char **ret_cause)
+{
+	text += *text == 'x' || *text == 'X';
+	return str_in(text, WORDS("1", "2", "4", "8", "12", "16", "32")) ? text : NULL;
+}
+
+static const struct value_type type_width = {
+	"link-width", "a number of lanes", parse_width, NULL, true, LIST_REFUSED
+};
+
+static const char *parse_speed(UNUSED const struct entry *entry, const char *text, UNUSED const char **ret_cause)
+{
+	const char *speed = number_format(link_speed_parse(text));
+
+	return str_in(speed, WORDS("2500", "5000", "8000", "16000", "32000", "64000", "128000")) ? speed : NULL;
+}
+
+static const char *show_speed(const char *value)
+{
+	return streq(value, "max") ? value : link_speed_format((unsigned)number_or(value, 0));
+}
+
+static const struct value_type type_speed = {
+	"link-speed", "a speed in GT/s (2.5, 5, 8, 16, 32, 64)", parse_speed, show_speed, true, LIST_REFUSED,
+};
+
+static const char *resolve_max(const char *value, const void *maximum)
+{
+	return streq(value, "max") ? maximum : value;
+}
+
+/* A GPU that saves power slows its link first, so one that is narrow at full speed has lost lanes. */
+static bool may_be_saving_power(struct host *host, struct pci_device *device)
+{
+	return pci_is_gpu(host, device) &&
+	       link_current(host, device, LINK_SPEED) < link_maximum(host, device, LINK_SPEED);
+}
+
+static struct finding judge_link(struct expansion *expansion, struct pci_device *device, enum link_measure measure,
+				 const struct constraint *constraint, unsigned maximum)
+{
+	struct host *host = expansion->host;
+	unsigned current = link_current(host, device, measure);
+	struct finding finding = { .state = number_format(current) };
+	value_show_fn *show = expansion->entry->key->type->show;
+
+	if (current == 0 || maximum == 0)
+		return finding_skipped(REASON_ABSENT, "it does not report a link, as is usual for a virtual device");
+	if (constraint_holds(constraint, finding.state))
+		return finding;
+	if (!constraint_holds(constraint, number_format(maximum)) || !may_be_saving_power(host, device)) {
+		finding.message =
+			current < maximum ?
+				"the link trained below what both ends can do; reseat the device, or check its slot" :
+				NULL;
+		return finding;
+	}
+	return (struct finding){
+		.found = show ? show(finding.state) : finding.state,
+		.message = "lower while the GPU is idle",
+		.warning = str_fmt(
+			"%s: the link of %s is below its maximum, as is normal for an idle GPU; check it under load",
+			expansion->entry->setting, device->name),
+	};
+}
+
+static void expand_link(struct expansion *expansion)
+{
+	const struct entry *entry = expansion->entry;
+	enum link_measure measure = entry->key->type == &type_width ? LINK_WIDTH : LINK_SPEED;
+	struct pci_list devices = devices_won(expansion);
+
+	VEC_EACH(device, devices) {
+		bool asleep = pci_is_asleep(expansion->host, device);
+		unsigned maximum = asleep ? 0 : link_maximum(expansion->host, device, measure);
+		struct constraint constraint = constraint_map(&entry->constraint, resolve_max, number_format(maximum));
+		struct claim *claim = claim_finding(
+			expansion,
+			asleep ? finding_asleep() : judge_link(expansion, device, measure, &constraint, maximum), "");
+
+		claim_on_device(expansion, claim, device)->constraint = constraint;
+		if (maximum)
+			claim->want = constraint_describe(&constraint, claim->show);
+	}
+}
+
+#define LINK_CHECK(what)                                                                                \
+	.key.pattern = "devices.*.link_" what, .key.name = &name_selector, .key.choices = WORDS("max"), \
+	.key.check_only = true, .phase = PHASE_CHECKS, .expand = expand_link
+
+const struct setting link_settings[] = {
+	{
+		LINK_CHECK("width"),
+		.key.type = &type_width,
+		.key.help =
+			"The lanes of the device's own link. max is the lower maximum of its two ends. A GPU whose "
+			"link has also "
+			"slowed down, and that is not known to be busy, is taken to be idle and draws only a warning.",
+	},
+	{
+		LINK_CHECK("speed"),
+		.key.type = &type_speed,
+		.key.help = "The speed of the device's own link. max is the lower maximum of its two ends. A GPU below "
+			    "it that is "
+			    "not known to be busy draws only a warning.",
+	},
+	{},
+};
