@@ -16,6 +16,7 @@
 #define ON_A_HOST (OPTION(ROOT) | OPTION(FACT))
 #define ON_SETTINGS (ON_A_HOST | OPTION(ONLY))
 
+#define TEXT_ONLY (1U << FORMAT_TEXT)
 #define TEXT_OR_JSON (1U << FORMAT_TEXT | 1U << FORMAT_JSON)
 #define ANY_FORMAT ((1U << N_FORMATS) - 1)
 
@@ -38,9 +39,14 @@ static const struct verb {
 	{ "revert", "", 0, 0, ON_SETTINGS | OPTION(LAST) | OPTION(DRY_RUN) | OPTION(RELOAD), ANY_FORMAT, false,
 	  verb_revert, "restore what was there before this boot's first apply" },
 	{ "validate", "[PROFILE]", 0, 1, ON_A_HOST, TEXT_OR_JSON, true, verb_validate, "check the profile alone" },
+	{ "show", "[PROFILE]", 0, 1, ON_SETTINGS, TEXT_OR_JSON, true, verb_show,
+	  "print the merged profile, with each value's source" },
 	{ "list", "", 0, 0, ON_A_HOST, TEXT_OR_JSON, true, verb_list, "list the profiles on offer" },
 	{ "explain", "[SETTING]", 0, 1, ON_A_HOST, TEXT_OR_JSON, true, verb_explain,
 	  "say what a setting does, its values and its risks" },
+	{ "export", "", 0, 0, ON_SETTINGS, TEXT_ONLY, false, verb_export, "print this host's state as a profile" },
+	{ "import", "FILE", 1, 1, OPTION(ROOT), TEXT_ONLY, true, verb_import,
+	  "print a TuneD profile or a sysctl.conf as a profile" },
 };
 
 #define FOREACH_VERB(verb) for (const struct verb *verb = verbs; verb < verbs + ELEMENTSOF(verbs); verb++)
@@ -125,9 +131,9 @@ static int check_usage(const struct verb *verb, const struct options *options, s
 static int open_host(struct cli *cli, const struct verb *verb, struct error *error)
 {
 	const struct options *options = &cli->options;
-	enum host_mode mode = options->mode == HOST_TREE && verb->reads_no_state ? HOST_IMAGE : options->mode;
 
-	if (host_open(&cli->host, mode, options->root, error) < 0)
+	if (host_open(&cli->host, options->mode, options->root, error) < 0 ||
+	    (!verb->reads_no_state && host_check_tree(&cli->host, error) < 0))
 		return -1;
 	cli->host.timeout_ms = options->timeout_ms;
 	VEC_EACH(fact, options->facts)

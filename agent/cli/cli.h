@@ -19,6 +19,9 @@ int verb_apply(struct cli *cli, struct error *error);
 int verb_verify(struct cli *cli, struct error *error);
 int verb_revert(struct cli *cli, struct error *error);
 int verb_validate(struct cli *cli, struct error *error);
+int verb_show(struct cli *cli, struct error *error);
+int verb_export(struct cli *cli, struct error *error);
+int verb_import(struct cli *cli, struct error *error);
 int verb_list(struct cli *cli, struct error *error);
 int verb_explain(struct cli *cli, struct error *error);
 

@@ -49,9 +49,8 @@ static int read_callers(const char *path, struct fs_file *ret)
 	return r;
 }
 
-/* Returns -ENOENT, with the error set, if there is no such file. */
-static int open_path(struct host *host, enum file_place place, const char *path, struct origin at,
-		     const struct profile_file **ret, struct error *error)
+int profile_file_read(struct host *host, enum file_place place, const char *path, struct origin at,
+		      const struct profile_file **ret, struct error *error)
 {
 	struct profile_file *file = NEW_FROM(struct profile_file, .place = place, .path = path);
 	const char *cause = NULL, *before = NULL;
@@ -96,7 +95,7 @@ static int open_name(struct host *host, const char *name, const struct profile_f
 
 	/* An installed profile that includes its own name means the built-in one that it replaces. */
 	if (!from || from->place != FILE_ON_HOST || !streq(from->path, path))
-		r = open_path(host, FILE_ON_HOST, path, at, ret, error);
+		r = profile_file_read(host, FILE_ON_HOST, path, at, ret, error);
 	if (r != -ENOENT)
 		return r;
 	*ret = open_builtin(name);
@@ -120,7 +119,7 @@ int profile_file_open(struct host *host, const char *reference, const struct pro
 		return open_name(host, reference, from, at, ret, error);
 	if (from && reference[0] != '/' && strchr(from->path, '/'))
 		reference = str_fmt("%s/%s", path_dir(from->path), str_or(str_after(reference, "./"), reference));
-	return open_path(host, place, reference, at, ret, error);
+	return profile_file_read(host, place, reference, at, ret, error);
 }
 
 static struct strv yaml_files(struct host *host, const char *dir)
@@ -150,7 +149,7 @@ int profile_files_configured(struct host *host, struct profile_files *ret, struc
 	VEC_EACH(path, paths) {
 		const struct profile_file *file = NULL;
 
-		if (open_path(host, FILE_ON_HOST, path, (struct origin){ 0 }, &file, error) < 0)
+		if (profile_file_read(host, FILE_ON_HOST, path, (struct origin){ 0 }, &file, error) < 0)
 			return -1;
 		VEC_PUSH(*ret, file);
 	}

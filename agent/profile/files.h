@@ -41,6 +41,9 @@ bool profile_is_path(const char *reference);
 /* Reads a profile named on the command line (from is NULL), or in an include of that file at that place. */
 int profile_file_open(struct host *host, const char *reference, const struct profile_file *from, struct origin at,
 		      const struct profile_file **ret, struct error *error);
+/* Reads any text file as a profile is read. Returns -ENOENT, with the error set, if there is none. */
+int profile_file_read(struct host *host, enum file_place place, const char *path, struct origin at,
+		      const struct profile_file **ret, struct error *error);
 /* profile.yaml, then profile.d. It is an error if there are none. */
 int profile_files_configured(struct host *host, struct profile_files *ret, struct error *error);
 

@@ -32,3 +32,11 @@ bool setting_is_under(const char *setting, const char *section)
 
 	return rest && (!*rest || *rest == '.' || *rest == '/' || str_ends_with(section, "/"));
 }
+
+bool setting_is_selected(struct strv only, const char *setting)
+{
+	VEC_EACH(section, only)
+		if (setting_is_under(setting, section))
+			return true;
+	return only.n == 0;
+}

@@ -71,6 +71,7 @@ struct entry {
 	bool enforce;
 	bool warn_only;
 	struct origin origin;
+	const char *remark;    /* a comment for when it is printed */
 	const char *undecided; /* the fact that is needed to tell whether it applies, or NULL */
 };
 
@@ -84,3 +85,5 @@ const char *entry_want(const struct entry *entry);
 
 /* Whether the setting is that one, or lies in that section. */
 bool setting_is_under(const char *setting, const char *section);
+/* Whether --only lets the setting through. */
+bool setting_is_selected(struct strv only, const char *setting);

@@ -38,6 +38,8 @@ static int syntax_error(struct builder *builder)
 		origin.column = (unsigned)indent + 1;
 		return error_at(builder->error, origin, "a tab is used for indentation; YAML needs spaces");
 	}
+	if (str_after(line, "```"))
+		return error_at(builder->error, origin, "this is a Markdown fence; remove it");
 	if (strstr(line, "\xc2\xa0"))
 		return error_at(builder->error, origin,
 				"not valid YAML: this line has a no-break space; use a plain one");

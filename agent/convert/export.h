@@ -1,0 +1,6 @@
+#pragma once
+
+#include "host/host.h"
+
+/* Prints the host's typed settings as a profile that passes there. Returns what could not be read. */
+struct strv export_profile(struct host *host, struct strv only, struct buf *out);

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "profile/files.h"
+
+/*
+ * Prints a TuneD profile (its file or its folder) or a sysctl.conf as a profile. Returns how many lines could not
+ * be carried over, or -1.
+ */
+int import_profile(struct host *host, const char *path, struct buf *out, struct error *error);
+/* The same, for a file that has been read. */
+int import_file(struct host *host, const struct profile_file *file, struct buf *out, struct error *error);
