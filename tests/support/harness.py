@@ -77,14 +77,14 @@ def run(*arguments, stdin="", faults=(), env=None, binary=BINARY, log=None, **op
     return Result(process, log.read_text().splitlines() if log else [])
 
 
-def tune(host, verb, profile=None, *arguments, code=0, flag="--root", schema=True, **options):
+def tune(host, verb, profile=None, *arguments, code=0, flag="--root", **options):
     """One verb with JSON output. The profile is a name, a Path, or YAML text. Checks the exit status and the schema."""
     if isinstance(profile, str) and ":" in profile:
         options["stdin"], profile = profile, "-"
     result = run(verb, *([profile] if profile else []), flag, host.root, "--format", "json", *arguments,
                  log=host.root.parent / f"{host.root.name}.log", **options)
     assert code is None or result.code == code, result
-    if result.code >= 0 and schema:
+    if result.code >= 0 and verb != "show":
         report = result.json
         assert report["exit_code"] == result.code
         if "items" in report:  # one of each shape, since the validator is slow

@@ -1,0 +1,165 @@
+import re
+
+import pytest
+import yaml
+
+from captures import DATA, needs_data
+from harness import GPU0, fault, run, tune
+from hosttree import CPU, gpu_server
+
+
+def imported(path, code):
+    result = run("import", path)
+    assert result.code == code and ("# NOT IMPORTED" in result.out) == bool(code), result
+    assert run("validate", "-", stdin=result.out).code == 0
+    return yaml.safe_load(result.out), result.out
+
+
+def tuned(tmp_path, **profiles):
+    for name, text in profiles.items():
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "tuned.conf").write_text(text)
+    return tmp_path / name
+
+
+def optional(value, form="value"):
+    return {form: value, "required": False}
+
+
+def test_a_chain_with_fallbacks_floors_and_boot_arguments(tmp_path):
+    profile, text = imported(tuned(tmp_path, base="""
+[variables]
+pages = 8
+[cpu]
+governor=powersave
+[vm]
+dirty_bytes = 40%
+[sysctl]
+vm.swappiness = 60
+net.core.somaxconn=>2048
+[bootloader]
+cmdline_a=quiet splash
+cmdline_b=iommu=off
+""", site="""
+[main]
+summary=Our nodes
+include=base
+[cpu]
+governor=schedutil|ondemand  # the first that works
+[sysctl]
+vm.swappiness=10
+net.ipv4.tcp_rmem="4096 87380 16777216"
+[bootloader]
+cmdline_b=+iommu=pt hugepagesz=1G hugepages=${pages}
+cmdline_c=-splash
+[arm]
+type=vm
+uname_regex=aarch64
+transparent_hugepages=never
+"""), 0)
+    assert profile == {
+        "version": 1, "description": "Our nodes", "cpu": {"governor": {"one_of": ["schedutil", "ondemand"]}},
+        "sysctl": {"vm.dirty_ratio": optional(40), "vm.swappiness": optional(10), "net.core.somaxconn": optional(2048,
+                                                                                                                 "min"),
+                   "net.ipv4.tcp_rmem": optional("4096 87380 16777216")},
+        "cmdline": ["quiet", "iommu=pt", "hugepagesz=1G hugepages=8"],
+        "overrides": [{"when": {"arch": "aarch64"}, "memory": {"thp": "never"}}]}
+    assert text.count("checked, not written") == 3
+
+
+def test_each_lost_line_is_given_with_its_reason_and_nothing_is_run(tmp_path):
+    profile, text = imported(tuned(tmp_path, site=f"""[main]
+include=site, missing
+[sysctl]
+vm.swappiness=${{f:exec:touch:{tmp_path}/ran}}
+vm.drop_caches=3
+vm.dirty_ratio=10
+vm.dirty_bytes=65536
+[script]
+script=run.sh
+[vm]
+cpuinfo_regex=ThunderX
+transparent_hugepages=never
+[audio]
+timeout=10
+"""), 1)
+    assert profile["sysctl"] == {"vm.dirty_bytes": optional(65536)} and "memory" not in profile
+    assert {int(line) for line in re.findall(r"NOT IMPORTED: site/tuned.conf:(\d+): .+: \S", text)} == {2, 4, 5, 6, 9,
+                                                                                                        12, 14}
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("encode", [str.encode, lambda text: text.replace("\n", "\r\n").encode("utf-16")])
+def test_sysctl_conf(tmp_path, encode):
+    (tmp_path / "a.conf").write_bytes(encode("; ours\n-kernel.numa_balancing = 0\nnet/ipv4/conf/eth0.1/rp_filter=\xa02\n"
+                                             "  vm.swappiness =\t010 ; octal\nkernel.core_pattern=|/bin/x %p\n"))
+    assert imported(tmp_path / "a.conf", 0)[0] == {
+        "version": 1, "description": "Imported from a.conf", "memory": {"numa_balancing": optional(False)},
+        "sysctl": {"net.ipv4.conf.eth0/1.rp_filter": optional(2), "vm.swappiness": optional(8),
+                   "kernel.core_pattern": optional("|/bin/x %p")}}
+
+
+def test_another_kind_of_file_is_refused():
+    result = run("import", "-", stdin="* hard memlock unlimited\n")
+    assert (result.code, result.out) == (2, "") and "neither" in result.err
+
+
+def published_table():
+    text = (DATA / "README.md").read_text() if DATA.is_dir() else ""
+    rows = text.partition("| Profile | Includes")[2].partition("\n\n")[0].splitlines()[2:]
+    return [[cell.strip().replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", row)[1:-1]] for row in rows]
+
+
+@needs_data
+def test_tuneds_and_nvidias_profiles_agree_with_the_published_table():
+    def plain(value):
+        if isinstance(value, dict):
+            return "|".join(value["one_of"]) if "one_of" in value else plain(value["value"])
+        return str(int(value) if isinstance(value, bool) else value)
+
+    assert len(published_table()) == 31
+    for name, _, *expected in published_table():
+        result = run("import", next(DATA.glob(f"tuned/*/{name}/tuned.conf")))
+        assert result.code == ("# NOT IMPORTED" in result.out) and run("validate", "-", stdin=result.out).code == 0
+        profile = yaml.safe_load(result.out)
+        values = [profile.get("cpu", {}).get("governor", "-")]
+        values += [profile.get("memory", {}).get(key, "-") for key in ("thp", "numa_balancing", "max_map_count")]
+        assert [plain(value) for value in values] == expected, name
+        assert not any("memory" in override for override in profile.get("overrides", []))
+
+
+@needs_data
+def test_the_clouds_sysctl_files_lose_nothing():
+    paths = [path for path in DATA.glob("tuned/etc/*") if "limits" not in path.name]
+    assert len(paths) == 4
+    for path in paths:
+        profile, _ = imported(path, 0)
+        assert len(profile["sysctl"] | profile.get("memory", {})) == len(re.findall(r"^\w.*=", path.read_text(), re.M))
+
+
+def test_export_passes_here_and_tunes_a_twin(host, tmp_path):
+    twin = gpu_server(tmp_path / "twin", cpus=32, gpus=4, gpu_vectors=3, nic_vectors=5)
+    for tree in host, twin:
+        for cpu in tree.cpus:
+            tree.fill(f"{CPU}/cpu{cpu}/cpuidle/state0", latency=2, disable=0)
+            tree.fill(f"{CPU}/cpu{cpu}/cpuidle/state1", latency=170, disable=0)
+    tune(host, "apply", "{include: gpu-training, cpu: {max_idle_latency_us: 5}, memory: {hugepages: {2M: 64}},"
+                        " devices: {rdma: {irq_affinity: spread, max_read_request: 4096}}}")
+    text = run("export", "--root", host.root).out
+    profile = yaml.safe_load(text)
+    assert profile["cpu"] == {"governor": "performance", "max_idle_latency_us": 2}
+    assert profile["memory"]["hugepages"] == {"2M": 64, "1G": 0} and profile["limits"]["memlock"] == "unlimited"
+    assert profile["devices"]["gpu"].items() >= {"count": 4, "irq_affinity": "local", "aspm": "off"}.items()
+    assert profile["devices"]["rdma"].items() >= {"irq_affinity": "spread", "max_read_request": 4096}.items()
+    assert "0000:" not in text and "acs_redirect:" not in text
+    tune(host, "verify", text, "--strict")
+    tune(twin, "verify", text, code=1)
+    tune(twin, "apply", text)
+    tune(twin, "verify", text)
+
+
+def test_export_says_what_it_left_out(host):
+    host.write(f"{CPU}/cpufreq/policy3/scaling_governor", "schedutil")
+    result = run("export", "--root", host.root, faults=[fault("read", f"*/{GPU0}/config", "EIO")])
+    assert result.code == 4 and "#   cpu.governor" in result.out and "devices.gpu.aspm is not exported" in result.err
+    tune(host, "verify", result.out)

@@ -1,0 +1,80 @@
+"""--atomic, --prune, revert --last and --dry-run."""
+
+import json
+
+from harness import GPU0, JOURNAL, MAX_MAP_COUNT, fault, state, tune
+from hosttree import THP
+
+
+def test_atomic_undoes_its_own_run_and_no_other(host):
+    tune(host, "apply", "memory: {thp: never}")
+    before = state(host)
+    result = tune(host, "apply", "gpu-node", "--atomic", code=1,
+                  faults=[fault("write", f"*/irq/{host.irqs[GPU0][1]}/*", "ENOSPC")])
+    assert state(host) == before and len(result.items(status="failed")) == 1
+    assert result.statuses("cpu.governor") == result.statuses("limits.memlock") == {"drift"}
+    tune(host, "revert", None, "--last")
+    assert host.read(f"{THP}/enabled") == "madvise"
+
+
+def test_atomic_writes_nothing_if_a_failure_is_known_beforehand(host):
+    assert tune(host, "apply", "{include: gpu-node, sysctl: {vm.nope: 1}}", "--atomic", code=1).writes == []
+
+
+def test_last_undoes_one_run_at_a_time_and_passes_over_those_that_wrote_nothing(host):
+    states = []
+    for profile in "gpu-node", "{memory: {thp: never}, limits: {memlock: 1G}}", "memory: {max_map_count: 7}":
+        states.append(state(host))
+        tune(host, "apply", profile)
+        tune(host, "apply", profile)
+    while states:
+        tune(host, "revert", None, "--last")
+        assert state(host) == states.pop()
+    assert tune(host, "revert", None, "--last").items() == []
+
+
+def test_dry_run(host):
+    tune(host, "apply", "gpu-node")
+    dry = tune(host, "revert", None, "--dry-run")
+    assert dry.log == [] and dry.json["changed"] and dry.statuses() == {"drift"}
+    assert [item | {"status": "changed"} for item in dry.items()] == tune(host, "revert").items()
+
+
+def test_a_setting_that_left_the_profile_stays_until_pruned(host):
+    smaller = "memory: {thp: always}"
+    tune(host, "apply", smaller)
+    expected = state(host)
+    tune(host, "apply", "gpu-node")
+    tuned = state(host)
+
+    result = tune(host, "apply", smaller)
+    assert result.writes == [] and any("cpu.governor" in warning for warning in result.json["warnings"])
+    plan = tune(host, "plan", smaller, "--prune")
+    assert plan.json["changed"] and plan.writes == []
+    pruned = tune(host, "apply", smaller, "--prune")
+    assert state(host) == expected and len(pruned.items(status="changed")) == len(plan.items(status="drift"))
+    assert tune(host, "apply", smaller).json["warnings"] == []
+    tune(host, "revert", None, "--last")
+    assert state(host) == tuned
+
+
+def test_prune_finds_dropins_from_an_earlier_boot(host):
+    tune(host, "apply", "gpu-node")
+    (host / JOURNAL).unlink()
+    tune(host, "apply", "limits: {memlock: unlimited}", "--prune")
+    assert sorted(path.parent.name for path in host.root.rglob("90-hosttune*")) == ["limits.d", "system.conf.d"]
+
+
+def test_prune_leaves_what_another_setting_has_taken_over(host):
+    tune(host, "apply", "{memory: {max_map_count: 70000}, devices: {gpu: {irq_affinity: local}}}")
+    result = tune(host, "apply", "{sysctl: {vm.max_map_count: 70000}, devices: {10de:2330: {irq_affinity: local}}}",
+                  "--prune")
+    assert result.writes == []
+
+
+def test_the_journal_stays_small_against_a_rival_and_keeps_the_original(host):
+    for value in range(20):
+        tune(host, "apply", f"memory: {{max_map_count: {100000 + value}}}")
+    assert len(json.loads(host.read(JOURNAL))["runs"]) == 17
+    tune(host, "revert")
+    assert host.read(MAX_MAP_COUNT) == "65530"
