@@ -13,9 +13,13 @@ int verb_import(struct cli *cli, struct error *error)
 	return lost < 0 ? -1 : lost > 0 ? EXIT_DRIFT : EXIT_OK;
 }
 
-int verb_export(struct cli *cli, UNUSED struct error *error)
+int verb_export(struct cli *cli, struct error *error)
 {
-	struct strv unread = export_profile(&cli->host, cli->options.request.only, &cli->out);
+	struct strv unread;
+
+	if (engine_check_sections(cli->options.request.only, error) < 0)
+		return -1;
+	unread = export_profile(&cli->host, cli->options.request.only, &cli->out);
 
 	VEC_EACH(problem, unread)
 		outcome_warn(&cli->outcome, "%s", problem);

@@ -60,7 +60,8 @@ int verb_show(struct cli *cli, struct error *error)
 	struct entries entries = { 0 };
 	struct profile profile;
 
-	if (cli_load_profile(cli, &cli->host, &profile, error) < 0 || engine_validate(&profile, error) < 0)
+	if (engine_check_sections(cli->options.request.only, error) < 0 ||
+	    cli_load_profile(cli, &cli->host, &profile, error) < 0 || engine_validate(&profile, error) < 0)
 		return -1;
 	VEC_EACH(entry, profile.entries)
 		if (setting_is_selected(cli->options.request.only, entry->setting))

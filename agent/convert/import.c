@@ -4,6 +4,7 @@
  */
 #include "convert/import.h"
 
+#include <fnmatch.h>
 #include <sys/stat.h>
 
 #include "convert/plugins.h"
@@ -77,6 +78,26 @@ static void import_unit(struct import *import, struct tuned *tuned, const struct
 			      draft);
 }
 
+/* Elsewhere a key is an exception to a glob that covers it. Here the two would contradict each other. */
+static void drop_contradicted_globs(struct tuned *tuned, struct entries entries)
+{
+	VEC_EACH(glob, entries) {
+		if (!glob->name || glob->name[0] != '/' || !strpbrk(glob->name, "*?["))
+			continue;
+		VEC_EACH(entry, entries) {
+			if (!glob->key || entry->key != glob->key ||
+			    fnmatch(glob->name, entry->name, FNM_PATHNAME) != 0 ||
+			    streq(entry_want(entry), entry_want(glob)))
+				continue;
+			tuned_lose(tuned, glob->origin,
+				   str_fmt("%s is an exception to this glob, which a profile cannot have; name the "
+					   "others one by one",
+					   entry->setting));
+			glob->key = NULL;
+		}
+	}
+}
+
 /* Where two lines cannot hold together, TuneD lets the later win. */
 static struct entries resolve_conflicts(struct tuned *tuned, const struct merge *draft)
 {
@@ -148,6 +169,7 @@ static int evaluate(struct import *import, bool virtual, const char *arch, struc
 				"this is neither a TuneD profile nor a sysctl.conf: no line is 'key = value'");
 	VEC_EACH(unit, tuned.units)
 		import_unit(import, &tuned, unit, arch, draft);
+	drop_contradicted_globs(&tuned, merge_finish(draft));
 	*ret = resolve_conflicts(&tuned, draft);
 
 	VEC_EACH(entry, *ret)

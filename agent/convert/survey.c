@@ -81,18 +81,22 @@ const char *survey_setting(const struct survey *survey)
 	return strv_join(strv_from(survey->path), ".");
 }
 
-static const char *common_found(const struct outcome *look)
+/* A floor goes by the soft half of a limit, and by the lowest of the targets. */
+static const char *common_found(const struct outcome *look, bool floor)
 {
-	const char *found = NULL;
+	const char *common = NULL;
 
 	VEC_FOREACH(item, look->items) {
+		const char *found = floor && item->found ? str_until(item->found, " ") : item->found;
+
 		if (item->status == STATUS_SKIPPED || (!item->enforced && str_after(item->target, "login ")))
 			continue;
-		if (!item->found || (found && !streq(found, item->found)))
+		if (!found || streq(found, "unset") || (common && !floor && !streq(common, found)))
 			return NULL;
-		found = item->found;
+		if (!common || number_or(found, UNLIMITED) < number_or(common, UNLIMITED))
+			common = found;
 	}
-	return found;
+	return common;
 }
 
 static const char *sum_found(const struct outcome *look)
@@ -142,6 +146,6 @@ const char *survey_value(struct host *host, const struct survey *survey, struct 
 		}
 		return NULL;
 	}
-	found = common_found(ret_look);
+	found = common_found(ret_look, survey->way == SURVEY_FLOOR);
 	return found ? yaml_string(found) : NULL;
 }

@@ -6,11 +6,6 @@
 
 #define MAX_ROUNDS 3
 
-struct watched {
-	struct resource resource;
-	struct record *record;
-};
-
 /* One slot's write. */
 struct job {
 	struct slot *slot;
@@ -23,7 +18,7 @@ struct job {
 
 struct round {
 	VEC(struct job) jobs;
-	VEC(struct watched) side_effects;
+	struct watch_list side_effects;
 };
 
 /* With its id too, since after a driver reload the same name may be another kind of vector. */
@@ -69,31 +64,6 @@ static void find_side_effects(struct host *host, struct job *job)
 	}
 }
 
-static const char *record_side_effect(struct run *run, struct round *round, const struct claim *cause,
-				      struct side_effect *effect)
-{
-	struct finding reading = resource_read(run->host, &effect->resource);
-	struct record *record;
-
-	if (reading.verdict == VERDICT_UNKNOWN)
-		return reading.message;
-	if (reading.verdict != VERDICT_HOLDS || reading.refusal) {
-		effect->try_first = NULL;
-		return NULL;
-	}
-	record = run_record(run, &effect->resource,
-			    &(struct record){ .setting = cause->entry->setting,
-					      .target = cause->target,
-					      .before = { reading.state, reading.state },
-					      .side_effect = true,
-					      .secret = reading.secret });
-	if (!record)
-		return host_take_fault(run->host);
-	record->disturbed = true;
-	VEC_PUSH(round->side_effects, { effect->resource, record });
-	return NULL;
-}
-
 /* Returns why the write could not be undone, or NULL. */
 static const char *record_job(struct run *run, struct round *round, struct job *job)
 {
@@ -106,7 +76,8 @@ static const char *record_job(struct run *run, struct round *round, struct job *
 	if (run->host->fault)
 		return host_take_fault(run->host);
 	VEC_FOREACH(effect, job->effects) {
-		const char *problem = record_side_effect(run, round, claim, effect);
+		const char *problem =
+			run_watch(run, effect, claim->entry->setting, claim->target, &round->side_effects);
 
 		if (problem)
 			return problem;
@@ -213,26 +184,16 @@ static void do_job(struct run *run, const struct job *job, bool after_others)
 		write_slot(run, slot, job->fixes);
 }
 
-static void note_change(struct run *run, const struct record *record)
-{
-	run->outcome->changed |= !record_is_void(record);
-}
-
 static void finish_round(struct run *run, const struct layout *layout, const struct round *round)
 {
 	VEC_EACH(slot, layout->slots)
 		slot_inspect(run->host, slot);
-	VEC_FOREACH(watched, round->side_effects) {
-		struct finding reading = resource_read(run->host, &watched->resource);
-
-		record_finish(watched->record, reading, reading.state);
-		note_change(run, watched->record);
-	}
+	run_finish_watching(run, round->side_effects);
 	VEC_FOREACH(job, round->jobs) {
 		if (!job->record)
 			continue;
 		record_finish(job->record, job->slot->reading, words_for(job->slot, job->slot->reading));
-		note_change(run, job->record);
+		run->outcome->changed |= !record_is_void(job->record);
 		if (record_is_void(job->record) && !job->record->disturbed)
 			job->record->kind = NULL;
 	}

@@ -124,7 +124,8 @@ int engine_run(struct host *host, const struct profile *profile, const struct re
 {
 	CLEANUP(run_end) struct run run = { host, profile, request, outcome, .first_change = N_PHASES, .lock = -1 };
 
-	if ((!request->prune && validate_selection(profile, request->only, error) < 0) ||
+	if ((request->prune ? engine_check_sections(request->only, error) :
+			      validate_selection(profile, request->only, error)) < 0 ||
 	    ((request->only.n || host->mode == HOST_IMAGE) && engine_validate(profile, error) < 0) ||
 	    validate_on_host(host, profile, request->only, run.phases, error) < 0)
 		return -1;

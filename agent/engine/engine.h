@@ -15,6 +15,9 @@ struct request {
 /* Fails if two settings cannot hold together on any host. Reads nothing. */
 int engine_validate(const struct profile *profile, struct error *error);
 
+/* Fails if --only names something that no profile could have. */
+int engine_check_sections(struct strv only, struct error *error);
+
 /* Plans, applies or verifies. An error means that nothing was changed. */
 int engine_run(struct host *host, const struct profile *profile, const struct request *request, struct outcome *outcome,
 	       struct error *error);

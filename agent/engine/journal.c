@@ -25,6 +25,9 @@ static void squash_record(struct record *sum, const struct record *later)
 {
 	struct record first = *sum;
 
+	/* It was only watched, so whatever it held then is not hosttune's doing. */
+	if (later->side_effect && record_is_void(later))
+		return;
 	*sum = *later;
 	sum->before = first.before;
 	sum->secret |= first.secret;

@@ -19,59 +19,88 @@ static bool find_claimed(struct run *run, struct map *claimed)
 	return true;
 }
 
-/* The records of settings that the profile no longer has, unless another of its settings has taken the resource over.
- */
+/* The records of what the profile no longer claims, by any of its settings, with their side effects. */
 static struct records stale_records(struct run *run)
 {
-	struct records originals = undo_originals(run), orphans = { 0 }, stale = { 0 };
-	struct map settings = { 0 }, claimed = { 0 }, taken_over = { 0 };
+	struct records originals = undo_originals(run), suspects = { 0 }, stale = { 0 };
+	struct map settings = { 0 }, claimed = { 0 }, still_claimed = { 0 }, stale_causes = { 0 };
 
 	VEC_EACH(entry, run->profile->entries)
 		map_add(&settings, entry->setting);
+	/* A setting that stays can lose targets, but no vectors: it has all of a device's, or none. */
 	VEC_EACH(record, originals)
-		if (!map_get(&settings, record->setting))
-			VEC_PUSH(orphans, record);
-	if (orphans.n == 0 || !find_claimed(run, &claimed))
+		if (!map_get(&settings, record->setting) || !record->kind->lasting_name)
+			VEC_PUSH(suspects, record);
+	if (suspects.n == 0)
 		return stale;
+	if (!find_claimed(run, &claimed)) {
+		if (run->request->prune)
+			outcome_warn(run->outcome,
+				     "nothing was pruned, since some setting's targets could not be found");
+		run->outcome->incomplete |= run->request->prune;
+		return stale;
+	}
 
-	VEC_EACH(record, orphans) {
+	VEC_EACH(record, suspects) {
 		struct resource resource;
 
 		record->kind->from_name(run->host, record->name, &resource);
-		if (host_take_fault(run->host) || map_get(&claimed, resource.id)) {
-			if (!record->side_effect)
-				map_add(&taken_over, record_cause(record));
+		if (host_take_fault(run->host) || map_get(&claimed, resource.id))
 			record->kind = NULL;
-		}
+		if (!record->side_effect)
+			map_add(record->kind ? &stale_causes : &still_claimed, record_cause(record));
 	}
-	VEC_EACH(record, orphans)
-		if (record->kind && !(record->side_effect && map_get(&taken_over, record_cause(record))))
+	VEC_EACH(record, suspects) {
+		const char *cause = record_cause(record);
+		bool cause_stays = map_get(&still_claimed, cause) ||
+				   (map_get(&settings, record->setting) && !map_get(&stale_causes, cause));
+
+		if (record->kind && !(record->side_effect && cause_stays))
 			VEC_PUSH(stale, record);
+	}
 	return stale;
+}
+
+static const char *watch_side_effects(struct run *run, const struct step *step, struct watch_list *watched)
+{
+	const struct resource *resource = &step->resource;
+	struct side_effects effects = { 0 };
+	const char *problem = NULL;
+
+	if (resource->kind->disturbs)
+		resource->kind->disturbs(run->host, resource, step->record->before.state, &effects);
+	VEC_FOREACH(effect, effects)
+		if (!problem)
+			problem = run_watch(run, effect, step->record->setting, step->record->target, watched);
+	return problem;
 }
 
 /* Pruning is a write like any other, so that --last and --atomic can take it back. */
 static void prune(struct run *run, struct steps steps)
 {
 	struct record **records = NEW_ARRAY(struct record *, steps.n);
+	struct watch_list watched = { 0 };
 
 	for (size_t i = 0; i < steps.n; i++) {
 		const struct step *step = &steps.at[i];
 		struct record details = *step->record;
+		const char *problem;
 
 		if (step->start.verdict != VERDICT_HOLDS || (step->result != STEP_WAITING && !details.side_effect))
 			continue;
 		details.intended = details.before.state;
 		details.before = (struct recorded){ step->start.state, str_or(details.after.words, "present") };
 		records[i] = run_record(run, &step->resource, &details);
-		if (!records[i]) {
-			run_stop(run, host_take_fault(run->host));
+		problem = records[i] ? watch_side_effects(run, step, &watched) : host_take_fault(run->host);
+		if (problem) {
+			run_stop(run, problem);
 			return;
 		}
 	}
 	if (!run_save(run))
 		return;
 	restore_write(run, steps, true);
+	run_finish_watching(run, watched);
 	for (size_t i = 0; i < steps.n; i++)
 		if (records[i])
 			record_finish(records[i], resource_read(run->host, &steps.at[i].resource),
@@ -87,7 +116,8 @@ void prune_stale(struct run *run)
 		VEC_FOREACH(step, steps)
 			if (step->result == STEP_WAITING && !step->record->side_effect)
 				outcome_warn(run->outcome,
-					     "%s has left the profile but is still set; apply --prune restores it",
+					     "%s is still set where the profile no longer asks for it; apply --prune "
+					     "restores it",
 					     step->record->setting);
 		return;
 	}

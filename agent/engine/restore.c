@@ -128,12 +128,15 @@ static const char *words_now(const struct step *step, struct finding reading)
 
 static void describe_restored(struct run *run, const struct step *step, struct item *item)
 {
+	const char *action = step->record->kind == &dropin_kind ? dropin_action(step->record->name) : NULL;
+
 	item->status = STATUS_CHANGED;
-	if (step->record->kind != &dropin_kind || !dropin_is_systemds(step->record->name) ||
-	    !systemd_is_running(run->host))
+	if (!action || !systemd_is_running(run->host))
 		return;
 	item->status = STATUS_PENDING;
-	item->action = "reload";
+	item->action = action;
+	if (!streq(action, "reload"))
+		return;
 	item->message = str_also(item->message, "running services keep their limits until they are restarted");
 	run->needs_reload = true;
 }

@@ -59,6 +59,41 @@ void record_finish(struct record *record, struct finding reading, const char *wo
 	record->after = (struct recorded){ reading.state, words };
 }
 
+const char *run_watch(struct run *run, struct side_effect *effect, const char *setting, const char *target,
+		      struct watch_list *list)
+{
+	struct finding reading = resource_read(run->host, &effect->resource);
+	struct record *record;
+
+	if (reading.verdict == VERDICT_UNKNOWN)
+		return reading.message;
+	if (reading.verdict != VERDICT_HOLDS || reading.refusal) {
+		effect->try_first = NULL;
+		return NULL;
+	}
+	record = run_record(run, &effect->resource,
+			    &(struct record){ .setting = setting,
+					      .target = target,
+					      .before = { reading.state, reading.state },
+					      .side_effect = true,
+					      .secret = reading.secret });
+	if (!record)
+		return host_take_fault(run->host);
+	record->disturbed = true;
+	VEC_PUSH(*list, { effect->resource, record });
+	return NULL;
+}
+
+void run_finish_watching(struct run *run, struct watch_list list)
+{
+	VEC_FOREACH(watched, list) {
+		struct finding reading = resource_read(run->host, &watched->resource);
+
+		record_finish(watched->record, reading, reading.state);
+		run->outcome->changed |= !record_is_void(watched->record);
+	}
+}
+
 void run_stop(struct run *run, const char *why)
 {
 	outcome_warn(run->outcome, "%s", why);

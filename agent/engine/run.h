@@ -24,6 +24,18 @@ struct run {
 	bool needs_reload; /* a drop-in of systemd's was taken back */
 };
 
+/* Resources that a write may change on the side. */
+struct watched {
+	struct resource resource;
+	struct record *record;
+};
+
+struct watch_list {
+	struct watched *at;
+	size_t n;
+	size_t capacity;
+};
+
 static inline bool run_writes(const struct run *run)
 {
 	return run->request->command == COMMAND_APPLY ||
@@ -38,6 +50,10 @@ void run_end(struct run *run);
 /* Adds an unfinished record to this run, or reopens the one that it has. NULL if the host could not be read. */
 struct record *run_record(struct run *run, const struct resource *resource, const struct record *details);
 void record_finish(struct record *record, struct finding reading, const char *words);
+/* Records a side effect of the write for that setting and target. Returns why it could not be undone, or NULL. */
+const char *run_watch(struct run *run, struct side_effect *effect, const char *setting, const char *target,
+		      struct watch_list *list);
+void run_finish_watching(struct run *run, struct watch_list list);
 /* Saves the journal. If that fails, warns and stops the run. */
 bool run_save(struct run *run);
 /* Ends the writing, with a warning and exit status 4. */

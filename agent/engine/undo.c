@@ -15,9 +15,12 @@ static struct records all_originals(struct run *run)
 	}
 	VEC_FOREACH(dropin, dropins)
 		map_add(&on_disk, dropin->path);
-	VEC_EACH(record, journaled)
+	VEC_EACH(record, journaled) {
+		if (record->kind == &dropin_kind)
+			record->before = (struct recorded){ NULL, "absent" };
 		if (!map_get(&on_disk, record->name))
 			VEC_PUSH(records, record);
+	}
 	VEC_FOREACH(dropin, dropins)
 		VEC_PUSH(records, NEW_FROM(struct record, &dropin_kind, dropin->path, dropin->setting, "",
 					   .before.words = "absent"));
@@ -54,6 +57,8 @@ static void close_record(struct record *record, const struct step *step)
 {
 	if (step->result == STEP_RESTORED || step->result == STEP_UNTOUCHED || step->result == STEP_LEFT)
 		record->kind = NULL;
+	else if (step->result == STEP_FAILED)
+		record_finish(record, step->now, step->now.state);
 }
 
 static void update_journal(struct journal_run *const *runs, size_t n_runs, struct steps steps,
@@ -91,10 +96,26 @@ static void take_back(struct run *run, struct journal_run *const *runs, size_t n
 	run_save(run);
 }
 
+/* What has vanished stays owed, but as part of the run before, so that the next --last can move on. */
+static void hand_down_vanished(struct run *run, struct steps steps)
+{
+	struct journal *journal = &run->journal;
+
+	VEC_FOREACH(step, steps)
+		if (step->result == STEP_FAILED || step->result == STEP_UNREADABLE)
+			return;
+	if (journal->runs.n < 2 || run->stopped || run->request->only.n)
+		return;
+	journal->runs.n--;
+	VEC_EACH(record, journal->runs.at[journal->runs.n]->records)
+		VEC_PUSH(journal->runs.at[journal->runs.n - 1]->records, record);
+	run_save(run);
+}
+
 void undo_note_reload(struct run *run)
 {
 	VEC_FOREACH(item, run->outcome->items) {
-		if (item->status == STATUS_PENDING) {
+		if (streq(item->action, "reload")) {
 			item->status = STATUS_CHANGED;
 			item->action = NULL;
 		}
@@ -108,7 +129,7 @@ int engine_revert(struct host *host, const struct request *request, struct outco
 	struct steps steps;
 	size_t n_runs;
 
-	if (run_begin(&run, error) < 0)
+	if (engine_check_sections(request->only, error) < 0 || run_begin(&run, error) < 0)
 		return -1;
 	runs = run.journal.runs.at;
 	n_runs = run.journal.runs.n;
@@ -121,6 +142,8 @@ int engine_revert(struct host *host, const struct request *request, struct outco
 
 	if (run_writes(&run)) {
 		take_back(&run, runs, n_runs, steps, true);
+		if (request->last)
+			hand_down_vanished(&run, steps);
 		dropins_tidy(host);
 	}
 	restore_report(&run, steps, NULL);

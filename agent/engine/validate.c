@@ -1,4 +1,6 @@
 /* What is checked before anything is written. */
+#include <fnmatch.h>
+
 #include "engine/run.h"
 #include "settings/setting.h"
 
@@ -67,6 +69,32 @@ int validate_selection(const struct profile *profile, struct strv only, struct e
 		nearest = str_nearest(section, strv_words(settings));
 		return error_set(error, EXIT_USAGE, "--only %s: %s has no such setting or section%s", section,
 				 profile->name, nearest ? str_fmt("; did you mean '%s'?", nearest) : "");
+	}
+	return 0;
+}
+
+static bool key_lies_under(const struct key *key, const char *section)
+{
+	const char *name = key->name ? str_after(section, str_until(key->pattern, "*")) : NULL, *ignored;
+
+	return setting_is_under(key->pattern, section) || fnmatch(key->pattern, section, 0) == 0 ||
+	       (name && key->name->parse(name, &ignored));
+}
+
+int engine_check_sections(struct strv only, struct error *error)
+{
+	struct keys keys = settings_keys();
+
+	VEC_EACH(section, only) {
+		bool found = false;
+
+		VEC_EACH(key, keys)
+			found = found || key_lies_under(key, section);
+		if (!found)
+			return error_set(
+				error, EXIT_USAGE,
+				"--only %s: there is no such setting or section; `hosttune explain` lists them",
+				section);
 	}
 	return 0;
 }

@@ -111,20 +111,37 @@ static const char *last_named(struct strv given, const char *name)
 	return last;
 }
 
+/* hugepages= counts pages of the last size before it, so no other size may come in between. */
+static bool bears_on(struct strv wanted, const char *argument)
+{
+	const char *name = name_of(argument);
+
+	return last_named(wanted, name) || (streq(name, "hugepagesz") && last_named(wanted, "hugepages") &&
+					    !strv_contains(wanted, str_fmt("default_%s", argument)));
+}
+
 bool cmdline_has(const char *cmdline, const char *phrase, const char **ret_found)
 {
 	struct strv all = cmdline_split(cmdline), wanted = cmdline_split(phrase), given = { 0 };
+	struct strv given_in_order = { 0 }, wanted_in_order = { 0 };
 
 	VEC_EACH(argument, all)
-		if (last_named(wanted, name_of(argument)))
+		if (bears_on(wanted, argument))
 			VEC_PUSH(given, argument);
 	*ret_found = given.n ? strv_join(given, " ") : NULL;
 
 	VEC_EACH(argument, wanted) {
-		if (str_in(name_of(argument), option_lists) ?
-			    !has_options(given, argument) :
-			    !cmdline_is_repeatable(argument) && !streq(last_named(given, name_of(argument)), argument))
+		if (str_in(name_of(argument), option_lists)) {
+			if (!has_options(given, argument))
+				return false;
+			continue;
+		}
+		if (!cmdline_is_repeatable(argument) && !streq(last_named(given, name_of(argument)), argument))
 			return false;
+		VEC_PUSH(wanted_in_order, argument);
 	}
-	return (wanted.n == 1 && str_in(name_of(wanted.at[0]), option_lists)) || has_sequence(given, wanted);
+	VEC_EACH(argument, given)
+		if (!str_in(name_of(argument), option_lists))
+			VEC_PUSH(given_in_order, argument);
+	return has_sequence(given_in_order, wanted_in_order);
 }

@@ -6,6 +6,8 @@
 #include "util/number.h"
 
 #define MIB ((uint64_t)1024 * 1024)
+#define PAM_SERVICES_DIR "/etc/pam.d"
+#define MAX_PAM_FILES 64
 
 static const struct limit_type types[] = {
 	{ "memlock", "LimitMEMLOCK", "Max locked memory", RLIMIT_MEMLOCK, true, { 8 * MIB, 8 * MIB } },
@@ -106,28 +108,47 @@ struct pam_limits limits_from_pam(struct host *host, const struct limit_type *ty
 	return limits_from_pam_lines(type, lines);
 }
 
-static bool uses_pam_limits(struct host *host, const char *path)
+static bool uses_pam_limits(struct host *host, const char *service, struct map *seen)
 {
+	const char *path = service[0] == '/' ? service : str_fmt(PAM_SERVICES_DIR "/%s", service);
 	struct conf_lines lines = { 0 };
 
-	conf_read(host, path, &lines);
-	VEC_FOREACH(line, lines)
-		if (strstr(line->key, "pam_limits.so") || strstr(str_or(line->value, ""), "pam_limits.so"))
+	if (seen->used < MAX_PAM_FILES && map_add(seen, path) && !fs_is_dir(host, path))
+		conf_read(host, path, &lines);
+	VEC_FOREACH(line, lines) {
+		struct strv words =
+			str_split(str_until(str_fmt("%s %s", line->key, str_or(line->value, "")), "#"), BLANKS);
+		size_t n = words.n;
+
+		VEC_EACH(word, words)
+			if (streq(path_base(word), "pam_limits.so"))
+				return true;
+		if (((n == 2 && streq(words.at[0], "@include")) ||
+		     (n == 3 && str_ends_with(words.at[0], "session") &&
+		      str_in(words.at[1], WORDS("include", "substack")))) &&
+		    uses_pam_limits(host, words.at[n - 1], seen))
 			return true;
+	}
 	return false;
 }
 
-bool limits_pam_is_used(struct host *host)
+const char *limits_pam_ignored_by(struct host *host)
 {
 	struct strv services;
+	bool any = false;
 
-	if (uses_pam_limits(host, "/etc/pam.d/login") || uses_pam_limits(host, "/etc/pam.d/system-auth"))
-		return true;
-	services = fs_glob(host, "/etc/pam.d/*");
-	VEC_EACH(path, services)
-		if (!fs_is_dir(host, path) && uses_pam_limits(host, path))
-			return true;
-	return services.n == 0;
+	FOREACH_WORD(service, WORDS("sshd", "login")) {
+		if (!fs_text(host, str_fmt(PAM_SERVICES_DIR "/%s", service)))
+			continue;
+		if (!uses_pam_limits(host, service, &(struct map){ 0 }))
+			return str_fmt(PAM_SERVICES_DIR "/%s", service);
+		any = true;
+	}
+	services = any ? (struct strv){ 0 } : fs_list(host, PAM_SERVICES_DIR);
+	VEC_EACH(service, services)
+		if (uses_pam_limits(host, service, &(struct map){ 0 }))
+			return NULL;
+	return services.n ? PAM_SERVICES_DIR : NULL;
 }
 
 /* Only "infinity", and only capital suffixes: systemd ignores "unlimited" and "64g". */

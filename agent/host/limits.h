@@ -40,8 +40,8 @@ const struct limit_type *limit_type_find(const char *name);
 
 struct pam_limits limits_from_pam_lines(const struct limit_type *type, struct conf_lines lines);
 struct pam_limits limits_from_pam(struct host *host, const struct limit_type *type);
-/* False if PAM is configured, but no service uses pam_limits. */
-bool limits_pam_is_used(struct host *host);
+/* The PAM configuration through which a login would miss pam_limits, or NULL. */
+const char *limits_pam_ignored_by(struct host *host);
 
 /* Applies the key's assignments to the setting, in order. Like systemd, it ignores those it cannot parse. */
 void limits_from_systemd_lines(const struct limit_type *type, struct conf_lines lines, const char *section,

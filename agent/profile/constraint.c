@@ -37,7 +37,7 @@ bool values_equal(const char *a, const char *b)
 	return true;
 }
 
-/* Moves each token that is past the bound (on that side: -1 below, 1 above) to it. */
+/* Moves each token that is past the bound (on that side: -1 below, 1 above) to it. A short bound leaves the rest. */
 static const char *clamp(const char *value, const char *bound, int side)
 {
 	struct strv tokens, limits;
@@ -47,9 +47,9 @@ static const char *clamp(const char *value, const char *bound, int side)
 		return str_or(value, bound);
 	tokens = str_split(value, BLANKS);
 	limits = str_split(bound, BLANKS);
-	if (tokens.n != limits.n)
+	if (tokens.n < limits.n)
 		return bound;
-	for (size_t i = 0; i < tokens.n; i++)
+	for (size_t i = 0; i < limits.n; i++)
 		if (!number_compare(tokens.at[i], limits.at[i], &order) || order == side)
 			tokens.at[i] = limits.at[i];
 	return strv_join(tokens, " ");

@@ -17,9 +17,11 @@ bool dropin_is_managed(const char *content)
 	return str_after(content, MANAGED_MARK);
 }
 
-bool dropin_is_systemds(const char *path)
+const char *dropin_action(const char *path)
 {
-	return str_after(path, "/etc/systemd/system");
+	if (str_after(path, "/etc/systemd/logind"))
+		return "restart:systemd-logind.service";
+	return str_after(path, "/etc/systemd/system") ? "reload" : NULL;
 }
 
 void dropin_differs(const struct claim *claim, const char *body, const struct conf_line *culprit,

@@ -34,8 +34,8 @@ void dropin_conclude(struct finding *finding, struct finding conclusion);
 bool dropin_can_ask_systemd(struct host *host, struct finding *finding);
 
 bool dropin_is_managed(const char *content);
-/* Whether systemd itself reads it, and so must be reloaded. */
-bool dropin_is_systemds(const char *path);
+/* What it takes for a change to it to be noticed, or NULL. */
+const char *dropin_action(const char *path);
 /* Those on the host, found by their first line. They outlive the journal. */
 struct dropins dropins_find(struct host *host);
 /* Removes what an interrupted write left beside them. */

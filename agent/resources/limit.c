@@ -72,24 +72,49 @@ static bool pam_holds(struct host *host, const struct claim *claim, struct limit
 	return setting.soft_line && setting.hard_line && limit_holds(host, claim, setting.limit);
 }
 
+/* A new drop-in starts from the old one, so that a file which overrides it does not drag its other half down. */
+static struct conf_lines own_lines(const struct finding *finding)
+{
+	struct conf_lines lines = { 0 };
+
+	conf_parse(str_or(finding->state, ""), "", &lines);
+	return lines;
+}
+
+static const char *pam_body(const struct claim *claim, struct pam_limits pam, const struct finding *finding)
+{
+	struct pam_limits own = limits_from_pam_lines(claim->data, own_lines(finding));
+
+	if (own.everyone.hard_line)
+		pam = own;
+	/* Outside Debian, root has what "*" has until it gets a line of its own. */
+	if (!pam.root.soft_line)
+		pam.root.limit.soft = MAX(pam.root.limit.soft, pam.everyone.limit.soft);
+	if (!pam.root.hard_line)
+		pam.root.limit.hard = MAX(pam.root.limit.hard, pam.everyone.limit.hard);
+	return str_fmt("%s%s", pam_lines(claim, "*", pam.everyone.limit), pam_lines(claim, "root", pam.root.limit));
+}
+
 void limit_judge_login(struct host *host, const struct claim *claim, struct finding *finding)
 {
 	struct pam_limits pam = limits_from_pam(host, claim->data);
 	bool for_root = pam_holds(host, claim, pam.everyone) && !pam_holds(host, claim, pam.root);
 	struct limit_setting setting = for_root ? pam.root : pam.everyone;
+	const char *ignorer;
 
 	finding->found = setting.soft_line || setting.hard_line ? limit_show(claim, setting.limit) : "unset";
 	if (for_root)
 		finding->found = str_fmt("%s for root", finding->found);
 
 	if (!pam_holds(host, claim, setting)) {
-		dropin_differs(claim,
-			       str_fmt("%s%s", pam_lines(claim, "*", pam.everyone.limit),
-				       pam_lines(claim, "root", pam.root.limit)),
-			       culprit(host, claim, setting), finding);
-	} else if (!limits_pam_is_used(host)) {
+		dropin_differs(claim, pam_body(claim, pam, finding), culprit(host, claim, setting), finding);
+		return;
+	}
+	ignorer = limits_pam_ignored_by(host);
+	if (ignorer) {
 		finding->verdict = VERDICT_DIFFERS;
-		finding->message = "no service in /etc/pam.d uses pam_limits.so, so logins ignore limits.d";
+		finding->message =
+			str_fmt("nothing in %s uses pam_limits.so, so those logins ignore limits.d", ignorer);
 	}
 }
 
@@ -102,19 +127,23 @@ static const char *systemd_value(const struct limit_type *type, uint64_t value)
 
 /* Returns whether the files give the limit. */
 static bool judge_systemd_files(struct host *host, const struct claim *claim, struct limit_setting setting,
-				const char *section_and_prefix, struct finding *finding)
+				const char *section, struct finding *finding)
 {
 	const struct limit_type *type = claim->data;
-	struct limit limit = corrected(claim, setting.limit);
-	const char *value = systemd_value(type, limit.soft);
+	const char *key = str_fmt("%s%s", streq(section, "Manager") ? "Default" : "", type->directive), *value;
+	struct limit_setting start = setting;
+	struct limit limit;
 
 	finding->found = limit_show(claim, setting.limit);
 	if (limit_holds(host, claim, setting.limit))
 		return true;
+
+	limits_from_systemd_lines(type, own_lines(finding), section, key, &start);
+	limit = corrected(claim, start.limit);
+	value = systemd_value(type, limit.soft);
 	if (limit.hard != limit.soft)
 		value = str_fmt("%s:%s", value, systemd_value(type, limit.hard));
-	dropin_differs(claim, str_fmt("%s%s=%s\n", section_and_prefix, type->directive, value),
-		       culprit(host, claim, setting), finding);
+	dropin_differs(claim, str_fmt("[%s]\n%s=%s\n", section, key, value), culprit(host, claim, setting), finding);
 	return false;
 }
 
@@ -148,7 +177,7 @@ static bool judge_loaded(struct host *host, const struct claim *claim, const cha
 void limit_judge_manager(struct host *host, const struct claim *claim, struct finding *finding)
 {
 	if (!lacks_systemd(host, finding) &&
-	    judge_systemd_files(host, claim, limits_from_manager(host, claim->data), "[Manager]\nDefault", finding) &&
+	    judge_systemd_files(host, claim, limits_from_manager(host, claim->data), "Manager", finding) &&
 	    dropin_can_ask_systemd(host, finding))
 		judge_loaded(host, claim, NULL, finding);
 }
@@ -208,7 +237,7 @@ void limit_judge_service(struct host *host, const struct claim *claim, struct fi
 		*finding = finding_skipped(REASON_ABSENT, str_fmt("%s is not installed", unit));
 	else if (file.masked)
 		*finding = finding_skipped(REASON_INACTIVE, str_fmt("%s is masked", unit));
-	else if (judge_systemd_files(host, claim, service_setting(host, claim, file), "[Service]\n", finding) &&
+	else if (judge_systemd_files(host, claim, service_setting(host, claim, file), "Service", finding) &&
 		 dropin_can_ask_systemd(host, finding) && judge_loaded(host, claim, unit, finding))
 		judge_process(host, claim, unit, finding);
 }

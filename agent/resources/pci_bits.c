@@ -173,7 +173,11 @@ const struct resource_kind pci_bits_kind = {
 
 struct finding finding_asleep(void)
 {
-	return finding_skipped(REASON_INACTIVE, "it is powered down, and reading its registers would wake it");
+	struct finding finding =
+		finding_skipped(REASON_INACTIVE, "it is powered down, and reading its registers would wake it");
+
+	finding.warning = "some devices are powered down, and were not checked; --strict makes that drift";
+	return finding;
 }
 
 struct resource pci_bits_resource(const struct pci_device *device, enum pci_field field)

@@ -9,14 +9,13 @@
 /* Where pages are reserved: a node, or the whole of a kernel without NUMA. */
 struct pool {
 	const char *name, *dir, *meminfo_dir;
-	const struct claim *claim;
 };
 
 struct pools {
 	struct pool *at;
 	size_t n;
 	size_t capacity;
-	uint64_t page_bytes;
+	const struct profile *profile;
 	const char *shortage;
 	bool has_shortage;
 };
@@ -59,29 +58,18 @@ static struct strv sizes_on_offer(struct host *host, const struct pools *pools)
 	return sizes;
 }
 
-static const char *pool_shortage(struct host *host, const struct pool *pool, uint64_t page_bytes)
+static uint64_t page_bytes(const struct entry *entry)
 {
-	const char *state = resource_read(host, &pool->claim->resource).state;
-	uint64_t has = number_or(state, 0), free_bytes;
-	uint64_t wants = number_or(constraint_solve(&pool->claim->constraint, str_or(state, "0")).at[0], 0);
+	uint64_t bytes = 0;
+	bool bare;
 
-	if (wants <= has || !meminfo_bytes(host, pool->meminfo_dir, "MemFree", &free_bytes) ||
-	    wants - has <= free_bytes / page_bytes)
-		return NULL;
-	return str_fmt("%s needs %" PRIu64 " more pages, but has free memory for %" PRIu64,
-		       *pool->name ? pool->name : "the host", wants - has, free_bytes / page_bytes);
+	size_parse(entry->name, &bytes, &bare);
+	return bytes;
 }
 
-/* The kernel would take every page it could, out from under running jobs. If one node is short, none is written. */
-static const char *veto_shortage(struct host *host, const struct claim *claim)
+static struct resource pool_resource(const struct pool *pool, const struct entry *entry)
 {
-	struct pools *pools = (struct pools *)claim->data;
-
-	if (!pools->has_shortage)
-		VEC_FOREACH(pool, *pools)
-			pools->shortage = str_also(pools->shortage, pool_shortage(host, pool, pools->page_bytes));
-	pools->has_shortage = true;
-	return pools->shortage ? str_fmt("%s; ask for fewer, or reserve them at boot", pools->shortage) : NULL;
+	return file_resource(str_fmt("%s/hugepages-%" PRIu64 "kB/nr_hugepages", pool->dir, page_bytes(entry) / 1024));
 }
 
 /* The first pools take the remainder. The context is the pool's index and the number of pools. */
@@ -93,11 +81,54 @@ static const char *share_of(const char *total, const void *context)
 	return number_format(pages / place[1] + (place[0] < pages % place[1]));
 }
 
+static struct constraint pool_share(const struct pools *pools, size_t index, const struct entry *entry)
+{
+	return constraint_map(&entry->constraint, share_of, (const size_t[]){ index, pools->n });
+}
+
+static uint64_t pages_lacking(struct host *host, const struct pools *pools, size_t index, const struct entry *entry)
+{
+	struct resource resource = pool_resource(&pools->at[index], entry);
+	struct constraint share = pool_share(pools, index, entry);
+	const char *state = resource_read(host, &resource).state;
+	uint64_t has = number_or(state, UINT64_MAX), wants = number_or(constraint_solve(&share, state).at[0], 0);
+
+	return wants > has ? wants - has : 0;
+}
+
+/* The other sizes come out of the same memory. */
+static const char *pool_shortage(struct host *host, const struct pools *pools, size_t index, const struct entry *entry)
+{
+	const struct pool *pool = &pools->at[index];
+	uint64_t lacking = pages_lacking(host, pools, index, entry), free_bytes;
+
+	if (!meminfo_bytes(host, pool->meminfo_dir, "MemFree", &free_bytes))
+		return NULL;
+	VEC_EACH(other, pools->profile->entries)
+		if (other->key == entry->key && other != entry && other->enforce)
+			free_bytes -= MIN(free_bytes / page_bytes(other), pages_lacking(host, pools, index, other)) *
+				      page_bytes(other);
+	if (lacking <= free_bytes / page_bytes(entry))
+		return NULL;
+	return str_fmt("%s needs %" PRIu64 " more pages, but has free memory for %" PRIu64,
+		       *pool->name ? pool->name : "the host", lacking, free_bytes / page_bytes(entry));
+}
+
+/* The kernel would take every page it could, out from under running jobs. If one node is short, none is written. */
+static const char *veto_shortage(struct host *host, const struct claim *claim)
+{
+	struct pools *pools = (struct pools *)claim->data;
+
+	for (size_t i = 0; i < pools->n && !pools->has_shortage; i++)
+		pools->shortage = str_also(pools->shortage, pool_shortage(host, pools, i, claim->entry));
+	pools->has_shortage = true;
+	return pools->shortage ? str_fmt("%s; ask for fewer, or reserve them at boot", pools->shortage) : NULL;
+}
+
 static void expand_hugepages(struct expansion *expansion)
 {
 	struct pools *pools = find_pools(expansion->host);
 	struct strv sizes = sizes_on_offer(expansion->host, pools);
-	bool bare;
 
 	if (!strv_contains(sizes, expansion->entry->name)) {
 		claim_absent(expansion, sizes.n ? str_fmt("this kernel has no pages of that size; it offers %s",
@@ -105,19 +136,16 @@ static void expand_hugepages(struct expansion *expansion)
 						  "this kernel has no huge pages");
 		return;
 	}
-	size_parse(expansion->entry->name, &pools->page_bytes, &bare);
+	pools->profile = expansion->profile;
 	for (size_t i = 0; i < pools->n; i++) {
-		struct pool *pool = &pools->at[i];
-		const char *path =
-			str_fmt("%s/hugepages-%" PRIu64 "kB/nr_hugepages", pool->dir, pools->page_bytes / 1024);
-		struct claim *claim = claim_add(expansion, file_resource(path), pool->name);
+		struct claim *claim =
+			claim_add(expansion, pool_resource(&pools->at[i], expansion->entry), pools->at[i].name);
 
-		claim->constraint = constraint_map(&claim->constraint, share_of, (const size_t[]){ i, pools->n });
+		claim->constraint = pool_share(pools, i, expansion->entry);
 		claim->want = constraint_describe(&claim->constraint, NULL);
 		claim->noun = "nodes";
 		claim->veto = veto_shortage;
 		claim->data = pools;
-		pool->claim = claim;
 	}
 }
 

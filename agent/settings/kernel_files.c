@@ -100,10 +100,13 @@ static const char *refuse_irreversible(const struct entry *entry)
 	return why ? str_fmt("%s, so hosttune does not write it; to check it, add enforce: false", why) : NULL;
 }
 
-/* The same again for what a glob or a link leads to. */
-static const char *veto_irreversible(UNUSED struct host *host, const struct claim *claim)
+/* The same again for what a glob or a link leads to, and for the value that a bound would move it to. */
+static const char *veto_irreversible(struct host *host, const struct claim *claim)
 {
-	return refusal_for(claim->entry, claim->resource.id);
+	struct strv values = constraint_solve(&claim->constraint, resource_read(host, &claim->resource).state);
+	const char *why = refusal_for(claim->entry, claim->resource.id);
+
+	return why || values.n == 0 ? why : quirk_forbids(claim->resource.id, values.at[0]);
 }
 
 static const char *discourage_sysctl(const struct entry *entry)

@@ -1,7 +1,49 @@
+#include <fnmatch.h>
 #include <limits.h>
 
+#include "host/fs.h"
 #include "resources/file.h"
 #include "settings/advice.h"
+#include "util/number.h"
+
+static bool profile_names_file(const struct profile *profile, const char *path)
+{
+	VEC_EACH(entry, profile->entries)
+		if (entry->name && fnmatch(entry->name, path, FNM_PATHNAME) == 0)
+			return true;
+	return false;
+}
+
+/* Whether a size's own mode undoes the global one. Only the usual size has to follow it; others may do less. */
+static bool size_overrides(struct expansion *expansion, const char *path, const char *mode)
+{
+	const struct constraint *wanted = &expansion->entry->constraint;
+	uint64_t usual_kib;
+
+	if (streq(mode, "inherit") || constraint_holds(wanted, mode) || profile_names_file(expansion->profile, path))
+		return false;
+	if (streq(mode, "always") || (streq(mode, "madvise") && !constraint_holds(wanted, "always")))
+		return true;
+	usual_kib = number_or(str_trim(str_or(fs_text(expansion->host, THP_DIR "/hpage_pmd_size"), "")), 0) / 1024;
+	return strstr(path, str_fmt("-%skB/", number_format(usual_kib)));
+}
+
+/* Since Linux 6.8 each page size has a mode of its own, which wins. */
+static void expand_thp(struct expansion *expansion)
+{
+	struct strv paths = fs_glob(expansion->host, THP_DIR "/hugepages-*kB/enabled");
+
+	expand_file(expansion);
+	VEC_EACH(path, paths) {
+		struct finding finding = { VERDICT_DIFFERS,
+					   .found = fs_selected(str_or(fs_line(expansion->host, path), "inherit")) };
+
+		if (!size_overrides(expansion, path, finding.found))
+			continue;
+		finding.message = str_fmt("%s overrides it; set that to inherit under sysfs", path);
+		claim_finding(expansion, finding, path_base(path_dir(path)))->enforce = false;
+	}
+}
 
 const struct setting memory_settings[] = {
 	{
@@ -13,7 +55,7 @@ const struct setting memory_settings[] = {
 		.key.risk = "With always, processes can use more memory. The kernel recomputes vm.min_free_kbytes when "
 			    "this changes.",
 		.phase = PHASE_MAIN,
-		.expand = expand_file,
+		.expand = expand_thp,
 		.path = THP_DIR "/enabled",
 	},
 	{

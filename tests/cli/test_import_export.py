@@ -91,7 +91,8 @@ timeout=10
 
 @pytest.mark.parametrize("encode", [str.encode, lambda text: text.replace("\n", "\r\n").encode("utf-16")])
 def test_sysctl_conf(tmp_path, encode):
-    (tmp_path / "a.conf").write_bytes(encode("; ours\n-kernel.numa_balancing = 0\nnet/ipv4/conf/eth0.1/rp_filter=\xa02\n"
+    (tmp_path / "a.conf").write_bytes(encode("; ours\n-kernel.numa_balancing = 0\n"
+                                             "net/ipv4/conf/eth0.1/rp_filter=\xa02\n"
                                              "  vm.swappiness =\t010 ; octal\nkernel.core_pattern=|/bin/x %p\n"))
     assert imported(tmp_path / "a.conf", 0)[0] == {
         "version": 1, "description": "Imported from a.conf", "memory": {"numa_balancing": optional(False)},
@@ -163,3 +164,14 @@ def test_export_says_what_it_left_out(host):
     result = run("export", "--root", host.root, faults=[fault("read", f"*/{GPU0}/config", "EIO")])
     assert result.code == 4 and "#   cpu.governor" in result.out and "devices.gpu.aspm is not exported" in result.err
     tune(host, "verify", result.out)
+
+
+def test_a_glob_with_an_exception_is_not_imported(tmp_path):
+    (tmp_path / "a.conf").write_text("net.ipv4.conf.*.rp_filter = 2\nnet.ipv4.conf.ib0.rp_filter = 0\n")
+    result = run("import", tmp_path / "a.conf")
+    assert result.code == 1 and list(yaml.safe_load(result.out)["sysctl"]) == ["net.ipv4.conf.ib0.rp_filter"]
+
+
+def test_export_takes_the_soft_half_of_a_floor(host):
+    tune(host, "apply", "limits: {nofile: {min: 4096}}")
+    assert yaml.safe_load(run("export", "--root", host.root).out)["limits"]["nofile"] == {"min": 4096}

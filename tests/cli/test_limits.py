@@ -106,3 +106,21 @@ def test_a_service_that_leaned_on_the_old_default_is_put_right_in_the_same_run(h
     tune(host, "apply", UNLIMITED)
     tune(host, "apply", "limits: {memlock: 1G}\n" + SLURMD)
     assert body(host, UNIT) == ["[Service]", "LimitMEMLOCK=infinity"]
+
+
+@pytest.mark.parametrize("sshd, code", [("session required pam_env.so", 1), ("@include common", 0),
+                                        ("session include common", 0), ("#session required pam_limits.so", 1)])
+def test_logins_must_reach_pam_limits(host, sshd, code):
+    tune(host, "apply", "limits: {memlock: unlimited}")
+    host.fill("etc/pam.d", sshd=sshd, common="session [success=ok] pam_limits.so", cron="@include common")
+    tune(host, "verify", "limits: {memlock: unlimited}", code=code)
+
+
+def test_a_floor_lowers_neither_root_nor_our_own_hard_limit(host):
+    ours = "etc/security/limits.d/90-hosttune-nofile.conf"
+    host.write("etc/security/limits.conf", "* hard nofile 1000000")
+    tune(host, "apply", "limits: {nofile: {min: 4096}}")
+    assert "root hard nofile 1000000" in host.read(ours)
+    host.write("etc/security/limits.d/99-site.conf", "* hard nofile 2048")
+    host.write("etc/systemd/system.conf.d/99-site.conf", "[Manager]\nDefaultLimitNOFILE=2048")
+    assert tune(host, "apply", "limits: {nofile: {min: 4096}}", code=1).writes == []

@@ -156,8 +156,7 @@ def test_modules_in_a_tree_are_read_but_not_loaded(host):
     profile = "modules: {ib-umad: loaded, ext_4: loaded, bbr: loaded," \
               " gone: {value: loaded, required: no}, nouveau: unloaded}"
     assert [item["status"] for item in tune(host, "verify", profile, code=1).items()] == \
-        ["ok", "ok", "drift",
-                                                                                          "skipped", "ok"]
+        ["ok", "ok", "drift", "skipped", "ok"]
     assert tune(host, "apply", profile).item("modules.bbr")["reason"] == "offline"
 
 
@@ -187,7 +186,8 @@ def test_remove_ipc_defaults_to_yes(host):
 def test_a_floor_never_lowers_a_hard_limit(host):
     tune(host, "apply", "limits: {nofile: {min: 131072}, stack: {min: 64M}}")
     assert host.read("etc/systemd/system.conf.d/90-hosttune-nofile.conf").endswith("=131072:524288")
-    assert host.read("etc/security/limits.d/90-hosttune-stack.conf").endswith("root soft stack 65536\nroot hard stack unlimited")
+    assert host.read("etc/security/limits.d/90-hosttune-stack.conf").endswith(
+        "root soft stack 65536\nroot hard stack unlimited")
 
 
 def test_nofile_past_the_kernels_ceiling_would_lock_users_out(host):
@@ -211,3 +211,41 @@ def test_container_gives_the_flags_that_fix_it():
     assert (result.code, memlock["found"]) == (1, "32K") and "--ulimit memlock=-1" in memlock["message"]
     assert "--shm-size=900t" in shm["message"] and "emptyDir" in shm["message"]
     assert run("verify", "-", stdin=f"memory: {{shm_size: {shutil.disk_usage('/dev/shm').total // 1024}K}}").code == 0
+
+
+def test_a_bound_does_not_lead_to_a_one_way_value(host):
+    host.write("proc/sys/kernel/unprivileged_bpf_disabled", 2)
+    assert tune(host, "apply", "sysctl: {kernel.unprivileged_bpf_disabled: {max: 1}}", code=1).writes == []
+
+
+def test_a_short_floor_bounds_only_the_leading_numbers(host):
+    assert tune(host, "apply", "sysctl: {net.ipv4.tcp_rmem: {min: 1024}}").writes == []
+    tune(host, "apply", "sysctl: {net.ipv4.tcp_rmem: {min: 8192}}")
+    assert host.read("proc/sys/net/ipv4/tcp_rmem").split() == ["8192", "131072", "6291456"]
+
+
+@pytest.mark.parametrize("wanted, size, mode, code", [
+    ("never", 2048, "always", 1), ("never", 64, "madvise", 1), ("always", 2048, "never", 1),
+    ("always", 64, "never", 0), ("always", 64, "madvise", 0), ("never", 2048, "inherit", 0)])
+def test_a_page_sizes_own_thp_mode_wins(host, wanted, size, mode, code):
+    host.write("sys/kernel/mm/transparent_hugepage/enabled", wanted)
+    host.write(f"sys/kernel/mm/transparent_hugepage/hugepages-{size}kB/enabled", f"[{mode}]")
+    tune(host, "verify", f"memory: {{thp: {wanted}}}", code=code)
+
+
+def test_two_page_sizes_share_the_free_memory(host):
+    assert tune(host, "apply", "memory: {hugepages: {2M: 400000, 1G: 800}}", code=1).writes == []
+
+
+@pytest.mark.parametrize("cmdline, phrase, code", [
+    ("default_hugepagesz=1G hugepagesz=2M hugepages=2", "default_hugepagesz=1G hugepages=2", 1),
+    ("default_hugepagesz=1G hugepagesz=1G hugepages=2", "default_hugepagesz=1G hugepages=2", 0),
+    ("pci=noaer,realloc=off iommu=pt", "iommu=pt pci=realloc=off", 0)])
+def test_phrases_of_several_arguments(host, cmdline, phrase, code):
+    host.write("proc/cmdline", cmdline)
+    tune(host, "verify", f"cmdline: ['{phrase}']", code=code)
+
+
+def test_an_undecided_override_does_not_soften_what_it_replaces(host):
+    tune(host, "verify", "{memory: {thp: always, thp_defrag: madvise}, overrides: "
+                         "[{when: {product: X}, memory: {thp: {value: never, severity: warn}}}]}", code=4)

@@ -2,8 +2,10 @@
 
 import json
 
-from harness import GPU0, JOURNAL, MAX_MAP_COUNT, fault, state, tune
-from hosttree import THP
+import pytest
+
+from harness import GPU0, JOURNAL, MAX_MAP_COUNT, fault, run, state, tune
+from hosttree import CPU, THP
 
 
 def test_atomic_undoes_its_own_run_and_no_other(host):
@@ -78,3 +80,73 @@ def test_the_journal_stays_small_against_a_rival_and_keeps_the_original(host):
     assert len(json.loads(host.read(JOURNAL))["runs"]) == 17
     tune(host, "revert")
     assert host.read(MAX_MAP_COUNT) == "65530"
+
+
+def test_revert_does_not_bring_back_a_pruned_dropin(host):
+    before = state(host)
+    tune(host, "apply", "limits: {memlock: unlimited}")
+    (host / JOURNAL).unlink()
+    tune(host, "apply", "memory: {thp: always}", "--prune")
+    tune(host, "revert")
+    assert state(host) == before
+
+
+def test_undoing_a_prune_restores_what_it_disturbed(host):
+    low = "proc/sys/vm/min_free_kbytes"
+    tune(host, "apply", "{memory: {thp: always}, sysctl: {vm.min_free_kbytes: 12000}}")
+    tuned = state(host)
+    recomputes = [fault("write", "*/enabled", f"also={host / low}=90000")]
+    tune(host, "apply", "sysctl: {vm.min_free_kbytes: 12000}", "--prune", faults=recomputes)
+    tune(host, "revert", None, "--last", faults=recomputes)
+    assert state(host) == tuned
+
+
+def test_prune_restores_targets_that_a_setting_has_lost(host):
+    idle = f"{CPU}/cpu0/cpuidle/state1"
+    host.fill(idle, latency=100, disable=0)
+    tune(host, "apply", "cpu: {max_idle_latency_us: 10}")
+    assert tune(host, "apply", "cpu: {max_idle_latency_us: 200}").json["warnings"]
+    tune(host, "apply", "cpu: {max_idle_latency_us: 200}", "--prune")
+    assert host.read(f"{idle}/disable") == "0"
+
+
+def test_prune_says_so_when_it_cannot_tell_what_is_claimed(host):
+    tune(host, "apply", "memory: {thp: always}")
+    result = tune(host, "apply", "cpu: {governor: {value: performance, severity: warn}}", "--prune", code=4,
+                  faults=[fault("open", "*/cpufreq", "EIO")])
+    assert "nothing was pruned" in result.json["warnings"][0]
+
+
+def test_a_value_that_was_only_watched_stays_someone_elses(host):
+    tune(host, "apply", "sysctl: {vm.min_free_kbytes: 12000}")
+    host.write("proc/sys/vm/min_free_kbytes", 50000)
+    tune(host, "apply", "memory: {thp: always}")
+    tune(host, "revert")
+    assert host.read("proc/sys/vm/min_free_kbytes") == "50000"
+
+
+def test_a_failed_revert_does_not_make_a_later_value_ours(host):
+    tune(host, "apply", "memory: {max_map_count: 70000}")
+    tune(host, "revert", code=1, faults=[fault("write", "*/max_map_count", "EIO")])
+    host.write(MAX_MAP_COUNT, 80000)
+    tune(host, "revert")
+    assert host.read(MAX_MAP_COUNT) == "80000"
+
+
+def test_last_moves_on_past_a_vanished_target_and_keeps_its_original(host):
+    tune(host, "apply", "memory: {thp: never}")
+    tune(host, "apply", "{memory: {thp: never, max_map_count: 70000}}")
+    (host / MAX_MAP_COUNT).unlink()
+    tune(host, "revert", None, "--last")
+    tune(host, "revert", None, "--last")
+    assert host.read(f"{THP}/enabled") == "madvise"
+    host.write(MAX_MAP_COUNT, 70000)
+    tune(host, "revert")
+    assert host.read(MAX_MAP_COUNT) == "65530"
+
+
+@pytest.mark.parametrize("words", [["revert"], ["apply", "gpu-node", "--prune"], ["export"], ["show", "gpu-node"]])
+@pytest.mark.parametrize("section", ["memroy", "devices.gpu.aspmm"])
+def test_a_misspelt_only_is_refused(host, words, section):
+    result = run(*words, "--root", host.root, "--only", section)
+    assert result.code == 2 and section in result.err

@@ -72,5 +72,6 @@ exits 0 hosttune export --output /run/exported.yaml
 exits 0 hosttune verify /run/exported.yaml
 
 exits 0 hosttune revert --reload
+said 'restart systemd-logind.service'
 same "ACS and idle states after revert" '001d 0' "$(acs 40:00.0) $(<$CPU/cpu3/cpuidle/state2/disable)"
 exits 0 test -d /sys/module/nf_conntrack
