@@ -13,7 +13,7 @@ PKG_CONFIG ?= pkg-config
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 JOBS := $(shell nproc)
 
-LIBRARIES = yaml-0.1 libpci libsystemd jansson
+LIBRARIES = yaml-0.1 libpci libsystemd jansson numa
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wno-missing-field-initializers
 OWN_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DHOSTTUNE_VERSION='"$(VERSION)"' -Iagent $(WARNINGS)
@@ -30,7 +30,7 @@ MAN_PAGES = $(BUILD)/hosttune.8 $(BUILD)/hosttune-profile.5
 all: $(BUILD)/hosttune $(if $(shell command -v scdoc),$(MAN_PAGES))
 
 $(BUILD)/hosttune: $(BUILD)/agent/main.o $(OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARY_LIBS) $(LDLIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARY_LIBS) -ldl $(LDLIBS)
 
 $(BUILD)/%.o: %.c Makefile
 	@mkdir -p $(@D)

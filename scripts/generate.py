@@ -60,6 +60,9 @@ TYPES: dict[str, list[Json]] = {
     "link-speed": [{"enum": [2.5, 5, 8, 16, 32, 64, 128]}, text("[0-9.]+ *(GT/s( PCIe)?)?")],
     "tokens": or_list(SCALAR),
     "fact": or_list(SCALAR),
+    "watts": [{"type": "number", "minimum": 1}, text("[0-9.]+ *[Ww]?")],
+    "version": [{"type": "number", "minimum": 0}, text(r"[0-9]+(\.[0-9]+){0,2}")],
+    "auto": [{"enum": [True, 1]}, words(TRUE_WORDS)],
     "phrase": [{"type": "string"}],
     "cpu-list": or_list({"anyOf": [NUMBER[0], text("[0-9]+( *[-,] *[0-9]+)*")]}),
 }

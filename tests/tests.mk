@@ -12,7 +12,7 @@ PYTHON_SOURCES = $(wildcard scripts/*.py)
 
 $(BUILD)/tests/unit/%: tests/unit/%.c $(OBJECTS) $(wildcard tests/unit/*.h)
 	@mkdir -p $(@D)
-	$(COMPILE) $(LDFLAGS) -o $@ $< $(OBJECTS) $(LIBRARY_LIBS) -lcmocka
+	$(COMPILE) $(LDFLAGS) -o $@ $< $(OBJECTS) $(LIBRARY_LIBS) -ldl -lcmocka
 
 $(BUILD)/faults.so: tests/support/faults.c
 	@mkdir -p $(@D)

@@ -44,6 +44,14 @@ static const struct verb {
 	{ "list", "", 0, 0, ON_A_HOST, TEXT_OR_JSON, true, verb_list, "list the profiles on offer" },
 	{ "explain", "[SETTING]", 0, 1, ON_A_HOST, TEXT_OR_JSON, true, verb_explain,
 	  "say what a setting does, its values and its risks" },
+	{ "topology", "", 0, 0, ON_A_HOST, TEXT_OR_JSON, false, verb_topology,
+	  "show the nodes, GPUs and NICs, and how they are connected" },
+	{ "exec", "-- COMMAND...", 1, SIZE_MAX, OPTION(ROOT) | OPTION(GPU) | OPTION(DEVICE), TEXT_ONLY, false,
+	  verb_exec, "run on the CPUs and memory beside --gpu or --device" },
+	{ "snapshot", "DIR", 1, 1, ON_A_HOST, TEXT_OR_JSON, false, verb_snapshot,
+	  "save what hosttune reads, for --root and diff" },
+	{ "diff", "DIR [DIR]", 1, 2, OPTION(ROOT), TEXT_OR_JSON, false, verb_diff,
+	  "show how two snapshots, or one and this host, differ" },
 	{ "export", "", 0, 0, ON_SETTINGS, TEXT_ONLY, false, verb_export, "print this host's state as a profile" },
 	{ "import", "FILE", 1, 1, OPTION(ROOT), TEXT_ONLY, true, verb_import,
 	  "print a TuneD profile or a sysctl.conf as a profile" },
@@ -181,7 +189,7 @@ static int deliver_error(const struct options *options, const struct error *erro
 		if (options->output && !streq(options->output, "-"))
 			output_write(options, json, &ignored);
 	}
-	return (int)error->code;
+	return streq(options->verb, "exec") ? MAX((int)error->code, EXIT_EXEC_FAILED) : (int)error->code;
 }
 
 static int deliver_result(struct cli *cli, int status)
@@ -189,8 +197,7 @@ static int deliver_result(struct cli *cli, int status)
 	struct error error;
 
 	if (cli->options.format != FORMAT_JSON)
-		VEC_EACH(warning, cli->outcome.warnings)
-			output_diagnostic(str_fmt("hosttune: warning: %s\n", utf8_printable(warning)));
+		output_warnings(cli->outcome.warnings);
 	if (output_write(&cli->options, buf_text(&cli->out), &error) == 0)
 		return status;
 	output_diagnostic(report_text_error(&error));
@@ -207,11 +214,14 @@ int cli_main(int argc, char **argv)
 	mem_on_exhaustion(on_exhaustion);
 	json_setup();
 	output_prepare();
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
-	umask(022);
-
-	status = options_parse(argc, argv, &cli.options, &error) < 0 ? -1 : dispatch(&cli, &error);
+	status = options_parse(argc, argv, &cli.options, &error);
+	if (!streq(cli.options.verb, "exec")) { /* whose command would inherit these */
+		signal(SIGPIPE, SIG_IGN);
+		signal(SIGXFSZ, SIG_IGN);
+		umask(022);
+	}
+	if (status == 0)
+		status = dispatch(&cli, &error);
 	host_close(&cli.host);
 	return status < 0 ? deliver_error(&cli.options, &error) : deliver_result(&cli, status);
 }

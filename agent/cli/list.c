@@ -1,7 +1,7 @@
 #include "cli/cli.h"
+#include "report/table.h"
 #include "settings/setting.h"
 #include "util/json.h"
-#include "util/utf8.h"
 
 struct listing {
 	const char *name, *place, *description;
@@ -26,7 +26,7 @@ int verb_list(struct cli *cli, struct error *error)
 {
 	struct strv names = profile_names(&cli->host);
 	VEC(struct listing) listings = { 0 };
-	int name_width = 0, place_width = 0;
+	struct table table = { 0 };
 	struct host nowhere;
 
 	if (cli->host.fault)
@@ -49,12 +49,8 @@ int verb_list(struct cli *cli, struct error *error)
 		cli_json_end(cli, root);
 		return EXIT_OK;
 	}
-	VEC_FOREACH(listing, listings) {
-		name_width = MAX(name_width, (int)strlen(listing->name));
-		place_width = MAX(place_width, (int)strlen(listing->place));
-	}
 	VEC_FOREACH(listing, listings)
-		buf_fmt(&cli->out, "%-*s  %-*s  %s\n", name_width, utf8_printable(listing->name), place_width,
-			listing->place, utf8_printable(listing->description));
+		table_add(&table, WORDS(listing->name, listing->place, listing->description));
+	table_print(&cli->out, &table);
 	return EXIT_OK;
 }

@@ -17,7 +17,7 @@ static const struct option_row {
 	[OPTION_FORMAT] = { "format", "FORMAT", "text or json" },
 	[OPTION_OUTPUT] = { "output", "FILE", "write the result there, atomically" },
 	[OPTION_ONLY] = { "only", "KEY[,KEY]", "only these settings or sections" },
-	[OPTION_TIMEOUT] = { "timeout", "SECONDS", "how long to wait for the lock and for systemd (30)" },
+	[OPTION_TIMEOUT] = { "timeout", "SECONDS", "how long to wait for the lock, systemd and NVML (30)" },
 	[OPTION_STRICT] = { "strict", NULL, "what is absent or inactive is drift" },
 	[OPTION_ATOMIC] = { "atomic", NULL, "if an item fails, undo the whole run" },
 	[OPTION_PRUNE] = { "prune", NULL, "restore settings that have left the profile" },
@@ -25,6 +25,8 @@ static const struct option_row {
 	[OPTION_WAIT] = { "wait", "SECONDS", "give required devices and keys that long to appear" },
 	[OPTION_LAST] = { "last", NULL, "undo only the latest run that wrote" },
 	[OPTION_DRY_RUN] = { "dry-run", NULL, "show what would be undone" },
+	[OPTION_GPU] = { "gpu", "N[,N...]", "run beside these GPUs, or that of local-rank" },
+	[OPTION_DEVICE] = { "device", "SELECTOR", "run beside these devices" },
 	[OPTION_FROM_UNIT] = { "from-unit", NULL, "for the units: log to the journal; reload during boot" },
 	[OPTION_VERIFY] = { "verify", NULL, "the same as the verb" },
 	[OPTION_VERBOSE] = { "verbose", NULL, "(-v) one line for each item" },
@@ -118,6 +120,12 @@ static int take_value(struct options *options, enum option_id id, const char *te
 		return index;
 	case OPTION_OUTPUT:
 		options->output = text;
+		return 0;
+	case OPTION_GPU:
+		options->gpu = text;
+		return 0;
+	case OPTION_DEVICE:
+		options->device = text;
 		return 0;
 	case OPTION_ONLY:
 		return add_only(options, text, error);
@@ -213,8 +221,10 @@ int options_parse(int argc, char **argv, struct options *ret, struct error *erro
 		table[id] = (struct option){ rows[id].name, argument, NULL, FIRST_ID + (int)id };
 	}
 
-	/* "-": words come back in order, as code 1. ":": we print the errors. */
-	while ((code = getopt_long(argc, argv, "-:vqh", table, NULL)) >= 0) {
+	/* "-": words come back in order, as code 1. ":": we print the errors. What follows exec's command is its own.
+	 */
+	while (!(streq(ret->verb, "exec") && ret->arguments.n > 0) &&
+	       (code = getopt_long(argc, argv, "-:vqh", table, NULL)) >= 0) {
 		if (code == 1)
 			take_word(ret, optarg);
 		else if (take_option(ret, code, argc, argv, r < 0 ? &later : error) < 0)

@@ -23,6 +23,8 @@ enum option_id {
 	OPTION_WAIT,
 	OPTION_LAST,
 	OPTION_DRY_RUN,
+	OPTION_GPU,
+	OPTION_DEVICE,
 	OPTION_FROM_UNIT,
 	OPTION_VERIFY,
 	OPTION_VERBOSE,
@@ -42,7 +44,7 @@ struct options {
 
 	struct request request;
 	enum host_mode mode;
-	const char *root, *output, *color;
+	const char *root, *output, *color, *gpu, *device;
 	struct strv facts;
 	enum format format;
 	unsigned timeout_ms;

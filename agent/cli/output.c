@@ -4,6 +4,7 @@
 
 #include "cli/cli.h"
 #include "util/io.h"
+#include "util/utf8.h"
 
 void output_prepare(void)
 {
@@ -71,6 +72,12 @@ int output_write(const struct options *options, const char *text, struct error *
 void output_diagnostic(const char *text)
 {
 	io_write_all(STDERR_FILENO, text, strlen(text));
+}
+
+void output_warnings(struct strv warnings)
+{
+	VEC_EACH(warning, warnings)
+		output_diagnostic(str_fmt("hosttune: warning: %s\n", utf8_printable(warning)));
 }
 
 bool output_wants_color(const struct options *options)

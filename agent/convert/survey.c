@@ -2,6 +2,7 @@
 
 #include "host/cpus.h"
 #include "host/fs.h"
+#include "host/nvidia.h"
 #include "host/selector.h"
 #include "profile/writer.h"
 #include "util/number.h"
@@ -20,9 +21,12 @@ static const struct survey host_wide[] = {
 	{ WORDS("limits", "nofile"), SURVEY_FLOOR, WORDS("64") },
 	{ WORDS("limits", "stack"), SURVEY_FOUND, WORDS("1M") },
 	{ WORDS("limits", "remove_ipc"), SURVEY_FOUND, WORDS("false") },
+	{ WORDS("nvidia", "driver_version"), SURVEY_FLOOR, WORDS("1") },
+	{ WORDS("nvidia", "gpudirect_rdma"), SURVEY_FOUND, WORDS("true") },
+	{ WORDS("nvidia", "profiling"), SURVEY_FOUND, WORDS("admin") },
 };
 
-/* In both of these the path is only the last key. */
+/* In these the path is only the last key. */
 static const struct survey per_device[] = {
 	{ WORDS("count"), SURVEY_FOUND, WORDS("0") },
 	{ WORDS("irq_affinity"), SURVEY_PASSING, WORDS("spread", "local") },
@@ -32,6 +36,12 @@ static const struct survey per_device[] = {
 	{ WORDS("max_read_request"), SURVEY_FOUND, WORDS("4096") },
 	{ WORDS("link_width"), SURVEY_PASSING, WORDS("max") },
 	{ WORDS("link_speed"), SURVEY_PASSING, WORDS("max") },
+};
+
+static const struct survey per_gpu[] = {
+	{ WORDS("persistence"), SURVEY_FOUND, WORDS("true") }, { WORDS("power_limit_w"), SURVEY_FOUND, WORDS("1") },
+	{ WORDS("ecc"), SURVEY_FOUND, WORDS("true") },         { WORDS("mig"), SURVEY_FOUND, WORDS("false") },
+	{ WORDS("nvlinks"), SURVEY_FOUND, WORDS("0") },
 };
 
 static const struct survey per_service[] = {
@@ -71,6 +81,8 @@ struct surveys surveys_for(struct host *host)
 	FOREACH_WORD(selector, WORDS("gpu", "nvswitch", "nvme", "nic", "rdma"))
 		if (selector_find(host, selector).n > 0)
 			add_under(&surveys, WORDS("devices", selector), per_device, ELEMENTSOF(per_device));
+	if (nvidia_driver_version(host))
+		add_under(&surveys, WORDS("devices", "gpu"), per_gpu, ELEMENTSOF(per_gpu));
 	FOREACH_WORD(service, WORDS("slurmd", "containerd", "docker", "kubelet"))
 		add_under(&surveys, WORDS("services", service), per_service, ELEMENTSOF(per_service));
 	return surveys;

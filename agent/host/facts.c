@@ -1,6 +1,5 @@
 #include "host/facts.h"
 
-#include <fnmatch.h>
 #include <sys/utsname.h>
 
 #include "host/cpus.h"
@@ -270,8 +269,5 @@ enum truth facts_test(struct host *host, const char *name, struct strv values)
 	actual = facts_get(host, name);
 	if (!actual)
 		return TRUTH_UNKNOWN;
-	VEC_EACH(value, values)
-		if (fnmatch(value, actual, FNM_CASEFOLD) == 0)
-			return TRUTH_YES;
-	return TRUTH_NO;
+	return str_matches(actual, strv_words(values)) ? TRUTH_YES : TRUTH_NO;
 }

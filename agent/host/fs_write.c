@@ -72,3 +72,12 @@ int fs_remove_dir(struct host *host, const char *path)
 {
 	return remove_entry(host, path_dir(path), path_base(path), AT_REMOVEDIR);
 }
+
+int fs_symlink(struct host *host, const char *path, const char *target)
+{
+	CLEANUP_CLOSE int dir = fs_make_dirs(host, path_dir(path));
+
+	if (dir < 0)
+		return dir;
+	return symlinkat(target, dir, path_base(path)) < 0 ? -errno : 0;
+}

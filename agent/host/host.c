@@ -6,6 +6,7 @@
 #include <sys/vfs.h>
 
 #include "host/fs.h"
+#include "host/nvml.h"
 #include "host/pci_config.h"
 #include "host/systemd.h"
 
@@ -55,6 +56,7 @@ void host_close(struct host *host)
 {
 	pci_config_close(host);
 	systemd_close(host);
+	nvml_close(host);
 	closep(&host->root_fd);
 	host->root_fd = -1;
 }

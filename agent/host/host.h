@@ -34,10 +34,12 @@ struct host {
 		struct strv *unit_dirs;
 		struct map vectors;
 		struct map files;
+		struct xid_log *xids;
 	} cache;
 
 	struct map facts;
 	struct pci_access *libpci;
+	struct nvml *nvml;
 	struct sd_bus *bus;
 	int bus_error;
 };

@@ -47,16 +47,16 @@ const char *pci_address_format(struct pci_address address)
 	return str_fmt("%04x:%02x:%02x.%x", address.domain, address.bus, address.slot, address.function);
 }
 
-static uint64_t address_order(const struct pci_device *device)
+uint64_t pci_address_order(struct pci_address address)
 {
-	struct pci_address address = device->address;
 
 	return (uint64_t)address.domain << 16 | address.bus << 8 | address.slot << 3 | address.function;
 }
 
 static int compare_devices(const void *a, const void *b)
 {
-	return COMPARE(address_order(*(struct pci_device *const *)a), address_order(*(struct pci_device *const *)b));
+	return COMPARE(pci_address_order((*(struct pci_device *const *)a)->address),
+		       pci_address_order((*(struct pci_device *const *)b)->address));
 }
 
 static struct pci_cache *cached(struct host *host)

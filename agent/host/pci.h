@@ -31,6 +31,8 @@ struct pci_list {
 /* Takes "17:00.0" for domain 0, and domains of any width. */
 bool pci_address_parse(const char *text, struct pci_address *ret);
 const char *pci_address_format(struct pci_address address);
+/* The address as a number that sorts. */
+uint64_t pci_address_order(struct pci_address address);
 
 /* In address order. */
 struct pci_list pci_all(struct host *host);

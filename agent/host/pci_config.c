@@ -6,6 +6,7 @@
 
 #include "host/fs.h"
 
+#define HEADER_SIZE 64
 #define EXTENDED_START 0x100
 #define SPACE_SIZE 4096
 #define NO_CAPABILITY 1 /* in pci_device.capability, where 0 means not looked up yet */
@@ -207,4 +208,43 @@ const char *pci_config_error(struct host *host, int error)
 	if (!host->running)
 		return "the tree does not hold that part of its config space; capture it as root";
 	return "that part of its config space cannot be read; it takes root (CAP_SYS_ADMIN)";
+}
+
+size_t pci_config_excerpt(struct host *host, struct pci_device *device, const char **ret)
+{
+	CLEANUP_CLOSE int fd = open_config(host, device, O_RDONLY);
+	struct space space = { .fd = fd };
+	size_t size = 0;
+	uint32_t word;
+	int at;
+
+	for (unsigned offset = 0; offset < PCI_BASE_ADDRESS_0 && fd >= 0; offset += 4)
+		if (fetch(&space, offset, &word) == 0)
+			size = HEADER_SIZE;
+	at = size ? fetch_capabilities(&space, PCI_CAPABILITY_EXPRESS) : -ENODATA;
+	if (at != -ENODATA)
+		size = EXTENDED_START;
+
+	at = at == 0 ? locate(host, device, fd, PCI_CAPABILITY_EXPRESS) : -ENODATA;
+	for (unsigned offset = PCI_EXP_DEVCAP; at > 0 && offset <= PCI_EXP_LNKCTL; offset += 4)
+		fetch(&space, (unsigned)at + offset, &word);
+	if (at > 0 && fetch_list(&space, EXTENDED_START, true, PCI_EXT_CAP_ID_ACS) == 0) {
+		size = SPACE_SIZE;
+		at = locate(host, device, fd, PCI_CAPABILITY_ACS);
+		if (at > 0 && at + PCI_ACS_CAP < SPACE_SIZE)
+			fetch(&space, (unsigned)at + PCI_ACS_CAP, &word);
+	}
+	*ret = mem_copy(space.bytes, SPACE_SIZE);
+	return size;
+}
+
+const char *pci_product_name(struct host *host, struct pci_device *device)
+{
+	unsigned vendor = pci_vendor(host, device), id = pci_device_id(host, device);
+	char name[256];
+
+	if (setjmp(libpci_failure) != 0)
+		return str_fmt("%04x:%04x", pci_vendor(host, device), pci_device_id(host, device));
+	return str_copy(
+		pci_lookup_name(libpci(host), name, sizeof(name), PCI_LOOKUP_VENDOR | PCI_LOOKUP_DEVICE, vendor, id));
 }

@@ -39,3 +39,11 @@ int pci_config_type(struct host *host, struct pci_device *device);
 const char *pci_config_error(struct host *host, int error);
 
 void pci_config_close(struct host *host);
+
+/*
+ * A copy of the config space with zeros for all that hosttune does not read, serial numbers included. It is as long
+ * as what can be read: 4096, 256, 64 or 0 bytes.
+ */
+size_t pci_config_excerpt(struct host *host, struct pci_device *device, const char **ret);
+/* Its vendor's and its own name from the caller's pci.ids, or their numbers. */
+const char *pci_product_name(struct host *host, struct pci_device *device);

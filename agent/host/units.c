@@ -32,8 +32,7 @@ const char *unit_name_parse(const char *text)
 	return str_fmt("%s.service", text);
 }
 
-/* The directories of the load path that exist. */
-static struct strv unit_dirs(struct host *host)
+struct strv unit_dirs(struct host *host)
 {
 	if (!host->cache.unit_dirs) {
 		struct strv *dirs = NEW(struct strv);

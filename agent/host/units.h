@@ -14,6 +14,8 @@ struct unit_file {
 /* "slurmd" as "slurmd.service", or NULL if it cannot be a unit's name. */
 const char *unit_name_parse(const char *text);
 
+/* The directories of the load path that exist, strongest first. */
+struct strv unit_dirs(struct host *host);
 struct unit_file unit_find(struct host *host, const char *unit);
 /* The lines of its file and drop-ins, weakest first. */
 struct conf_lines unit_read(struct host *host, const char *unit, struct unit_file file);

@@ -134,7 +134,8 @@ static int merge_pair(struct merge *merge, struct ypair pair, struct place place
 		return 0;
 	}
 	/* A key can be both a setting and a section. */
-	if (value->type == YNODE_MAPPING && (!key || (first_key_below(merge, place.pattern) && !value_is_form(value))))
+	if (value->type == YNODE_MAPPING &&
+	    (!key || (first_key_below(merge, place.pattern) && value->pairs.n > 0 && !value_is_form(value))))
 		return merge_section(merge, value, NULL, place);
 	if (key && key->type->list == LIST_ACCUMULATES && value->type == YNODE_SEQUENCE)
 		return add_list(merge, key, value, place);

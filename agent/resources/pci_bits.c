@@ -184,3 +184,20 @@ struct resource pci_bits_resource(const struct pci_device *device, enum pci_fiel
 {
 	return (struct resource){ &pci_bits_kind, str_fmt("%s/%s", device->name, fields[field].name), &fields[field] };
 }
+
+const char *pci_show_aspm(const char *state)
+{
+	static const char *const names[] = { "off", "L0s", "L1", "L0s L1" };
+
+	return names[number_or(state, 0) & 3];
+}
+
+const char *pci_show_redirect(const char *state)
+{
+	uint64_t bits = number_or(state, 0);
+
+	return bits ? str_fmt("on (%s)",
+			      str_trim(str_fmt("%s%s%s", bits & PCI_ACS_RR ? "RR " : "", bits & PCI_ACS_CR ? "CR " : "",
+					       bits & PCI_ACS_EC ? "EC" : ""))) :
+		      "off";
+}

@@ -4,12 +4,6 @@
 #include "settings/setting.h"
 #include "util/number.h"
 
-static const char *refuse_other_forms(const struct entry *entry)
-{
-	return entry->constraint.min || entry->constraint.one_of.n > 1 ? "it is a ceiling already; give one number" :
-									 NULL;
-}
-
 static const char *show_disabled(const char *state)
 {
 	return streq(state, "0") ? "enabled" : "disabled";
@@ -61,7 +55,7 @@ const struct setting idle_settings[] = {
 	{
 		.key.pattern = "cpu.max_idle_latency_us",
 		.key.type = &type_number,
-		.key.refuse = refuse_other_forms,
+		.key.refuse = refuse_all_but_ceiling,
 		.key.help = "Idle states that take longer than this many microseconds to leave are disabled. Faster "
 			    "ones are not touched.",
 		.key.risk = "Idle CPUs draw more power, and leave busy ones less room for turbo.",

@@ -1,7 +1,10 @@
 #include "host/pci_link.h"
+#include "resources/gpu.h"
 #include "resources/pci_bits.h"
 #include "settings/devices.h"
 #include "util/number.h"
+
+#define BUSY_PER_CENT 50
 
 static const char *parse_width(UNUSED const struct entry *entry, const char *text, UNUSED const char **ret_cause)
 {
@@ -34,11 +37,22 @@ static const char *resolve_max(const char *value, const void *maximum)
 	return streq(value, "max") ? maximum : value;
 }
 
+/* Only NVML can tell, so it is asked only about a link that looks wrong. */
+static bool is_known_busy(struct host *host, struct pci_device *gpu)
+{
+	struct nvml_answer load;
+	struct finding ignored;
+
+	return gpu_ask(host, gpu, (struct nvml_question){ .query = NVML_UTILIZATION }, &load, &ignored) &&
+	       load.values[0] >= BUSY_PER_CENT;
+}
+
 /* A GPU that saves power slows its link first, so one that is narrow at full speed has lost lanes. */
 static bool may_be_saving_power(struct host *host, struct pci_device *device)
 {
 	return pci_is_gpu(host, device) &&
-	       link_current(host, device, LINK_SPEED) < link_maximum(host, device, LINK_SPEED);
+	       link_current(host, device, LINK_SPEED) < link_maximum(host, device, LINK_SPEED) &&
+	       !is_known_busy(host, device);
 }
 
 static struct finding judge_link(struct expansion *expansion, struct pci_device *device, enum link_measure measure,

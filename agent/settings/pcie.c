@@ -1,17 +1,8 @@
-#include <linux/pci_regs.h>
-
 #include "resources/file.h"
 #include "resources/pci_bits.h"
 #include "settings/advice.h"
 #include "settings/devices.h"
 #include "util/number.h"
-
-static const char *show_aspm(const char *state)
-{
-	static const char *const names[] = { "off", "L0s", "L1", "L0s L1" };
-
-	return names[number_or(state, 0) & 3];
-}
 
 /* Claims that a field be 0, once for each function however many devices lie below it. */
 static struct claim *claim_clear(struct expansion *expansion, struct map *seen, struct pci_device *function,
@@ -56,21 +47,11 @@ static void expand_aspm(struct expansion *expansion)
 			struct claim *claim = claim_clear(expansion, &seen, function, PCI_FIELD_ASPM);
 
 			if (claim) {
-				claim->show = show_aspm;
+				claim->show = pci_show_aspm;
 				claim->optional = function != device; /* a plain PCI bridge on the way, say */
 			}
 		}
 	}
-}
-
-static const char *show_redirect(const char *state)
-{
-	uint64_t bits = number_or(state, 0);
-
-	return bits ? str_fmt("on (%s)",
-			      str_trim(str_fmt("%s%s%s", bits & PCI_ACS_RR ? "RR " : "", bits & PCI_ACS_CR ? "CR " : "",
-					       bits & PCI_ACS_EC ? "EC" : ""))) :
-		      "off";
 }
 
 static const struct pci_device *find_passed_through(struct host *host, struct pci_device *port)
@@ -113,7 +94,7 @@ static void expand_acs(struct expansion *expansion)
 			struct claim *claim = claim_clear(expansion, &seen, port, PCI_FIELD_ACS_REDIRECT);
 
 			if (claim) {
-				claim->show = show_redirect;
+				claim->show = pci_show_redirect;
 				claim->veto = veto_isolation;
 				claim->noun = "ports";
 				claim->optional = true; /* a switch's upstream port never has ACS */

@@ -6,9 +6,10 @@
 struct keys settings_keys(void)
 {
 	static const struct setting *const families[] = {
-		cpu_settings,     idle_settings,        memory_settings, hugepage_settings, require_settings,
-		irq_settings,     pcie_settings,        link_settings,   limit_settings,    service_settings,
-		process_settings, kernel_file_settings, boot_settings,
+		cpu_settings,     idle_settings,    memory_settings,  hugepage_settings,
+		require_settings, irq_settings,     pcie_settings,    link_settings,
+		limit_settings,   service_settings, process_settings, kernel_file_settings,
+		boot_settings,    gpu_settings,     nvidia_settings,  xid_settings,
 	};
 	struct keys keys = { 0 };
 
@@ -70,4 +71,10 @@ bool claim_if_offline(struct expansion *expansion, const char *what)
 void expand_file(struct expansion *expansion)
 {
 	claim_add(expansion, file_resource(setting_of(expansion->entry->key)->path), "");
+}
+
+const char *refuse_all_but_ceiling(const struct entry *entry)
+{
+	return entry->constraint.min || entry->constraint.one_of.n > 1 ? "it is a ceiling already; give one number" :
+									 NULL;
 }

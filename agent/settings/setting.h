@@ -38,7 +38,7 @@ struct setting {
 /* Each family's rows end with an empty one. */
 extern const struct setting require_settings[], cpu_settings[], idle_settings[], memory_settings[], hugepage_settings[],
 	irq_settings[], pcie_settings[], link_settings[], limit_settings[], service_settings[], process_settings[],
-	kernel_file_settings[], boot_settings[];
+	kernel_file_settings[], boot_settings[], gpu_settings[], nvidia_settings[], xid_settings[];
 
 struct keys settings_keys(void);
 
@@ -60,5 +60,9 @@ struct claim *claim_absent(struct expansion *expansion, const char *message);
 /* Unless the host is the live one, adds the claim which says that this is not consulted. Returns whether it did. */
 bool claim_if_offline(struct expansion *expansion, const char *what);
 
+/* Likewise, if the host has neither an NVIDIA GPU nor the driver. */
+bool claim_if_no_nvidia(struct expansion *expansion);
 /* One claim on the row's path. */
 void expand_file(struct expansion *expansion);
+/* For a key whose number is a ceiling: it takes a number, or max. */
+const char *refuse_all_but_ceiling(const struct entry *entry);

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "util/clock.h"
@@ -76,4 +77,20 @@ int child_run(const char *const *argv, unsigned timeout_ms, const char **ret_out
 		return -errno;
 	*ret_output = str_trim(buf_text(&output));
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+int child_keep_only(int fd)
+{
+	const int kept = STDERR_FILENO + 1;
+	int null;
+
+	dup2(fd, kept);
+	null = open("/dev/null", O_RDWR);
+	for (int standard = 0; standard < kept; standard++)
+		if (dup2(null, standard) < 0)
+			close(standard);
+	if (syscall(SYS_close_range, kept + 1, ~0U, 0) < 0) /* before Linux 5.9 */
+		for (int other = kept + 1; other < 1024; other++)
+			close(other);
+	return kept;
 }

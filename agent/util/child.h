@@ -12,3 +12,8 @@ void child_abandon(pid_t pid);
 
 /* Runs a program, without a shell. Returns its exit status or a negative errno, and what it printed. */
 int child_run(const char *const *argv, unsigned timeout_ms, const char **ret_output);
+/*
+ * In a child that may get stuck: lets go of every descriptor but this one, so that it holds neither our lock nor
+ * our caller's pipes. Returns the descriptor's new number.
+ */
+int child_keep_only(int fd);

@@ -9,6 +9,10 @@ enum exit_code {
 	EXIT_USAGE = 2,
 	EXIT_PENDING = 3,
 	EXIT_TROUBLE = 4,
+	/* exec's own, as env(1) has them */
+	EXIT_EXEC_FAILED = 125,
+	EXIT_CANNOT_EXECUTE = 126,
+	EXIT_NOT_FOUND = 127,
 };
 
 struct source {

@@ -1,6 +1,7 @@
 #include "util/str.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdio.h>
 
 char *str_slice(const char *text, size_t length)
@@ -109,6 +110,14 @@ bool str_in(const char *text, const char *const *words)
 {
 	FOREACH_WORD(word, words)
 		if (streq(text, word))
+			return true;
+	return false;
+}
+
+bool str_matches(const char *text, const char *const *patterns)
+{
+	FOREACH_WORD(pattern, patterns)
+		if (fnmatch(pattern, text, FNM_CASEFOLD) == 0)
 			return true;
 	return false;
 }

@@ -55,6 +55,8 @@ bool str_only(const char *text, const char *characters);
 bool str_in(const char *text, const char *const *words);
 bool str_in_any_case(const char *text, const char *const *words);
 
+/* Whether any of the globs matches, in any letter case. */
+bool str_matches(const char *text, const char *const *patterns);
 /* The word that the text is probably a misspelling of, or NULL. */
 const char *str_nearest(const char *text, const char *const *words);
 size_t str_distance(const char *a, const char *b);

@@ -283,6 +283,62 @@ each move only as far as they must.
 	that order, as in "hugepagesz=1G hugepages=2". A later use of an argument overrules it, except for
 	those that repeat, such as pci= and console=. Takes a list of boot arguments.
 
+*devices.SELECTOR.persistence*
+	Whether the NVIDIA driver keeps the GPU initialised while nobody uses it. Without that it starts
+	slowly, and loses its IRQs and their affinity. It is set before those. Takes true or false. Risk:
+	NVIDIA prefers nvidia-persistenced, under which this already holds.
+
+*devices.SELECTOR.power\_limit\_w*
+	The GPU's power limit. One outside its range fails without a write. Takes a number of watts, also as
+	min and max. Risk: It acts at once on a running job. It may not last without persistence.
+
+*devices.SELECTOR.ecc* (check only)
+	Error correction for the GPU's memory. A change that awaits a reboot is pending. Takes true or
+	false.
+
+*devices.SELECTOR.mig* (check only)
+	Multi-instance mode. A change that awaits a reboot is pending. Takes true or false.
+
+*devices.SELECTOR.nvlinks* (check only)
+	How many of the GPU's NVLinks are up. max is all that it reports. A GPU that reports none has 0,
+	unless required is false. Takes max or a whole number, also as min and max.
+
+*devices.SELECTOR.p2p* (check only)
+	Whether the GPU can read and write each other GPU that the selector matches. Takes true or false.
+
+*devices.SELECTOR.throttled* (check only)
+	Whether the power brake, or a thermal or hardware slowdown, is acting now. Being idle or at the
+	power limit does not count. Takes true or false.
+
+*devices.SELECTOR.clocks* (check only)
+	That nothing holds the SM clock below its maximum. An idle GPU that has clocked down passes. NVML
+	cannot read a locked clock back, so one may show only under load. Takes max.
+
+*nvidia.fabric\_manager* (check only)
+	Where there is an NVSwitch fabric: that Fabric Manager is active and, where NVML can tell, that
+	every GPU has joined. If the switches are managed elsewhere, as in a rack, only the latter. Takes
+	auto.
+
+*nvidia.gpudirect\_rdma* (check only)
+	Whether RDMA adapters can reach GPU memory: through nvidia\_peermem, or through dma-buf with the
+	open driver on Linux 5.12 or later. gdrdrv does not count. Takes true or false.
+
+*nvidia.driver\_version* (check only)
+	The version of the loaded driver. Only the parts that are given count, so 580 is any release of that
+	branch. Takes a version such as 580 or 580.65.06, also as min and max.
+
+*nvidia.profiling* (check only)
+	Who may read the GPUs' performance counters, as Nsight Compute does. Takes users or admin.
+
+*nvidia.xid* (check only)
+	The driver's error reports (Xids) of this boot, for each GPU, from the kernel log. Those of the
+	hardware (48, 64, 74, 79, 95, 119) are drift; the others are warnings. So is a log that has wrapped.
+	Lines written from user space do not count. Takes auto.
+
+*nvidia.xid.CODE* (check only)
+	How many Xids with that code one GPU may have; more are drift. Other codes are judged as under auto.
+	Takes a whole number, also as min and max.
+
 ; End of the generated settings.
 # SEE ALSO
 

@@ -1,0 +1,28 @@
+#include "convert/snapshot.h"
+
+#include "cli/cli.h"
+#include "util/json.h"
+#include "util/utf8.h"
+
+int verb_snapshot(struct cli *cli, struct error *error)
+{
+	struct snapshot snapshot;
+	int status;
+
+	if (snapshot_take(&cli->host, cli_argument(cli), &snapshot, error) < 0)
+		return -1;
+	VEC_EACH(problem, snapshot.unread)
+		outcome_warn(&cli->outcome, "%s", problem);
+	status = snapshot.unread.n ? EXIT_TROUBLE : EXIT_OK;
+
+	if (cli->options.format == FORMAT_JSON) {
+		json_t *root = cli_json_begin(cli);
+
+		json_put_number(root, "exit_code", status);
+		json_put_number(root, "files", (long long)snapshot.files);
+		cli_json_end(cli, root);
+	} else if (!options_have(&cli->options, OPTION(QUIET))) {
+		buf_fmt(&cli->out, "saved %zu files in %s\n", snapshot.files, utf8_printable(cli_argument(cli)));
+	}
+	return status;
+}

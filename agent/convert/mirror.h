@@ -1,0 +1,19 @@
+/* Copies chosen files of one host's tree into another, with the symbolic links that lead to them. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "host/host.h"
+
+struct mirror {
+	struct host *from;
+	struct host to;
+	struct map real_paths;
+	size_t files;
+	const char *failure; /* the first write that failed */
+};
+
+/* Makes the links on the way to the path, and the path itself if it is a directory. Returns where it leads. */
+const char *mirror_path(struct mirror *mirror, const char *path);
+/* Makes the file with that content. */
+void mirror_file(struct mirror *mirror, const char *path, const char *content, size_t size, mode_t mode);

@@ -1,0 +1,81 @@
+#include "convert/redact.h"
+
+#include "resources/dropin.h"
+
+static const char *kept_line(const char *path, const char *line)
+{
+	struct strv words = str_split(line, BLANKS);
+
+	if (words.n == 0 || line[0] == '#')
+		return "";
+	if (strstr(path, "/security/limits."))
+		return str_until(line, "#");
+	if (strstr(path, "/pam.d/"))
+		return str_matches(line,
+				   WORDS("*pam_limits.so*", "@include*", "*session*include*", "*session*substack*")) ?
+			       line :
+			       "";
+	if (strstr(path, "/modprobe.d/"))
+		return words.n > 2 && str_in(words.at[0], WORDS("alias", "install")) ?
+			       str_fmt("%s %s ...", words.at[0], words.at[1]) :
+			       "";
+	return str_matches(line, WORDS("[[]*]", "Limit*=*", "DefaultLimit*=*", "RemoveIPC*=*")) ? line : "";
+}
+
+const char *redact_configuration(const char *path, const struct fs_file *file)
+{
+	struct strv lines = str_lines(file->text);
+	bool continued = false;
+	struct buf out = { 0 };
+
+	if (dropin_is_managed(file->text))
+		return file->text;
+	VEC_EACH(line, lines) {
+		buf_fmt(&out, "%s\n", continued ? "" : kept_line(path, str_trim(line)));
+		continued = str_ends_with(line, "\\") && !strchr("#;", line[0]);
+	}
+	return file->size ? buf_text(&out) : ""; /* an empty unit is a masked one */
+}
+
+const char *redact_kernel_value(const char *path, const struct fs_file *file)
+{
+	if (str_matches(path_base(path), WORDS("*_key", "*secret*", "*passw*", "*uuid*", "*guid*", "*serial*",
+					       "*hostid", "wwid", "eui", "address", "vpd*")))
+		return NULL;
+	return (file->stat.st_mode & S_IROTH) || (file->size <= 8 && str_only(file->text, DIGITS "-\n")) ? file->text :
+													   NULL;
+}
+
+const char *redact_cmdline(UNUSED const char *path, const struct fs_file *file)
+{
+	const char *text = str_trim(file->text);
+	struct strv kept = { 0 };
+
+	while (*text) {
+		const char *argument;
+		bool quoted = false;
+		size_t length;
+
+		for (length = 0; text[length] && (quoted || text[length] != ' '); length++)
+			quoted ^= text[length] == '"';
+		argument = str_slice(text, length);
+		text += length + strspn(text + length, " ");
+		if (strchr(argument, '=') && (strchr(argument, '@') || strstr(argument, "://") ||
+					      str_matches(str_until(argument, "="),
+							  WORDS("*passw*", "*pass", "*pwd*", "*secret*", "*token*",
+								"*key*", "*credential*", "*setenv", "*serial*", "ds"))))
+			argument = str_fmt("%s=removed", str_until(argument + (*argument == '"'), "="));
+		VEC_PUSH(kept, argument);
+	}
+	return str_fmt("%s\n", strv_join(kept, " "));
+}
+
+const char *redact_private(UNUSED const char *path, const struct fs_file *file)
+{
+	return file->stat.st_mode & S_IROTH ? file->text : NULL;
+}
+
+const char *redact_all(UNUSED const char *path, UNUSED const struct fs_file *file)
+{
+	return "";
+}

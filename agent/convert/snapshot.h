@@ -1,0 +1,12 @@
+/* Saves what hosttune reads from a host, as a tree for --root and diff. */
+#pragma once
+
+#include "host/host.h"
+
+struct snapshot {
+	size_t files;
+	struct strv unread; /* what is missing from it, and why */
+};
+
+/* The directory must be new or empty. */
+int snapshot_take(struct host *host, const char *dir, struct snapshot *ret, struct error *error);

@@ -1,0 +1,38 @@
+/* Where the GPUs and NICs are, and how each reaches the others. */
+#pragma once
+
+#include "host/pci.h"
+
+/* Nearest first, in nvidia-smi's terms. */
+enum route {
+	ROUTE_SELF,
+	ROUTE_PIX,
+	ROUTE_PXB,
+	ROUTE_PHB,
+	ROUTE_NODE,
+	ROUTE_SYS
+};
+
+struct endpoint {
+	struct pci_device *device;
+	const char *label; /* GPU0, NIC3 */
+	unsigned index;
+	bool is_gpu, is_rdma;
+	int node; /* -1 if not known */
+	struct cpuset cpus;
+	struct pci_list ports;    /* above it, nearest first */
+	struct strv names;        /* a NIC's RDMA devices and interfaces */
+	const uint64_t *nvlinks;  /* as NVML_LINK_ENDS answers, or NULL */
+	struct endpoint *nearest; /* a GPU's NIC */
+	unsigned nearest_to;      /* how many GPUs have this NIC */
+};
+
+struct topology {
+	VEC(struct endpoint *) endpoints; /* the GPUs, then RDMA NICs, then the other NICs; each in address order */
+	const char *warning;
+};
+
+struct topology topology_read(struct host *host);
+enum route topology_route(const struct endpoint *a, const struct endpoint *b);
+/* "X", "PIX" or "NV18". */
+const char *topology_cell(const struct endpoint *a, const struct endpoint *b);

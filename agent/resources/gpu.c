@@ -1,0 +1,87 @@
+#include "resources/gpu.h"
+
+#include <errno.h>
+#include <limits.h>
+
+#include "host/nvidia.h"
+#include "util/number.h"
+
+static const struct knob {
+	const char *name;
+	enum nvml_query get, set;
+} knobs[] = {
+	{ "persistence", NVML_PERSISTENCE, NVML_SET_PERSISTENCE },
+	{ "power-limit", NVML_POWER_LIMIT, NVML_SET_POWER_LIMIT },
+};
+
+bool gpu_ask(struct host *host, struct pci_device *gpu, struct nvml_question question, struct nvml_answer *ret,
+	     struct finding *ret_failure)
+{
+	if (!gpu || !nvidia_is_gpu(host, gpu)) {
+		*ret_failure = finding_skipped(REASON_ABSENT, gpu ? "it is not an NVIDIA GPU" : "the device has gone");
+	} else if (strstr(str_or(pci_driver(host, gpu), ""), "vfio")) {
+		*ret_failure = finding_skipped(REASON_INACTIVE, "it is bound to vfio, for a virtual machine");
+	} else if (host->mode != HOST_LIVE) {
+		*ret_failure = finding_offline(host, "NVML");
+	} else {
+		*ret = nvml_ask(host, gpu, question);
+		if (ret->code == NVML_SUCCESS)
+			return true;
+		*ret_failure = nvml_lacks(ret->code) ? finding_skipped(REASON_ABSENT, nvml_error(ret->code)) :
+						       finding_unknown(nvml_error(ret->code));
+	}
+	return false;
+}
+
+static void gpu_read(struct host *host, const struct resource *resource, struct finding *finding)
+{
+	struct pci_device *gpu = pci_find(host, path_dir(resource->id));
+	const struct knob *knob = resource->data;
+	struct nvml_answer answer;
+
+	if (!gpu_ask(host, gpu, (struct nvml_question){ .query = knob->get }, &answer, finding))
+		return;
+	finding->state = number_format(answer.values[0]);
+	if (knob->get != NVML_POWER_LIMIT)
+		return;
+	answer = nvml_get(host, gpu, NVML_PERSISTENCE);
+	if (answer.code == NVML_SUCCESS && !answer.values[0])
+		finding->warning = "without persistence, a GPU can lose its power limit when its last user exits; set "
+				   "persistence too";
+}
+
+static int gpu_write(struct host *host, const struct resource *resource, const char *state, struct write_result *result)
+{
+	const struct knob *knob = resource->data;
+	struct nvml_question question = { knob->set, (unsigned)MIN(number_or(state, 0), UINT_MAX) };
+	struct nvml_answer answer;
+	struct finding failure;
+
+	if (gpu_ask(host, pci_find(host, path_dir(resource->id)), question, &answer, &failure))
+		return 0;
+	result->message = str_fmt("cannot set it: %s", failure.message);
+	return -EIO;
+}
+
+static bool gpu_from_name(UNUSED struct host *host, const char *name, struct resource *resource)
+{
+	struct pci_address address;
+
+	*resource = (struct resource){ &gpu_kind, name, &knobs[streq(path_base(name), knobs[1].name)] };
+	return streq(path_base(name), ((const struct knob *)resource->data)->name) &&
+	       pci_address_parse(path_dir(name), &address);
+}
+
+const struct resource_kind gpu_kind = {
+	.name = "gpu",
+	.read = gpu_read,
+	.write = gpu_write,
+	.from_name = gpu_from_name,
+};
+
+struct resource gpu_resource(const struct pci_device *gpu, enum nvml_query query)
+{
+	const struct knob *knob = &knobs[query == NVML_POWER_LIMIT];
+
+	return (struct resource){ &gpu_kind, str_fmt("%s/%s", gpu->name, knob->name), knob };
+}

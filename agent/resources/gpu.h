@@ -1,0 +1,14 @@
+/* A GPU's setting that NVML can write. The id is "ADDRESS/persistence" or "ADDRESS/power-limit", in milliwatts. */
+#pragma once
+
+#include "host/nvml.h"
+#include "resources/resource.h"
+
+extern const struct resource_kind gpu_kind;
+
+/* For NVML_PERSISTENCE or NVML_POWER_LIMIT. */
+struct resource gpu_resource(const struct pci_device *gpu, enum nvml_query query);
+
+/* Asks NVML. If it cannot be asked or does not know, returns false with the finding that says why. */
+bool gpu_ask(struct host *host, struct pci_device *gpu, struct nvml_question question, struct nvml_answer *ret,
+	     struct finding *ret_failure);
