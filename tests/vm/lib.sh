@@ -64,4 +64,5 @@ as_user() { setpriv --reuid=nobody --regid=nogroup --clear-groups "$@"; }
 sleeper() { # NAME: a service that only runs
 	printf '[Service]\nExecStart=/bin/sleep infinity\n[Install]\nWantedBy=multi-user.target\n' \
 		>"/usr/lib/systemd/system/$1.service"
+	systemctl daemon-reload
 }
