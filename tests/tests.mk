@@ -18,9 +18,13 @@ $(BUILD)/faults.so: tests/support/faults.c
 	@mkdir -p $(@D)
 	$(CC) $(OWN_CFLAGS) -O1 -g -shared -fPIC -o $@ $< -ldl
 
+$(BUILD)/nvml/libnvidia-ml.so.1: tests/support/nvml.c
+	@mkdir -p $(@D)
+	$(CC) $(OWN_CFLAGS) -O1 -g -shared -fPIC -o $@ $<
+
 test-programs:
 	@scripts/install-deps build test
-	@$(MAKE) -s -j$(JOBS) all $(BUILD)/faults.so
+	@$(MAKE) -s -j$(JOBS) all $(BUILD)/faults.so $(BUILD)/nvml/libnvidia-ml.so.1
 	@$(MAKE) -s -j$(JOBS) BUILD=$(SANITIZED) CFLAGS='$(SANITIZE)' $(SANITIZED)/hosttune $(UNIT_TESTS:%=$(SANITIZED)/%)
 
 test: test-programs
@@ -29,7 +33,7 @@ test: test-programs
 
 test-vm:
 	@scripts/install-deps build vm
-	@$(MAKE) -s -j$(JOBS) all
+	@$(MAKE) -s -j$(JOBS) all $(BUILD)/nvml/libnvidia-ml.so.1
 	BUILD=$(BUILD) tests/vm/run $(TESTS)
 
 TIDY_TARGETS = $(C_FILES:%=tidy/%)

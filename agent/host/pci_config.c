@@ -245,6 +245,7 @@ const char *pci_product_name(struct host *host, struct pci_device *device)
 
 	if (setjmp(libpci_failure) != 0)
 		return str_fmt("%04x:%04x", pci_vendor(host, device), pci_device_id(host, device));
-	return str_copy(
-		pci_lookup_name(libpci(host), name, sizeof(name), PCI_LOOKUP_VENDOR | PCI_LOOKUP_DEVICE, vendor, id));
+	/* Not udev's database too: libpci leaks at each miss there. */
+	return str_copy(pci_lookup_name(libpci(host), name, sizeof(name),
+					PCI_LOOKUP_VENDOR | PCI_LOOKUP_DEVICE | PCI_LOOKUP_NO_HWDB, vendor, id));
 }

@@ -5,9 +5,8 @@ from collections import Counter
 
 import pytest
 
-from captures import DATA, needs_data, unpack
+from captures import DATA, needs_data, turin, unpack
 from harness import cpus, tune
-from hosttree import HostTree
 
 pytestmark = needs_data
 GOVERNOR = "cpu: {governor: performance}"
@@ -30,12 +29,7 @@ def test_governors(archive, expected, tmp_path):
 
 
 def test_amd_turin(tmp_path):
-    host = HostTree(tmp_path / "host")
-    for line in (DATA / "hosts/pepc-turin0/sys/inlinefiles.txt").read_text().splitlines()[1:]:
-        _, path, value = line.split("|", 2)
-        if "governor" in path or "aspm" in path:
-            host.write(path.lstrip("/"), value)
-    result = tune(host, "verify", GOVERNOR + "\npcie: {aspm_policy: default}")
+    result = tune(turin(tmp_path), "verify", GOVERNOR + "\npcie: {aspm_policy: default}")
     assert result.json["summary"]["ok"] == 257
 
 

@@ -27,6 +27,15 @@ def unpack(archive, directory):
     return HostTree(directory if (directory / "sys").exists() else next(directory.iterdir()))
 
 
+def turin(directory):
+    host = HostTree(directory / "host")
+    for line in (DATA / "hosts/pepc-turin0/sys/inlinefiles.txt").read_text().splitlines()[1:]:
+        _, path, value = line.split("|", 2)
+        if re.search("scaling_governor|aspm|cpu/online|cpulist", path):
+            host.write(path.lstrip("/"), value)
+    return host
+
+
 def decoded(text):
     """lspci -vvv, by address."""
     blocks = [block.strip("\n") for block in text.split("\n\n") if block.strip()]

@@ -14,6 +14,7 @@
  *   kill, term      send that signal first
  *
  * FAULT_LOG names a file that gets a line for each write, rename and unlink, and "hit" for each rule applied.
+ * FAULT_ROOT names a tree that takes the place of this machine's /sys, /proc, /etc and so on, for reading only.
  * FAULT_NO_OPENAT2 makes openat2() fail as on Linux before 5.6.
  */
 #include <dlfcn.h>
@@ -188,9 +189,17 @@ ssize_t pread(int fd, void *buf, size_t nbytes, off_t offset)
 
 int openat(int fd, const char *file, int oflag, ...)
 {
+	const char *root = getenv("FAULT_ROOT");
+	char path[PATH_MAX];
 	va_list arguments;
 	mode_t mode;
 
+	if (root && fd == AT_FDCWD && file[0] == '/') {
+		if ((oflag & O_ACCMODE) != O_RDONLY)
+			abort();
+		snprintf(path, sizeof(path), "%s%s", root, file);
+		file = path;
+	}
 	va_start(arguments, oflag);
 	mode = oflag & O_CREAT ? va_arg(arguments, mode_t) : 0;
 	va_end(arguments);

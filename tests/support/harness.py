@@ -66,7 +66,7 @@ def run(*arguments, stdin="", faults=(), env=None, binary=BINARY, log=None, **op
     arguments = [str(argument) for argument in arguments]
     assert not WRITING_VERBS & set(arguments) or {"--root", "--image"} & set(arguments), "never tune this machine"
     environment = ENVIRONMENT | (env or {})
-    if faults or log:
+    if faults or log or "FAULT_ROOT" in environment:
         environment |= {"LD_PRELOAD": str(BUILD / "faults.so"), "FAULTS": "\n".join(faults)}
     if log:
         log.write_text("")

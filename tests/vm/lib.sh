@@ -66,3 +66,7 @@ sleeper() { # NAME: a service that only runs
 		>"/usr/lib/systemd/system/$1.service"
 	systemctl daemon-reload
 }
+silence_systemd() { # covers its socket with one that accepts, and never answers
+	python3 -c 'import socket, time; s = socket.socket(socket.AF_UNIX); s.bind("/run/silent"); s.listen(99); time.sleep(999)' &
+	eventually 30 mount --bind /run/silent /run/systemd/private
+}

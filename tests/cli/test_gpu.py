@@ -1,0 +1,146 @@
+"""The checks that go through NVML, against a stand-in, and those on the driver's files."""
+
+import ctypes.util
+import time
+
+import pytest
+
+from gpus import add_driver, addresses, live, set_gpu, verify
+from harness import GPU0, tune
+from hosttree import NVSWITCH
+
+
+@pytest.fixture
+def gpus(host):
+    return add_driver(host)
+
+
+def test_a_healthy_host_passes_and_nothing_is_written(gpus):
+    result = verify(gpus, "include: [gpu-health]")
+    assert result.statuses() == {"ok", "skipped"} and result.item(status="skipped")["setting"].endswith("manager")
+    assert not any(item["enforced"] for item in result.items())
+    assert tune(gpus, "apply", "gpu-health").writes == []
+
+
+@pytest.mark.parametrize("setting, files, code, found, words", [
+    ("persistence: true", dict(persistence=0), 1, "false", None),
+    ("power_limit_w: 700", dict(power=500500), 1, "500.5", None),
+    ("ecc: true", dict(ecc="0 0"), 1, "false", "nvidia-smi -e 1"),
+    ("ecc: true", dict(ecc="0 1"), 3, "false", None),
+    ("mig: false", dict(mig="1 1"), 1, "true", "-mig 0"),
+    ("nvlinks: 18", dict(links="1 " * 17 + "0"), 1, "17", "nvlink --status"),
+    ("nvlinks: max", dict(links="1 " * 17 + "0"), 1, "17", "18 NVLinks"),
+    ("nvlinks: max", dict(links="error 3"), 1, "0", None),
+    ("p2p: true", dict(unreachable="0x43"), 1, "false", "with 0000:43:00.0;"),
+    ("throttled: false", dict(events=0x80), 1, "true", "power brake"),
+    ("throttled: false", dict(events=0x20), 1, "true", "thermal"),
+    ("throttled: false", dict(events=0x08), 1, "true", "hardware slowdown"),
+    ("throttled: false", dict(events=0x04), 0, "false", None),
+    ("clocks: max", dict(clocks="345 1980 1755 1755"), 0, "345 MHz", "idle"),
+    ("clocks: max", dict(clocks="345 1980 1200 1755"), 1, "345 MHz", "application"),
+    ("clocks: max", dict(clocks="1200 1980", events=0), 1, "1200 MHz", "locked"),
+    ("ecc: true", dict(handle="error 15"), 4, None, "fallen off the bus"),
+    ("ecc: true", dict(ecc="error 999"), 4, None, "code 999"),
+])
+def test_one_odd_gpu(gpus, setting, files, code, found, words):
+    set_gpu(gpus, GPU0, **files)
+    result = verify(gpus, f"devices: {{gpu: {{{setting}}}}}", code=code)
+    item = result.item(target=GPU0)
+    assert item["found"] == found and (not words or words in item["message"])
+    assert [item["status"] for item in result.items()[1:]] == ["ok"] * 3
+
+
+@pytest.mark.parametrize("init, words", [("error 9", "not loaded"), ("error 18", "mismatch"), ("crash", "crashed"),
+                                         ("hang", "timed out")])
+def test_a_driver_that_does_not_work(gpus, init, words):
+    gpus.write("nvml/init", init)
+    start = time.monotonic()
+    result = verify(gpus, "{devices: {gpu: {ecc: true, mig: false}}, memory: {thp: madvise}}", "--timeout=1", code=4)
+    assert time.monotonic() - start < 6  # one time-out, not one for each of the eight questions
+    assert [words in item["message"] for item in result.items(status="unknown")] == [True] * 8
+    assert result.item("memory.thp")["status"] == "ok"
+
+
+@pytest.mark.skipif(ctypes.util.find_library("nvidia-ml") is not None, reason="this machine has NVML")
+def test_no_library(gpus):
+    assert "not installed" in verify(gpus, "devices: {gpu: {ecc: true}}", code=4, library=False).items()[0]["message"]
+
+
+def test_nvml_is_loaded_only_when_needed(gpus):
+    gpus.write("nvml/init", "hang")
+    assert live(gpus, "plan", "gpu-node", "--timeout=100").code == 0
+
+
+def test_other_vendors_and_trees(gpus):
+    gpus.write(f"{gpus.paths[GPU0]}/vendor", "0x1002")
+    assert verify(gpus, "devices: {gpu: {ecc: true}}").item(target=GPU0)["reason"] == "absent"
+    result = tune(gpus, "apply", "devices: {gpu: {persistence: false}}")
+    assert [item["reason"] for item in result.items()] == ["absent"] + ["offline"] * 3
+
+
+def test_a_slow_link_is_drift_only_under_load(gpus):
+    gpus.fill(gpus.paths[GPU0], current_link_speed="2.5 GT/s PCIe")
+    assert "idle" in verify(gpus, "devices: {gpu: {link_speed: max}}").json["warnings"][0]
+    set_gpu(gpus, GPU0, utilization="99 50")
+    verify(gpus, "devices: {gpu: {link_speed: max}}", code=1)
+
+
+def test_the_fabric(gpus):
+    profile = "nvidia: {fabric_manager: auto}"
+    for address in addresses(gpus):
+        set_gpu(gpus, address, fabric="3 0")
+    assert "managed elsewhere" in verify(gpus, profile).item()["message"]
+    for fabric, found in ("2 0", "fabric in progress"), ("3 999", "fabric failed"):
+        set_gpu(gpus, GPU0, fabric=fabric)
+        assert verify(gpus, profile, code=1).item()["found"] == found
+    assert tune(gpus, "verify", profile, code=1).item()["reason"] == "absent"
+    gpus.write("sys/class/infiniband/mlx5_9/device/vpd", b"\x82\0V0 SW_MNG")  # a B200 board
+    assert tune(gpus, "verify", profile, code=1).item()["reason"] == "offline"
+    (gpus / "sys/class/infiniband/mlx5_9/device/vpd").unlink()
+    gpus.add_device("0000:83:00.0", NVSWITCH, "10de:22a3")
+    assert "no systemd" in verify(gpus, profile, code=4).item()["message"]
+
+
+def test_gpudirect(gpus):
+    profile = "nvidia: {gpudirect_rdma: true}"
+    assert "dma-buf" in tune(gpus, "verify", profile).item()["message"]
+    gpus.write("proc/driver/nvidia/version", "NVRM version: NVIDIA UNIX x86_64 Kernel Module  535.104.05  Sat Aug 19")
+    gpus.write("sys/module/gdrdrv/initstate", "live")
+    assert "gdrdrv only maps" in tune(gpus, "verify", profile, code=1).item()["message"]
+    gpus.write("sys/module/nvidia_peermem/initstate", "live")
+    assert "nvidia_peermem" in tune(gpus, "verify", profile).item()["message"]
+
+
+@pytest.mark.parametrize("setting, code", [
+    ("driver_version: 580.65.06", 0), ("driver_version: 580", 0), ("driver_version: 580.65.07", 1),
+    ("driver_version: {min: 580.9}", 0), ("driver_version: {min: 580.105.08}", 1),
+    ("driver_version: {one_of: [570.1, 580.65]}", 0), ("driver_version: latest", 2),
+    ("profiling: admin", 0), ("profiling: users", 1),
+])
+def test_the_drivers_files(gpus, setting, code):
+    assert tune(gpus, "verify", f"nvidia: {{{setting}}}", code=None).code == code
+
+
+def log(host, *records, first=0):
+    host.write("dev/kmsg", f"6,{first},0,-;Linux\n" + "\n".join(
+        f"{priority},{first + 1 + n},5,-;NVRM: Xid (PCI:{text}" for n, (priority, text) in enumerate(records)))
+
+
+def test_xids(gpus):
+    application = (4, "0000:13:00 GPU-I:01 GPU-CI:00): 13, pid=7, name=python, Graphics Exception")
+    log(gpus, application, application, (12, "0000:13:00): 79, forged from user space"))
+    item = verify(gpus, "nvidia: {xid: auto}").item()
+    assert (item["target"], item["status"], item["severity"], item["found"]) == (f"{GPU0} Xid 13", "drift", "warn", "2")
+    assert verify(gpus, "nvidia: {xid: {13: 2}}").statuses() == {"ok"}
+    verify(gpus, "nvidia: {xid: {13: 1}}", code=1)
+    for code in 48, 64, 74, 95, 119, 79:
+        log(gpus, (4, f"0000:99:00): {code}, it has since left the bus"))
+        item = verify(gpus, "nvidia: {xid: {13: 3}}", code=1).item()
+    assert "fallen off the bus; restart the host" in item["message"]
+
+
+def test_a_log_that_has_wrapped_or_cannot_be_read(gpus):
+    log(gpus, first=5000)
+    assert "wrapped" in verify(gpus, "nvidia: {xid: auto}").json["warnings"][0]
+    (gpus / "dev/kmsg").unlink()
+    verify(gpus, "nvidia: {xid: auto}", code=4)

@@ -1,0 +1,95 @@
+"""Compares hosttune with nvidia-smi on a real NVIDIA GPU, and times both. It only reads.
+
+Usage: python3 tests/gpu/compare.py HOSTTUNE
+"""
+
+import json
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+
+HOSTTUNE = sys.argv[1]
+EVENTS = [f"clocks_event_reasons.{name}" for name in
+          ("hw_slowdown", "hw_thermal_slowdown", "hw_power_brake_slowdown", "sw_thermal_slowdown")]
+HEALTH = ["ecc.mode.current", "clocks.sm", "clocks.max.sm", "pcie.link.width.current", "pcie.link.width.max",
+          "fabric.state", *EVENTS]
+
+
+def output(*command, stdin=""):
+    return subprocess.run(command, input=stdin, capture_output=True, text=True).stdout
+
+
+def query(fields):
+    return ["nvidia-smi", "--format=csv,noheader,nounits", "--query-gpu=" + ",".join(fields)]
+
+
+def smi(field):
+    return output(*query([field])).splitlines()
+
+
+def found(section, setting, *options):
+    profile = f"devices: {{gpu: {{{setting}}}}}" if section == "gpu" else f"nvidia: {{{setting}}}"
+    report = json.loads(output(HOSTTUNE, "verify", "-", "--format=json", *options, stdin=profile))
+    return [item["found"] for item in report["items"]]
+
+
+def flags(field):
+    return [{"Enabled": "true", "Disabled": "false"}.get(value) for value in smi(field)]
+
+
+def comparisons():
+    gpus = json.loads(output(HOSTTUNE, "topology", "--format=json"))["gpus"]
+    rows = [line.split() for line in output("nvidia-smi", "topo", "-m").splitlines() if re.match(r"GPU\d", line)]
+    yield "addresses", [gpu["address"] for gpu in gpus], [bus[4:].lower() for bus in smi("pci.bus_id")]
+    yield "matrix", [list(gpu["matrix"].values())[:len(gpus)] for gpu in gpus], [row[1:len(gpus) + 1] for row in rows]
+    yield "affinity", [[gpu["cpus"], str(gpu["node"])] for gpu in gpus], [row[-3:-1] for row in rows]
+    yield "persistence", found("gpu", "persistence: true"), flags("persistence_mode")
+    yield "power limit", found("gpu", "power_limit_w: 1"), [f"{float(watts):g}" for watts in smi("power.limit")]
+    yield "ecc", found("gpu", "ecc: true"), flags("ecc.mode.current")
+    yield "mig", found("gpu", "mig: false"), flags("mig.mode.current")
+    yield "nvlinks", found("gpu", "nvlinks: 0"), [
+        str(output("nvidia-smi", "nvlink", "-s", "-i", str(gpu["index"])).count("GB/s")) for gpu in gpus]
+    yield "throttled", found("gpu", "throttled: false"), [
+        str("Active" in line.split(", ")).lower() for line in output(*query(EVENTS)).splitlines()]
+    yield "clocks", found("gpu", "clocks: max"), [f"{mhz} MHz" for mhz in smi("clocks.sm")]
+    yield "link width", found("gpu", "link_width: max"), smi("pcie.link.width.current")
+    yield "driver", found("nvidia", "driver_version: 1"), smi("driver_version")[:1]
+    with tempfile.TemporaryDirectory() as directory:
+        output(HOSTTUNE, "snapshot", directory)
+        yield "snapshot", found("gpu", "link_width: max", "--root", directory), smi("pcie.link.width.current")
+        yield "diff", output(HOSTTUNE, "diff", directory), ""
+
+
+def milliseconds(command):
+    start = time.perf_counter()
+    output(*command)
+    return (time.perf_counter() - start) * 1000
+
+
+def race(name, ours, theirs):
+    """Medians of 30 alternating runs, with a pause so that neither pays for the other's clean-up."""
+    times = [[], []]
+    for _ in range(30):
+        for side, commands in enumerate((ours, theirs)):
+            time.sleep(0.1)
+            times[side].append(sum(map(milliseconds, commands)))
+    first, second = map(statistics.median, times)
+    print(f"{name}: {first:.1f} ms against {second:.1f} ms, a ratio of {first / second:.2f}")
+
+
+def main():
+    failures = 0
+    for name, ours, theirs in comparisons():
+        print(f"same: {name}: {ours}" if ours == theirs else f"DIFFERENT: {name}: {ours}, but nvidia-smi has {theirs}")
+        failures += ours != theirs
+    race("verify gpu-health", [[HOSTTUNE, "verify", "gpu-health"]], [query(HEALTH)])
+    race("the same, with the links", [[HOSTTUNE, "verify", "gpu-health"]],
+         [query(HEALTH), ["nvidia-smi", "nvlink", "-s"]])
+    race("topology", [[HOSTTUNE, "topology"]], [["nvidia-smi", "topo", "-m"]])
+    return failures > 0
+
+
+sys.exit(main())
