@@ -39,7 +39,7 @@ enum nvml_query {
 	NVML_LINK_ENDS,       /* for each NVLink: an nvml_link_end, or NVML_END_GPU plus pci_address_order() */
 	NVML_P2P,             /* whether it can read and write the peer */
 	NVML_CLOCK_EVENTS,    /* nvml_clock_event bits */
-	NVML_CLOCKS,          /* the SM clock, its maximum, and the application clock if one was set; in MHz */
+	NVML_CLOCKS,          /* the SM clock, its maximum, and if it is below that, any application clock; in MHz */
 	NVML_UTILIZATION,     /* per cent */
 	NVML_FABRIC,          /* an nvml_fabric_state, and its status */
 };

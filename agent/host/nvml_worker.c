@@ -143,8 +143,8 @@ static int get_clocks(handle gpu, uint64_t *values)
 
 	if (code == 0)
 		code = get_nth("nvmlDeviceGetMaxClockInfo", gpu, CLOCK_SM, &values[1]);
-	/* The default may lie below the maximum, but the GPU boosts past that one. */
-	if (get_nth("nvmlDeviceGetApplicationsClock", gpu, CLOCK_SM, &chosen) == 0 &&
+	/* The default may lie below the maximum, but the GPU boosts past that one. Asking takes 6 ms. */
+	if (values[0] < values[1] && get_nth("nvmlDeviceGetApplicationsClock", gpu, CLOCK_SM, &chosen) == 0 &&
 	    get_nth("nvmlDeviceGetDefaultApplicationsClock", gpu, CLOCK_SM, &usual) == 0 && chosen != usual)
 		values[2] = chosen;
 	return code;

@@ -51,7 +51,7 @@ const struct setting memory_settings[] = {
 		.key.type = &type_choice,
 		.key.choices = WORDS("always", "madvise", "never"),
 		.key.help = "Transparent huge pages: for all anonymous memory, only where a program asks with "
-			    "madvise(), or never.",
+			    "madvise(), or never. A page size whose own mode overrides it is drift.",
 		.key.risk = "With always, processes can use more memory. The kernel recomputes vm.min_free_kbytes when "
 			    "this changes.",
 		.phase = PHASE_MAIN,

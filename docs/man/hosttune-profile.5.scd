@@ -38,7 +38,8 @@ A scalar is exact. A mapping takes one of
 	Exact.
 
 *min*, *max*
-	Either or both. A value outside is moved to the nearer bound.
+	Either or both. A value outside is moved to the nearer bound. For a value of several numbers, a
+	shorter bound covers the leading ones.
 
 *one_of*
 	Any passes. Apply writes the first that the host takes.
@@ -140,8 +141,8 @@ each move only as far as they must.
 
 *memory.thp*
 	Transparent huge pages: for all anonymous memory, only where a program asks with madvise(), or
-	never. Takes always, madvise or never. Risk: With always, processes can use more memory. The kernel
-	recomputes vm.min\_free\_kbytes when this changes.
+	never. A page size whose own mode overrides it is drift. Takes always, madvise or never. Risk: With
+	always, processes can use more memory. The kernel recomputes vm.min\_free\_kbytes when this changes.
 
 *memory.thp\_defrag*
 	Whether a page fault waits for the kernel to compact memory when no huge page is free. Takes always,

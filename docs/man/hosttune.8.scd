@@ -51,6 +51,24 @@ order.
 *explain* [_SETTING_]
 	Say what a setting or a section does, its values, and its risks.
 
+*topology*
+	Show the NUMA nodes, GPUs and NICs, and a matrix like that of *nvidia-smi topo -m*. With *-v*, the
+	PCIe tree too.
+
+*exec* *--gpu* _N_[,_N_...]|*local-rank* -- _COMMAND_...
+	Run a command on the CPUs, and preferring the memory, beside those GPUs, within the CPUs that the
+	caller has. _N_ is nvidia-smi's number. *local-rank* takes LOCAL_RANK, SLURM_LOCALID or
+	OMPI_COMM_WORLD_LOCAL_RANK through CUDA_VISIBLE_DEVICES; if the GPUs differ in model, set
+	CUDA_DEVICE_ORDER=PCI_BUS_ID. *--device* _SELECTOR_ names any devices instead. The exit status is
+	the command's, or 125, 126 or 127 as for *env*(1).
+
+*snapshot* _DIR_
+	Save what hosttune reads, without secrets or serial numbers, in a new directory, for *--root* and
+	*diff*. Exits 4 if something could not be read.
+
+*diff* _DIR_ [_DIR_]
+	Show how two snapshots, or one and this host, differ. Exits 1 if they do.
+
 *export*
 	Print this host's typed settings as a profile that passes here and fits its twins. Exits 4 if
 	something could not be read.
@@ -90,8 +108,8 @@ Options go before or after the verb.
 	For apply: stop at the first failed item and undo the run. What was undone is drift again.
 
 *--prune*
-	For apply and plan: restore settings that have left the profile. Without it they stay, with a
-	warning.
+	For apply and plan: restore settings that have left the profile, and targets that a setting no
+	longer covers. Without it they stay, with a warning.
 
 *--wait* _SECONDS_
 	For apply: give required devices and keys that long to appear.
@@ -110,7 +128,7 @@ Options go before or after the verb.
 	Write the result there, atomically.
 
 *--timeout* _SECONDS_
-	How long to wait for the lock and for systemd. The default is 30.
+	How long to wait for the lock, for systemd, and for NVML. The default is 30.
 
 *--from-unit*
 	For hosttune's units: log to the system journal, and reload systemd, if that is needed, while the

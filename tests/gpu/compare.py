@@ -40,6 +40,15 @@ def flags(field):
     return [{"Enabled": "true", "Disabled": "false"}.get(value) for value in smi(field)]
 
 
+def steady_clocks():
+    """The clock moves by itself, so this waits until nvidia-smi says the same before and after."""
+    for _ in range(20):
+        before, ours, after = smi("clocks.sm"), found("gpu", "clocks: max"), smi("clocks.sm")
+        if before == after:
+            break
+    return ours, [f"{mhz} MHz" for mhz in after]
+
+
 def comparisons():
     gpus = json.loads(output(HOSTTUNE, "topology", "--format=json"))["gpus"]
     rows = [line.split() for line in output("nvidia-smi", "topo", "-m").splitlines() if re.match(r"GPU\d", line)]
@@ -54,7 +63,7 @@ def comparisons():
         str(output("nvidia-smi", "nvlink", "-s", "-i", str(gpu["index"])).count("GB/s")) for gpu in gpus]
     yield "throttled", found("gpu", "throttled: false"), [
         str("Active" in line.split(", ")).lower() for line in output(*query(EVENTS)).splitlines()]
-    yield "clocks", found("gpu", "clocks: max"), [f"{mhz} MHz" for mhz in smi("clocks.sm")]
+    yield "clocks", *steady_clocks()
     yield "link width", found("gpu", "link_width: max"), smi("pcie.link.width.current")
     yield "driver", found("nvidia", "driver_version: 1"), smi("driver_version")[:1]
     with tempfile.TemporaryDirectory() as directory:
@@ -85,9 +94,11 @@ def main():
     for name, ours, theirs in comparisons():
         print(f"same: {name}: {ours}" if ours == theirs else f"DIFFERENT: {name}: {ours}, but nvidia-smi has {theirs}")
         failures += ours != theirs
-    race("verify gpu-health", [[HOSTTUNE, "verify", "gpu-health"]], [query(HEALTH)])
-    race("the same, with the links", [[HOSTTUNE, "verify", "gpu-health"]],
-         [query(HEALTH), ["nvidia-smi", "nvlink", "-s"]])
+    health = [[HOSTTUNE, "verify", "gpu-health"]]
+    race("verify gpu-health, and a call for each topic", health,
+         [["nvidia-smi", "-q", "-d", topic] for topic in ("ECC", "PERFORMANCE", "CLOCK")] +
+         [query(["pcie.link.width.current", "pcie.link.width.max", "fabric.state"])])
+    race("verify gpu-health, and one query for all", health, [query(HEALTH)])
     race("topology", [[HOSTTUNE, "topology"]], [["nvidia-smi", "topo", "-m"]])
     return failures > 0
 
