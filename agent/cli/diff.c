@@ -57,7 +57,7 @@ static void print_json(struct cli *cli, struct differences differences, int stat
 int verb_diff(struct cli *cli, struct error *error)
 {
 	const struct options *options = &cli->options;
-	struct inventory first, second;
+	struct inventory first = { 0 }, second = { 0 };
 	struct differences differences;
 	int status;
 

@@ -66,7 +66,7 @@ static void set_option(struct tuned_unit *unit, struct tuned_option option)
 {
 	const size_t *index = map_get(&unit->indexes, option.key);
 
-	if (index) {
+	if (index && *index < unit->options.n) {
 		unit->options.at[*index] = option;
 		return;
 	}

@@ -68,15 +68,15 @@ static bool has_ceiling(const struct profile *profile, unsigned code)
 	return false;
 }
 
-/* The entry that reports the codes without a ceiling: nvidia.xid itself, or else the first ceiling. */
-static const struct entry *default_entry(const struct profile *profile)
+/* Whether it is the entry that reports the codes without a ceiling: nvidia.xid itself, or else the first ceiling. */
+static bool gives_defaults(const struct profile *profile, const struct entry *asking)
 {
 	const struct entry *chosen = NULL;
 
 	VEC_EACH(entry, profile->entries)
 		if (is_xid_entry(entry) && (!chosen || !entry->name))
 			chosen = entry;
-	return chosen;
+	return chosen == asking;
 }
 
 static void claim_count(struct expansion *expansion, const struct xid_count *count, bool by_default)
@@ -113,7 +113,7 @@ static struct finding unreadable_log(struct host *host, int error)
 static void expand_xid(struct expansion *expansion)
 {
 	const struct entry *entry = expansion->entry;
-	bool has_defaults = entry == default_entry(expansion->profile);
+	bool has_defaults = gives_defaults(expansion->profile, entry);
 	const struct xid_log *log;
 	int r;
 
