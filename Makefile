@@ -5,6 +5,7 @@ SBINDIR ?= $(PREFIX)/sbin
 DATADIR ?= $(PREFIX)/share
 MANDIR ?= $(DATADIR)/man
 UNITDIR ?= $(PREFIX)/lib/systemd/system
+UDEVDIR ?= $(PREFIX)/lib/udev/rules.d
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -24,7 +25,7 @@ COMPILE = $(CC) $(OWN_CFLAGS) $(LIBRARY_CFLAGS) $(CPPFLAGS) $(CFLAGS)
 SOURCES = $(wildcard agent/*/*.c)
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/builtin_profiles.o
 PROFILES = $(sort $(wildcard profiles/*.yaml))
-UNITS = $(wildcard units/*.service units/*.timer)
+UNITS = $(wildcard units/*.service units/*.timer units/*.path)
 MAN_PAGES = $(BUILD)/hosttune.8 $(BUILD)/hosttune-profile.5
 
 all: $(BUILD)/hosttune $(if $(shell command -v scdoc),$(MAN_PAGES))
@@ -53,8 +54,15 @@ install: $(BUILD)/hosttune $(MAN_PAGES)
 	install -D -m 644 -t $(DESTDIR)$(DATADIR)/hosttune/profiles $(PROFILES)
 	install -D -m 644 -t $(DESTDIR)$(UNITDIR) $(UNITS)
 	sed -i 's|@SBINDIR@|$(SBINDIR)|' $(UNITS:units/%=$(DESTDIR)$(UNITDIR)/%)
+	install -d $(DESTDIR)$(UNITDIR)/irqbalance.service.wants
+	ln -sf ../hosttune-irqbalance.service $(DESTDIR)$(UNITDIR)/irqbalance.service.wants/
+	install -D -m 644 -t $(DESTDIR)$(UDEVDIR) units/90-hosttune.rules
+	install -D -m 644 packaging/completion.bash $(DESTDIR)$(DATADIR)/bash-completion/completions/hosttune
+	install -D -m 755 -t $(DESTDIR)$(DATADIR)/hosttune fleet/slurm/health-check
 
 uninstall:
+	rm -f $(DESTDIR)$(UNITDIR)/irqbalance.service.wants/hosttune-irqbalance.service
+	rm -f $(DESTDIR)$(UDEVDIR)/90-hosttune.rules $(DESTDIR)$(DATADIR)/bash-completion/completions/hosttune
 	rm -f $(DESTDIR)$(SBINDIR)/hosttune $(UNITS:units/%=$(DESTDIR)$(UNITDIR)/%)
 	rm -f $(DESTDIR)$(MANDIR)/man8/hosttune.8 $(DESTDIR)$(MANDIR)/man5/hosttune-profile.5
 	rm -rf $(DESTDIR)$(DATADIR)/hosttune
@@ -63,6 +71,10 @@ demo:
 	@scripts/install-deps build demo
 	@$(MAKE) -s -j$(JOBS) $(BUILD)/hosttune
 	@PYTHON=$(PYTHON) scripts/demo $(BUILD)/hosttune
+
+deb rpm:
+	@scripts/install-deps build $@
+	packaging/build $@ $(VERSION) $(BUILD)
 
 # The profile schema and the manual's list of settings come from the settings table.
 generate: $(BUILD)/hosttune
@@ -74,5 +86,5 @@ clean:
 include tests/tests.mk
 -include $(OBJECTS:.o=.d) $(BUILD)/agent/main.d
 
-.PHONY: all install uninstall demo generate clean
+.PHONY: all install uninstall deb rpm demo generate clean
 .DELETE_ON_ERROR:

@@ -14,9 +14,9 @@ devices:
 
 nvidia:
   # On an NVSwitch board, CUDA does not start until the fabric is up.
-  fabric_manager: auto
+  fabric_manager: {value: auto, required: false}
   # Without it, traffic between nodes goes through host memory. Only a warning, since not every job spans nodes.
-  gpudirect_rdma: {value: true, severity: warn}
+  gpudirect_rdma: {value: true, required: false, severity: warn}
   # The driver's own reports of failing memory, links and boards.
   xid: auto
 

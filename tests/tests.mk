@@ -7,8 +7,8 @@ PYTEST = HOSTTUNE_BUILD=$(abspath $(BUILD)) PYTHONDONTWRITEBYTECODE=1 $(PYTHON) 
 
 C_FILES = $(wildcard agent/*.c agent/*/*.c tests/*/*.c)
 HEADERS = $(wildcard agent/*/*.h tests/*/*.h)
-SHELL_FILES = $(shell grep -rlE '^(.!/bin/(ba)?sh|. shellcheck shell)' .ci scripts tests)
-PYTHON_SOURCES = $(wildcard scripts/*.py)
+SHELL_FILES = $(shell grep -rlE '^(.!/bin/(ba)?sh|. shellcheck shell)' .ci fleet packaging scripts tests)
+PYTHON_SOURCES = $(wildcard scripts/*.py fleet/ansible/roles/*/library/*.py)
 
 $(BUILD)/tests/unit/%: tests/unit/%.c $(OBJECTS) $(wildcard tests/unit/*.h)
 	@mkdir -p $(@D)
@@ -36,6 +36,25 @@ test-vm:
 	@$(MAKE) -s -j$(JOBS) all $(BUILD)/nvml/libnvidia-ml.so.1
 	BUILD=$(BUILD) tests/vm/run $(TESTS)
 
+# Debian has promtool only in the server's package, and installing that would start the server.
+$(BUILD)/tools/promtool:
+	@mkdir -p $(@D)
+	cd $(@D) && if command -v promtool; then ln -sf "$$(command -v promtool)" .; else apt-get -qq download prometheus && \
+		dpkg --fsys-tarfile prometheus_*.deb | tar -x --strip-components=3 ./usr/bin/promtool && rm prometheus_*.deb; fi
+
+test-fleet:
+	@scripts/install-deps build test fleet
+	@$(MAKE) -s -j$(JOBS) all $(BUILD)/tools/promtool
+	@$(MAKE) -s deb rpm >$(BUILD)/packages.log 2>&1 || { cat $(BUILD)/packages.log; exit 1; }
+	$(PYTEST) -n $(JOBS) tests/fleet $(TESTS)
+
+# The tree tests, on a build for Grace. LD_PRELOAD is for the emulated program, so it goes through QEMU_SET_ENV.
+test-aarch64:
+	@scripts/install-deps build test cross
+	@$(MAKE) -s -j$(JOBS) all
+	tests/cross/build $(BUILD)/aarch64
+	HOSTTUNE_EMULATED=$(abspath $(BUILD))/aarch64 $(PYTEST) -n $(JOBS) tests/cli $(TESTS)
+
 TIDY_TARGETS = $(C_FILES:%=tidy/%)
 
 lint:
@@ -45,7 +64,7 @@ lint:
 	clang $(OWN_CFLAGS) $(LIBRARY_CFLAGS) -Werror -fsyntax-only $(C_FILES)
 	@$(MAKE) -s -k -j$(JOBS) $(TIDY_TARGETS)
 	shellcheck -x $(SHELL_FILES)
-	$(PYTHON) -m flake8 scripts tests
+	$(PYTHON) -m flake8 fleet scripts tests
 	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy $(PYTHON_SOURCES)
 
 $(TIDY_TARGETS): tidy/%:
@@ -54,4 +73,4 @@ $(TIDY_TARGETS): tidy/%:
 format:
 	clang-format -i $(C_FILES) $(HEADERS)
 
-.PHONY: test-programs test test-vm lint format $(TIDY_TARGETS)
+.PHONY: test-programs test test-vm test-fleet test-aarch64 lint format $(TIDY_TARGETS)

@@ -14,7 +14,8 @@
 	(OPTION(FORMAT) | OPTION(OUTPUT) | OPTION(TIMEOUT) | OPTION(VERBOSE) | OPTION(QUIET) | OPTION(COLOR) | \
 	 OPTION(HELP) | OPTION(VERSION))
 #define ON_A_HOST (OPTION(ROOT) | OPTION(FACT))
-#define ON_SETTINGS (ON_A_HOST | OPTION(ONLY))
+#define ON_ANY (ON_A_HOST | OPTION(IMAGE))
+#define ON_SETTINGS (ON_ANY | OPTION(ONLY))
 
 #define TEXT_ONLY (1U << FORMAT_TEXT)
 #define TEXT_OR_JSON (1U << FORMAT_TEXT | 1U << FORMAT_JSON)
@@ -32,16 +33,21 @@ static const struct verb {
 	{ "plan", "[PROFILE]", 0, 1, ON_SETTINGS | OPTION(PRUNE) | OPTION(STRICT), ANY_FORMAT, false, verb_plan,
 	  "show what apply would change; write nothing" },
 	{ "apply", "[PROFILE]", 0, 1,
-	  ON_SETTINGS | OPTION(ATOMIC) | OPTION(PRUNE) | OPTION(RELOAD) | OPTION(WAIT) | OPTION(FROM_UNIT), ANY_FORMAT,
-	  false, verb_apply, "write what differs, and read it back" },
+	  ON_SETTINGS | OPTION(ATOMIC) | OPTION(PRUNE) | OPTION(RELOAD) | OPTION(WAIT) | OPTION(REFRESH) |
+		  OPTION(FROM_UNIT),
+	  ANY_FORMAT, false, verb_apply, "write what differs, and read it back" },
 	{ "verify", "[PROFILE]", 0, 1, ON_SETTINGS | OPTION(STRICT) | OPTION(VERIFY), ANY_FORMAT, false, verb_verify,
 	  "check that the profile is in effect" },
 	{ "revert", "", 0, 0, ON_SETTINGS | OPTION(LAST) | OPTION(DRY_RUN) | OPTION(RELOAD), ANY_FORMAT, false,
 	  verb_revert, "restore what was there before this boot's first apply" },
-	{ "validate", "[PROFILE]", 0, 1, ON_A_HOST, TEXT_OR_JSON, true, verb_validate, "check the profile alone" },
+	{ "enable", "[PROFILE]", 0, 1, ON_ANY | OPTION(PRUNE) | OPTION(RELOAD), ANY_FORMAT, false, verb_enable,
+	  "enforce the profile from the next boot on" },
+	{ "disable", "", 0, 0, ON_ANY | OPTION(RELOAD), ANY_FORMAT, false, verb_disable,
+	  "stop that, and remove the drop-ins" },
+	{ "validate", "[PROFILE]", 0, 1, ON_ANY, TEXT_OR_JSON, true, verb_validate, "check the profile alone" },
 	{ "show", "[PROFILE]", 0, 1, ON_SETTINGS, TEXT_OR_JSON, true, verb_show,
 	  "print the merged profile, with each value's source" },
-	{ "list", "", 0, 0, ON_A_HOST, TEXT_OR_JSON, true, verb_list, "list the profiles on offer" },
+	{ "list", "", 0, 0, ON_ANY, TEXT_OR_JSON, true, verb_list, "list the profiles on offer" },
 	{ "explain", "[SETTING]", 0, 1, ON_A_HOST, TEXT_OR_JSON, true, verb_explain,
 	  "say what a setting does, its values and its risks" },
 	{ "topology", "", 0, 0, ON_A_HOST, TEXT_OR_JSON, false, verb_topology,
@@ -52,7 +58,8 @@ static const struct verb {
 	  "save what hosttune reads, for --root and diff" },
 	{ "diff", "DIR [DIR]", 1, 2, OPTION(ROOT), TEXT_OR_JSON, false, verb_diff,
 	  "show how two snapshots, or one and this host, differ" },
-	{ "export", "", 0, 0, ON_SETTINGS, TEXT_ONLY, false, verb_export, "print this host's state as a profile" },
+	{ "export", "", 0, 0, ON_A_HOST | OPTION(ONLY), TEXT_ONLY, false, verb_export,
+	  "print this host's state as a profile" },
 	{ "import", "FILE", 1, 1, OPTION(ROOT), TEXT_ONLY, true, verb_import,
 	  "print a TuneD profile or a sysctl.conf as a profile" },
 };
@@ -176,18 +183,26 @@ static int dispatch(struct cli *cli, struct error *error)
 
 static int deliver_error(const struct options *options, const struct error *error)
 {
+	static const char *(*const formats[N_FORMATS])(const char *command, const struct error *error) = {
+		[FORMAT_JSON] = report_json_error,
+		[FORMAT_JUNIT] = report_junit_error,
+		[FORMAT_PROMETHEUS] = report_prometheus_error,
+		[FORMAT_LINE] = report_line_error,
+	};
 	struct error ignored;
 
 	output_diagnostic(report_text_error(error));
 	if (options->request.from_unit)
 		report_error_to_systemd(error);
-	if (options->format == FORMAT_JSON) {
-		const char *json = report_json_error(find_verb(options->verb) ? options->verb : NULL, error);
+	if (formats[options->format]) {
+		const char *text = formats[options->format](find_verb(options->verb) ? options->verb : NULL, error);
+		bool to_file = options->output && !str_in(options->output, WORDS("-", "/dev/stdout"));
 
-		io_write_all(STDOUT_FILENO, json, strlen(json));
+		if (!to_file || options->format == FORMAT_JSON)
+			io_write_all(STDOUT_FILENO, text, strlen(text));
 		/* An earlier run's result must not stay there as if it were this one's. */
-		if (options->output && !streq(options->output, "-"))
-			output_write(options, json, &ignored);
+		if (to_file)
+			output_write(options, text, &ignored);
 	}
 	return streq(options->verb, "exec") ? MAX((int)error->code, EXIT_EXEC_FAILED) : (int)error->code;
 }

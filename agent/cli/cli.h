@@ -18,6 +18,8 @@ int verb_plan(struct cli *cli, struct error *error);
 int verb_apply(struct cli *cli, struct error *error);
 int verb_verify(struct cli *cli, struct error *error);
 int verb_revert(struct cli *cli, struct error *error);
+int verb_enable(struct cli *cli, struct error *error);
+int verb_disable(struct cli *cli, struct error *error);
 int verb_validate(struct cli *cli, struct error *error);
 int verb_show(struct cli *cli, struct error *error);
 int verb_topology(struct cli *cli, struct error *error);

@@ -29,17 +29,22 @@ int cli_load_profile(struct cli *cli, struct host *facts, struct profile *ret, s
 
 int cli_report(struct cli *cli)
 {
+	static const char *(*const formats[N_FORMATS])(const struct outcome *outcome) = {
+		[FORMAT_JSON] = report_json,
+		[FORMAT_JUNIT] = report_junit,
+		[FORMAT_PROMETHEUS] = report_prometheus,
+		[FORMAT_LINE] = report_line,
+	};
 	const struct options *options = &cli->options;
 	struct text_style style = { options_have(options, OPTION(VERBOSE)), output_wants_color(options) };
 
 	if (options->request.from_unit)
 		report_to_systemd(&cli->outcome);
-	if (options->format == FORMAT_JSON) {
-		cli->outcome.host = host_name(&cli->host);
-		buf_add(&cli->out, report_json(&cli->outcome));
-	} else if (!options_have(options, OPTION(QUIET)) || options->output) {
+	cli->outcome.host = options->format == FORMAT_JSON ? host_name(&cli->host) : "";
+	if (formats[options->format])
+		buf_add(&cli->out, formats[options->format](&cli->outcome));
+	else if (!options_have(options, OPTION(QUIET)) || options->output)
 		buf_add(&cli->out, report_text(&cli->outcome, style));
-	}
 	return (int)outcome_exit_code(&cli->outcome);
 }
 

@@ -13,8 +13,9 @@ static const struct option_row {
 	const char *help;
 } rows[N_OPTIONS] = {
 	[OPTION_ROOT] = { "root", "DIR", "work on a host's tree instead of this host" },
+	[OPTION_IMAGE] = { "image", "DIR", "work on an OS tree that has not booted" },
 	[OPTION_FACT] = { "fact", "KEY=VALUE", "supply or override a fact that 'when' tests" },
-	[OPTION_FORMAT] = { "format", "FORMAT", "text or json" },
+	[OPTION_FORMAT] = { "format", "FORMAT", "text, json, junit, prometheus or line" },
 	[OPTION_OUTPUT] = { "output", "FILE", "write the result there, atomically" },
 	[OPTION_ONLY] = { "only", "KEY[,KEY]", "only these settings or sections" },
 	[OPTION_TIMEOUT] = { "timeout", "SECONDS", "how long to wait for the lock, systemd and NVML (30)" },
@@ -27,6 +28,7 @@ static const struct option_row {
 	[OPTION_DRY_RUN] = { "dry-run", NULL, "show what would be undone" },
 	[OPTION_GPU] = { "gpu", "N[,N...]", "run beside these GPUs, or that of local-rank" },
 	[OPTION_DEVICE] = { "device", "SELECTOR", "run beside these devices" },
+	[OPTION_REFRESH] = { "refresh", NULL, "for the units: do nothing before an apply or after a revert" },
 	[OPTION_FROM_UNIT] = { "from-unit", NULL, "for the units: log to the journal; reload during boot" },
 	[OPTION_VERIFY] = { "verify", NULL, "the same as the verb" },
 	[OPTION_VERBOSE] = { "verbose", NULL, "(-v) one line for each item" },
@@ -36,7 +38,7 @@ static const struct option_row {
 	[OPTION_VERSION] = { "version", NULL, "print the version" },
 };
 
-static const char *const format_names[N_FORMATS + 1] = { "text", "json" };
+static const char *const format_names[N_FORMATS + 1] = { "text", "json", "junit", "prometheus", "line" };
 static const char *const color_modes[] = { "auto", "always", "never", NULL };
 
 const char *option_name(enum option_id id)
@@ -110,6 +112,8 @@ static int take_value(struct options *options, enum option_id id, const char *te
 	switch (id) {
 	case OPTION_ROOT:
 		return set_root(options, HOST_TREE, text, error);
+	case OPTION_IMAGE:
+		return set_root(options, HOST_IMAGE, text, error);
 	case OPTION_FACT:
 		VEC_PUSH(options->facts, text);
 		return 0;
@@ -203,6 +207,7 @@ static void finish(struct options *options)
 	request->reload = options_have(options, OPTION(RELOAD));
 	request->last = options_have(options, OPTION(LAST));
 	request->dry_run = options_have(options, OPTION(DRY_RUN));
+	request->refresh = options_have(options, OPTION(REFRESH));
 	request->from_unit = options_have(options, OPTION(FROM_UNIT));
 }
 

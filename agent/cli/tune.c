@@ -1,5 +1,7 @@
 /* plan, apply, verify and revert: the verbs that run the engine. */
 #include "cli/cli.h"
+#include "deploy/image.h"
+#include "deploy/rivals.h"
 
 static int run(struct cli *cli, enum command command, struct error *error)
 {
@@ -9,6 +11,10 @@ static int run(struct cli *cli, enum command command, struct error *error)
 	if (cli_load_profile(cli, &cli->host, &profile, error) < 0 ||
 	    engine_run(&cli->host, &profile, &cli->options.request, &cli->outcome, error) < 0)
 		return -1;
+	if (command != COMMAND_APPLY && cli->host.mode == HOST_IMAGE && cli->options.request.only.n == 0)
+		image_report(&cli->host, &profile, &cli->outcome);
+	if (command != COMMAND_APPLY)
+		rivals_report(&cli->host, &profile, cli->options.request.only, &cli->outcome);
 	return cli_report(cli);
 }
 

@@ -269,3 +269,15 @@ int import_profile(struct host *host, const char *path, struct buf *out, struct 
 		return -1;
 	return import_file(host, file, out, error);
 }
+
+int import_for_host(struct host *host, const struct profile_file *file, struct entries *ret, struct error *error)
+{
+	struct import import = { host, file };
+
+	if (evaluate(&import, false, facts_get(host, "arch"), ret, error) < 0)
+		return -1;
+	/* Asked only where it matters, since it takes /proc/cpuinfo. */
+	if (import.asked_virtual && streq(facts_get(host, "virtual"), "true"))
+		return evaluate(&import, true, facts_get(host, "arch"), ret, error);
+	return 0;
+}

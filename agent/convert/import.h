@@ -1,6 +1,7 @@
 #pragma once
 
 #include "profile/files.h"
+#include "profile/merge.h"
 
 /*
  * Prints a TuneD profile (its file or its folder) or a sysctl.conf as a profile. Returns how many lines could not
@@ -9,3 +10,5 @@
 int import_profile(struct host *host, const char *path, struct buf *out, struct error *error);
 /* The same, for a file that has been read. */
 int import_file(struct host *host, const struct profile_file *file, struct buf *out, struct error *error);
+/* What such a file sets on this host. */
+int import_for_host(struct host *host, const struct profile_file *file, struct entries *ret, struct error *error);

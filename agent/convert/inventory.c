@@ -5,6 +5,7 @@
 #include "host/cmdline.h"
 #include "host/cpus.h"
 #include "host/pci_link.h"
+#include "host/selector.h"
 #include "resources/file.h"
 #include "settings/kernel_files.h"
 #include "util/number.h"
@@ -27,10 +28,11 @@ static const char *const untunable[] = {
 	"kernel.tainted",
 	"kernel.random.*",
 	"kernel.pty.nr",
-	"kernel.*_pid",
+	"kernel.ns_last_pid",
+	"kernel.cad_pid",
 	"kernel.*_next_id",
 	"kernel.sched_domain",
-	"kernel.*_count",
+	"kernel.*_detect_count",
 	"kernel.hung_task_warnings",
 	"kernel.perf_event_max_sample_rate",
 	"kernel.numa_balancing",
@@ -105,6 +107,8 @@ static void add_survey(struct inventory *inventory, struct host *host, const str
 	/* Which CPU has which IRQ differs from boot to boot, so only the policy is compared. */
 	bool as_a_whole = survey->way == SURVEY_IDLE || streq(key, ".irq_affinity");
 
+	if (value && survey->way == SURVEY_IDLE)
+		value = str_fmt("%s (%zu states disabled)", value, outcome_count(&look, STATUS_OK));
 	add(inventory, setting, "", as_a_whole ? value : NULL)->optional =
 		str_after(setting, "devices.") && !streq(key, ".count") && !as_a_whole;
 	VEC_FOREACH(item, look.items) {
@@ -179,6 +183,27 @@ static void add_platform(struct inventory *inventory, struct host *host)
 				true;
 }
 
+static void add_devices(struct inventory *inventory, struct host *host, const char *selector, struct map *seen)
+{
+	struct pci_list devices = selector_find(host, selector);
+
+	VEC_EACH(device, devices) {
+		struct pci_list ports = link_uplinks(host, device);
+
+		add(inventory, str_fmt("%s model", selector), device->name,
+		    str_fmt("%04x:%04x", pci_vendor(host, device), pci_device_id(host, device)))
+			->optional = true;
+		add(inventory, str_fmt("%s node", selector), device->name, str_fmt("%d", pci_node(host, device)))
+			->optional = true;
+		VEC_EACH(port, ports)
+			if (map_add(seen, port->name))
+				add(inventory, "switch uplink", port->name,
+				    str_fmt("%s x%u", link_speed_format(link_current(host, port, LINK_SPEED)),
+					    link_current(host, port, LINK_WIDTH)))
+					->optional = true;
+	}
+}
+
 struct inventory inventory_take(struct host *host)
 {
 	struct inventory inventory = { 0 };
@@ -186,6 +211,8 @@ struct inventory inventory_take(struct host *host)
 	struct map seen = { 0 };
 
 	add_platform(&inventory, host);
+	FOREACH_WORD(selector, WORDS("gpu", "nic"))
+		add_devices(&inventory, host, selector, &seen);
 	add_boot_arguments(&inventory, host);
 	add_sysctls(&inventory, host, SYSCTL_DIR, 0);
 	if (host->fault)

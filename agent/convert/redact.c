@@ -37,6 +37,31 @@ const char *redact_configuration(const char *path, const struct fs_file *file)
 	return file->size ? buf_text(&out) : ""; /* an empty unit is a masked one */
 }
 
+static bool rival_line_is_read(const char *path, const char *line)
+{
+	if (strstr(path, "/slurm"))
+		return str_matches(line, WORDS("PropagateResourceLimits*", "include *"));
+	if (strstr(path, "/tmpfiles.d/"))
+		return str_matches(line, WORDS("w* /sys/*", "w* /proc/sys/*"));
+	if (strstr(path, "cpufrequtils"))
+		return str_matches(line, WORDS("ENABLE=*", "GOVERNOR=*"));
+	return line[0] != '#' && line[0] != ';' && !str_after(line, "cmdline");
+}
+
+const char *redact_rival(const char *path, const struct fs_file *file)
+{
+	struct strv lines = str_lines(file->text);
+	struct buf out = { 0 };
+
+	VEC_EACH(line, lines) {
+		bool kept = rival_line_is_read(path, str_trim(line)) &&
+			    !str_matches(line, WORDS("*_key*", "*secret*", "*passw*"));
+
+		buf_fmt(&out, "%s\n", kept ? line : "");
+	}
+	return buf_text(&out);
+}
+
 const char *redact_kernel_value(const char *path, const struct fs_file *file)
 {
 	if (str_matches(path_base(path), WORDS("*_key", "*secret*", "*passw*", "*uuid*", "*guid*", "*serial*",
@@ -46,9 +71,23 @@ const char *redact_kernel_value(const char *path, const struct fs_file *file)
 													   NULL;
 }
 
+static bool names_a_secret(const char *name)
+{
+	return str_matches(name, WORDS("*passw*", "*pass", "*pw", "*pwd*", "*psk*", "*auth*", "*secret*", "*token*",
+				       "*key*", "*credential*", "*setenv", "*serial*", "*uuid*", "*machine_id", "ds"));
+}
+
+/* "user:password@host", but not the addresses in memmap=4G@16G. */
+static bool value_is_secret(const char *argument)
+{
+	return strstr(argument, "://") || strstr(argument, "UUID=") || strstr(argument, "/by-") ||
+	       (strchr(argument, '@') && !str_matches(argument, WORDS("pci=*", "memmap=*", "crashkernel=*", "cma=*")));
+}
+
 const char *redact_cmdline(UNUSED const char *path, const struct fs_file *file)
 {
 	const char *text = str_trim(file->text);
+	bool in_cloud_config = false;
 	struct strv kept = { 0 };
 
 	while (*text) {
@@ -60,10 +99,15 @@ const char *redact_cmdline(UNUSED const char *path, const struct fs_file *file)
 			quoted ^= text[length] == '"';
 		argument = str_slice(text, length);
 		text += length + strspn(text + length, " ");
-		if (strchr(argument, '=') && (strchr(argument, '@') || strstr(argument, "://") ||
-					      str_matches(str_until(argument, "="),
-							  WORDS("*passw*", "*pass", "*pwd*", "*secret*", "*token*",
-								"*key*", "*credential*", "*setenv", "*serial*", "ds"))))
+		/* The rest is for init or for cloud-init, and may be anything. */
+		if (str_after(argument, "--"))
+			break;
+		in_cloud_config |= str_after(argument, "cc:") != NULL;
+		if (in_cloud_config) {
+			in_cloud_config = !str_ends_with(argument, "end_cc");
+			continue;
+		}
+		if (strchr(argument, '=') && (names_a_secret(str_until(argument, "=")) || value_is_secret(argument)))
 			argument = str_fmt("%s=removed", str_until(argument + (*argument == '"'), "="));
 		VEC_PUSH(kept, argument);
 	}

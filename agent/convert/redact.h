@@ -7,6 +7,8 @@ typedef const char *redact_fn(const char *path, const struct fs_file *file);
 
 /* Only the lines that hosttune reads, each under its old number. */
 const char *redact_configuration(const char *path, const struct fs_file *file);
+/* Likewise for another tuner's files. */
+const char *redact_rival(const char *path, const struct fs_file *file);
 /* Keys and identifiers are left out, and so is whatever only root may read, unless it is a small number. */
 const char *redact_kernel_value(const char *path, const struct fs_file *file);
 /* The values of arguments that look like credentials, and of URLs. */

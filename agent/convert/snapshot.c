@@ -3,6 +3,7 @@
 #include "convert/mirror.h"
 #include "convert/redact.h"
 #include "engine/journal.h"
+#include "host/boot_entries.h"
 #include "host/conf.h"
 #include "host/cpus.h"
 #include "host/irq.h"
@@ -50,6 +51,13 @@ static const struct group {
 	{ "/etc", WORDS("hostname") },
 	{ "/etc", WORDS("security/limits.conf", "security/limits.d/", "security/limits.d/*.conf", "pam.d/*"),
 	  redact_configuration },
+	{ "/etc",
+	  WORDS("sysctl.conf", "sysfs.conf", "sysfs.d/*.conf", "default/cpufrequtils", "init.d/cpufrequtils",
+		"slurm*/*.conf", "tuned/active_profile", "tuned/*/tuned.conf", "tuned/profiles/*/tuned.conf"),
+	  redact_rival },
+	{ "/usr/lib/tuned", WORDS("*/tuned.conf", "profiles/*/tuned.conf"), redact_rival },
+	{ "/run/systemd/units", WORDS("invocation:tuned.service*/", "invocation:power-profiles-daemon.service*/") },
+	{ UNITS_ETC_DIR, WORDS("*.wants/*.service"), redact_configuration },
 	{ PROFILE_ETC_DIR, WORDS("*.yaml", "*/*.yaml", "*/*/*.yaml"), redact_private },
 	{ STATE_DIR, WORDS("journal.json"), redact_private },
 };
@@ -158,6 +166,9 @@ static void copy_configuration(struct copier *copier)
 	VEC_EACH(prefix, prefixes)
 		FOREACH_WORD(name, WORDS("systemd/*.conf", "systemd/*.conf.d/*.conf", "modprobe.d/*.conf"))
 			copy_glob(copier, str_fmt("%s%s", prefix, name), redact_configuration);
+	VEC_EACH(prefix, prefixes)
+		FOREACH_WORD(name, WORDS("sysctl.d/*.conf", "tmpfiles.d/*.conf"))
+			copy_glob(copier, str_fmt("%s%s", prefix, name), redact_rival);
 }
 
 /* sysfs is too large and too lively to copy whole, so the configured profile says which other files matter. */
@@ -171,6 +182,21 @@ static void copy_declared_files(struct copier *copier)
 	VEC_EACH(entry, profile.entries)
 		if (str_after(entry->setting, "sysfs."))
 			copy_glob(copier, entry->name, redact_kernel_value);
+}
+
+/* As one grub.cfg. They only tell pending from drift, so one that only root may read is no loss. */
+static void save_boot_entries(struct copier *copier)
+{
+	struct boot_entries entries;
+	struct buf lines = { 0 };
+
+	note_fault(copier);
+	entries = boot_entries_read(copier->host);
+	VEC_FOREACH(entry, entries)
+		buf_fmt(&lines, "linux /vmlinuz %s",
+			redact_cmdline(NULL, &(struct fs_file){ .text = str_copy(entry->cmdline) }));
+	if (!host_take_fault(copier->host) && lines.length)
+		put_text(copier, "/boot/grub/grub.cfg", lines.text);
 }
 
 /* What is saved in a form of our own. */
@@ -189,6 +215,7 @@ static void save_excerpts(struct copier *copier)
 		put_text(copier, "/proc/cpuinfo", first_cpu.text);
 	if (arch)
 		put_text(copier, SYSCTL_DIR "/kernel/arch", str_fmt("%s\n", arch));
+	save_boot_entries(copier);
 	FOREACH_WORD(index, WORDS("builtin", "dep"))
 		copy_glob(copier, str_fmt("/lib/modules/%s/modules.%s", str_or(release, "unknown"), index), NULL);
 

@@ -10,6 +10,9 @@
 
 static int load_file(struct tuned *tuned, const struct profile_file *file, unsigned depth, struct error *error);
 
+const char *const tuned_profile_dirs[] = { "/etc/tuned/profiles", "/etc/tuned", "/usr/lib/tuned/profiles",
+					   "/usr/lib/tuned", NULL };
+
 void tuned_lose(struct tuned *tuned, struct origin origin, const char *why)
 {
 	VEC_PUSH(tuned->losses, { origin, why });
@@ -144,7 +147,7 @@ static int include_profile(struct tuned *tuned, const struct profile_file *from,
 	int r;
 
 	name += optional;
-	FOREACH_WORD(dir, WORDS("/etc/tuned/profiles", "/etc/tuned", "/usr/lib/tuned/profiles", "/usr/lib/tuned"))
+	FOREACH_WORD(dir, tuned_profile_dirs)
 		VEC_PUSH(installed, str_fmt("%s/%s/tuned.conf", dir, name));
 	r = open_first(tuned, from, strv_from(WORDS(str_fmt("../%s/tuned.conf", name))), installed, at, &file, error);
 	if (r == 0 && !optional)

@@ -40,3 +40,6 @@ int tuned_load(struct tuned *tuned, const struct profile_file *file, struct erro
 const char *tuned_expand(struct tuned *tuned, const char *text);
 const struct tuned_option *tuned_get(const struct tuned_unit *unit, const char *key);
 void tuned_lose(struct tuned *tuned, struct origin origin, const char *why);
+
+/* Where TuneD looks for a profile by name, in order. */
+extern const char *const tuned_profile_dirs[];

@@ -1,6 +1,9 @@
 #include "engine/engine.h"
 
 #include "engine/run.h"
+#include "host/fs.h"
+#include "host/lock.h"
+#include "settings/setting.h"
 #include "util/clock.h"
 
 static void inspect(struct run *run, const struct layout *layout)
@@ -119,22 +122,50 @@ static void apply_phases(struct run *run)
 		reload_if_awaited(run);
 }
 
+/* Returns whether there is anything to do. Under the lock, so that no refresh slips in after a revert. */
+static bool begin_enforcing(struct run *run)
+{
+	struct host *host = run->host;
+	bool enforcing = fs_exists(host, ENFORCING_PATH);
+	int r = enforcing || run->request->refresh || host->files_only ? 0 : fs_replace(host, ENFORCING_PATH, "", 0644);
+
+	if (r < 0 || host->fault)
+		outcome_warn(
+			run->outcome, "hardware that appears later may not be tuned: %s",
+			str_or(host_take_fault(host), str_fmt("cannot write " ENFORCING_PATH ": %s", errno_text(r))));
+	return enforcing || !run->request->refresh;
+}
+
+static const struct profile *without_costly(const struct profile *profile)
+{
+	struct profile *cheap = NEW_FROM(struct profile, .name = profile->name);
+
+	VEC_EACH(entry, profile->entries)
+		if (!setting_of(entry->key)->costly)
+			VEC_PUSH(cheap->entries, entry);
+	return cheap;
+}
+
 int engine_run(struct host *host, const struct profile *profile, const struct request *request, struct outcome *outcome,
 	       struct error *error)
 {
-	CLEANUP(run_end) struct run run = { host, profile, request, outcome, .first_change = N_PHASES, .lock = -1 };
+	CLEANUP(run_end) struct run run = { host,
+					    request->refresh ? without_costly(profile) : profile,
+					    request,
+					    outcome,
+					    .first_change = N_PHASES,
+					    .lock = -1 };
 
 	if ((request->prune ? engine_check_sections(request->only, error) :
 			      validate_selection(profile, request->only, error)) < 0 ||
-	    ((request->only.n || host->mode == HOST_IMAGE) && engine_validate(profile, error) < 0) ||
-	    validate_on_host(host, profile, request->only, run.phases, error) < 0)
+	    ((request->only.n || host->files_only) && engine_validate(profile, error) < 0) ||
+	    validate_on_host(host, run.profile, request->only, run.phases, error) < 0 ||
+	    (request->command != COMMAND_VERIFY && run_begin(&run, error) < 0))
 		return -1;
-	if (request->command != COMMAND_VERIFY) {
-		if (run_begin(&run, error) < 0)
-			return -1;
+	if (request->command == COMMAND_APPLY && !begin_enforcing(&run))
+		return 0;
+	if (request->command != COMMAND_VERIFY && !request->refresh)
 		prune_stale(&run);
-	}
-
 	if (request->command == COMMAND_APPLY)
 		apply_phases(&run);
 	for (enum phase phase = 0; phase < PHASE_CHECKS && request->command != COMMAND_APPLY; phase++) {
@@ -142,7 +173,9 @@ int engine_run(struct host *host, const struct profile *profile, const struct re
 		if (request->command == COMMAND_PLAN)
 			plan_phase(&run, phase);
 	}
-	run.phases[PHASE_CHECKS] = layout_build(host, profile, request->only, PHASE_CHECKS);
+	/* They write nothing, so they are no part of a refresh, or of putting files in place. */
+	if (request->command != COMMAND_APPLY || !(request->refresh || host->files_only))
+		run.phases[PHASE_CHECKS] = layout_build(host, profile, request->only, PHASE_CHECKS);
 	inspect(&run, &run.phases[PHASE_CHECKS]);
 	collect_items(&run);
 	return 0;

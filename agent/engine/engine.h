@@ -9,6 +9,7 @@ struct request {
 	struct strv only; /* settings or sections; empty for all */
 	bool strict, atomic, prune, reload, last, dry_run;
 	bool from_unit; /* may reload systemd while the system is starting */
+	bool refresh;   /* only between an apply and a revert, and without the checks */
 	unsigned wait_ms;
 };
 

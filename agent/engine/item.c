@@ -7,7 +7,7 @@ const char *status_name(enum status status)
 
 const char *command_name(enum command command)
 {
-	return WORDS("plan", "apply", "verify", "revert")[command];
+	return WORDS("plan", "apply", "verify", "revert", "enable", "disable")[command];
 }
 
 const char *reason_name(enum reason reason)

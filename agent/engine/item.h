@@ -19,6 +19,9 @@ enum command {
 	COMMAND_APPLY,
 	COMMAND_VERIFY,
 	COMMAND_REVERT,
+	/* Only in an outcome: to the engine these are an apply and a revert of files alone. */
+	COMMAND_ENABLE,
+	COMMAND_DISABLE,
 };
 
 struct item {

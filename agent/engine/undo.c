@@ -1,5 +1,7 @@
 /* Which records to restore for revert and --atomic, and what that does to the journal. */
 #include "engine/restore.h"
+#include "host/fs.h"
+#include "host/lock.h"
 #include "resources/dropin.h"
 
 /* Drop-ins outlive the journal, and the original of each is its absence, so the disk speaks for them. */
@@ -32,7 +34,8 @@ static struct records selected(const struct run *run, struct records records)
 	struct records chosen = { 0 };
 
 	VEC_EACH(record, records)
-		if (setting_is_selected(run->request->only, record->setting))
+		if (setting_is_selected(run->request->only, record->setting) &&
+		    (!run->host->files_only || record->kind == &dropin_kind))
 			VEC_PUSH(chosen, record);
 	return chosen;
 }
@@ -122,6 +125,15 @@ void undo_note_reload(struct run *run)
 	}
 }
 
+/* Before the first write, or a refresh would put back what a revert that is cut short had undone. */
+static void end_enforcing(struct run *run)
+{
+	int r = fs_remove(run->host, ENFORCING_PATH);
+
+	if (r < 0)
+		run_stop(run, str_fmt("cannot remove " ENFORCING_PATH ": %s; nothing was changed", errno_text(r)));
+}
+
 int engine_revert(struct host *host, const struct request *request, struct outcome *outcome, struct error *error)
 {
 	CLEANUP(run_end) struct run run = { .host = host, .request = request, .outcome = outcome, .lock = -1 };
@@ -141,6 +153,7 @@ int engine_revert(struct host *host, const struct request *request, struct outco
 				request->last ? selected(&run, journal_squash(runs, n_runs)) : undo_originals(&run));
 
 	if (run_writes(&run)) {
+		end_enforcing(&run);
 		take_back(&run, runs, n_runs, steps, true);
 		if (request->last)
 			hand_down_vanished(&run, steps);

@@ -116,7 +116,7 @@ static struct item member_item(const struct run *run, const struct member *membe
 		.found = member->now.found,
 		.source = origin_format(claim->entry->origin),
 		.enforced = claim->enforce,
-		.warn_only = claim->warn_only,
+		.warn_only = claim->warn_only || (claim->lenient && !run->request->strict),
 		.message = member->now.message,
 		.noun = claim->noun,
 		.gpu = claim->gpu,

@@ -4,6 +4,7 @@
 
 #include "host/cpus.h"
 #include "host/fs.h"
+#include "host/program.h"
 #include "host/selector.h"
 #include "util/number.h"
 
@@ -99,6 +100,8 @@ static const char *find_arch(struct host *host)
 
 	if (host->mode == HOST_LIVE && uname(&names) == 0)
 		return str_copy(names.machine);
+	if (host->mode == HOST_IMAGE)
+		return program_native_arch(host);
 	arch = fs_line(host, "/proc/sys/kernel/arch"); /* since Linux 6.1 */
 	if (arch)
 		return arch;

@@ -71,6 +71,7 @@ int fs_replace(struct host *host, const char *path, const char *content, mode_t 
 /* Also removes what an interrupted fs_replace() left. A missing file is no error. */
 int fs_remove(struct host *host, const char *path);
 int fs_remove_dir(struct host *host, const char *path);
+int fs_set_mode(struct host *host, const char *path, mode_t mode);
 /* Creates directories on the way. -EEXIST if the name is taken. */
 int fs_symlink(struct host *host, const char *path, const char *target);
 /* Returns a descriptor for the directory. */

@@ -81,3 +81,13 @@ int fs_symlink(struct host *host, const char *path, const char *target)
 		return dir;
 	return symlinkat(target, dir, path_base(path)) < 0 ? -errno : 0;
 }
+
+int fs_set_mode(struct host *host, const char *path, mode_t mode)
+{
+	struct stat info;
+	CLEANUP_CLOSE int fd = fs_open(host, path, O_RDONLY, &info);
+
+	if (fd < 0)
+		return fd;
+	return fchmod(fd, mode) < 0 ? -errno : 0;
+}

@@ -33,9 +33,12 @@ int host_check_tree(struct host *host, struct error *error)
 
 int host_open(struct host *host, enum host_mode mode, const char *root, struct error *error)
 {
-	*host = (struct host){
-		.mode = mode, .root = "", .root_fd = -1, .running = mode == HOST_LIVE, .timeout_ms = 30000
-	};
+	*host = (struct host){ .mode = mode,
+			       .root = "",
+			       .root_fd = -1,
+			       .running = mode == HOST_LIVE,
+			       .files_only = mode == HOST_IMAGE,
+			       .timeout_ms = 30000 };
 	if (mode == HOST_NONE)
 		return 0;
 	if (mode == HOST_LIVE)

@@ -23,6 +23,7 @@ struct host {
 	const char *root; /* as the user gave it; "" when live */
 	int root_fd;
 	bool running;    /* its /proc is a real procfs */
+	bool files_only; /* only what lives in /etc is in play: in an image, and for enable and disable */
 	bool no_openat2; /* learnt on first use */
 	unsigned timeout_ms;
 	const char *fault;
@@ -35,6 +36,8 @@ struct host {
 		struct map vectors;
 		struct map files;
 		struct xid_log *xids;
+		struct irqbalance *irqbalance;
+		struct strv *wants_dirs;
 	} cache;
 
 	struct map facts;
@@ -42,6 +45,7 @@ struct host {
 	struct nvml *nvml;
 	struct sd_bus *bus;
 	int bus_error;
+	bool irqbalance_hangs;
 };
 
 int host_open(struct host *host, enum host_mode mode, const char *root, struct error *error);

@@ -47,3 +47,22 @@ unsigned link_maximum(struct host *host, struct pci_device *device, enum link_me
 
 	return other ? MIN(own, other) : own;
 }
+
+struct pci_list link_uplinks(struct host *host, struct pci_device *device)
+{
+	struct pci_list ports = pci_ancestors(host, device), uplinks = { 0 };
+
+	/* Downstream and upstream ports alternate, up to the root port. */
+	for (size_t i = 1; i + 1 < ports.n && pci_class(host, device) >> 8 != 0x0604; i += 2)
+		if (!pci_is_asleep(host, ports.at[i]))
+			VEC_PUSH(uplinks, ports.at[i]);
+	return uplinks;
+}
+
+unsigned link_uplink_maximum(struct host *host, struct pci_device *port, enum link_measure measure)
+{
+	unsigned own = measured(host, port, "max", measure),
+		 above = measured(host, pci_parent(host, port), "max", measure);
+
+	return MIN(own, above);
+}

@@ -12,6 +12,11 @@ unsigned link_current(struct host *host, const struct pci_device *device, enum l
 /* The lower of the maximums of the device and the port above it. */
 unsigned link_maximum(struct host *host, struct pci_device *device, enum link_measure measure);
 
+/* The upstream ports of the switches above the device. */
+struct pci_list link_uplinks(struct host *host, struct pci_device *device);
+/* link_maximum() for such a port. */
+unsigned link_uplink_maximum(struct host *host, struct pci_device *port, enum link_measure measure);
+
 /* "16", "2.5 GT/s" or "16.0 GT/s PCIe". 0 for anything else. */
 unsigned link_speed_parse(const char *text);
 const char *link_speed_format(unsigned speed);

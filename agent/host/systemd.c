@@ -150,6 +150,16 @@ int systemd_reload(struct host *host)
 					       NULL, NULL));
 }
 
+int systemd_set_running(struct host *host, const char *unit, bool running)
+{
+	int r = connect_manager(host);
+
+	if (r < 0)
+		return r;
+	return called(host, sd_bus_call_method(host->bus, SERVICE, MANAGER_PATH, SERVICE ".Manager",
+					       running ? "StartUnit" : "StopUnit", NULL, NULL, "ss", unit, "replace"));
+}
+
 const char *systemd_error(int error)
 {
 	return str_fmt("no answer from systemd (%s); try: systemctl is-system-running", errno_text(error));

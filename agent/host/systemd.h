@@ -21,6 +21,8 @@ int systemd_logind_removes_ipc(struct host *host, bool *ret);
 /* Whether the boot is still in progress. */
 bool systemd_is_starting(struct host *host);
 int systemd_reload(struct host *host);
+/* Queues a start or a stop. For hosttune's own triggers only. */
+int systemd_set_running(struct host *host, const char *unit, bool running);
 
 const char *systemd_error(int error);
 void systemd_close(struct host *host);

@@ -110,3 +110,41 @@ struct conf_lines unit_read(struct host *host, const char *unit, struct unit_fil
 		conf_read(host, path, &lines);
 	return lines;
 }
+
+static struct strv wants_dirs(struct host *host)
+{
+	if (!host->cache.wants_dirs) {
+		struct strv *dirs = NEW(struct strv), names = fs_list(host, UNITS_ETC_DIR);
+
+		VEC_EACH(name, names)
+			if (str_ends_with(name, ".wants") || str_ends_with(name, ".requires"))
+				VEC_PUSH(*dirs, str_fmt(UNITS_ETC_DIR "/%s", name));
+		/* A vendor's own links. The other targets there are the early boot's. */
+		VEC_PUSH(*dirs, "/usr/lib/systemd/system/multi-user.target.wants");
+		host->cache.wants_dirs = dirs;
+	}
+	return *host->cache.wants_dirs;
+}
+
+struct strv unit_links(struct host *host, const char *unit)
+{
+	struct strv dirs = wants_dirs(host), links = { 0 };
+
+	VEC_EACH(dir, dirs) {
+		const char *path = str_fmt("%s/%s", dir, unit), *target = fs_link(host, path);
+
+		if (target && !str_ends_with(target, "/dev/null"))
+			VEC_PUSH(links, path);
+	}
+	return links;
+}
+
+bool unit_is_wanted(struct host *host, const char *unit)
+{
+	return unit_links(host, unit).n > 0;
+}
+
+bool unit_is_running(struct host *host, const char *unit)
+{
+	return host->mode != HOST_IMAGE && fs_link(host, str_fmt("/run/systemd/units/invocation:%s", unit));
+}

@@ -130,29 +130,40 @@ static struct strv yaml_files(struct host *host, const char *dir)
 	return paths;
 }
 
-int profile_files_configured(struct host *host, struct profile_files *ret, struct error *error)
+static int add_file(struct host *host, const char *path, struct profile_files *files, struct error *error)
 {
-	struct strv paths = { 0 }, dropins = yaml_files(host, DROPIN_DIR);
+	const struct profile_file *file = NULL;
 
-	/* A dangling link is a profile that has gone missing, not the lack of one. */
-	if (fs_exists(host, PROFILE_CONFIGURED) || fs_link(host, PROFILE_CONFIGURED))
-		VEC_PUSH(paths, PROFILE_CONFIGURED);
-	VEC_EACH(path, dropins)
-		VEC_PUSH(paths, path);
+	if (profile_file_read(host, FILE_ON_HOST, path, (struct origin){ 0 }, &file, error) < 0)
+		return -1;
+	VEC_PUSH(*files, file);
+	return 0;
+}
+
+int profile_files_fragments(struct host *host, struct profile_files *files, struct error *error)
+{
+	struct strv paths = yaml_files(host, DROPIN_DIR);
+
 	if (host->fault)
 		return error_set(error, EXIT_TROUBLE, "%s", host_take_fault(host));
-	if (paths.n == 0)
+	VEC_EACH(path, paths)
+		if (add_file(host, path, files, error) < 0)
+			return -1;
+	return 0;
+}
+
+int profile_files_configured(struct host *host, struct profile_files *ret, struct error *error)
+{
+	/* A dangling link is a profile that has gone missing, not the lack of one. */
+	bool has_main = fs_exists(host, PROFILE_CONFIGURED) || fs_link(host, PROFILE_CONFIGURED);
+
+	if ((has_main && add_file(host, PROFILE_CONFIGURED, ret, error) < 0) ||
+	    profile_files_fragments(host, ret, error) < 0)
+		return -1;
+	if (ret->n == 0)
 		return error_set(error, EXIT_USAGE,
 				 "no profile is configured: searched %s and %s/*.yaml; name one, such as gpu-node",
 				 host_path(host, PROFILE_CONFIGURED), host_path(host, DROPIN_DIR));
-
-	VEC_EACH(path, paths) {
-		const struct profile_file *file = NULL;
-
-		if (profile_file_read(host, FILE_ON_HOST, path, (struct origin){ 0 }, &file, error) < 0)
-			return -1;
-		VEC_PUSH(*ret, file);
-	}
 	return 0;
 }
 

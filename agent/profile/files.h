@@ -47,5 +47,7 @@ int profile_file_read(struct host *host, enum file_place place, const char *path
 /* profile.yaml, then profile.d. It is an error if there are none. */
 int profile_files_configured(struct host *host, struct profile_files *ret, struct error *error);
 
+/* Appends those of profile.d. */
+int profile_files_fragments(struct host *host, struct profile_files *files, struct error *error);
 /* The built-in and installed profiles' names, sorted. */
 struct strv profile_names(struct host *host);

@@ -71,8 +71,9 @@ struct entry {
 	bool enforce;
 	bool warn_only;
 	struct origin origin;
-	const char *remark;    /* a comment for when it is printed */
-	const char *undecided; /* the fact that is needed to tell whether it applies, or NULL */
+	const char *remark;            /* a comment for when it is printed */
+	const char *undecided;         /* the fact that is needed to tell whether it applies, or NULL */
+	const struct entry *otherwise; /* what applies if it does not, or NULL */
 };
 
 /* The pattern with a name, or its placeholder, for the "*". */

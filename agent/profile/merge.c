@@ -74,10 +74,11 @@ static void drop_all(struct merge *merge, struct place place)
 }
 
 /* Either entry may be the one that applies, so the stricter decides how much it matters not to know. */
-static void keep_stricter_flags(struct entry *entry, const struct entry *earlier)
+static void remember_earlier(struct entry *entry, const struct entry *earlier)
 {
 	if (!entry->undecided || !earlier || !earlier->key)
 		return;
+	entry->otherwise = mem_copy(earlier, sizeof(*earlier));
 	entry->warn_only = entry->warn_only && earlier->warn_only;
 	if (earlier->required == REQUIRED_YES || entry->required == REQUIRED_NO)
 		entry->required = earlier->required;
@@ -101,7 +102,7 @@ static int add_entry(struct merge *merge, const struct key *key, const struct yn
 	if (key->type->list == LIST_ACCUMULATES)
 		entry->name = entry->constraint.one_of.at[0];
 	id = entry_id(key, entry->name);
-	keep_stricter_flags(entry, map_get(&merge->by_id, id));
+	remember_earlier(entry, map_get(&merge->by_id, id));
 	drop(map_get(&merge->by_id, id), (struct scope){ 0 });
 	map_set(&merge->by_id, id, entry);
 	VEC_PUSH(merge->entries, entry);

@@ -11,7 +11,15 @@ struct text_style {
 
 const char *report_text(const struct outcome *outcome, struct text_style style);
 const char *report_json(const struct outcome *outcome);
+const char *report_junit(const struct outcome *outcome);
+const char *report_prometheus(const struct outcome *outcome);
+const char *report_line(const struct outcome *outcome);
+
+/* The command may be NULL. */
 const char *report_json_error(const char *command, const struct error *error);
+const char *report_junit_error(const char *command, const struct error *error);
+const char *report_prometheus_error(const char *command, const struct error *error);
+const char *report_line_error(const char *command, const struct error *error);
 /* The message with its place, and the line that it points at. */
 const char *report_text_error(const struct error *error);
 

@@ -27,7 +27,7 @@ void report_to_systemd(const struct outcome *outcome)
 {
 	VEC_FOREACH(item, outcome->items) {
 		if (item->status == STATUS_CHANGED || (item->status == STATUS_PENDING && outcome->changed))
-			log_item(item, LOG_INFO, MESSAGE_ID_CHANGED);
+			log_item(item, LOG_NOTICE, MESSAGE_ID_CHANGED);
 		else if (item->status == STATUS_FAILED || item->status == STATUS_UNKNOWN ||
 			 item->status == STATUS_DRIFT)
 			log_item(item, item->status == STATUS_DRIFT || item->warn_only ? LOG_WARNING : LOG_ERR,

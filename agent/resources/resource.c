@@ -4,12 +4,13 @@
 #include "resources/file.h"
 #include "resources/gpu.h"
 #include "resources/irq.h"
+#include "resources/irq_ban.h"
 #include "resources/pci_bits.h"
 
 const struct resource_kind *resource_kind_find(const char *name)
 {
-	static const struct resource_kind *const kinds[] = { &file_kind, &pci_bits_kind, &irq_kind, &dropin_kind,
-							     &gpu_kind };
+	static const struct resource_kind *const kinds[] = { &file_kind,    &pci_bits_kind, &irq_kind,
+							     &irq_ban_kind, &dropin_kind,   &gpu_kind };
 
 	for (size_t i = 0; i < ELEMENTSOF(kinds); i++)
 		if (streq(kinds[i]->name, name))

@@ -115,6 +115,7 @@ struct claim {
 	bool required;
 	bool enforce;
 	bool warn_only;
+	bool lenient;  /* a warning only, but for --strict */
 	bool optional; /* no item at all if it is absent */
 
 	/* Replaces the test of the constraint. Gets what was read, and sets the verdict and what goes with it. */

@@ -1,4 +1,5 @@
 /* What the host was booted with, and what it has loaded since. */
+#include "host/boot_entries.h"
 #include "host/cmdline.h"
 #include "host/fs.h"
 #include "host/modules.h"
@@ -59,17 +60,53 @@ static struct marks mark_arguments(const struct entry *entry)
 	return marks;
 }
 
-static void expand_cmdline(struct expansion *expansion)
+static struct finding judge_cmdline(const char *cmdline, const char *phrase)
 {
-	const char *cmdline = fs_line(expansion->host, "/proc/cmdline"), *phrase = expansion->entry->name;
 	struct finding finding = { 0 };
 
-	if (!cmdline) {
-		finding = finding_unknown("there is no /proc/cmdline");
-	} else if (!cmdline_has(cmdline, phrase, &finding.found)) {
+	if (!cmdline_has(cmdline, phrase, &finding.found)) {
 		finding.verdict = VERDICT_DIFFERS;
 		finding.message = "put it in the boot loader's entry, after any other use of it, and reboot";
 	}
+	return finding;
+}
+
+static void claim_boot_entries(struct expansion *expansion, const char *phrase)
+{
+	struct boot_entries entries = boot_entries_read(expansion->host);
+
+	VEC_FOREACH(entry, entries)
+		claim_finding(expansion, judge_cmdline(entry->cmdline, phrase),
+			      str_fmt("%s in %s", phrase, entry->place));
+	if (entries.n == 0)
+		claim_finding(expansion, finding_unknown("the image has no GRUB or BLS entries; is its /boot mounted?"),
+			      phrase);
+}
+
+/* Entries that cannot be read leave it drift, which it is anyway. */
+static bool next_boot_has(struct host *host, const char *phrase)
+{
+	struct boot_entries entries = boot_entries_read(host);
+	bool has = !host_take_fault(host) && entries.n > 0;
+
+	VEC_FOREACH(entry, entries)
+		has = has && judge_cmdline(entry->cmdline, phrase).verdict == VERDICT_HOLDS;
+	return has;
+}
+
+static void expand_cmdline(struct expansion *expansion)
+{
+	const char *phrase = expansion->entry->name, *cmdline;
+	struct finding finding;
+
+	if (expansion->host->mode == HOST_IMAGE) {
+		claim_boot_entries(expansion, phrase);
+		return;
+	}
+	cmdline = fs_line(expansion->host, "/proc/cmdline");
+	finding = cmdline ? judge_cmdline(cmdline, phrase) : finding_unknown("there is no /proc/cmdline");
+	if (finding.verdict == VERDICT_DIFFERS && next_boot_has(expansion->host, phrase))
+		finding = (struct finding){ VERDICT_PENDING, .found = finding.found, .action = "reboot" };
 	claim_finding(expansion, finding, phrase);
 }
 
@@ -95,10 +132,12 @@ const struct setting boot_settings[] = {
 			    "must come in "
 			    "that order, as in \"hugepagesz=1G hugepages=2\". A later use of an argument overrules it, "
 			    "except "
-			    "for those that repeat, such as pci= and console=.",
+			    "for those that repeat, such as pci= and console=. It is pending if every GRUB or BLS "
+			    "entry has it.",
 		.phase = PHASE_CHECKS,
 		.expand = expand_cmdline,
 		.marks = mark_arguments,
+		.on_disk = true,
 	},
 	{},
 };

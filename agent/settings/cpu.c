@@ -41,7 +41,7 @@ static void expand_per_policy(struct expansion *expansion)
 		claim_absent(expansion,
 			     "no cpufreq driver: the hypervisor or the firmware controls the CPUs' frequency");
 	VEC_EACH(dir, policies) {
-		const char *path = str_fmt("%s/%s", dir, setting_of(expansion->entry->key)->path);
+		const char *path = str_fmt("%s/%s", dir, path_base(setting_file(expansion->entry)));
 		const char *target = path_base(str_ends_with(dir, "/cpufreq") ? path_dir(dir) : dir);
 
 		claim_add(expansion, file_resource(path), target)->noun = "policies";
@@ -91,7 +91,7 @@ const struct setting cpu_settings[] = {
 		.key.risk = "With performance, idle CPUs draw more power.",
 		.phase = PHASE_MAIN,
 		.expand = expand_per_policy,
-		.path = "scaling_governor",
+		.path = CPU_DIR "/*/scaling_governor",
 		.late = true,
 	},
 	{
@@ -103,7 +103,7 @@ const struct setting cpu_settings[] = {
 		.key.risk = "Under the performance governor the kernel takes only performance.",
 		.phase = PHASE_MAIN,
 		.expand = expand_per_policy,
-		.path = "energy_performance_preference",
+		.path = CPU_DIR "/*/energy_performance_preference",
 		.late = true,
 	},
 	{

@@ -3,6 +3,7 @@
 
 #include "host/nvidia.h"
 #include "host/selector.h"
+#include "resources/probe.h"
 #include "settings/devices.h"
 #include "util/number.h"
 
@@ -129,7 +130,27 @@ static struct finding check_links(struct expansion *expansion, UNUSED struct pci
 
 static void expand_links(struct expansion *expansion)
 {
+	struct claims *claims = &expansion->claims;
+
 	check_each(expansion, NVML_LINK_COUNT, check_links);
+	if (!constraint_holds(&expansion->entry->constraint, "max") || expansion->host->fault)
+		return;
+	/* For the same reason, all that a GPU reports may be fewer than its twin has. */
+	VEC_EACH(claim, *claims) {
+		struct finding finding = resource_read(expansion->host, &claim->resource);
+
+		VEC_EACH(other, *claims) {
+			const char *most = resource_read(expansion->host, &other->resource).found;
+
+			if (finding.verdict != VERDICT_HOLDS || number_or(most, 0) <= number_or(finding.found, 0) ||
+			    pci_device_id(expansion->host, pci_find(expansion->host, other->target)) !=
+				    pci_device_id(expansion->host, pci_find(expansion->host, claim->target)))
+				continue;
+			finding.verdict = VERDICT_DIFFERS;
+			finding.message = str_fmt("%s has %s; try: nvidia-smi nvlink --status", other->target, most);
+			claim->resource = probe_resource(finding);
+		}
+	}
 }
 
 static const char *events_in_words(uint64_t events)
@@ -268,7 +289,8 @@ const struct setting gpu_settings[] = {
 		GPU_CHECK("nvlinks"),
 		.key.type = &type_number,
 		.key.choices = WORDS("max"),
-		.key.help = "How many of the GPU's NVLinks are up. max is all that it reports. A GPU that reports none "
+		.key.help = "How many of the GPU's NVLinks are up. max is all that it reports, and no fewer than a GPU "
+			    "of the same model has. A GPU that reports none "
 			    "has 0, unless required is false.",
 		.expand = expand_links,
 	},

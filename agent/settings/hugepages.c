@@ -171,6 +171,7 @@ const struct setting hugepage_settings[] = {
 		.phase = PHASE_MAIN,
 		.expand = expand_hugepages,
 		.named = true,
+		.costly = true,
 	},
 	{},
 };

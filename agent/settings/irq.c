@@ -2,6 +2,8 @@
 
 #include "host/cpus.h"
 #include "host/fs.h"
+#include "host/irqbalance.h"
+#include "resources/irq_ban.h"
 #include "settings/devices.h"
 
 /* One way for a vector to be right. */
@@ -99,6 +101,21 @@ static struct placement place(const char *policy, const struct home *home, struc
 	return placement;
 }
 
+/* A mask that is right will not stay so unless a running irqbalance has been told. */
+static void claim_ban(struct expansion *expansion, struct pci_device *device, const struct resource *irq)
+{
+	const struct irq_place *place = irq->data;
+	struct claim *claim;
+
+	if (!irqbalance_pid(expansion->host) || resource_read(expansion->host, irq).verdict == VERDICT_SKIPPED)
+		return;
+	claim = claim_add(expansion, irq_ban_resource(expansion->host, place->number),
+			  str_fmt("%s in irqbalance", irq->id));
+	claim_on_device(expansion, claim, device)->noun = "IRQs in irqbalance";
+	claim->constraint = constraint_exact("banned");
+	claim->want = "banned";
+}
+
 static void claim_vector(struct expansion *expansion, struct pci_device *device, const struct home *home,
 			 struct irq_vector vector)
 {
@@ -117,6 +134,7 @@ static void claim_vector(struct expansion *expansion, struct pci_device *device,
 	claim->judge = judge_affinity;
 	claim->veto = veto_affinity;
 	claim->data = placements;
+	claim_ban(expansion, device, &resource);
 }
 
 static bool any_in_use(struct host *host, struct irq_vectors vectors)
@@ -170,7 +188,7 @@ const struct setting irq_settings[] = {
 			"not isolated; an IRQ that is already among them is not rewritten. spread: one such CPU for "
 			"each "
 			"vector, evenly. A list is exact. Vectors that the kernel manages and shared legacy lines are "
-			"skipped as immovable.",
+			"skipped as immovable. A running irqbalance is told to leave the others alone.",
 		.key.risk = "A short list can overload those CPUs, or run out of interrupt vectors.",
 		.phase = PHASE_IRQS,
 		.expand = expand_affinity,

@@ -83,8 +83,32 @@ static struct finding judge_link(struct expansion *expansion, struct pci_device 
 	};
 }
 
+/* A switch's uplink carries the device's traffic too. It gets an item only if it is degraded. */
+static void claim_uplinks(struct expansion *expansion, struct map *seen, struct pci_device *device,
+			  enum link_measure measure)
+{
+	struct pci_list ports = link_uplinks(expansion->host, device);
+
+	VEC_EACH(port, ports) {
+		unsigned current = link_current(expansion->host, port, measure),
+			 maximum = link_uplink_maximum(expansion->host, port, measure);
+		struct finding finding = { .state = number_format(current),
+					   .message = str_fmt(
+						   "the link of a switch above %s trained below what both ends can do",
+						   device->name) };
+		struct claim *claim;
+
+		if (current == 0 || current >= maximum || !map_add(seen, port->name))
+			continue;
+		claim = claim_finding(expansion, finding, port->name);
+		claim->constraint = constraint_exact(number_format(maximum));
+		claim->want = constraint_describe(&claim->constraint, claim->show);
+	}
+}
+
 static void expand_link(struct expansion *expansion)
 {
+	struct map seen = { 0 };
 	const struct entry *entry = expansion->entry;
 	enum link_measure measure = entry->key->type == &type_width ? LINK_WIDTH : LINK_SPEED;
 	struct pci_list devices = devices_won(expansion);
@@ -100,6 +124,8 @@ static void expand_link(struct expansion *expansion)
 		claim_on_device(expansion, claim, device)->constraint = constraint;
 		if (maximum)
 			claim->want = constraint_describe(&constraint, claim->show);
+		if (maximum && constraint_holds(&entry->constraint, "max"))
+			claim_uplinks(expansion, &seen, device, measure);
 	}
 }
 
@@ -112,14 +138,16 @@ const struct setting link_settings[] = {
 		LINK_CHECK("width"),
 		.key.type = &type_width,
 		.key.help =
-			"The lanes of the device's own link. max is the lower maximum of its two ends. A GPU whose "
+			"The lanes of the device's own link. max is the lower maximum of its two ends, and covers the "
+			"switches above. A GPU whose "
 			"link has also "
 			"slowed down, and that is not known to be busy, is taken to be idle and draws only a warning.",
 	},
 	{
 		LINK_CHECK("speed"),
 		.key.type = &type_speed,
-		.key.help = "The speed of the device's own link. max is the lower maximum of its two ends. A GPU below "
+		.key.help = "The speed of the device's own link. max is the lower maximum of its two ends, and covers "
+			    "the switches above. A GPU below "
 			    "it that is "
 			    "not known to be busy draws only a warning.",
 	},

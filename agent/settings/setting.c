@@ -24,7 +24,7 @@ struct claims setting_expand(struct host *host, const struct profile *profile, c
 	struct expansion expansion = { host, profile, entry, { 0 } };
 	const struct setting *setting = setting_of(entry->key);
 
-	if (host->mode == HOST_IMAGE && !setting->on_disk)
+	if (host->files_only && !setting->on_disk)
 		claim_finding(&expansion, finding_skipped(REASON_AT_BOOT, NULL), "");
 	else
 		setting->expand(&expansion);
@@ -34,6 +34,13 @@ struct claims setting_expand(struct host *host, const struct profile *profile, c
 		claim_finding(&expansion, finding_unknown(host_take_fault(host)), "");
 	}
 	return expansion.claims;
+}
+
+const char *setting_file(const struct entry *entry)
+{
+	const struct setting *setting = setting_of(entry->key);
+
+	return setting->path && setting->named ? entry->name : setting->path;
 }
 
 struct claim *claim_add(struct expansion *expansion, struct resource resource, const char *target)

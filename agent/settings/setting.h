@@ -28,10 +28,11 @@ struct setting {
 	struct key key; /* first, so that an entry's key leads back here */
 	void (*expand)(struct expansion *expansion);
 	struct marks (*marks)(const struct entry *entry); /* optional */
-	const char *path;                                 /* for expand_file(), or as the expand function sees fit */
+	const char *path; /* the kernel's file, or a glob; for a named setting, the directory that its names lie in */
 	enum phase phase;
 	bool named;   /* the profile names the thing outright, so its absence is probably a typo */
 	bool on_disk; /* it lives in /etc, so an image has it too */
+	bool costly;  /* trying it disturbs a busy host, so a refresh does not */
 	bool late;    /* an earlier phase's write may make it appear */
 };
 
@@ -49,6 +50,9 @@ static inline const struct setting *setting_of(const struct key *key)
 
 /* The entry's claims on this host. If the host cannot be read, that is one claim which is unknown. */
 struct claims setting_expand(struct host *host, const struct profile *profile, const struct entry *entry);
+
+/* The kernel's file that takes the entry's value as it is, perhaps as a glob; or NULL. */
+const char *setting_file(const struct entry *entry);
 
 /* For expand functions. */
 

@@ -99,7 +99,20 @@ static void claim_wrapped(struct expansion *expansion)
 		"the kernel log has wrapped, so earlier Xids of this boot are not counted; try: journalctl -k -g Xid");
 
 	finding.warning = finding.message;
-	claim_finding(expansion, finding, "kernel log")->warn_only = true;
+	/* The log of any host wraps in time, so it fails only a profile that asks for a count. */
+	claim_finding(expansion, finding, "kernel log")->lenient = !expansion->entry->name;
+}
+
+/* What Xid 79 reports, for when the log no longer has it. */
+static void claim_lost_gpus(struct expansion *expansion)
+{
+	struct strv known = fs_list(expansion->host, NVIDIA_PROC_DIR "/gpus");
+	struct finding finding = { VERDICT_DIFFERS, .found = "gone",
+				   .message = "the driver lists it, but it is no longer on the bus; restart the host" };
+
+	VEC_EACH(address, known)
+		if (!pci_find(expansion->host, address))
+			claim_finding(expansion, finding, address)->want = "present";
 }
 
 static struct finding unreadable_log(struct host *host, int error)
@@ -119,6 +132,8 @@ static void expand_xid(struct expansion *expansion)
 
 	if (claim_if_no_nvidia(expansion))
 		return;
+	if (has_defaults)
+		claim_lost_gpus(expansion);
 	r = xid_read(expansion->host, &log);
 	if (r < 0) {
 		claim_finding(expansion, unreadable_log(expansion->host, r), "");
@@ -132,8 +147,8 @@ static void expand_xid(struct expansion *expansion)
 			claim_count(expansion, count, true);
 	}
 	if (expansion->claims.n == 0)
-		claim_finding(expansion, (struct finding){ .found = "none" }, "");
-	if (has_defaults && log->wrapped)
+		claim_finding(expansion, (struct finding){ .found = log->wrapped ? "none lately" : "none" }, "");
+	if (log->wrapped)
 		claim_wrapped(expansion);
 }
 
@@ -144,8 +159,10 @@ const struct setting xid_settings[] = {
 		.key.choices = WORDS("auto"),
 		.key.check_only = true,
 		.key.help = "The driver's error reports (Xids) of this boot, for each GPU, from the kernel log. Those "
-			    "of the hardware (48, 64, 74, 79, 95, 119) are drift; the others are warnings. So is a log "
-			    "that has wrapped. Lines written from user space do not count.",
+			    "of the hardware (48, 64, 74, 79, 95, 119) are drift; and so is a GPU that has left the "
+			    "bus; the others are warnings. "
+			    "A log that has wrapped is unknown, which fails only --strict or a ceiling. Lines written "
+			    "from user space do not count.",
 		.phase = PHASE_CHECKS,
 		.expand = expand_xid,
 	},

@@ -9,10 +9,8 @@ struct map_slot {
 
 static struct map_slot *find(const struct map *map, const char *key)
 {
-	uint64_t hash = UINT64_C(14695981039346656037); /* FNV-1a */
+	uint64_t hash = str_hash(key);
 
-	for (const char *c = key; *c; c++)
-		hash = (hash ^ (unsigned char)*c) * UINT64_C(1099511628211);
 	for (hash ^= hash >> 32;; hash++) {
 		struct map_slot *slot = &map->slots[hash & (map->capacity - 1)];
 

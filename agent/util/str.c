@@ -172,6 +172,16 @@ const char *str_nearest(const char *text, const char *const *words)
 	return nearest;
 }
 
+/* FNV-1a */
+uint64_t str_hash(const char *text)
+{
+	uint64_t hash = UINT64_C(14695981039346656037);
+
+	for (; *text; text++)
+		hash = (hash ^ (unsigned char)*text) * UINT64_C(1099511628211);
+	return hash;
+}
+
 const char *path_base(const char *path)
 {
 	const char *slash = strrchr(path, '/');

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -60,6 +61,7 @@ bool str_matches(const char *text, const char *const *patterns);
 /* The word that the text is probably a misspelling of, or NULL. */
 const char *str_nearest(const char *text, const char *const *words);
 size_t str_distance(const char *a, const char *b);
+uint64_t str_hash(const char *text);
 
 const char *path_base(const char *path);
 char *path_dir(const char *path);

@@ -174,8 +174,8 @@ each move only as far as they must.
 	The CPUs that handle the device's interrupts. local: any that are beside the device, online and not
 	isolated; an IRQ that is already among them is not rewritten. spread: one such CPU for each vector,
 	evenly. A list is exact. Vectors that the kernel manages and shared legacy lines are skipped as
-	immovable. Takes local, spread or a CPU list such as 0-7,16. Risk: A short list can overload those
-	CPUs, or run out of interrupt vectors.
+	immovable. A running irqbalance is told to leave the others alone. Takes local, spread or a CPU list
+	such as 0-7,16. Risk: A short list can overload those CPUs, or run out of interrupt vectors.
 
 *devices.SELECTOR.aspm*
 	PCIe link power saving, on every link from the device up to its root port. It is judged from each
@@ -201,14 +201,14 @@ each move only as far as they must.
 	keeps control of ASPM, as on many servers; devices.SELECTOR.aspm works there too.
 
 *devices.SELECTOR.link\_width* (check only)
-	The lanes of the device's own link. max is the lower maximum of its two ends. A GPU whose link has
-	also slowed down, and that is not known to be busy, is taken to be idle and draws only a warning.
-	Takes max or a number of lanes, also as min and max.
+	The lanes of the device's own link. max is the lower maximum of its two ends, and covers the
+	switches above. A GPU whose link has also slowed down, and that is not known to be busy, is taken to
+	be idle and draws only a warning. Takes max or a number of lanes, also as min and max.
 
 *devices.SELECTOR.link\_speed* (check only)
-	The speed of the device's own link. max is the lower maximum of its two ends. A GPU below it that is
-	not known to be busy draws only a warning. Takes max or a speed in GT/s (2.5, 5, 8, 16, 32, 64),
-	also as min and max.
+	The speed of the device's own link. max is the lower maximum of its two ends, and covers the
+	switches above. A GPU below it that is not known to be busy draws only a warning. Takes max or a
+	speed in GT/s (2.5, 5, 8, 16, 32, 64), also as min and max.
 
 *limits.memlock*
 	How much memory a process may lock, soft and hard, in login sessions (PAM, root included) and as
@@ -282,7 +282,8 @@ each move only as far as they must.
 *cmdline* (check only)
 	Boot arguments. The list adds to an inherited one. An entry is a phrase whose arguments must come in
 	that order, as in "hugepagesz=1G hugepages=2". A later use of an argument overrules it, except for
-	those that repeat, such as pci= and console=. Takes a list of boot arguments.
+	those that repeat, such as pci= and console=. It is pending if every GRUB or BLS entry has it. Takes
+	a list of boot arguments.
 
 *devices.SELECTOR.persistence*
 	Whether the NVIDIA driver keeps the GPU initialised while nobody uses it. Without that it starts
@@ -301,8 +302,9 @@ each move only as far as they must.
 	Multi-instance mode. A change that awaits a reboot is pending. Takes true or false.
 
 *devices.SELECTOR.nvlinks* (check only)
-	How many of the GPU's NVLinks are up. max is all that it reports. A GPU that reports none has 0,
-	unless required is false. Takes max or a whole number, also as min and max.
+	How many of the GPU's NVLinks are up. max is all that it reports, and no fewer than a GPU of the
+	same model has. A GPU that reports none has 0, unless required is false. Takes max or a whole
+	number, also as min and max.
 
 *devices.SELECTOR.p2p* (check only)
 	Whether the GPU can read and write each other GPU that the selector matches. Takes true or false.
@@ -333,8 +335,9 @@ each move only as far as they must.
 
 *nvidia.xid* (check only)
 	The driver's error reports (Xids) of this boot, for each GPU, from the kernel log. Those of the
-	hardware (48, 64, 74, 79, 95, 119) are drift; the others are warnings. So is a log that has wrapped.
-	Lines written from user space do not count. Takes auto.
+	hardware (48, 64, 74, 79, 95, 119) are drift; and so is a GPU that has left the bus; the others are
+	warnings. A log that has wrapped is unknown, which fails only --strict or a ceiling. Lines written
+	from user space do not count. Takes auto.
 
 *nvidia.xid.CODE* (check only)
 	How many Xids with that code one GPU may have; more are drift. Other codes are judged as under auto.

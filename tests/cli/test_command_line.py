@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 import generate
-from harness import BINARY, ENVIRONMENT, TOP, run, state, tune
+from harness import BINARY, BUILD, ENVIRONMENT, TOP, run, state, tune
 
 PROFILES = sorted((TOP / "profiles").glob("*.yaml"))
 PROFILE_SCHEMA = jsonschema.Draft7Validator(json.loads((TOP / "schemas/profile.schema.json").read_text()))
@@ -126,9 +126,9 @@ def test_the_manual_has_every_verb_and_option():
 
 def test_install_and_uninstall(tmp_path):
     def make(target):
-        subprocess.run(["make", "-s", "-C", TOP, target, f"BUILD={BINARY.parents[1]}", f"DESTDIR={tmp_path}",
+        subprocess.run(["make", "-s", "-C", TOP, target, f"BUILD={BUILD}", f"DESTDIR={tmp_path}",
                         "PREFIX=/opt/ht"], check=True, env=ENVIRONMENT)
-        return {str(path.relative_to(tmp_path / "opt/ht")) for path in tmp_path.rglob("*") if path.is_file()}
+        return {str(path.relative_to(tmp_path / "opt/ht")) for path in tmp_path.rglob("*") if not path.is_dir()}
 
     assert make("install") >= {"sbin/hosttune", "share/man/man8/hosttune.8", "share/man/man5/hosttune-profile.5"}
     assert "ExecStart=/opt/ht/sbin/hosttune " in (tmp_path / "opt/ht/lib/systemd/system/hosttune.service").read_text()

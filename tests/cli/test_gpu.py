@@ -16,7 +16,7 @@ def gpus(host):
 
 
 def test_a_healthy_host_passes_and_nothing_is_written(gpus):
-    result = verify(gpus, "include: [gpu-health]")
+    result = verify(gpus, "include: [gpu-health]", "--strict")
     assert result.statuses() == {"ok", "skipped"} and result.item(status="skipped")["setting"].endswith("manager")
     assert not any(item["enforced"] for item in result.items())
     assert tune(gpus, "apply", "gpu-health").writes == []
@@ -30,6 +30,7 @@ def test_a_healthy_host_passes_and_nothing_is_written(gpus):
     ("mig: false", dict(mig="1 1"), 1, "true", "-mig 0"),
     ("nvlinks: 18", dict(links="1 " * 17 + "0"), 1, "17", "nvlink --status"),
     ("nvlinks: max", dict(links="1 " * 17 + "0"), 1, "17", "18 NVLinks"),
+    ("nvlinks: max", dict(links="1 " * 12), 1, "12", "has 18"),
     ("nvlinks: max", dict(links="error 3"), 1, "0", None),
     ("p2p: true", dict(unreachable="0x43"), 1, "false", "with 0000:43:00.0;"),
     ("throttled: false", dict(events=0x80), 1, "true", "power brake"),
@@ -142,5 +143,20 @@ def test_xids(gpus):
 def test_a_log_that_has_wrapped_or_cannot_be_read(gpus):
     log(gpus, first=5000)
     assert "wrapped" in verify(gpus, "nvidia: {xid: auto}").json["warnings"][0]
+    verify(gpus, "nvidia: {xid: auto}", "--strict", code=4)
+    verify(gpus, "nvidia: {xid: {79: 0}}", code=4)
     (gpus / "dev/kmsg").unlink()
     verify(gpus, "nvidia: {xid: auto}", code=4)
+
+
+def test_a_gpu_that_has_left_the_bus(gpus):
+    (gpus / f"sys/bus/pci/devices/{GPU0}").unlink()
+    assert verify(gpus, "include: [gpu-health]", code=1).item(status="drift")["target"] == GPU0
+
+
+def test_a_narrow_link_above_the_gpu(gpus):
+    gpus.fill(gpus.paths["0000:11:00.0"], current_link_width=8)
+    item = verify(gpus, "include: [gpu-health]", code=1).item(status="drift")
+    assert (item["target"], item["found"], item["want"]) == ("0000:11:00.0", "8", "16")
+    gpus.fill(gpus.paths["0000:10:01.0"], max_link_width=8)  # so that is all that the slot has
+    verify(gpus, "include: [gpu-health]")

@@ -41,7 +41,9 @@ def test_snapshots_of_captures(archive, tmp_path):
 
 def test_no_secrets_or_serial_numbers(host):
     add_driver(host).add_service("slurmd", "Environment=TOKEN=SECRET\nLimitMEMLOCK=1G")
-    host.write("proc/cmdline", "ro iommu=pt rd.iscsi.password=SECRET ds=nocloud;s=http://SECRET/")
+    host.write("proc/cmdline", "ro iommu=pt rd.iscsi.password=SECRET ds=nocloud;s=http://SECRET/ rootpw=SECRET "
+               "root=UUID=SECRET cc: {password: SECRET} end_cc memmap=4G@16G -- --token SECRET")
+    host.write("etc/slurm/slurm.conf", "AccountingStoragePass=SECRET")
     host.write("proc/sys/net/ipv4/tcp_fastopen_key", "SECRET")
     host.write("sys/class/dmi/id/product_serial", "SECRET")
     host.write("proc/cpuinfo", "processor : 0\nSerial : SECRET")
@@ -51,6 +53,7 @@ def test_no_secrets_or_serial_numbers(host):
     config.write_bytes(config.read_bytes()[:0x104] + b"SECRET" + config.read_bytes()[0x10a:])
     copy = snapshot(host)
     assert subprocess.run(["grep", "-rl", "SECRET", copy.root], capture_output=True).stdout == b""
+    assert copy.read("proc/cmdline").endswith(" memmap=4G@16G")
     assert "LimitMEMLOCK=1G" in copy.read("usr/lib/systemd/system/slurmd.service")
 
 
@@ -76,6 +79,8 @@ def test_twins_give_no_output(host, twin):
 
 @pytest.mark.parametrize("path, value, line", [
     (f"sys/bus/pci/devices/{GPU0}/current_link_width", 8, f"devices.gpu.link_width {GPU0} 16 -> 8"),
+    ("sys/bus/pci/devices/0000:11:00.0/current_link_width", 8, "switch uplink 0000:11:00.0 32 GT/s x16 -> 32 GT/s x8"),
+    (f"sys/bus/pci/devices/{GPU0}/device", "0x2335", f"gpu model {GPU0} 10de:2330 -> 10de:2335"),
     (f"{THP}/enabled", "[always] madvise never", "memory.thp madvise -> always"),
     ("proc/sys/vm/swappiness", 1, "sysctl.vm.swappiness 60 -> 1"),
     ("proc/sys/kernel/osrelease", "6.2.0", "kernel 6.1.0 -> 6.2.0"),

@@ -1,6 +1,6 @@
 """NVIDIA's driver on a generated host, with tests/support/nvml.c for its library."""
 
-from harness import BUILD, REPORT_SCHEMA, run
+from harness import BUILD, EMULATED, REPORT_SCHEMA, run
 
 HEALTHY = dict(handle="", persistence=1, power=700000, power_range="200000 700000", ecc="1 1", mig="0 0",
                links="1 " * 18, events=1, clocks="1980 1980 1755 1755", utilization="0 0", fabric="0 0")
@@ -28,7 +28,7 @@ def add_driver(host):
 def live(host, *arguments, env=None, library=True, **options):
     """Without --root, but with the tree in place of this machine's files. Only for verbs that read."""
     return run(*arguments, **options, env={"FAULT_ROOT": str(host.root), "NVML_STANDIN": str(host / "nvml"),
-                                           "LD_LIBRARY_PATH": str(BUILD / "nvml") if library else ""} | (env or {}))
+                                           "LD_LIBRARY_PATH": f"{EMULATED or BUILD}/nvml" if library else ""} | (env or {}))
 
 
 def verify(host, profile, *arguments, code=0, **options):

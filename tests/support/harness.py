@@ -11,7 +11,8 @@ import jsonschema
 
 TOP = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("HOSTTUNE_BUILD", TOP / "build"))
-BINARY = BUILD / "sanitized/hosttune"
+EMULATED = os.environ.get("HOSTTUNE_EMULATED")
+BINARY = Path(EMULATED, "run") if EMULATED else BUILD / "sanitized/hosttune"
 REPORT_SCHEMA = jsonschema.Draft7Validator(json.loads((TOP / "schemas/report.schema.json").read_text()))
 SANITIZER_EXIT = 99
 ENVIRONMENT = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "UBSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}",
@@ -67,7 +68,9 @@ def run(*arguments, stdin="", faults=(), env=None, binary=BINARY, log=None, **op
     assert not WRITING_VERBS & set(arguments) or {"--root", "--image"} & set(arguments), "never tune this machine"
     environment = ENVIRONMENT | (env or {})
     if faults or log or "FAULT_ROOT" in environment:
-        environment |= {"LD_PRELOAD": str(BUILD / "faults.so"), "FAULTS": "\n".join(faults)}
+        environment["FAULTS"] = "\n".join(faults)
+        environment |= {"QEMU_SET_ENV": f"LD_PRELOAD={EMULATED}/faults.so"} if EMULATED else \
+            {"LD_PRELOAD": str(BUILD / "faults.so")}
     if log:
         log.write_text("")
         environment["FAULT_LOG"] = str(log)

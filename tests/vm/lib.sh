@@ -70,3 +70,4 @@ silence_systemd() { # covers its socket with one that accepts, and never answers
 	python3 -c 'import socket, time; s = socket.socket(socket.AF_UNIX); s.bind("/run/silent"); s.listen(99); time.sleep(999)' &
 	eventually 30 mount --bind /run/silent /run/systemd/private
 }
+has() { [[ $("${@:2}") == "$1" ]] || { "${@:2}" && false; }; } # EXPECTED COMMAND...; for eventually

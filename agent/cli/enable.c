@@ -1,0 +1,20 @@
+/* enable and disable. */
+#include "deploy/enable.h"
+
+#include "cli/cli.h"
+
+int verb_enable(struct cli *cli, struct error *error)
+{
+	cli->outcome.command = COMMAND_ENABLE;
+	cli->options.request.command = COMMAND_APPLY;
+	if (deploy_enable(&cli->host, cli_argument(cli), &cli->options.request, &cli->outcome, error) < 0)
+		return -1;
+	return cli_report(cli);
+}
+
+int verb_disable(struct cli *cli, struct error *error)
+{
+	cli->outcome.command = COMMAND_DISABLE;
+	cli->options.request.command = COMMAND_REVERT;
+	return deploy_disable(&cli->host, &cli->options.request, &cli->outcome, error) < 0 ? -1 : cli_report(cli);
+}

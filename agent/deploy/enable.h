@@ -1,0 +1,12 @@
+#pragma once
+
+/* Enforcing a profile at boot, and ceasing to. Neither changes kernel state. An error means that nothing was changed.
+ */
+
+#include "engine/engine.h"
+
+/* For NULL, keeps the profile that is configured. */
+int deploy_enable(struct host *host, const char *reference, const struct request *request, struct outcome *outcome,
+		  struct error *error);
+/* Removes the drop-ins too, but keeps the profile. */
+int deploy_disable(struct host *host, const struct request *request, struct outcome *outcome, struct error *error);

@@ -1,0 +1,136 @@
+#include "deploy/image.h"
+
+#include "engine/engine.h"
+#include "host/fs.h"
+#include "host/program.h"
+#include "host/units.h"
+#include "settings/setting.h"
+
+struct item *boot_item(struct outcome *outcome, const char *setting, const char *target, const char *want)
+{
+	VEC_PUSH(outcome->items, { setting, target, STATUS_OK, want, want, .enforced = true, .gpu = -1 });
+	return &outcome->items.at[outcome->items.n - 1];
+}
+
+static void set_drift(struct item *item, const char *found, const char *message)
+{
+	item->status = STATUS_DRIFT;
+	item->found = found;
+	item->message = message;
+}
+
+static void note_fault(struct host *host, struct item *item)
+{
+	if (!host->fault)
+		return;
+	item->status = STATUS_UNKNOWN;
+	item->found = NULL;
+	item->message = host_take_fault(host);
+}
+
+/* The program that the unit applies the profile with, or NULL. An empty ExecStart= drops those before it. */
+static const char *unit_program(struct conf_lines lines)
+{
+	const char *program = NULL;
+
+	VEC_FOREACH(line, lines) {
+		struct strv words = str_split(str_or(line->value, ""), BLANKS);
+
+		if (!streq(line->section, "Service") || !streq(line->key, "ExecStart"))
+			continue;
+		if (words.n == 0 || strv_contains(words, "apply"))
+			program = words.n ? words.at[0] + strspn(words.at[0], "-@:+!") : NULL;
+	}
+	return program;
+}
+
+static const char *check_unit(struct host *host, struct item *item)
+{
+	struct unit_file file = unit_find(host, BOOT_UNIT);
+	const char *program = file.path ? unit_program(unit_read(host, BOOT_UNIT, file)) : NULL;
+
+	if (!file.path)
+		set_drift(item, "not installed", "install hosttune's package in the image");
+	else if (file.masked)
+		set_drift(item, "masked", str_fmt("remove %s", file.path));
+	else if (!program)
+		set_drift(item, "overridden", "no ExecStart= of it runs hosttune apply; see its drop-ins");
+	else if (!unit_is_wanted(host, BOOT_UNIT))
+		set_drift(item, "disabled", "run: hosttune enable --image DIR");
+	note_fault(host, item);
+	return program;
+}
+
+static const char *find_binary(struct host *host, const char *program)
+{
+	if (program && program[0] == '/')
+		return program;
+	FOREACH_WORD(path, WORDS("/usr/local/sbin/hosttune", "/usr/local/bin/hosttune", "/usr/bin/hosttune"))
+		if (fs_exists(host, path))
+			return path;
+	return "/usr/sbin/hosttune";
+}
+
+static void check_binary(struct host *host, struct item *item)
+{
+	const char *path = item->target, *arch = program_arch(host, path), *native = program_native_arch(host);
+	struct strv missing;
+	struct stat info;
+
+	if (!fs_check(host, path, fs_stat(host, path, &info)))
+		set_drift(item, "missing", "there is no such binary; install hosttune's package in the image");
+	else if (!S_ISREG(info.st_mode) || !(info.st_mode & 0111) || info.st_size == 0)
+		set_drift(item, "not executable", "install hosttune's package again");
+	else if (arch && native && !streq(arch, native))
+		set_drift(item, str_fmt("built for %s", arch), str_fmt("the image is for %s", native));
+	else if ((missing = program_missing_libraries(host, path)).n > 0)
+		set_drift(item, "cannot start", str_fmt("the image lacks %s", strv_join(missing, ", ")));
+	note_fault(host, item);
+}
+
+static bool asks_as_much(const struct entry *configured, const struct entry *entry)
+{
+	const struct constraint *has = &configured->constraint, *wants = &entry->constraint;
+	bool implied = configured->enforce && configured->key == entry->key && streq(configured->name, entry->name);
+
+	VEC_EACH(value, has->one_of)
+		implied = implied && constraint_holds(wants, value);
+	return implied &&
+	       (has->one_of.n > 0 || ((!wants->min || constraint_holds(wants, has->min)) &&
+				      (!wants->max || constraint_holds(wants, has->max)) && wants->one_of.n == 0));
+}
+
+static void check_profile(struct host *host, const struct profile *profile, struct item *item)
+{
+	struct strv lacking = { 0 };
+	struct profile configured;
+	struct error error;
+
+	if (profile_load(host, host, settings_keys(), NULL, &configured, &error) < 0 ||
+	    engine_validate(&configured, &error) < 0) {
+		set_drift(item, configured.files.n ? "invalid" : "missing",
+			  str_also(origin_format(error.origin), error.message));
+		item->status = error.code == EXIT_TROUBLE ? STATUS_UNKNOWN : STATUS_DRIFT;
+		return;
+	}
+	VEC_EACH(entry, profile->entries) {
+		bool covered = !entry->enforce || streq(profile->name, configured.name);
+
+		VEC_EACH(other, configured.entries)
+			covered = covered || asks_as_much(other, entry);
+		if (!covered)
+			VEC_PUSH(lacking, entry->setting);
+	}
+	if (lacking.n)
+		set_drift(item, "another", str_fmt("it would not apply %s", strv_join(lacking, ", ")));
+	else if (configured.entries.n == 0)
+		set_drift(item, "empty", "it has no settings");
+}
+
+void image_report(struct host *host, const struct profile *profile, struct outcome *outcome)
+{
+	const char *program = check_unit(host, boot_item(outcome, "boot.unit", BOOT_UNIT, "enabled"));
+
+	check_binary(host, boot_item(outcome, "boot.binary", find_binary(host, program), "present"));
+	check_profile(host, profile, boot_item(outcome, "boot.profile", PROFILE_CONFIGURED, "valid"));
+}

@@ -1,0 +1,29 @@
+#pragma once
+
+/* Whatever else on a host sets a declared value differently. */
+
+#include "engine/item.h"
+#include "profile/profile.h"
+
+/* Adds a warning for each; or, when an image is judged, drift for each that would win. */
+void rivals_report(struct host *host, const struct profile *profile, struct strv only, struct outcome *outcome);
+
+/* The rest is between rivals.c and rival_sources.c. */
+
+/* One value that something else writes. */
+struct rival {
+	const char *path;        /* of the kernel's file; a glob */
+	struct constraint value; /* empty if it is not known */
+	const char *who;         /* a file and line, or a unit */
+	bool is_later;           /* it writes after hosttune.service has */
+};
+
+struct rivals {
+	struct rival *at;
+	size_t n;
+	size_t capacity;
+};
+
+struct rivals rivals_find(struct host *host);
+/* Where Slurm is told to give jobs the memlock of the host that they came from, or NULL. */
+const char *rivals_slurm_propagation(struct host *host);

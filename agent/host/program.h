@@ -1,0 +1,13 @@
+#pragma once
+
+/* What an image's programs are built for, read from their files. */
+
+#include "host/host.h"
+#include "util/str.h"
+
+/* As uname spells it. NULL for what is not an ELF file of a known kind. */
+const char *program_arch(struct host *host, const char *path);
+/* That of the image's own init or shell. */
+const char *program_native_arch(struct host *host);
+/* The shared libraries that it names and the image lacks. None if the image has no C library to go by. */
+struct strv program_missing_libraries(struct host *host, const char *path);

@@ -1,0 +1,72 @@
+/* One line, fit to be a scheduler's reason for a drain. It has no values in it, since those may vary from run to run.
+ */
+#include "report/report.h"
+
+#include "util/map.h"
+#include "util/utf8.h"
+
+#define MAX_LENGTH 200
+#define ROOM_FOR_COUNT 20
+
+/* Plain ASCII, without what a shell or Slurm's own output would take for syntax. */
+static const char *finished(const char *text)
+{
+	char *line = str_fmt("hosttune: %s", text);
+
+	for (char *c = line; *c; c++)
+		if (!strchr(LETTERS DIGITS " .,:;_+-*/=@()[]", *c))
+			*c = '?';
+	return str_fmt("%s\n", utf8_shorten(line, MAX_LENGTH));
+}
+
+/* The device, if all of the setting's items with that status are about one. */
+static const char *only_device(const struct outcome *outcome, const struct item *first)
+{
+	const char *device = str_until(first->target, " ");
+
+	VEC_FOREACH(item, outcome->items)
+		if (item->status == first->status && streq(item->setting, first->setting) &&
+		    !str_after(item->target, device))
+			return NULL;
+	return str_only(device, HEX_DIGITS ":.") && strchr(device, '.') ? device : NULL;
+}
+
+const char *report_line(const struct outcome *outcome)
+{
+	static const enum status order[] = { STATUS_FAILED, STATUS_DRIFT, STATUS_UNKNOWN, STATUS_PENDING };
+	struct buf text = { 0 };
+	size_t left_out = 0;
+
+	for (size_t i = 0; i < ELEMENTSOF(order); i++) {
+		struct map seen = { 0 };
+
+		VEC_FOREACH(item, outcome->items) {
+			const char *device, *part;
+
+			if (item->status != order[i] || item->warn_only || !map_add(&seen, item->setting))
+				continue;
+			device = left_out ? NULL : only_device(outcome, item);
+			part = str_fmt("%s%s%s",
+				       seen.used > 1 ? ", " :
+						       str_fmt("%s%s ", text.length ? "; " : "", status_name(order[i])),
+				       item->setting, device ? str_fmt(" (%s)", device) : "");
+			if (left_out || (text.length && strlen("hosttune: ") + text.length + strlen(part) >
+								MAX_LENGTH - ROOM_FOR_COUNT))
+				left_out++;
+			else
+				buf_add(&text, part);
+		}
+	}
+	if (left_out)
+		buf_fmt(&text, " and %zu more", left_out);
+	if (!text.length)
+		buf_add(&text, outcome_is_vacuous(outcome) ? "nothing was checked" :
+			       outcome->incomplete         ? "did not finish" :
+							     "ok");
+	return finished(text.text);
+}
+
+const char *report_line_error(UNUSED const char *command, const struct error *error)
+{
+	return finished(str_fmt("error: %s", str_also(origin_format(error->origin), error->message)));
+}

@@ -1,0 +1,127 @@
+/*
+ * A ban is an entry in irqbalance's own list. That list holds only about 120 IRQs, and a host with RDMA adapters has
+ * more; for those, smp_affinity is made read-only. irqbalance writes that file, and we use smp_affinity_list.
+ */
+#include "resources/irq_ban.h"
+
+#include <errno.h>
+
+#include "host/fs.h"
+#include "host/irq.h"
+#include "host/irqbalance.h"
+#include "util/number.h"
+
+/* A list dies with its daemon, and a later one's may hold someone else's ban of the same IRQ. */
+struct ban {
+	unsigned pid, irq;
+};
+
+static const char *mask_path(const struct ban *ban)
+{
+	return str_fmt("%s/smp_affinity", irq_dir(ban->irq));
+}
+
+/* Where the kernel manages the vector, it has made both files read-only itself. */
+static bool is_sealed(struct host *host, const struct ban *ban)
+{
+	struct stat mask, list;
+
+	return fs_stat(host, mask_path(ban), &mask) == 0 && !(mask.st_mode & 0222) &&
+	       fs_stat(host, str_fmt("%s_list", mask_path(ban)), &list) == 0 && (list.st_mode & 0222);
+}
+
+static int read_list(struct host *host, const struct ban *ban, struct strv *ret)
+{
+	*ret = (struct strv){ 0 };
+	return ban->pid == irqbalance_pid(host) ? irqbalance_bans(host, ret) : 0;
+}
+
+static const char *no_answer(int error)
+{
+	return str_fmt("cannot ask irqbalance, which may move it: %s",
+		       error == -EACCES ? "that takes root" : errno_text(error));
+}
+
+static void ban_read(struct host *host, const struct resource *resource, struct finding *finding)
+{
+	const struct ban *ban = resource->data;
+	struct strv bans;
+	int r = read_list(host, ban, &bans);
+
+	if (host->mode != HOST_LIVE)
+		*finding = finding_offline(host, "irqbalance");
+	else if (is_sealed(host, ban) && (ban->pid != irqbalance_pid(host) || irqbalance_heeds_modes(host)))
+		finding->state = "banned";
+	else if (r < 0)
+		*finding = finding_unknown(no_answer(r));
+	else
+		finding->state = strv_contains(bans, number_format(ban->irq)) ? "banned" : "balanced";
+}
+
+static int ban_write(struct host *host, const struct resource *resource, const char *state, struct write_result *result)
+{
+	const struct ban *ban = resource->data;
+	const char *number = number_format(ban->irq);
+	bool banning = streq(state, "banned");
+	struct strv bans, wanted = { 0 };
+	int r;
+
+	host->cache.irqbalance = NULL; /* the list is replaced whole, so start from the latest */
+	r = read_list(host, ban, &bans);
+	VEC_EACH(other, bans)
+		if (!streq(other, number))
+			VEC_PUSH(wanted, other);
+	if (banning)
+		VEC_PUSH(wanted, number);
+	if (r == 0 && wanted.n != bans.n)
+		r = irqbalance_set_bans(host, wanted);
+	if (banning && r == -E2BIG && irqbalance_heeds_modes(host))
+		r = fs_set_mode(host, mask_path(ban), 0444);
+	else if (!banning && r == 0 && is_sealed(host, ban))
+		r = fs_set_mode(host, mask_path(ban), 0644);
+	if (r < 0)
+		result->message = r == -E2BIG ?
+					  "irqbalance's list of bans is full; give it a --policyscript, or stop it" :
+					  no_answer(r);
+	return r;
+}
+
+/* Before the mask is set, so that irqbalance cannot move it in between. */
+static int ban_rank(UNUSED struct host *host, UNUSED const struct resource *resource, const char *state)
+{
+	return streq(state, "banned") ? -1 : 1;
+}
+
+static struct resource resource_of(struct ban ban)
+{
+	return (struct resource){ &irq_ban_kind, str_fmt("irqbalance %u", ban.irq), mem_copy(&ban, sizeof(ban)) };
+}
+
+static const char *ban_lasting_name(UNUSED struct host *host, const struct resource *resource)
+{
+	const struct ban *ban = resource->data;
+
+	return str_fmt("%u/%u", ban->pid, ban->irq);
+}
+
+static bool ban_from_name(UNUSED struct host *host, const char *name, struct resource *resource)
+{
+	struct ban ban = { (unsigned)number_or(path_dir(name), 0), (unsigned)number_or(path_base(name), 0) };
+
+	*resource = resource_of(ban);
+	return ban.pid && ban.irq;
+}
+
+const struct resource_kind irq_ban_kind = {
+	.name = "irqbalance",
+	.read = ban_read,
+	.write = ban_write,
+	.rank = ban_rank,
+	.lasting_name = ban_lasting_name,
+	.from_name = ban_from_name,
+};
+
+struct resource irq_ban_resource(struct host *host, unsigned irq)
+{
+	return resource_of((struct ban){ irqbalance_pid(host), irq });
+}

@@ -1,0 +1,91 @@
+#!/usr/bin/python
+"""Applies the configured profile. In check mode, plans the one that the role would have installed."""
+
+from __future__ import annotations
+
+import glob
+import json
+import os
+import tempfile
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule  # type: ignore[import]
+
+DOCUMENTATION = """
+module: hosttune_apply
+short_description: Apply hosttune's configured profile
+options:
+  argv: {description: The command with its options, type: list, elements: str, required: true}
+  profile: {description: The text of profile.yaml, which check mode has not installed, type: str, required: true}
+  enable: {description: Enforce it at boot too, type: bool, default: true}
+  prune: {description: Restore settings that have left the profile, type: bool, default: false}
+"""
+
+
+def hosttune(module: AnsibleModule, *arguments: str) -> dict[str, Any]:
+    _, out, err = module.run_command([*module.params["argv"], *arguments, "--format=json"], expand_user_and_vars=False)
+    try:
+        report: dict[str, Any] = json.loads(out)
+    except ValueError:
+        module.fail_json(msg=f"hosttune gave no report: {err}")
+    if "error" in report:
+        module.fail_json(msg=err.strip())
+    return report
+
+
+def root_of(module: AnsibleModule) -> str:
+    argv: list[str] = module.params["argv"]
+    return argv[argv.index("--root") + 1] if "--root" in argv else ""
+
+
+def plan(module: AnsibleModule, options: list[str]) -> dict[str, Any]:
+    """The new profile, and then profile.d, as the real run will find them."""
+    fragments = sorted(glob.glob(os.path.abspath(root_of(module) + "/etc/hosttune/profile.d/*.yaml")))
+    with tempfile.TemporaryDirectory() as directory:
+        for name, text in (("profile.yaml", module.params["profile"]),
+                           ("all.yaml", json.dumps({"include": ["./profile.yaml", *fragments]}))):
+            with open(f"{directory}/{name}", "w", encoding="utf-8") as file:
+                file.write(text)
+        return hosttune(module, "plan", f"{directory}/all.yaml", *options)
+
+
+def actions_of(items: list[dict[str, Any]]) -> list[str]:
+    return sorted({item["action"] for item in items if item["action"]} |
+                  {"reload" for item in items if item.get("reload_first")})
+
+
+def diff_of(items: list[dict[str, Any]]) -> dict[str, str]:
+    return {side: "".join(f"{item['setting']} {item['target']}".strip() + f": {item[field]}\n" for item in items)
+            for side, field in (("before", "found"), ("after", "want"))}
+
+
+def main() -> None:
+    module = AnsibleModule(supports_check_mode=True, argument_spec={
+        "argv": {"type": "list", "elements": "str", "required": True},
+        "profile": {"type": "str", "required": True},
+        "enable": {"type": "bool", "default": True},
+        "prune": {"type": "bool", "default": False},
+    })
+    options = ["--prune"] if module.params["prune"] else []
+    enabling = module.params["enable"] and not glob.glob(root_of(module) + "/etc/systemd/system/*.wants/hosttune.service")
+    if module.check_mode:
+        report = plan(module, options)
+        written = [item for item in report["items"] if item["status"] == "drift" and item["enforced"]]
+    else:
+        report = hosttune(module, "apply", *options)
+        written = [item for item in report["items"] if item["status"] in ("changed", "pending") and report["changed"]]
+    for warning in report["warnings"]:
+        module.warn(warning)
+    result = {"changed": report["changed"] or enabling, "summary": report["summary"],
+              "actions": actions_of(report["items"]), "diff": diff_of(written) if module._diff else None}
+    if enabling and not module.check_mode and report["exit_code"] == 0:
+        report = hosttune(module, "enable")
+    if report["exit_code"] != 0:
+        problems = [f"{item['setting']} {item['target']}: {item['message']}" for item in report["items"]
+                    if item["status"] in ("failed", "unknown")]
+        module.fail_json(msg="; ".join(problems or report["warnings"]), **result)
+    module.exit_json(**result)
+
+
+if __name__ == "__main__":
+    main()

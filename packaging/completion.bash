@@ -1,0 +1,27 @@
+# shellcheck shell=bash
+# Completion for hosttune(8). Verbs, options, profiles and settings come from the binary itself.
+
+_hosttune() {
+	local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} verbs verb='' word words
+	verbs=$("$1" --help 2>/dev/null | sed -n 's/^  \([a-z]\+\) .*/\1/p')
+	for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
+		[[ $verb || $'\n'$verbs$'\n' != *$'\n'$word$'\n'* ]] || verb=$word
+	done
+
+	case $previous:$current:$verb in
+	--format:*) words='text json junit prometheus line' ;;
+	--color:*) words='auto always never' ;;
+	--root:* | --image:* | --output:*) words='' ;;
+	*:-*:*) words=$("$1" ${verb:+"$verb"} --help 2>/dev/null | grep -o '^  --[a-z-]*') ;;
+	--only:* | *:explain) words=$("$1" explain 2>/dev/null | cut -d' ' -f1) ;;
+	*:) words=$verbs ;;
+	*:plan | *:apply | *:verify | *:validate | *:show | *:enable) words=$("$1" list 2>/dev/null | cut -d' ' -f1) ;;
+	*) words='' ;;
+	esac
+	COMPREPLY=()
+	for word in $words; do
+		[[ $word != "$current"* ]] || COMPREPLY+=("$word")
+	done
+}
+
+complete -o default -F _hosttune hosttune

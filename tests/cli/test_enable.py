@@ -1,0 +1,110 @@
+import os
+import shutil
+import subprocess
+
+import pytest
+import yaml
+
+from harness import MAX_MAP_COUNT, fault, run, state, tune
+from images import BOOT_LINK, UNIT, install
+
+PROFILE = "etc/hosttune/profile.yaml"
+
+
+@pytest.fixture
+def installed(host):
+    return install(host)
+
+
+def is_enabled(host):
+    if not shutil.which("systemctl"):
+        return (host / BOOT_LINK).is_symlink()
+    return subprocess.run(["systemctl", f"--root={host.root}", "-q", "is-enabled", "hosttune"]).returncode == 0
+
+
+def test_enable_writes_only_files_and_disable_takes_them_back(installed):
+    before = state(installed)
+    result = tune(installed, "enable", "gpu-node")
+    assert all("/etc/" in path for path in result.writes) and is_enabled(installed)
+    assert os.readlink(installed / BOOT_LINK) == f"/{UNIT}"
+    assert yaml.safe_load(installed.read(PROFILE)) == {"include": ["gpu-node"]}
+    assert "memlock unlimited" in installed.read("etc/security/limits.d/90-hosttune-memlock.conf")
+    again = tune(installed, "enable", "gpu-node")
+    assert again.writes == [] and not again.json["changed"]
+    tune(installed, "disable")
+    assert not is_enabled(installed) and state(installed).keys() - before.keys() == {PROFILE}
+    assert not tune(installed, "disable").json["changed"]
+
+
+def test_disable_leaves_the_kernel_and_the_way_back(installed):
+    tune(installed, "enable", "gpu-node")
+    tune(installed, "apply")
+    tune(installed, "disable")
+    assert installed.read(MAX_MAP_COUNT) == "262144"
+    tune(installed, "revert")
+    assert installed.read(MAX_MAP_COUNT) == "65530"
+
+
+def test_a_file_is_copied_with_its_includes(installed, tmp_path):
+    site = tmp_path / "site"
+    (site / "parts").mkdir(parents=True)
+    (site / "main.yaml").write_bytes("# é\r\ninclude: [gpu-node, &a 'parts/a.yaml']\r\noverrides:\r\n"
+                                     "- when: {arch: aarch64}\r\n  include:\r\n  - >-\r\n    b.yaml\r\n  - *a\r\n"
+                                     .encode("utf-16"))
+    (site / "parts/a.yaml").write_text("include: ../b.yaml\nmemory: {thp: never}")
+    (site / "b.yaml").write_text("sysctl: {vm.swappiness: 7}")
+
+    def wants(*profile):
+        return [(entry["setting"], entry["want"]) for entry in tune(installed, "show", *profile).json["settings"]]
+
+    expected = wants(site / "main.yaml")
+    tune(installed, "enable", site / "main.yaml")
+    shutil.rmtree(site)
+    assert wants() == expected and ("sysctl.vm.swappiness", "7") in expected
+    copies = list((installed / "etc/hosttune").rglob("*.yaml"))
+    assert len(copies) == 3 and all(path.read_text().startswith("# managed by hosttune") for path in copies)
+    tune(installed, "enable", "gpu-node")
+    assert os.listdir(installed / "etc/hosttune") == ["profile.yaml"]
+
+
+def test_someone_elses_profile_is_kept(installed):
+    tune(installed, "enable", code=2)
+    installed.write(PROFILE, "memory: {thp: never}")
+    assert "not managed" in tune(installed, "enable", "gpu-node", code=1).json["error"]["message"]
+    assert not is_enabled(installed)
+    tune(installed, "enable")
+    assert is_enabled(installed) and installed.read(PROFILE) == "memory: {thp: never}"
+
+
+def test_nothing_is_changed_unless_it_can_work(host):
+    assert "not installed" in tune(host, "enable", "gpu-node", code=1).json["error"]["message"]
+    install(host).write("etc/hosttune/profile.d/50-site.yaml", "sysctl: {vm.max_map_count: 100}")
+    before = state(host)
+    assert "cannot hold together" in tune(host, "enable", "gpu-node", code=2).json["error"]["message"]
+    tune(host, "enable", "memory: {thp: sometimes}", code=2)
+    tune(host, "enable", "memory: {thp: never}", code=4, faults=[fault("write", "*profile.yaml*", "ENOSPC")])
+    assert state(host) == before and not is_enabled(host)
+
+
+def test_a_refresh_acts_only_between_an_apply_and_a_revert(installed):
+    def refreshed():
+        installed.write(MAX_MAP_COUNT, 65530)
+        tune(installed, "apply", None, "--refresh")
+        return installed.read(MAX_MAP_COUNT) == "262144"
+
+    tune(installed, "enable", "gpu-node")
+    assert not refreshed()
+    for ending in ["revert"], ["revert", None, "--last"], ["disable"], ["enable", "gpu-training"]:
+        tune(installed, "apply")
+        tune(installed, "revert", None, "--dry-run")
+        assert refreshed()
+        tune(installed, *ending)
+        assert not refreshed()
+
+
+def test_a_refresh_never_compacts_memory(installed):
+    installed.write(PROFILE, "memory: {hugepages: {2M: 8}}")
+    tune(installed, "apply")
+    installed.write("sys/devices/system/node/node0/hugepages/hugepages-2048kB/nr_hugepages", 1)
+    assert tune(installed, "apply", None, "--refresh").writes == []
+    assert run("verify", "--root", installed.root).code == 1

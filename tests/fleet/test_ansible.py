@@ -1,0 +1,71 @@
+"""The role, with ansible-core over its local connection, always on a tree."""
+
+import json
+import os
+import re
+import subprocess
+
+from harness import BUILD, MAX_MAP_COUNT, TOP, state
+from images import BOOT_LINK
+
+
+def play(host, *options, code=0, **variables):
+    work = host.root.parent
+    variables = {"hosttune_command": str(BUILD / "hosttune"), "hosttune_root": str(host.root),
+                 "ansible_python_interpreter": "/usr/bin/python3", **variables}
+    (work / "play.yml").write_text(json.dumps([{"hosts": "all", "gather_facts": False, "roles": ["hosttune"],
+                                                "vars": variables}]))
+    result = subprocess.run(["ansible-playbook", "-i", "localhost,", "-c", "local", *options, work / "play.yml"],
+                            capture_output=True, text=True, stdin=subprocess.DEVNULL,
+                            env={"PATH": f"{work}/bin:{os.environ['PATH']}", "HOME": str(work), "LC_ALL": "C.UTF-8",
+                                 "ANSIBLE_PIPELINING": "1", "ANSIBLE_ROLES_PATH": str(TOP / "fleet/ansible/roles")})
+    assert result.returncode == code, result.stdout + result.stderr
+    return result.stdout
+
+
+def changed_tasks(output):
+    return re.findall(r"(?:TASK|HANDLER) \[hosttune : (.*?)\](?:(?!\n(?:TASK|RUNNING)).)*\nchanged:", output, re.S)
+
+
+def diff_lines(output):
+    return [line for line in output.splitlines() if re.match(r"[-+][a-z]", line)]
+
+
+def test_check_mode_predicts_the_run_and_the_second_changes_nothing(host):
+    host.write("etc/hosttune/profile.d/site.yaml", "memory: {thp: never}")
+    before = state(host)
+    check = play(host, "--check", "--diff")
+    assert state(host) == before
+    real = play(host, "--diff")
+    assert changed_tasks(check) == changed_tasks(real) == ["Install the profile", "Apply it"]
+    assert diff_lines(check) == diff_lines(real) and "+memory.thp: never" in diff_lines(real)
+    assert host.read(MAX_MAP_COUNT) == "262144" and (host / BOOT_LINK).is_symlink()
+    assert "changed=0" in play(host) and "changed=0" in play(host, "--check")
+    host.write(MAX_MAP_COUNT, 65530)
+    assert changed_tasks(play(host)) == ["Apply it"]
+
+
+def test_a_bad_profile_is_not_installed(host):
+    before = state(host)
+    assert "did you mean 'governor'" in play(host, code=2, hosttune_profile={"cpu": {"govenor": "performance"}})
+    assert state(host) == before
+
+
+def test_a_failed_item_or_remaining_drift_fails_the_play(host):
+    assert "did you mean 'swappiness'" in play(host, code=2, hosttune_profile="sysctl: {vm.swapiness: 1}\n")
+    assert "devices.gpu.count" in play(host, code=2, hosttune_profile={"devices": {"gpu": {"count": 8}}})
+
+
+def test_handlers_follow_the_actions(host, tmp_path):
+    """Nothing is pending on a tree but a reboot, so the report and systemctl are stand-ins here."""
+    report = {"exit_code": 0, "changed": False, "summary": {}, "warnings": [], "items": [
+        {"status": "pending", "action": "restart:slurmd.service", "reload_first": True}]}
+    (tmp_path / "bin").mkdir()
+    for name, body in ("hosttune", f"echo '{json.dumps(report)}'"), ("systemctl", f"echo $* >>{tmp_path}/calls"):
+        (tmp_path / "bin" / name).write_text(f"#!/bin/sh\n{body}\n")
+        (tmp_path / "bin" / name).chmod(0o755)
+    options = {"hosttune_command": str(tmp_path / "bin/hosttune"), "hosttune_enable": False}
+    assert "Pending: reload, restart:slurmd.service" in play(host, **options, hosttune_allow_restart=True)
+    assert not (tmp_path / "calls").exists()
+    play(host, **options, hosttune_allow_reload=True, hosttune_allow_restart=True)
+    assert (tmp_path / "calls").read_text() == "daemon-reload\ntry-restart slurmd.service\n"

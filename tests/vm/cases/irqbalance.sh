@@ -1,0 +1,63 @@
+# shellcheck shell=bash source=tests/vm/lib.sh
+# Debian's irqbalance leaves our IRQs alone, also after a restart, and keeps everyone else's bans.
+# kernels: 6.1
+. ./lib.sh
+install_stage
+
+ask() { # COMMAND
+	python3 - "$1" <<-'END'
+		import glob, os, socket, struct, sys
+		with socket.socket(socket.AF_UNIX) as daemon:
+		    daemon.connect(glob.glob("/run/irqbalance/*.sock")[0])
+		    daemon.sendmsg([sys.argv[1].encode() + b"\0"],
+		                   [(socket.SOL_SOCKET, socket.SCM_CREDENTIALS, struct.pack("3i", os.getpid(), 0, 0))])
+		    print(daemon.makefile().read())
+	END
+}
+bans() { ask setup | grep -oP 'IRQ \K\d+' | sort -n | xargs; }
+irqs() { find "$PCI/$1/msi_irqs" -type f -printf '%f\n' | sort -n | xargs; }
+scatter() { for irq in $(irqs "$1"); do echo 0-3 >"/proc/irq/$irq/smp_affinity_list"; done; }
+is_balanced() { [[ $(masks "$1") != *0-3* ]]; }
+
+link_up $VMXNET && link_up $E1000
+theirs=$(irqs $E1000 | cut -d' ' -f1)
+echo "IRQBALANCE_ARGS='--interval=2 --banirq=$theirs'" >/etc/default/irqbalance
+configuration=$(cksum /etc/default/irqbalance)
+systemctl daemon-reload && systemctl start irqbalance
+eventually 60 is_balanced $VMXNET
+
+# CPU 0 is on the other node, where irqbalance would never leave them.
+exits 0 hosttune enable - <<<"devices: {'$VMXNET': {irq_affinity: '0'}}"
+exits 1 hosttune verify && said 'in irqbalance +balanced -> banned'
+exits 0 systemctl start hosttune
+systemctl stop hosttune-refresh.timer
+all=$(echo "$theirs $(irqs $VMXNET)" | xargs -n1 | sort -n | xargs)
+same "the bans" "$all" "$(bans)"
+exits 4 as_user hosttune verify && said 'cannot ask irqbalance'
+
+stays_put() {
+	scatter $VIRTIO && ask 'settings cpus NULL' >/dev/null # which makes it place everything again
+	eventually 60 is_balanced $VIRTIO
+	same "our IRQs" '0 0 0 0 0' "$(masks $VMXNET)"
+	exits 0 hosttune verify
+}
+stays_put
+systemctl restart irqbalance
+eventually 60 has "$all" bans
+eventually 30 hosttune verify
+stays_put
+
+exits 0 hosttune revert
+same "the bans after revert" "$theirs" "$(bans)"
+scatter $VMXNET && ask 'settings cpus NULL' >/dev/null
+eventually 60 is_balanced $VMXNET
+
+# A list that is nearly full: two more fit.
+many=$(seq 1000 1094 | xargs)
+ask "settings ban irqs $many" >/dev/null
+exits 0 hosttune apply
+same "IRQs held by their file's mode" 3 "$(find /proc/irq -name smp_affinity -perm 0444 | wc -l)"
+stays_put
+exits 0 hosttune revert
+same "after that revert" "$many 0" "$(bans) $(find /proc/irq -name smp_affinity -perm 0444 | wc -l)"
+same "its configuration" "$configuration" "$(cksum /etc/default/irqbalance)"
