@@ -39,6 +39,15 @@ order.
 	value that someone else has changed since is left, with a warning. The original of a target that
 	has gone, such as an offline CPU, is kept for a later revert.
 
+*enable* [_PROFILE_]
+	Enforce the profile from the next boot on: record it as _/etc/hosttune/profile.yaml_ (a file is
+	copied, with the paths that it includes), write its drop-ins, and enable the unit. It changes no
+	kernel state. Without _PROFILE_ it keeps the one that is there. It exits 1, having changed nothing,
+	if the unit is missing or masked, or if it would replace a profile.yaml that is not its own.
+
+*disable*
+	Disable the unit and remove the drop-ins. The profile and kernel state stay.
+
 *validate* [_PROFILE_]
 	Check the profile alone, and warn about values that are known to do harm. Reads no host state.
 
@@ -89,6 +98,11 @@ Options go before or after the verb.
 	those items are unknown instead, as is *net.\** from another network namespace. A profile's path
 	on the command line is the caller's; _/etc/hosttune_ is the one inside _DIR_.
 
+*--image* _DIR_
+	Work on an OS tree that has not booted. Verify answers whether it will come up tuned: the binary,
+	the unit, the profile, the drop-ins, the boot loader's entries, and rival tuners. Kernel state is
+	skipped as at-boot. Apply, revert, enable and disable change only files.
+
 *--fact* _KEY_=_VALUE_
 	Supply or override a fact that *when* and *require* test. Give *device* once for each selector
 	that is to match, or as *device=none*.
@@ -101,14 +115,14 @@ Options go before or after the verb.
 	the profile says *required: false*.
 
 *--reload*
-	For apply and revert: reload systemd if a limit is waiting for that. It is not the default
+	For apply, revert, enable and disable: reload systemd if a limit is waiting for that. It is not the default
 	because a reload can take GPUs away from running containers.
 
 *--atomic*
 	For apply: stop at the first failed item and undo the run. What was undone is drift again.
 
 *--prune*
-	For apply and plan: restore settings that have left the profile, and targets that a setting no
+	For apply, plan and enable: restore settings that have left the profile, and targets that a setting no
 	longer covers. Without it they stay, with a warning.
 
 *--wait* _SECONDS_
@@ -122,13 +136,19 @@ Options go before or after the verb.
 	For revert: show what would be undone.
 
 *--format* _FORMAT_
-	*text* or *json*. With json an error is JSON on standard output too.
+	*text* or *json*; for the verbs that yield items also *junit*, *prometheus* or *line*. An error is
+	given in that format too. *line* is at most 200 characters, starts with "hosttune:", and is the same
+	for the same drift.
 
 *--output* _FILE_
 	Write the result there, atomically.
 
 *--timeout* _SECONDS_
 	How long to wait for the lock, for systemd, and for NVML. The default is 30.
+
+*--refresh*
+	For hosttune's units: apply, but only between an apply and a revert, and without the checks and
+	huge pages.
 
 *--from-unit*
 	For hosttune's units: log to the system journal, and reload systemd, if that is needed, while the
@@ -201,6 +221,9 @@ The first that applies, in the order 2, 1, 4, 3, 0. Items with *severity: warn* 
 containerd, docker, kubelet and logins. It fails if an item fails or no profile is configured.
 Stopping it changes nothing.
 
+While it is active, *hosttune-refresh.service* applies the profile again after hardware events, after
+irqbalance starts, and once a minute. After *revert* it does nothing until the next apply or boot.
+
 *systemctl status hosttune* shows the summary. Each change (MESSAGE_ID
 6d0b3f0e5c7a4b1e9a52c8e47f3d1a60) and each failure or remaining drift
 (b84e27c1f9a34d06a3175e9c02d6f8b3) is one journal entry, with the fields HOSTTUNE_STATUS,
@@ -217,6 +240,12 @@ _/etc/hosttune/profile.yaml_, _/etc/hosttune/profile.d/_, _/etc/hosttune/profile
 
 _/run/hosttune/journal.json_
 	The original values, for this boot. If it is damaged, apply and revert keep it and exit 4.
+
+_/etc/hosttune/included/_
+	The files that an enabled profile includes.
+
+_/run/hosttune/enforcing_, _/run/hosttune.refresh_
+	That a refresh may act, and that an event asks for one.
 
 _/run/hosttune/lock_
 	Serialises writers. Only root can open it.

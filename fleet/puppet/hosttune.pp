@@ -15,7 +15,8 @@ class hosttune (
     validate_cmd => "${hosttune} validate %",
   }
   -> exec { "${hosttune} enable":
-    creates => "${root}/etc/systemd/system/multi-user.target.wants/hosttune.service",
+    provider => shell,
+    unless   => "test -L ${root}/etc/systemd/system/multi-user.target.wants/hosttune.service",
   }
   -> exec { "${hosttune} apply":
     provider => shell,

@@ -24,7 +24,7 @@ def play(host, *options, code=0, **variables):
 
 
 def changed_tasks(output):
-    return re.findall(r"(?:TASK|HANDLER) \[hosttune : (.*?)\](?:(?!\n(?:TASK|RUNNING)).)*\nchanged:", output, re.S)
+    return re.findall(r"(?:TASK|HANDLER) \[hosttune : ([^]]*)\](?:(?!\n(?:TASK|RUNNING)).)*\nchanged:", output, re.S)
 
 
 def diff_lines(output):
@@ -61,7 +61,8 @@ def test_handlers_follow_the_actions(host, tmp_path):
     report = {"exit_code": 0, "changed": False, "summary": {}, "warnings": [], "items": [
         {"status": "pending", "action": "restart:slurmd.service", "reload_first": True}]}
     (tmp_path / "bin").mkdir()
-    for name, body in ("hosttune", f"echo '{json.dumps(report)}'"), ("systemctl", f"echo $* >>{tmp_path}/calls"):
+    for name, body in (("hosttune", f"[ $3 != validate ] || cat; echo '{json.dumps(report)}'"),
+                       ("systemctl", f"echo $* >>{tmp_path}/calls")):
         (tmp_path / "bin" / name).write_text(f"#!/bin/sh\n{body}\n")
         (tmp_path / "bin" / name).chmod(0o755)
     options = {"hosttune_command": str(tmp_path / "bin/hosttune"), "hosttune_enable": False}

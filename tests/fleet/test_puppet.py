@@ -9,10 +9,9 @@ def puppet(host, profile):
     work = host.root.parent
     (work / "site.pp").write_text((TOP / "fleet/puppet/hosttune.pp").read_text() + f"""
         class {{ 'hosttune': profile => '{profile}', command => '{BUILD}/hosttune', root => '{host.root}' }}""")
-    (work / "facter.conf").write_text('facts: {blocklist: ["EC2", "az_metadata", "gce", "cloud"]}')
+    places = [f"--{name}={work}/puppet" for name in "confdir vardir codedir logdir rundir publicdir ssldir".split()]
     return subprocess.run(["puppet", "apply", "--detailed-exitcodes", "--facts_terminus=memory", "--certname=test",
-                           *(f"--{name}={work}/puppet" for name in ("confdir", "vardir", "codedir", "logdir", "rundir",
-                                                                     "publicdir", "ssldir")), work / "site.pp"]).returncode
+                           *places, work / "site.pp"]).returncode
 
 
 def test_the_recipe(host):

@@ -6,11 +6,11 @@
 
 if ((GUEST_BOOT == 1)); then
 	install_stage
-	exits 0 hosttune enable - <<<'{include: [gpu-node], devices: {nic: {irq_affinity: local}, nvme: {irq_affinity: local}}}'
+	exits 0 hosttune enable - <<<'{include: [gpu-node], devices: {nic: {irq_affinity: 0}, nvme: {irq_affinity: local}}}'
 	reboot_guest
 fi
 exits 0 hosttune verify
-same "boot $((GUEST_BOOT - 1))" 'performance 2-3 2-3 2-3 0-1' "$(governors) $(masks $VIRTIO) $(masks $NVME | cut -d' ' -f1)"
+same "boot $((GUEST_BOOT - 1))" 'performance 0 0 0 0-1' "$(governors) $(masks $VIRTIO) $(masks $NVME | cut -d' ' -f1)"
 
 at() { systemctl show hosttune -p "$1TimestampMonotonic" --value; }
 echo "$((($(at ExecMainStart) - $(at InactiveExit)) / 1000)) $((($(at ActiveEnter) - $(at ExecMainStart)) / 1000))" >>costs

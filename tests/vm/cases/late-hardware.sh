@@ -6,7 +6,8 @@ PLUGGED=0000:83:00.0
 
 if ((GUEST_BOOT == 1)); then
 	install_stage
-	exits 0 hosttune enable - <<<'{include: [gpu-node], devices: {nic: {irq_affinity: local}}}'
+	# A CPU that the kernel would never choose by itself.
+	exits 0 hosttune enable - <<<'{include: [gpu-node], devices: {nic: {irq_affinity: 0}}}'
 	same "enable changes no kernel state" 65530 "$(</proc/sys/vm/max_map_count)"
 	exits 0 systemctl is-enabled hosttune
 	reboot_guest
@@ -19,14 +20,14 @@ rebind() {
 }
 
 exits 0 hosttune verify
-same "after the boot" 'performance 2-3 2-3 2-3' "$(governors) $(masks $VIRTIO)"
+same "after the boot" 'performance 0 0 0' "$(governors) $(masks $VIRTIO)"
 exits 0 systemctl is-active hosttune-refresh.timer
 systemctl stop hosttune-refresh.timer # so that only an event can explain what follows
 
 touch plug
-eventually 60 has '2-3 2-3 2-3' masks $PLUGGED
+eventually 60 has '0 0 0' masks $PLUGGED
 rebind $VIRTIO
-eventually 30 has '2-3 2-3 2-3' masks $VIRTIO
+eventually 30 has '0 0 0' masks $VIRTIO
 
 eventually 30 idle
 echo schedutil >$CPU/cpufreq/policy1/scaling_governor && echo 0 >$CPU/cpu1/online
@@ -49,13 +50,13 @@ same "the path unit" 'active success' "$(systemctl show hosttune-refresh.path -p
 
 link_up $VMXNET
 systemctl start hosttune-refresh.timer
-eventually 80 has '2-3 2-3 2-3 2-3 2-3' masks $VMXNET
+eventually 80 has '0 0 0 0 0' masks $VMXNET
 
 exits 0 hosttune revert
 rebind $VIRTIO
 udevadm settle && eventually 30 idle
 exits 0 systemctl start hosttune-refresh
-same "after revert and an event" '65530 0-3 0-3 0-3' "$(</proc/sys/vm/max_map_count) $(masks $VIRTIO)"
+same "after revert and an event" '65530 0' "$(</proc/sys/vm/max_map_count) $(masks $VIRTIO | xargs -n1 | grep -cx 0)"
 
 mkdir -p /var/lib/prometheus/node-exporter
 exits 0 systemctl start hosttune-metrics
