@@ -3,6 +3,8 @@
 SANITIZED = $(BUILD)/sanitized
 SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -U_FORTIFY_SOURCE
 UNIT_TESTS = $(patsubst %.c,%,$(wildcard tests/unit/*.c))
+FUZZERS = $(filter-out fuzz,$(basename $(notdir $(wildcard tests/fuzz/*.c))))
+FUZZ_SECONDS ?= 600
 PYTEST = HOSTTUNE_BUILD=$(abspath $(BUILD)) PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest
 
 C_FILES = $(wildcard agent/*.c agent/*/*.c tests/*/*.c)
@@ -22,6 +24,12 @@ $(BUILD)/nvml/libnvidia-ml.so.1: tests/support/nvml.c
 	@mkdir -p $(@D)
 	$(CC) $(OWN_CFLAGS) -O1 -g -shared -fPIC -o $@ $<
 
+$(BUILD)/allocations.so: tests/support/allocations.c
+	$(CC) $(OWN_CFLAGS) -O1 -g -shared -fPIC -o $@ $<
+
+$(FUZZERS:%=$(BUILD)/%): $(BUILD)/%: $(BUILD)/tests/fuzz/%.o $(BUILD)/tests/fuzz/fuzz.o $(OBJECTS)
+	$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ $(LIBRARY_LIBS) -ldl
+
 test-programs:
 	@scripts/install-deps build test
 	@$(MAKE) -s -j$(JOBS) all $(BUILD)/faults.so $(BUILD)/nvml/libnvidia-ml.so.1
@@ -30,6 +38,15 @@ test-programs:
 test: test-programs
 	@for program in $(UNIT_TESTS:%=$(SANITIZED)/%); do $$program || exit; done
 	$(PYTEST) -n $(JOBS) tests/cli $(TESTS)
+
+test-faults: test-programs $(BUILD)/allocations.so
+	$(PYTEST) -n $(JOBS) tests/faults $(TESTS)
+
+fuzz:
+	@scripts/install-deps build demo fuzz
+	@$(MAKE) -s -j$(JOBS) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' \
+		$(FUZZERS:%=$(BUILD)/fuzz/%)
+	tests/fuzz/run $(BUILD)/fuzz $(FUZZ_SECONDS) $(TESTS)
 
 test-vm:
 	@scripts/install-deps build vm
@@ -73,4 +90,4 @@ $(TIDY_TARGETS): tidy/%:
 format:
 	clang-format -i $(C_FILES) $(HEADERS)
 
-.PHONY: test-programs test test-vm test-fleet test-aarch64 lint format $(TIDY_TARGETS)
+.PHONY: test-programs test test-faults fuzz test-vm test-fleet test-aarch64 lint format $(TIDY_TARGETS)

@@ -18,6 +18,8 @@ struct import {
 	struct host *host;
 	const struct profile_file *file;
 	const char *summary;
+	bool for_host; /* only for its architecture, if that is known */
+	struct strv lost_lines;
 	bool asked_virtual;
 	struct strv arches; /* that some section is for */
 	struct strv losses;
@@ -65,6 +67,10 @@ static void import_unit(struct import *import, struct tuned *tuned, const struct
 
 	if (boolean_parse(str_or(value_of(tuned, unit, "enabled"), "true"), &enabled) && !enabled)
 		return;
+	if (import->for_host && arch && arches.n && !strv_contains(arches, arch))
+		return;
+	if (import->for_host && !arch && uname)
+		condition = "the architecture is not known";
 	if (condition) {
 		VEC_FOREACH(option, unit->options)
 			if (!plugin_is_control(option->key))
@@ -141,8 +147,10 @@ static void note_loss(struct import *import, const struct loss *loss)
 	}
 	text = str_fmt("NOT IMPORTED: %s: %s: %s", place_of(loss->origin), str_trim(lines->at[loss->origin.line - 1]),
 		       loss->why);
-	if (map_add(&import->lost, text))
-		VEC_PUSH(import->losses, text);
+	if (!map_add(&import->lost, text))
+		return;
+	VEC_PUSH(import->losses, text);
+	VEC_PUSH(import->lost_lines, lines->at[loss->origin.line - 1]);
 }
 
 static bool has_assignment(const struct tuned *tuned)
@@ -270,14 +278,15 @@ int import_profile(struct host *host, const char *path, struct buf *out, struct 
 	return import_file(host, file, out, error);
 }
 
-int import_for_host(struct host *host, const struct profile_file *file, struct entries *ret, struct error *error)
+int import_for_host(struct host *host, const struct profile_file *file, struct entries *ret, struct strv *ret_lost,
+		    struct error *error)
 {
-	struct import import = { host, file };
+	struct import import = { host, file, .for_host = true };
+	int r = evaluate(&import, false, facts_get(host, "arch"), ret, error);
 
-	if (evaluate(&import, false, facts_get(host, "arch"), ret, error) < 0)
-		return -1;
 	/* Asked only where it matters, since it takes /proc/cpuinfo. */
-	if (import.asked_virtual && streq(facts_get(host, "virtual"), "true"))
-		return evaluate(&import, true, facts_get(host, "arch"), ret, error);
-	return 0;
+	if (r == 0 && import.asked_virtual && streq(facts_get(host, "virtual"), "true"))
+		r = evaluate(&import, true, facts_get(host, "arch"), ret, error);
+	*ret_lost = import.lost_lines;
+	return r;
 }

@@ -10,5 +10,6 @@
 int import_profile(struct host *host, const char *path, struct buf *out, struct error *error);
 /* The same, for a file that has been read. */
 int import_file(struct host *host, const struct profile_file *file, struct buf *out, struct error *error);
-/* What such a file sets on this host. */
-int import_for_host(struct host *host, const struct profile_file *file, struct entries *ret, struct error *error);
+/* What such a file sets on this host, and the lines that may set more. */
+int import_for_host(struct host *host, const struct profile_file *file, struct entries *ret, struct strv *ret_lost,
+		    struct error *error);

@@ -28,6 +28,17 @@ static void note_fault(struct host *host, struct item *item)
 	item->message = host_take_fault(host);
 }
 
+/* Whether the command applies all of the configured profile. */
+static bool applies_all(struct strv words)
+{
+	for (size_t i = 1; i < words.n; i++)
+		if (str_matches(words.at[i], WORDS("--only*", "--root*", "--image*", "--refresh", "-")) ||
+		    (words.at[i][0] != '-' && !streq(words.at[i], "apply") &&
+		     !str_in(words.at[i - 1], WORDS("--wait", "--timeout", "--fact", "--format", "--output"))))
+			return false;
+	return strv_contains(words, "apply");
+}
+
 /* The program that the unit applies the profile with, or NULL. An empty ExecStart= drops those before it. */
 static const char *unit_program(struct conf_lines lines)
 {
@@ -38,25 +49,53 @@ static const char *unit_program(struct conf_lines lines)
 
 		if (!streq(line->section, "Service") || !streq(line->key, "ExecStart"))
 			continue;
-		if (words.n == 0 || strv_contains(words, "apply"))
+		if (words.n == 0 || applies_all(words))
 			program = words.n ? words.at[0] + strspn(words.at[0], "-@:+!") : NULL;
 	}
 	return program;
 }
 
+static bool starts_at_boot(struct host *host)
+{
+	struct strv links = unit_links(host, BOOT_UNIT);
+
+	VEC_EACH(link, links)
+		if (str_in(str_until(path_base(path_dir(link)), "."),
+			   WORDS("multi-user", "graphical", "default", "basic")))
+			return true;
+	return false;
+}
+
+/* An empty one drops those before it. */
+static const struct conf_line *unit_condition(struct conf_lines lines)
+{
+	const struct conf_line *condition = NULL;
+
+	VEC_FOREACH(line, lines)
+		if (line->value && str_matches(line->key, WORDS("Condition*", "Assert*", "ExecCondition")))
+			condition = *line->value ? line : NULL;
+	return condition;
+}
+
 static const char *check_unit(struct host *host, struct item *item)
 {
 	struct unit_file file = unit_find(host, BOOT_UNIT);
-	const char *program = file.path ? unit_program(unit_read(host, BOOT_UNIT, file)) : NULL;
+	struct conf_lines lines = unit_read(host, BOOT_UNIT, file);
+	const struct conf_line *condition = unit_condition(lines);
+	const char *program = unit_program(lines);
 
 	if (!file.path)
 		set_drift(item, "not installed", "install hosttune's package in the image");
 	else if (file.masked)
 		set_drift(item, "masked", str_fmt("remove %s", file.path));
 	else if (!program)
-		set_drift(item, "overridden", "no ExecStart= of it runs hosttune apply; see its drop-ins");
-	else if (!unit_is_wanted(host, BOOT_UNIT))
+		set_drift(item, "overridden",
+			  "no ExecStart= of it applies the whole configured profile; see its drop-ins");
+	else if (!starts_at_boot(host))
 		set_drift(item, "disabled", "run: hosttune enable --image DIR");
+	else if (condition)
+		host_note_fault(host, "whether it runs depends on %s, which only a boot can tell",
+				conf_place(condition));
 	note_fault(host, item);
 	return program;
 }
@@ -79,7 +118,7 @@ static void check_binary(struct host *host, struct item *item)
 
 	if (!fs_check(host, path, fs_stat(host, path, &info)))
 		set_drift(item, "missing", "there is no such binary; install hosttune's package in the image");
-	else if (!S_ISREG(info.st_mode) || !(info.st_mode & 0111) || info.st_size == 0)
+	else if (!S_ISREG(info.st_mode) || !(info.st_mode & 0111) || !program_is_whole(host, path))
 		set_drift(item, "not executable", "install hosttune's package again");
 	else if (arch && native && !streq(arch, native))
 		set_drift(item, str_fmt("built for %s", arch), str_fmt("the image is for %s", native));
@@ -114,7 +153,7 @@ static void check_profile(struct host *host, const struct profile *profile, stru
 		return;
 	}
 	VEC_EACH(entry, profile->entries) {
-		bool covered = !entry->enforce || streq(profile->name, configured.name);
+		bool covered = !entry->enforce || profile->is_configured;
 
 		VEC_EACH(other, configured.entries)
 			covered = covered || asks_as_much(other, entry);
@@ -133,4 +172,8 @@ void image_report(struct host *host, const struct profile *profile, struct outco
 
 	check_binary(host, boot_item(outcome, "boot.binary", find_binary(host, program), "present"));
 	check_profile(host, profile, boot_item(outcome, "boot.profile", PROFILE_CONFIGURED, "valid"));
+	FOREACH_WORD(unit, WORDS("hosttune-refresh.service", "hosttune-refresh.path", "hosttune-refresh.timer"))
+		if (unit_find(host, unit).masked)
+			outcome_warn(outcome, "%s is masked, so hardware that appears after the boot may stay untuned",
+				     unit);
 }

@@ -10,10 +10,12 @@
 #include "host/cpus.h"
 #include "host/fs.h"
 #include "host/units.h"
+#include "resources/file.h"
 #include "settings/kernel_files.h"
 #include "settings/setting.h"
 
 #define GOVERNORS CPU_DIR "/*/scaling_governor"
+#define PREFERENCES CPU_DIR "/*/energy_performance_preference"
 #define MAX_SLURM_FILES 32
 
 static void add(struct rivals *rivals, const char *path, const char *value, const char *who, bool is_later)
@@ -43,7 +45,7 @@ static struct conf_lines read_all(struct host *host, struct strv paths)
 static void find_sysctls(struct host *host, struct rivals *rivals, bool with_tuned)
 {
 	struct conf_lines lines = read_all(host, conf_files(host, conf_dirs("sysctl.d")));
-	struct map seen = { 0 };
+	struct map *named = NEW(struct map);
 
 	if (with_tuned)
 		conf_read(host, "/etc/sysctl.conf", &lines);
@@ -51,10 +53,13 @@ static void find_sysctls(struct host *host, struct rivals *rivals, bool with_tun
 		const struct conf_line *line = &lines.at[i];
 		const char *key = line->key + (line->key[0] == '-'), *path = sysctl_path(key + (key[0] == '/'));
 
-		if (path && line->value && map_add(&seen, path))
-			add(rivals, path, line->value, conf_place(line),
-			    with_tuned || (fnmatch("/proc/sys/net/ipv?/*/*/*", path, 0) == 0 &&
-					   !strstr(path, "/all/") && !strstr(path, "/default/")));
+		if (!path || !map_add(named, path) || !line->value)
+			continue;
+		add(rivals, path, line->value, conf_place(line),
+		    with_tuned || (fnmatch("/proc/sys/net/ipv?/*/*/*", path, 0) == 0 && !strstr(path, "/all/") &&
+				   !strstr(path, "/default/")));
+		if (strpbrk(path, "*?["))
+			rivals->at[rivals->n - 1].exceptions = named;
 	}
 }
 
@@ -89,18 +94,45 @@ static void find_sysfsutils(struct host *host, struct rivals *rivals)
 			    conf_place(line), false);
 }
 
+/* The file that a line of TuneD's may set, going by its key alone; or NULL. */
+static const char *tuned_key_path(const char *line)
+{
+	static const char *const paths[][2] = {
+		{ "include", ANY_FILE },
+		{ "governor", GOVERNORS },
+		{ "energy_performance_preference", PREFERENCES },
+		{ "boost", CPU_DIR "/cpufreq/boost" },
+		{ "no_turbo", CPU_DIR "/cpufreq/boost" },
+		{ "transparent_hugepage", THP_DIR "/enabled" },
+		{ "transparent_hugepages", THP_DIR "/enabled" },
+		{ "transparent_hugepage.defrag", THP_DIR "/defrag" },
+		{ "elevator", "/sys/*/queue/scheduler" },
+		{ "readahead", "/sys/*/queue/read_ahead_kb" },
+	};
+	const char *key = str_trim(str_until(line, "="));
+
+	for (size_t i = 0; i < ELEMENTSOF(paths); i++)
+		if (streq(key, paths[i][0]))
+			return paths[i][1];
+	return str_after(key, "/sys/") ? key : sysctl_path(key);
+}
+
 static bool read_tuned_profile(struct host *host, const char *name, struct rivals *rivals)
 {
 	const struct profile_file *file = NULL;
 	struct entries entries = { 0 };
+	struct strv lost = { 0 };
 	struct error ignored;
 
 	FOREACH_WORD(dir, tuned_profile_dirs)
 		if (!file)
 			profile_file_read(host, FILE_ON_HOST, str_fmt("%s/%s/tuned.conf", dir, name),
 					  (struct origin){ 0 }, &file, &ignored);
-	if (!file || import_for_host(host, file, &entries, &ignored) < 0)
+	if (!file || import_for_host(host, file, &entries, &lost, &ignored) < 0)
 		return false;
+	VEC_EACH(line, lost)
+		if (tuned_key_path(line))
+			add(rivals, tuned_key_path(line), NULL, str_fmt("tuned.service (%s)", str_trim(line)), true);
 	VEC_EACH(entry, entries) {
 		struct constraint value = entry->constraint;
 
@@ -112,16 +144,20 @@ static bool read_tuned_profile(struct host *host, const char *name, struct rival
 	return true;
 }
 
-/* Without a profile that can be read, it picks one at boot, and nearly all of those set the governor. */
+/* Without a profile that can be read, it picks one at boot, which may set anything. */
 static void find_tuned(struct host *host, struct rivals *rivals)
 {
 	struct strv names = str_split(str_or(fs_text(host, "/etc/tuned/active_profile"), ""), BLANKS);
+	const char *last = str_trim(str_or(fs_text(host, "/etc/tuned/post_loaded_profile"), ""));
 	bool known = names.n > 0;
+
+	if (*last)
+		VEC_PUSH(names, last);
 
 	VEC_EACH(name, names)
 		known = read_tuned_profile(host, name, rivals) && known;
 	if (!known)
-		add(rivals, GOVERNORS, NULL, "tuned.service", true);
+		add(rivals, ANY_FILE, NULL, "tuned.service", true);
 }
 
 static const char *unquoted(const struct conf_line *line)
@@ -156,7 +192,7 @@ struct rivals rivals_find(struct host *host)
 	if (is_in_play(host, "ondemand.service"))
 		add(&rivals, GOVERNORS, "ondemand", "ondemand.service", true);
 	if (is_in_play(host, "power-profiles-daemon.service"))
-		FOREACH_WORD(path, WORDS(GOVERNORS, CPU_DIR "/*/energy_performance_preference"))
+		FOREACH_WORD(path, WORDS(GOVERNORS, PREFERENCES))
 			add(&rivals, path, NULL, "power-profiles-daemon.service", true);
 	return rivals;
 }

@@ -15,7 +15,8 @@ static void report(struct search *search, const struct entry *entry, const struc
 	bool wins = rival->is_later || !entry->enforce;
 	enum command command = search->outcome->command;
 
-	if (!map_add(&search->reported, str_fmt("%s\n%s", entry->setting, rival->who)))
+	if (!map_add(&search->reported,
+		     str_fmt("%s\n%s", streq(rival->path, ANY_FILE) ? "" : entry->setting, rival->who)))
 		return;
 	if (search->host->mode != HOST_IMAGE || !wins || (command != COMMAND_VERIFY && command != COMMAND_PLAN)) {
 		outcome_warn(search->outcome, "%s: %s %s%s", entry->setting, rival->who, what,
@@ -34,9 +35,11 @@ static void report(struct search *search, const struct entry *entry, const struc
 		   .gpu = -1 });
 }
 
-static bool overlap(const char *a, const char *b)
+static bool covers(const struct rival *rival, const char *path)
 {
-	return fnmatch(a, b, 0) == 0 || fnmatch(b, a, 0) == 0;
+	if (rival->exceptions && !streq(path, rival->path) && map_get(rival->exceptions, path))
+		return false;
+	return fnmatch(rival->path, path, 0) == 0 || fnmatch(path, rival->path, 0) == 0;
 }
 
 /* Under a condition that cannot be decided, either value may be the right one. */
@@ -53,7 +56,7 @@ static void compare(struct search *search, const struct entry *entry, const stru
 	const char *value = constraint_describe(&rival->value, NULL);
 
 	if (!value)
-		report(search, entry, rival, "sets it by rules of its own");
+		report(search, entry, rival, "may set it, by rules of its own");
 	else if (!agrees(entry, rival))
 		report(search, entry, rival, str_fmt("sets it to %s", value));
 }
@@ -89,7 +92,7 @@ void rivals_report(struct host *host, const struct profile *profile, struct strv
 			rivals = rivals_find(host);
 		searched = true;
 		VEC_FOREACH(rival, rivals)
-			if (overlap(path, rival->path))
+			if (covers(rival, path))
 				compare(&search, entry, rival);
 	}
 	compare_slurm(&search, profile, only);

@@ -10,12 +10,15 @@ void rivals_report(struct host *host, const struct profile *profile, struct strv
 
 /* The rest is between rivals.c and rival_sources.c. */
 
+#define ANY_FILE "/*"
+
 /* One value that something else writes. */
 struct rival {
-	const char *path;        /* of the kernel's file; a glob */
-	struct constraint value; /* empty if it is not known */
-	const char *who;         /* a file and line, or a unit */
-	bool is_later;           /* it writes after hosttune.service has */
+	const char *path;             /* of the kernel's file; a glob */
+	struct constraint value;      /* empty if it is not known */
+	const char *who;              /* a file and line, or a unit */
+	bool is_later;                /* it writes after hosttune.service has */
+	const struct map *exceptions; /* files that the glob leaves out, or NULL */
 };
 
 struct rivals {

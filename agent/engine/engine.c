@@ -78,6 +78,9 @@ static void inspect_again(struct run *run)
 
 static void undo_after_failure(struct run *run)
 {
+	/* Or a refresh would apply the part of it that works. */
+	if (run->began_enforcing || run->profile->is_configured)
+		fs_remove(run->host, ENFORCING_PATH);
 	undo_own_writes(run);
 	inspect_again(run);
 	for (enum phase phase = 0; phase < PHASE_CHECKS; phase++) {
@@ -133,6 +136,7 @@ static bool begin_enforcing(struct run *run)
 		outcome_warn(
 			run->outcome, "hardware that appears later may not be tuned: %s",
 			str_or(host_take_fault(host), str_fmt("cannot write " ENFORCING_PATH ": %s", errno_text(r))));
+	run->began_enforcing = !enforcing;
 	return enforcing || !run->request->refresh;
 }
 
@@ -164,7 +168,7 @@ int engine_run(struct host *host, const struct profile *profile, const struct re
 		return -1;
 	if (request->command == COMMAND_APPLY && !begin_enforcing(&run))
 		return 0;
-	if (request->command != COMMAND_VERIFY && !request->refresh)
+	if (request->command != COMMAND_VERIFY)
 		prune_stale(&run);
 	if (request->command == COMMAND_APPLY)
 		apply_phases(&run);

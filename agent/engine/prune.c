@@ -29,7 +29,7 @@ static struct records stale_records(struct run *run)
 		map_add(&settings, entry->setting);
 	/* A setting that stays can lose targets, but no vectors: it has all of a device's, or none. */
 	VEC_EACH(record, originals)
-		if (!map_get(&settings, record->setting) || !record->kind->lasting_name)
+		if (!map_get(&settings, record->setting) || !record->kind->lasting_name || record->kind->perishable)
 			VEC_PUSH(suspects, record);
 	if (suspects.n == 0)
 		return stale;
@@ -108,19 +108,34 @@ static void prune(struct run *run, struct steps steps)
 	run_save(run);
 }
 
+/* Without --prune: warns about what stays, and returns what goes all the same. */
+static struct steps only_perishable(struct run *run, struct steps steps)
+{
+	struct steps perishable = { 0 };
+
+	VEC_FOREACH(step, steps) {
+		const struct record *record = step->record;
+		bool goes = false;
+
+		VEC_EACH(entry, run->profile->entries)
+			goes = goes || (record->kind->perishable && streq(entry->setting, record->setting));
+		if (goes && step->result == STEP_WAITING)
+			VEC_PUSH(perishable, *step);
+		else if (step->result == STEP_WAITING && !record->side_effect && !run->request->refresh)
+			outcome_warn(
+				run->outcome,
+				"%s is still set where the profile no longer asks for it; apply --prune restores it",
+				record->setting);
+	}
+	return perishable;
+}
+
 void prune_stale(struct run *run)
 {
 	struct steps steps = restore_prepare(run, stale_records(run)), reported = { 0 };
 
-	if (!run->request->prune) {
-		VEC_FOREACH(step, steps)
-			if (step->result == STEP_WAITING && !step->record->side_effect)
-				outcome_warn(run->outcome,
-					     "%s is still set where the profile no longer asks for it; apply --prune "
-					     "restores it",
-					     step->record->setting);
-		return;
-	}
+	if (!run->request->prune)
+		steps = only_perishable(run, steps);
 	if (run_writes(run) && restore_has_work(steps))
 		prune(run, steps);
 	VEC_FOREACH(step, steps)

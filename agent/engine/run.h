@@ -20,6 +20,7 @@ struct run {
 	struct journal_run *writes; /* this run's part of the journal */
 	struct map records;         /* the same, by key */
 
+	bool began_enforcing;
 	bool stopped;      /* no more writes */
 	bool needs_reload; /* a drop-in of systemd's was taken back */
 };

@@ -17,6 +17,9 @@ static const char *expanded(const struct reader *reader, const char *text)
 	for (size_t i = 0; i < words.n; i++) {
 		const char *name = str_after(words.at[i], "$");
 
+		if (words.at[i][0] == '#')
+			words.n = i;
+
 		if (name)
 			words.at[i] = str_or(map_get(&reader->variables, str_until(name + (*name == '{'), "}")), "");
 	}
@@ -46,10 +49,10 @@ static struct strv lines_of(const struct reader *reader, const char *path)
 	return str_lines(str_or(fs_text(reader->host, path), ""));
 }
 
-static void read_grub(struct reader *reader, const char *dir)
+static void read_grub(struct reader *reader, const char *path)
 {
-	const char *path = str_fmt("%s/grub.cfg", dir);
-	struct strv environment = lines_of(reader, str_fmt("%s/grubenv", dir)), lines = lines_of(reader, path);
+	struct strv environment = lines_of(reader, str_fmt("%s/grubenv", path_dir(path))),
+		    lines = lines_of(reader, path);
 
 	VEC_EACH(line, environment)
 		set_variable(reader, line);
@@ -89,8 +92,12 @@ struct boot_entries boot_entries_read(struct host *host)
 {
 	struct reader reader = { host };
 
-	FOREACH_WORD(dir, WORDS("/boot/grub", "/boot/grub2"))
-		read_grub(&reader, dir);
+	FOREACH_WORD(pattern, WORDS("/boot/grub*/grub.cfg", "/boot/grub*/custom.cfg", "/boot/efi/EFI/*/grub.cfg")) {
+		struct strv paths = fs_glob(host, pattern);
+
+		VEC_EACH(path, paths)
+			read_grub(&reader, path);
+	}
 	FOREACH_WORD(dir, WORDS("/boot", "/boot/efi", "/efi")) {
 		struct strv paths = fs_glob(host, str_fmt("%s/loader/entries/*.conf", dir));
 

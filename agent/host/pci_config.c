@@ -78,12 +78,16 @@ static int fetch_list(struct space *space, unsigned at, bool extended, unsigned 
 {
 	while (at && !space->fetched[at / 4]) {
 		uint32_t header;
-		int r = fetch(space, at, &header);
+		/* A list that leads into the header, or off the end, must not send a write to another register. */
+		bool astray = extended ? at < EXTENDED_START : at < HEADER_SIZE;
+		int r = astray ? -EBADMSG : fetch(space, at, &header);
 
 		if (r < 0)
 			return r;
-		if (header == UINT32_MAX || (header & (extended ? 0xffff : 0xff)) == id)
+		if (header == UINT32_MAX)
 			break;
+		if ((header & (extended ? 0xffff : 0xff)) == id)
+			return !extended && at + PCI_EXP_LNKCTL >= EXTENDED_START ? -EBADMSG : 0;
 		at = extended ? header >> 20 & 0xffc : header >> 8 & 0xfc;
 	}
 	return 0;
@@ -203,6 +207,8 @@ const char *pci_config_error(struct host *host, int error)
 {
 	if (error == -ENODEV)
 		return "its config space reads as all ones: the device is powered off or gone";
+	if (error == -EBADMSG)
+		return "its list of capabilities is damaged";
 	if (error != -ENODATA)
 		return str_fmt("cannot read its config space: %s", errno_text(error));
 	if (!host->running)

@@ -36,6 +36,20 @@ const char *program_arch(struct host *host, const char *path)
 	}
 }
 
+bool program_is_whole(struct host *host, const char *path)
+{
+	struct stat info;
+	CLEANUP_CLOSE int fd = fs_open(host, path, O_RDONLY, &info);
+	Elf64_Ehdr header = { 0 };
+
+	if (!fs_check(host, path, fd))
+		return false;
+	if (read_header(fd, &header)) /* the section headers come last */
+		return header.e_shoff + (uint64_t)header.e_shnum * header.e_shentsize <= (uint64_t)info.st_size;
+	return memcmp(header.e_ident, "#!", 2) == 0 ||
+	       (memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_version != 0);
+}
+
 const char *program_native_arch(struct host *host)
 {
 	return str_or(program_arch(host, "/usr/lib/systemd/systemd"), program_arch(host, "/bin/sh"));

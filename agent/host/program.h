@@ -7,6 +7,8 @@
 
 /* As uname spells it. NULL for what is not an ELF file of a known kind. */
 const char *program_arch(struct host *host, const char *path);
+/* Whether it is a script, or an ELF file that has not been cut short. */
+bool program_is_whole(struct host *host, const char *path);
 /* That of the image's own init or shell. */
 const char *program_native_arch(struct host *host);
 /* The shared libraries that it names and the image lacks. None if the image has no C library to go by. */

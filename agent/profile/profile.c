@@ -188,7 +188,7 @@ int profile_load(struct host *files, struct host *facts, struct keys keys, const
 {
 	const struct profile_file *file = NULL;
 
-	*ret = (struct profile){ .name = reference };
+	*ret = (struct profile){ .name = reference, .is_configured = !reference };
 	if (reference) {
 		if (profile_file_open(files, reference, NULL, (struct origin){ 0 }, &file, error) < 0)
 			return -1;

@@ -23,6 +23,7 @@ struct inclusion {
 struct profile {
 	const char *name;
 	const char *description;
+	bool is_configured;         /* it is the one that the units apply */
 	struct profile_files files; /* those that were asked for */
 	VEC(struct inclusion) inclusions;
 	struct entries entries; /* later ones last */

@@ -114,6 +114,7 @@ static bool ban_from_name(UNUSED struct host *host, const char *name, struct res
 
 const struct resource_kind irq_ban_kind = {
 	.name = "irqbalance",
+	.perishable = true, /* the number may go to another device */
 	.read = ban_read,
 	.write = ban_write,
 	.rank = ban_rank,

@@ -79,6 +79,7 @@ struct resource_kind {
 	const char *live_writer; /* what a write needs, if that is only on the live host */
 	bool removable;          /* its state may be NULL */
 	bool irreversible;       /* never journaled or undone */
+	bool perishable;         /* once its setting no longer claims it, it is restored even without --prune */
 	bool coupled;            /* an earlier write may have set it already, so it is read again just before its own */
 
 	/* Sets the state, or a verdict of skipped or unknown. */

@@ -113,6 +113,7 @@ const struct setting cpu_settings[] = {
 		.key.risk = "With turbo, speed varies with temperature and with how many cores are busy.",
 		.phase = PHASE_MAIN,
 		.expand = expand_boost,
+		.path = CPU_DIR "/cpufreq/*boost",
 		.late = true,
 	},
 	{},

@@ -155,6 +155,12 @@ static const char *refuse_alternatives(const struct entry *entry)
 						NULL;
 }
 
+/* That sysctl counts pages of the default size. */
+static const char *total_file(const struct entry *entry)
+{
+	return streq(entry->name, "2M") ? SYSCTL_DIR "/vm/nr_hugepages" : NULL;
+}
+
 const struct setting hugepage_settings[] = {
 	{
 		.key.pattern = "memory.hugepages.*",
@@ -170,6 +176,7 @@ const struct setting hugepage_settings[] = {
 			    "may find fewer.",
 		.phase = PHASE_MAIN,
 		.expand = expand_hugepages,
+		.file = total_file,
 		.named = true,
 		.costly = true,
 	},

@@ -170,9 +170,14 @@ static void expand_pattern(struct expansion *expansion)
 		claim_absent(expansion, missing(host, pattern));
 }
 
+static const char *named_file(const struct entry *entry)
+{
+	return entry->name;
+}
+
 #define KERNEL_FILE                                                                                                 \
 	.key.type = &type_tokens, .key.refuse = refuse_irreversible, .phase = PHASE_MAIN, .expand = expand_pattern, \
-	.named = true, .late = true
+	.file = named_file, .named = true, .late = true
 
 const struct setting kernel_file_settings[] = {
 	{

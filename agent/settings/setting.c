@@ -40,7 +40,7 @@ const char *setting_file(const struct entry *entry)
 {
 	const struct setting *setting = setting_of(entry->key);
 
-	return setting->path && setting->named ? entry->name : setting->path;
+	return setting->file ? setting->file(entry) : setting->path;
 }
 
 struct claim *claim_add(struct expansion *expansion, struct resource resource, const char *target)

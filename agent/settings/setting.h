@@ -28,7 +28,8 @@ struct setting {
 	struct key key; /* first, so that an entry's key leads back here */
 	void (*expand)(struct expansion *expansion);
 	struct marks (*marks)(const struct entry *entry); /* optional */
-	const char *path; /* the kernel's file, or a glob; for a named setting, the directory that its names lie in */
+	const char *path; /* the kernel's file, or a glob; with a file function, as the expand function sees fit */
+	const char *(*file)(const struct entry *entry); /* optional: where the file depends on the name */
 	enum phase phase;
 	bool named;   /* the profile names the thing outright, so its absence is probably a typo */
 	bool on_disk; /* it lives in /etc, so an image has it too */

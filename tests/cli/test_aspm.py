@@ -113,3 +113,13 @@ def test_a_gpus_audio_function_keeps_its_link_asleep(tmp_path):
     result = tune(host, "verify", OFF, code=1)
     assert {item["target"]: item["found"] for item in result.items()} == \
         {"0000:06:00.0": "off", "0000:06:00.1": "L0s L1", "0000:00:07.0": "off"}
+
+
+@pytest.mark.parametrize("pointer", [0x08, 0xFC])
+def test_a_capability_list_that_leads_astray_is_not_written_through(host, pointer):
+    path = host / f"{host.paths[GPU0]}/config"
+    config = bytearray(path.read_bytes())
+    config[0x34], config[pointer], config[pointer + 0x10] = pointer, 0x10, 3
+    path.write_bytes(config)
+    assert "damaged" in tune(host, "apply", "devices: {gpu: {aspm: off}}", code=4).item(target=GPU0)["message"]
+    assert path.read_bytes() == config

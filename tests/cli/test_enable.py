@@ -108,3 +108,9 @@ def test_a_refresh_never_compacts_memory(installed):
     installed.write("sys/devices/system/node/node0/hugepages/hugepages-2048kB/nr_hugepages", 1)
     assert tune(installed, "apply", None, "--refresh").writes == []
     assert run("verify", "--root", installed.root).code == 1
+
+
+def test_a_refresh_does_not_finish_what_atomic_undid(installed):
+    installed.write(PROFILE, "{memory: {thp: always}, sysctl: {vm.nope: 1}}")
+    tune(installed, "apply", None, "--atomic", code=1)
+    assert tune(installed, "apply", None, "--refresh").writes == []

@@ -47,6 +47,11 @@ def for_aarch64(image):
     (lambda image: (image / "usr/sbin/hosttune").unlink(), "boot.binary", "missing"),
     (lambda image: (image / "usr/sbin/hosttune").chmod(0o644), "boot.binary", "not executable"),
     (lambda image: image.write("usr/lib64/libc.so.6", ""), "boot.binary", "libyaml"),
+    (lambda image: os.truncate(image / "usr/sbin/hosttune", 4096), "boot.binary", "not executable"),
+    (lambda image: (image / BOOT_LINK).parent.rename(image / "etc/systemd/system/rescue.target.wants"), "boot.unit",
+     "disabled"),
+    (lambda image: image.write(UNIT, "[Service]\nExecStart=hosttune apply --only cpu"), "boot.unit", "whole"),
+    (lambda image: image.write("boot/grub/grub.cfg", GRUB % "# iommu=pt"), "cmdline", "grub.cfg:2"),
     (for_aarch64, "boot.binary", "built for"),
     (lambda image: (image / BOOT_LINK).unlink(), "boot.unit", "disabled"),
     (lambda image: (image / UNIT).unlink(), "boot.unit", "not installed"),
@@ -71,6 +76,11 @@ def test_the_images_own_profile_is_what_counts(image):
     (image / "etc/hosttune/profile.yaml").unlink()
     assert "no profile is configured" in on(image, "verify", code=2).json["error"]["message"]
     assert on(image, "verify", "gpu-node", code=1).item("boot.profile")["found"] == "missing"
+
+
+def test_a_condition_cannot_be_judged(image):
+    image.write(f"{UNIT}.d/x.conf", "[Unit]\nConditionPathExists=/x")
+    assert "x.conf:2" in on(image, "verify", code=4).item("boot.unit")["message"]
 
 
 def test_boot_entries(image):

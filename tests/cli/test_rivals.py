@@ -15,6 +15,8 @@ RIVALS = [
     ({"etc/sysfs.conf": "mode power/state = 0660\ndevices/system/cpu/cpu0/cpufreq/scaling_governor = powersave"}, None,
      "cpu.governor", "/etc/sysfs.conf:2", False),
     (TUNED, "tuned", "memory.thp", "/usr/lib/tuned/base/tuned.conf:4", True),
+    (TUNED | {"etc/tuned/site/tuned.conf": "[vm]\ntransparent_hugepages=${f:exec:x}"}, "tuned", "memory.thp", "f:exec", True),
+    (TUNED | {"etc/tuned/site/tuned.conf": "[main]\ninclude=gone"}, "tuned", "cpu.governor", "include=gone", True),
     ({}, "tuned", "cpu.governor", "tuned.service", True),
     ({}, "power-profiles-daemon", "cpu.governor", "power-profiles-daemon.service", True),
     ({}, "ondemand", "cpu.governor", "ondemand.service", True),
@@ -53,7 +55,10 @@ def test_in_an_image_it_is_drift_if_it_would_win(tmp_path, files, unit, setting,
     ({"etc/sysctl.d/50-x.conf": "vm.max_map_count = 1048576"}, None),
     ({"usr/lib/sysctl.d/50-x.conf": "vm.max_map_count = 1", "etc/sysctl.d/50-x.conf": ""}, None),
     ({"etc/sysctl.d/1.conf": "vm.max_map_count = 1", "etc/sysctl.d/2.conf": "-vm/max_map_count = 262144"}, None),
+    ({"etc/sysctl.d/1.conf": "vm.max_* = 1\n-vm.max_map_count"}, None),
     (TUNED, None),
+    (TUNED | {"etc/tuned/site/tuned.conf": "[vm]\nuname_regex=aarch64\ncpuinfo_regex=x\ntransparent_hugepages=never"},
+     "tuned"),
     (TUNED | {"etc/systemd/system/tuned.service": b""}, "tuned"),
     (TUNED | {"etc/tuned/site/tuned.conf": "[main]\ninclude=base\n[vm]\ntransparent_hugepages=always"}, "tuned"),
     ({"etc/default/cpufrequtils": "ENABLE=false\nGOVERNOR=ondemand"}, None),
@@ -68,3 +73,9 @@ def test_against_a_check_any_rival_wins(tmp_path):
     image = arrange(bare_image(tmp_path / "image"), {"etc/sysctl.d/1.conf": "vm.swappiness=1"}, None)
     tune(image, "enable", "sysctl: {vm.swappiness: {value: 10, enforce: false}}", flag="--image")
     assert tune(image, "verify", flag="--image", code=1).item(status="drift")["found"] == "1"
+
+
+def test_settings_that_have_other_names_elsewhere(host):
+    arrange(host, TUNED | {"etc/tuned/site/tuned.conf": "[cpu]\nno_turbo=1\n[sysctl]\nvm.nr_hugepages=0"}, "tuned")
+    warnings = tune(host, "plan", "{cpu: {boost: true}, memory: {hugepages: {2M: 8}}}").json["warnings"]
+    assert [warning.split(":")[0] for warning in warnings] == ["cpu.boost", "memory.hugepages.2M"]

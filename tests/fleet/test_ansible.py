@@ -5,6 +5,8 @@ import os
 import re
 import subprocess
 
+import pytest
+
 from harness import BUILD, MAX_MAP_COUNT, TOP, state
 from images import BOOT_LINK
 
@@ -46,14 +48,18 @@ def test_check_mode_predicts_the_run_and_the_second_changes_nothing(host):
 
 
 def test_a_bad_profile_is_not_installed(host):
+    host.write("etc/hosttune/profile.d/site.yaml", "sysctl: {vm.max_map_count: 300000}")
     before = state(host)
     assert "did you mean 'governor'" in play(host, code=2, hosttune_profile={"cpu": {"govenor": "performance"}})
+    assert "cannot hold together" in play(host, code=2, hosttune_profile={"memory": {"max_map_count": 1000000}})
     assert state(host) == before
 
 
-def test_a_failed_item_or_remaining_drift_fails_the_play(host):
-    assert "did you mean 'swappiness'" in play(host, code=2, hosttune_profile="sysctl: {vm.swapiness: 1}\n")
-    assert "devices.gpu.count" in play(host, code=2, hosttune_profile={"devices": {"gpu": {"count": 8}}})
+@pytest.mark.parametrize("profile, words", [("sysctl: {vm.swapiness: 1}\n", "did you mean 'swappiness'"),
+                                            ({"devices": {"gpu": {"count": 8}}}, "devices.gpu.count")])
+def test_a_failed_item_or_remaining_drift_fails_the_play(host, profile, words):
+    for options in ["--check"], []:
+        assert words in play(host, *options, code=2, hosttune_profile=profile)
 
 
 def test_handlers_follow_the_actions(host, tmp_path):
@@ -61,7 +67,7 @@ def test_handlers_follow_the_actions(host, tmp_path):
     report = {"exit_code": 0, "changed": False, "summary": {}, "warnings": [], "items": [
         {"status": "pending", "action": "restart:slurmd.service", "reload_first": True}]}
     (tmp_path / "bin").mkdir()
-    for name, body in (("hosttune", f"[ $3 != validate ] || cat; echo '{json.dumps(report)}'"),
+    for name, body in (("hosttune", f"echo '{json.dumps(report)}'"),
                        ("systemctl", f"echo $* >>{tmp_path}/calls")):
         (tmp_path / "bin" / name).write_text(f"#!/bin/sh\n{body}\n")
         (tmp_path / "bin" / name).chmod(0o755)

@@ -47,6 +47,12 @@ eventually 60 has "$all" bans
 eventually 30 hosttune verify
 stays_put
 
+# The numbers of a device that has gone are handed back without being asked.
+echo $VMXNET >/sys/bus/pci/drivers/vmxnet3/unbind
+eventually 60 has "$theirs" bans
+echo $VMXNET >/sys/bus/pci/drivers/vmxnet3/bind && udevadm settle && link_up $VMXNET
+exits 0 hosttune apply
+
 exits 0 hosttune revert
 same "the bans after revert" "$theirs" "$(bans)"
 scatter $VMXNET && ask 'settings cpus NULL' >/dev/null

@@ -19,6 +19,8 @@ options:
   profile: {description: The text of profile.yaml, which check mode has not installed, type: str, required: true}
   enable: {description: Enforce it at boot too, type: bool, default: true}
   prune: {description: Restore settings that have left the profile, type: bool, default: false}
+  verify: {description: In check mode, fail on drift that apply would leave, type: bool, default: true}
+  only_validate: {description: Only check the profile together with profile.d, type: bool, default: false}
 """
 
 
@@ -38,7 +40,7 @@ def root_of(module: AnsibleModule) -> str:
     return argv[argv.index("--root") + 1] if "--root" in argv else ""
 
 
-def plan(module: AnsibleModule, options: list[str]) -> dict[str, Any]:
+def on_new_profile(module: AnsibleModule, verb: str, *options: str) -> dict[str, Any]:
     """The new profile, and then profile.d, as the real run will find them."""
     fragments = sorted(glob.glob(os.path.abspath(root_of(module) + "/etc/hosttune/profile.d/*.yaml")))
     with tempfile.TemporaryDirectory() as directory:
@@ -46,7 +48,7 @@ def plan(module: AnsibleModule, options: list[str]) -> dict[str, Any]:
                            ("all.yaml", json.dumps({"include": ["./profile.yaml", *fragments]}))):
             with open(f"{directory}/{name}", "w", encoding="utf-8") as file:
                 file.write(text)
-        return hosttune(module, "plan", f"{directory}/all.yaml", *options)
+        return hosttune(module, verb, f"{directory}/all.yaml", *options)
 
 
 def actions_of(items: list[dict[str, Any]]) -> list[str]:
@@ -59,31 +61,55 @@ def diff_of(items: list[dict[str, Any]]) -> dict[str, str]:
             for side, field in (("before", "found"), ("after", "want"))}
 
 
+def will_fail(module: AnsibleModule, item: dict[str, Any]) -> bool:
+    """Of a plan's items: what is required and absent, and what only verify will object to."""
+    if item["status"] != "drift" or item["severity"] != "error":
+        return False
+    return bool(item["found"] is None if item["enforced"] else module.params["verify"])
+
+
+def enable(module: AnsibleModule) -> dict[str, Any]:
+    if not module.check_mode:
+        return hosttune(module, "enable")
+    units = root_of(module) + "/etc/systemd/system"
+    if os.path.realpath(f"{units}/hosttune.service") == "/dev/null":
+        module.fail_json(msg="hosttune.service is masked")
+    return {"changed": not os.path.islink(f"{units}/multi-user.target.wants/hosttune.service"), "exit_code": 0, "items": []}
+
+
+def fail_on_problems(module: AnsibleModule, report: dict[str, Any], result: dict[str, Any]) -> None:
+    problems = [f"{item['setting']} {item['target']}: {item['message']}" for item in report["items"]
+                if (item["status"] in ("failed", "unknown") and item["severity"] == "error") or
+                (module.check_mode and will_fail(module, item))]
+    if problems or report["exit_code"] != 0:
+        module.fail_json(msg="; ".join(problems or report["warnings"]), **result)
+
+
 def main() -> None:
     module = AnsibleModule(supports_check_mode=True, argument_spec={
         "argv": {"type": "list", "elements": "str", "required": True},
         "profile": {"type": "str", "required": True},
         "enable": {"type": "bool", "default": True},
         "prune": {"type": "bool", "default": False},
+        "verify": {"type": "bool", "default": True},
+        "only_validate": {"type": "bool", "default": False},
     })
     options = ["--prune"] if module.params["prune"] else []
-    enabling = module.params["enable"] and not glob.glob(root_of(module) + "/etc/systemd/system/*.wants/hosttune.service")
+    if module.params["only_validate"]:
+        module.exit_json(changed=False, warnings=on_new_profile(module, "validate")["warnings"])
     if module.check_mode:
-        report = plan(module, options)
+        report = on_new_profile(module, "plan", *options)
         written = [item for item in report["items"] if item["status"] == "drift" and item["enforced"]]
     else:
         report = hosttune(module, "apply", *options)
         written = [item for item in report["items"] if item["status"] in ("changed", "pending") and report["changed"]]
-    for warning in report["warnings"]:
-        module.warn(warning)
-    result = {"changed": report["changed"] or enabling, "summary": report["summary"],
+    result = {"changed": report["changed"], "summary": report["summary"], "warnings": report["warnings"],
               "actions": actions_of(report["items"]), "diff": diff_of(written) if module._diff else None}
-    if enabling and not module.check_mode and report["exit_code"] == 0:
-        report = hosttune(module, "enable")
-    if report["exit_code"] != 0:
-        problems = [f"{item['setting']} {item['target']}: {item['message']}" for item in report["items"]
-                    if item["status"] in ("failed", "unknown")]
-        module.fail_json(msg="; ".join(problems or report["warnings"]), **result)
+    fail_on_problems(module, report, result)
+    if module.params["enable"]:
+        report = enable(module)
+        result["changed"] |= report["changed"]
+        fail_on_problems(module, report, result)
     module.exit_json(**result)
 
 

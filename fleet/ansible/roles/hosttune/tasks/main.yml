@@ -1,9 +1,8 @@
 - name: Validate the profile
-  ansible.builtin.command:
-    argv: "{{ hosttune_argv + ['validate', '-'] }}"
-    stdin: "{{ hosttune_text }}"
-  changed_when: false
-  check_mode: false
+  hosttune_apply:
+    argv: "{{ hosttune_argv }}"
+    profile: "{{ hosttune_text }}"
+    only_validate: true
 
 - name: Make the profile's directory
   ansible.builtin.file:
@@ -23,6 +22,7 @@
     profile: "{{ hosttune_text }}"
     enable: "{{ hosttune_enable }}"
     prune: "{{ hosttune_prune }}"
+    verify: "{{ hosttune_verify }}"
   register: hosttune_result
 
 # A pending item stays pending until its action is taken, so it is a change only if a handler will take it.

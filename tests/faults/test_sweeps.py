@@ -1,0 +1,96 @@
+"""Each call of a kind fails in turn, until a run gets through without reaching the one that is to fail."""
+
+import itertools
+
+import pytest
+
+from harness import BINARY, BUILD, fault, run, state
+from small import Checkpoint, assert_nothing_is_half_written, small_host
+
+FAST = BUILD / "hosttune"
+
+
+class Lab:
+    def __init__(self, directory):
+        self.host, self.log = small_host(directory / "host"), directory / "log"
+        self.untuned = Checkpoint(self.host)
+        self.drift = {(item["setting"], item["target"]) for item in self.run("verify").items(status="drift")}
+        assert self.run("apply").code == 0
+        self.tuned = Checkpoint(self.host)
+
+    def run(self, verb, binary=FAST, **options):
+        return run(verb, "--root", self.host.root, "--format=json", binary=binary, **options)
+
+    def sweep(self, verb, operations, action):
+        """Yields each result, with the host as that run left it."""
+        for nth in itertools.count(1):
+            (self.tuned if verb == "revert" else self.untuned).restore()
+            if operations == "allocation":
+                result = self.run(verb, env={"LD_PRELOAD": str(BUILD / "allocations.so"), "FAIL_ALLOCATION": str(nth)})
+                hit = "failed it" in result.err
+            else:
+                result = self.run(verb, BINARY, faults=[fault(operations, f"{self.host.root}/*", action, nth)],
+                                  log=self.log)
+                hit = [line for line in result.log if line.startswith("hit ")]
+            if not hit:
+                assert nth > 5, "the fault is not reaching the program"
+                return
+            print(nth, hit)
+            yield result
+
+    def assert_recovers(self):
+        assert_nothing_is_half_written(self.host, self.tuned.state)
+        crashed = Checkpoint(self.host)
+        for verbs, goal in (["revert"], self.untuned), (["apply"], self.tuned), (["apply", "revert"], self.untuned):
+            crashed.restore()
+            for verb in verbs:
+                result = self.run(verb)
+                assert result.code == 0, result
+            assert state(self.host) == goal.state, verbs
+
+
+@pytest.fixture
+def lab(tmp_path):
+    return Lab(tmp_path)
+
+
+@pytest.mark.parametrize("verb", ["apply", "revert"])
+@pytest.mark.parametrize("signal", ["kill", "term"])
+def test_a_signal_at_each_write_and_rename(lab, verb, signal):
+    for result in lab.sweep(verb, "write,rename,unlink", signal):
+        assert result.code == -9 if signal == "kill" else result.code in (0, 4), result
+        if result.code == 0:
+            assert state(lab.host) == (lab.tuned if verb == "apply" else lab.untuned).state
+        elif signal == "term":
+            assert "interrupted" in result.json["warnings"][0]
+        lab.assert_recovers()
+
+
+READING = [("open", "EIO"), ("open", "EPERM"), ("open", "ENOMEM"), ("read", "EIO"), ("read", "short"),
+           ("allocation", None)]
+WRITING = [("write,rename,unlink", error) for error in ("EIO", "EPERM", "ENOSPC", "ENOMEM")] + [("write", "short")]
+
+
+@pytest.mark.parametrize("operations, action", READING + WRITING)
+@pytest.mark.parametrize("verb", ["apply", "revert"])
+def test_a_writer_tells_the_truth_and_loses_nothing(lab, verb, operations, action):
+    goal = lab.tuned if verb == "apply" else lab.untuned
+    for result in lab.sweep(verb, operations, action):
+        assert result.code in (0, 1, 4) and result.json["exit_code"] == result.code, result
+        now = state(lab.host)
+        if result.code == 0 and not result.items(reason="immovable"):  # which is what EIO and EPERM mean for an IRQ
+            assert now == goal.state, result
+        if not result.json["changed"]:
+            assert now == (lab.untuned if verb == "apply" else lab.tuned).state, result
+        assert_nothing_is_half_written(lab.host, lab.tuned.state)
+        assert lab.run("revert").code == 0 and state(lab.host) == lab.untuned.state, result
+
+
+@pytest.mark.parametrize("operations, action", READING)
+def test_verify_passes_nothing_that_it_could_not_read(lab, operations, action):
+    for result in lab.sweep("verify", operations, action):
+        assert result.code in (1, 4), result
+        if "error" not in result.json:
+            unknown = {item["setting"] for item in result.items(status="unknown")}
+            drift = {(item["setting"], item["target"]) for item in result.items(status="drift")}
+            assert {setting for setting, _ in lab.drift - drift} <= unknown, result

@@ -1,0 +1,29 @@
+/* The rest of what is read from an image: boot entries, rivals' files, and programs. The first byte picks the file. */
+#include "convert/redact.h"
+#include "deploy/rivals.h"
+#include "fuzz.h"
+#include "host/boot_entries.h"
+#include "host/cmdline.h"
+#include "host/program.h"
+
+void fuzz(const char *text, size_t size)
+{
+	static const char *const paths[] = {
+		"/boot/grub/grub.cfg", "/boot/loader/entries/a.conf", "/etc/sysctl.d/a.conf",  "/etc/tmpfiles.d/a.conf",
+		"/etc/sysfs.conf",     "/etc/default/cpufrequtils",   "/etc/slurm/slurm.conf", "/bin/sh",
+	};
+	const char *path = paths[(unsigned char)text[0] % ELEMENTSOF(paths)], *found;
+	struct host *host = fuzz_tree();
+	struct boot_entries entries;
+
+	fuzz_put(host, "/lib/libc.so.6", "", 0);
+	fuzz_put(host, path, text + (size > 0), size - (size > 0));
+	entries = boot_entries_read(host);
+	VEC_FOREACH(entry, entries)
+		cmdline_has(redact_cmdline(NULL, &(struct fs_file){ .text = str_copy(entry->cmdline) }),
+			    "hugepagesz=1G hugepages=2 pci=realloc", &found);
+	rivals_find(host);
+	rivals_slurm_propagation(host);
+	program_missing_libraries(host, "/bin/sh");
+	fs_remove(host, path);
+}
