@@ -12,7 +12,7 @@ HEADERS = $(wildcard agent/*/*.h tests/*/*.h)
 SHELL_FILES = $(shell grep -rlE '^(.!/bin/(ba)?sh|. shellcheck shell)' .ci fleet packaging scripts tests)
 PYTHON_SOURCES = $(wildcard scripts/*.py fleet/ansible/roles/*/library/*.py)
 
-$(BUILD)/tests/unit/%: tests/unit/%.c $(OBJECTS) $(wildcard tests/unit/*.h)
+$(BUILD)/tests/unit/%: tests/unit/%.c $(OBJECTS) $(HEADERS)
 	@mkdir -p $(@D)
 	$(COMPILE) $(LDFLAGS) -o $@ $< $(OBJECTS) $(LIBRARY_LIBS) -ldl -lcmocka
 
@@ -72,6 +72,16 @@ test-aarch64:
 	tests/cross/build $(BUILD)/aarch64
 	HOSTTUNE_EMULATED=$(abspath $(BUILD))/aarch64 $(PYTEST) -n $(JOBS) tests/cli $(TESTS)
 
+$(BUILD)/floor: tests/bench/floor.c
+	$(COMPILE) $(LDFLAGS) -o $@ $< -Wl,--no-as-needed $(LIBRARY_LIBS)
+
+# TESTS=trees or TESTS=guest runs one half.
+bench:
+	@scripts/install-deps build demo bench
+	@$(MAKE) -s -j$(JOBS) all $(BUILD)/floor
+	$(if $(filter guest,$(TESTS)),,PYTHONPATH=scripts $(PYTHON) -B tests/bench/trees.py $(BUILD))
+	$(if $(filter trees,$(TESTS)),,@$(MAKE) -s test-vm TESTS=bench)
+
 TIDY_TARGETS = $(C_FILES:%=tidy/%)
 
 lint:
@@ -90,4 +100,6 @@ $(TIDY_TARGETS): tidy/%:
 format:
 	clang-format -i $(C_FILES) $(HEADERS)
 
-.PHONY: test-programs test test-faults fuzz test-vm test-fleet test-aarch64 lint format $(TIDY_TARGETS)
+-include $(wildcard $(BUILD)/tests/fuzz/*.d)
+
+.PHONY: test-programs test test-faults fuzz test-vm test-fleet test-aarch64 bench lint format $(TIDY_TARGETS)

@@ -1,7 +1,17 @@
 #include "engine/run.h"
 
 #include "host/systemd.h"
+#include "resources/dropin.h"
 #include "util/interrupt.h"
+
+static bool was_cut_short(const struct journal *journal)
+{
+	VEC_EACH(earlier, journal->runs)
+		VEC_EACH(record, earlier->records)
+			if (!record->finished)
+				return true;
+	return false;
+}
 
 int run_begin(struct run *run, struct error *error)
 {
@@ -17,7 +27,11 @@ int run_begin(struct run *run, struct error *error)
 		host_forget(run->host); /* the last holder may have changed anything */
 	}
 	run->journal_loaded = true;
-	return journal_load(run->host, &run->journal, error);
+	if (journal_load(run->host, &run->journal, error) < 0)
+		return -1;
+	if (run_writes(run) && was_cut_short(&run->journal))
+		dropins_tidy(run->host);
+	return 0;
 }
 
 void run_end(struct run *run)

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <pci/pci.h>
 #include <setjmp.h>
+#include <stdlib.h>
 
 #include "host/fs.h"
 
@@ -17,12 +18,22 @@ struct space {
 	bool fetched[SPACE_SIZE / 4];
 };
 
-/* libpci's error callback must not return, and gets no context. */
-static jmp_buf libpci_failure;
+/* libpci's error callback must not return, and gets no context. Only a damaged pci.ids can be recovered from. */
+static jmp_buf *libpci_recovery;
+static bool libpci_is_starting;
 
 static void __attribute__((noreturn)) on_libpci_error(UNUSED char *format, ...)
 {
-	longjmp(libpci_failure, 1);
+	if (libpci_recovery)
+		longjmp(*libpci_recovery, 1);
+	mem_exhausted();
+}
+
+/* Until it has that callback, libpci meets a lack of memory with exit(1), which would mean drift. */
+static void on_libpci_exit(void)
+{
+	if (libpci_is_starting)
+		mem_exhausted();
 }
 
 static void on_libpci_warning(UNUSED char *format, ...)
@@ -35,7 +46,12 @@ static struct pci_access *libpci(struct host *host)
 	static char parameter[] = "dump.name", empty[] = "/dev/null";
 
 	if (!host->libpci) {
+		static bool guarded;
+
+		guarded = guarded || atexit(on_libpci_exit) == 0;
+		libpci_is_starting = true;
 		host->libpci = pci_alloc();
+		libpci_is_starting = false;
 		host->libpci->method = PCI_ACCESS_DUMP;
 		host->libpci->error = on_libpci_error;
 		host->libpci->warning = on_libpci_warning;
@@ -115,25 +131,16 @@ static int fetch_capabilities(struct space *space, enum pci_capability capabilit
 
 static int walk_capabilities(struct host *host, struct space *space, enum pci_capability capability)
 {
-	struct pci_dev *volatile device = NULL;
+	struct pci_dev *device = pci_get_dev(libpci(host), 0, 0, 0, 0);
 	const struct pci_cap *found;
 	int offset;
 
-	if (setjmp(libpci_failure) == 0) {
-		device = pci_get_dev(libpci(host), 0, 0, 0, 0);
-		pci_setup_cache(device, space->bytes, SPACE_SIZE);
-		found = capability == PCI_CAPABILITY_EXPRESS ?
-				pci_find_cap(device, PCI_CAP_ID_EXP, PCI_CAP_NORMAL) :
-				pci_find_cap(device, PCI_EXT_CAP_ID_ACS, PCI_CAP_EXTENDED);
-		offset = found ? (int)found->addr : -EOPNOTSUPP;
-		pci_free_dev(device);
-		return offset;
-	}
-	if (device)
-		pci_free_dev(device);
-	else
-		pci_config_close(host);
-	return -ENOMEM; /* nothing else can go wrong on a buffer */
+	pci_setup_cache(device, space->bytes, SPACE_SIZE);
+	found = capability == PCI_CAPABILITY_EXPRESS ? pci_find_cap(device, PCI_CAP_ID_EXP, PCI_CAP_NORMAL) :
+						       pci_find_cap(device, PCI_EXT_CAP_ID_ACS, PCI_CAP_EXTENDED);
+	offset = found ? (int)found->addr : -EOPNOTSUPP;
+	pci_free_dev(device);
+	return offset;
 }
 
 static int locate(struct host *host, struct pci_device *device, int fd, enum pci_capability capability)
@@ -246,12 +253,17 @@ size_t pci_config_excerpt(struct host *host, struct pci_device *device, const ch
 
 const char *pci_product_name(struct host *host, struct pci_device *device)
 {
-	unsigned vendor = pci_vendor(host, device), id = pci_device_id(host, device);
+	const unsigned vendor = pci_vendor(host, device), id = pci_device_id(host, device);
+	struct pci_access *access = libpci(host);
+	const char *volatile found = NULL;
+	jmp_buf recovery;
 	char name[256];
 
-	if (setjmp(libpci_failure) != 0)
-		return str_fmt("%04x:%04x", pci_vendor(host, device), pci_device_id(host, device));
+	libpci_recovery = &recovery;
 	/* Not udev's database too: libpci leaks at each miss there. */
-	return str_copy(pci_lookup_name(libpci(host), name, sizeof(name),
-					PCI_LOOKUP_VENDOR | PCI_LOOKUP_DEVICE | PCI_LOOKUP_NO_HWDB, vendor, id));
+	if (setjmp(recovery) == 0)
+		found = pci_lookup_name(access, name, sizeof(name),
+					PCI_LOOKUP_VENDOR | PCI_LOOKUP_DEVICE | PCI_LOOKUP_NO_HWDB, vendor, id);
+	libpci_recovery = NULL;
+	return found ? str_copy(found) : str_fmt("%04x:%04x", vendor, id);
 }

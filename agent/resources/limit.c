@@ -220,6 +220,10 @@ static struct limit_setting service_setting(struct host *host, const struct clai
 	/* An image must carry each drop-in that the profile asks for, not lean on another of them. */
 	if (host->mode == HOST_IMAGE && setting.hard_line && strstr(setting.hard_line->path, "/90-hosttune-"))
 		setting = (struct limit_setting){ .limit = type->initial };
+	/* Nor may a service lean on a default that the same apply takes away. */
+	if (claim->fallback && limit_holds(host, claim, setting.limit))
+		setting = (struct limit_setting){ .limit = corrected(&(struct claim){ .constraint = *claim->fallback },
+								     setting.limit) };
 	limits_from_systemd_lines(type, unit_read(host, claim->entry->name, file), "Service", type->directive,
 				  &setting);
 	return setting;

@@ -124,6 +124,7 @@ struct claim {
 	/* Asked before any write: why this one would be wrong, or NULL. */
 	const char *(*veto)(struct host *host, const struct claim *claim);
 	const void *data;
+	const struct constraint *fallback; /* what the profile asks of the default that this may lean on, or NULL */
 };
 
 struct claims {

@@ -74,7 +74,13 @@ static void expand_default(struct expansion *expansion)
 
 static void expand_service(struct expansion *expansion)
 {
-	claim_limit(expansion, str_fmt(UNITS_ETC_DIR "/%s.d", expansion->entry->name), "")->judge = limit_judge_service;
+	struct claim *claim = claim_limit(expansion, str_fmt(UNITS_ETC_DIR "/%s.d", expansion->entry->name), "");
+
+	claim->judge = limit_judge_service;
+	VEC_EACH(entry, expansion->profile->entries)
+		if (setting_of(entry->key)->expand == expand_default && limit_type_of(entry) == claim->data &&
+		    entry->enforce && !entry->undecided)
+			claim->fallback = &entry->constraint;
 }
 
 #define DEFAULT_LIMIT(limit) \

@@ -10,6 +10,13 @@ from small import Checkpoint, assert_nothing_is_half_written, small_host
 FAST = BUILD / "hosttune"
 
 
+def essence(files):
+    """Without two means to an end: a service's drop-in, where the default gives the same, and the kernel's switch
+    for ASPM, where the register is already clear."""
+    return {path: data for path, data in files.items() if not path.endswith(
+        ("slurmd.service.d/90-hosttune-memlock.conf", "link/l1_aspm"))}
+
+
 class Lab:
     def __init__(self, directory):
         self.host, self.log = small_host(directory / "host"), directory / "log"
@@ -46,7 +53,13 @@ class Lab:
             for verb in verbs:
                 result = self.run(verb)
                 assert result.code == 0, result
-            assert state(self.host) == goal.state, verbs
+            self.assert_is(goal)
+
+    def assert_is(self, goal):
+        if goal is self.tuned:
+            assert essence(state(self.host)) == essence(goal.state)
+        else:
+            assert state(self.host) == goal.state
 
 
 @pytest.fixture
@@ -60,7 +73,7 @@ def test_a_signal_at_each_write_and_rename(lab, verb, signal):
     for result in lab.sweep(verb, "write,rename,unlink", signal):
         assert result.code == -9 if signal == "kill" else result.code in (0, 4), result
         if result.code == 0:
-            assert state(lab.host) == (lab.tuned if verb == "apply" else lab.untuned).state
+            lab.assert_is(lab.tuned if verb == "apply" else lab.untuned)
         elif signal == "term":
             assert "interrupted" in result.json["warnings"][0]
         lab.assert_recovers()
@@ -79,10 +92,12 @@ def test_a_writer_tells_the_truth_and_loses_nothing(lab, verb, operations, actio
         assert result.code in (0, 1, 4) and result.json["exit_code"] == result.code, result
         now = state(lab.host)
         if result.code == 0 and not result.items(reason="immovable"):  # which is what EIO and EPERM mean for an IRQ
-            assert now == goal.state, result
+            lab.assert_is(goal)
         if not result.json["changed"]:
             assert now == (lab.untuned if verb == "apply" else lab.tuned).state, result
         assert_nothing_is_half_written(lab.host, lab.tuned.state)
+        if action == "short" and any(line.startswith("hit ") and "/proc/irq/" in line for line in result.log):
+            continue  # a plain file keeps half of a CPU list, which the kernel refuses
         assert lab.run("revert").code == 0 and state(lab.host) == lab.untuned.state, result
 
 
