@@ -37,7 +37,7 @@ int fs_read(struct host *host, const char *path, size_t limit, struct fs_file *r
 
 	if (fd < 0)
 		return fd;
-	r = io_read_all(fd, limit, &content);
+	r = io_read_sized(fd, (size_t)info.st_size, limit, &content);
 	if (r < 0)
 		return r;
 	*ret = (struct fs_file){ buf_text(&content), content.length, info };
@@ -71,13 +71,14 @@ int fs_stat(struct host *host, const char *path, struct stat *ret)
 
 int fs_readlink(struct host *host, const char *path, const char **ret)
 {
-	CLEANUP_CLOSE int dir = fs_open_dir(host, path_dir(path));
+	bool live = host->mode == HOST_LIVE;
+	CLEANUP_CLOSE int dir = live ? -1 : fs_open_dir(host, path_dir(path));
 	char target[PATH_MAX];
 	ssize_t length;
 
-	if (dir < 0)
+	if (!live && dir < 0)
 		return dir;
-	length = readlinkat(dir, path_base(path), target, sizeof(target));
+	length = readlinkat(live ? AT_FDCWD : dir, live ? path : path_base(path), target, sizeof(target));
 	if (length < 0)
 		return -errno;
 	*ret = str_slice(target, (size_t)length);
@@ -116,7 +117,9 @@ const char *fs_text(struct host *host, const char *path)
 	struct fs_file file;
 	int r = fs_read_cached(host, path, &file);
 
-	if ((r == -ENOENT || r == -EBADFD) && str_ends_with(str_or(fs_link(host, path), ""), "/dev/null"))
+	/* A tree need not have a /dev/null for the link to lead to. */
+	if ((r == -EBADFD || (r == -ENOENT && host->mode != HOST_LIVE)) &&
+	    str_ends_with(str_or(fs_link(host, path), ""), "/dev/null"))
 		return "";
 	return fs_check(host, path, r) ? file.text : NULL;
 }

@@ -1,12 +1,7 @@
 #include "host/pci.h"
 
-#include "host/cpus.h"
 #include "host/fs.h"
 #include "util/number.h"
-
-#define VENDOR_AMD 0x1002
-#define VENDOR_INTEL 0x8086
-#define VENDOR_MELLANOX 0x15b3
 
 struct pci_cache {
 	struct pci_list all, gpus;
@@ -168,68 +163,6 @@ struct strv pci_rdma_names(struct host *host, const struct pci_device *device)
 	return fs_list(host, str_fmt("%s/infiniband", device->dir));
 }
 
-/* A plain VGA controller is a compute GPU or a BMC's display, and only its maker tells which. */
-static bool is_compute_vga(struct host *host, struct pci_device *device)
-{
-	unsigned id;
-
-	switch (pci_vendor(host, device)) {
-	case PCI_VENDOR_NVIDIA:
-		return true;
-	case VENDOR_AMD: /* but not the ES1000, Rage XL or Radeon 7000 on older server boards */
-		id = pci_device_id(host, device);
-		return id != 0x515e && id != 0x4752 && id != 0x5159;
-	case 0:
-		return fs_exists(host, str_fmt("/proc/driver/nvidia/gpus/%s", device->name));
-	default:
-		return false;
-	}
-}
-
-bool pci_is_gpu(struct host *host, struct pci_device *device)
-{
-	switch (pci_class(host, device) >> 8) {
-	case 0x0302: /* 3D controller */
-		return true;
-	case 0x0300:
-		return is_compute_vga(host, device);
-	case 0x0380: /* other display: Instinct MI200, Data Center GPU Max */
-		return pci_vendor(host, device) == VENDOR_INTEL || is_compute_vga(host, device);
-	case 0x1200: /* accelerator: Instinct MI300 */
-		return pci_vendor(host, device) == VENDOR_AMD;
-	default:
-		return false;
-	}
-}
-
-static bool is_infiniband(unsigned class)
-{
-	return class >> 8 == 0x0207 || class >> 8 == 0x0c06;
-}
-
-bool pci_is_nic(struct host *host, struct pci_device *device)
-{
-	return pci_class(host, device) >> 16 == 0x02 || is_infiniband(pci_class(host, device));
-}
-
-/* ConnectX adapters count before their RDMA driver has loaded, so that the answer is the same all through a boot. */
-bool pci_is_rdma(struct host *host, struct pci_device *device)
-{
-	return pci_is_nic(host, device) &&
-	       (is_infiniband(pci_class(host, device)) || pci_vendor(host, device) == VENDOR_MELLANOX ||
-		pci_rdma_names(host, device).n > 0);
-}
-
-bool pci_is_nvme(struct host *host, struct pci_device *device)
-{
-	return pci_class(host, device) >> 8 == 0x0108;
-}
-
-bool pci_is_nvswitch(struct host *host, struct pci_device *device)
-{
-	return pci_class(host, device) >> 8 == 0x0680 && pci_vendor(host, device) == PCI_VENDOR_NVIDIA;
-}
-
 /* Its place under /sys/devices, which spells out the bridges above it. */
 static const char *tree_path(struct host *host, struct pci_device *device)
 {
@@ -268,53 +201,6 @@ struct pci_list pci_children(struct host *host, struct pci_device *bridge)
 	}
 	VEC_SORT(children, compare_devices);
 	return children;
-}
-
-static int reported_node(struct host *host, const struct pci_device *device)
-{
-	uint64_t node = number_or(fs_attribute(host, device->dir, "numa_node"), UINT64_MAX);
-
-	return node <= CPUSET_MAX ? (int)node : -1;
-}
-
-struct cpuset pci_local_cpus(struct host *host, const struct pci_device *device)
-{
-	const struct node *node;
-	struct cpuset local;
-
-	if (cpus_read(host, device->dir, "local_cpulist", "local_cpus", &local))
-		return cpuset_and(local, cpus_online(host));
-	node = nodes_find(host, reported_node(host, device));
-	return node ? node->cpus : cpus_online(host);
-}
-
-int pci_node(struct host *host, const struct pci_device *device)
-{
-	int reported = reported_node(host, device);
-	struct cpuset local;
-	struct nodes nodes;
-
-	if (reported >= 0 || fs_exists(host, str_fmt("%s/numa_node", device->dir)))
-		return reported;
-	local = pci_local_cpus(host, device);
-	nodes = nodes_list(host);
-	VEC_FOREACH(node, nodes)
-		if (!cpuset_is_empty(local) && cpuset_within(local, node->cpus))
-			return (int)node->id;
-	return -1;
-}
-
-struct cpuset pci_nearest_cpus(struct host *host, const struct pci_device *device, struct cpuset among)
-{
-	struct cpuset cpus = cpuset_and(pci_local_cpus(host, device), among);
-	const struct node *node;
-
-	if (!cpuset_is_empty(cpus))
-		return cpus;
-	node = nodes_find(host, pci_node(host, device));
-	if (node)
-		cpus = nodes_nearest_cpus(host, node, among);
-	return cpuset_is_empty(cpus) ? among : cpus;
 }
 
 static bool is_suspended(struct host *host, const struct pci_device *device)

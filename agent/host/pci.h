@@ -20,6 +20,7 @@ struct pci_device {
 	long class, vendor, device; /* -1 until read */
 	const char *link;
 	unsigned capability[2];
+	int express_type; /* known once that capability is */
 };
 
 struct pci_list {
@@ -51,6 +52,7 @@ const char *pci_driver(struct host *host, const struct pci_device *device);
 struct strv pci_netdevs(struct host *host, const struct pci_device *device);
 struct strv pci_rdma_names(struct host *host, const struct pci_device *device);
 
+/* pci_kind.c */
 bool pci_is_gpu(struct host *host, struct pci_device *device);
 bool pci_is_nic(struct host *host, struct pci_device *device);
 bool pci_is_rdma(struct host *host, struct pci_device *device);
@@ -64,9 +66,7 @@ struct pci_list pci_ancestors(struct host *host, struct pci_device *device);
 /* The functions on the bus below a bridge. */
 struct pci_list pci_children(struct host *host, struct pci_device *bridge);
 
-/* The online CPUs that the firmware puts beside it. All of them where it does not say. */
-struct cpuset pci_local_cpus(struct host *host, const struct pci_device *device);
-/* -1 if not known. */
+/* -1 if not known (pci_locality.c). */
 int pci_node(struct host *host, const struct pci_device *device);
 /* Those of the CPUs that are local to it or, if none is, those of the nearest node that has any. */
 struct cpuset pci_nearest_cpus(struct host *host, const struct pci_device *device, struct cpuset among);

@@ -158,6 +158,8 @@ static int locate(struct host *host, struct pci_device *device, int fd, enum pci
 		if (r < 0 && r != -EOPNOTSUPP)
 			return r;
 		*known = r < 0 ? NO_CAPABILITY : (unsigned)r;
+		if (r >= 0 && capability == PCI_CAPABILITY_EXPRESS)
+			device->express_type = (space.bytes[r + PCI_EXP_FLAGS] & PCI_EXP_FLAGS_TYPE) >> 4;
 	}
 	return *known == NO_CAPABILITY ? -EOPNOTSUPP : (int)*known;
 }
@@ -204,10 +206,11 @@ int pci_config_write(struct host *host, struct pci_device *device, struct pci_re
 
 int pci_config_type(struct host *host, struct pci_device *device)
 {
-	uint16_t flags;
-	int r = pci_config_read(host, device, (struct pci_register){ PCI_CAPABILITY_EXPRESS, PCI_EXP_FLAGS }, &flags);
+	bool known = device->capability[PCI_CAPABILITY_EXPRESS];
+	CLEANUP_CLOSE int fd = known ? -1 : open_config(host, device, O_RDONLY);
+	int r = !known && fd < 0 ? fd : locate(host, device, fd, PCI_CAPABILITY_EXPRESS);
 
-	return r < 0 ? r : (flags & PCI_EXP_FLAGS_TYPE) >> 4;
+	return r < 0 ? r : device->express_type;
 }
 
 const char *pci_config_error(struct host *host, int error)

@@ -4,6 +4,7 @@
 
 #include "host/fs.h"
 #include "util/clock.h"
+#include "util/number.h"
 
 #define SERVICE "org.freedesktop.systemd1"
 #define MANAGER_PATH "/org/freedesktop/systemd1"
@@ -112,9 +113,10 @@ int systemd_limit(struct host *host, const char *unit, const struct limit_type *
 {
 	const char *interface = unit ? "Service" : "Manager";
 	const char *name = str_fmt("%s%s", unit ? "" : "Default", type->directive);
-	int r = get(host, unit, interface, name, 't', &ret->hard);
+	int r = get(host, unit, interface, str_fmt("%sSoft", name), 't', &ret->soft);
 
-	return r < 0 ? r : get(host, unit, interface, str_fmt("%sSoft", name), 't', &ret->soft);
+	ret->hard = UNLIMITED; /* the hard limit is never below the soft one */
+	return r < 0 || ret->soft == UNLIMITED ? r : get(host, unit, interface, name, 't', &ret->hard);
 }
 
 /* logind is only on the system bus. */

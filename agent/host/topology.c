@@ -17,7 +17,7 @@ static bool share_root_bus(const struct endpoint *a, const struct endpoint *b)
 	return top_a->address.domain == top_b->address.domain && top_a->address.bus == top_b->address.bus;
 }
 
-enum route topology_route(const struct endpoint *a, const struct endpoint *b)
+static enum route topology_route(const struct endpoint *a, const struct endpoint *b)
 {
 	if (a == b)
 		return ROUTE_SELF;

@@ -33,6 +33,5 @@ struct topology {
 };
 
 struct topology topology_read(struct host *host);
-enum route topology_route(const struct endpoint *a, const struct endpoint *b);
 /* "X", "PIX" or "NV18". */
 const char *topology_cell(const struct endpoint *a, const struct endpoint *b);

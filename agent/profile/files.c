@@ -8,7 +8,7 @@
 
 #define DROPIN_DIR PROFILE_ETC_DIR "/profile.d"
 
-bool profile_is_path(const char *reference)
+static bool profile_is_path(const char *reference)
 {
 	return strchr(reference, '/') || str_ends_with(reference, ".yaml") || str_ends_with(reference, ".yml");
 }

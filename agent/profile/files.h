@@ -36,8 +36,6 @@ struct profile_files {
 	size_t capacity;
 };
 
-bool profile_is_path(const char *reference);
-
 /* Reads a profile named on the command line (from is NULL), or in an include of that file at that place. */
 int profile_file_open(struct host *host, const char *reference, const struct profile_file *from, struct origin at,
 		      const struct profile_file **ret, struct error *error);

@@ -1,6 +1,6 @@
 #include "profile/key.h"
 
-const char *key_with_name(const struct key *key, const char *name)
+static const char *key_with_name(const struct key *key, const char *name)
 {
 	const char *star = strchr(key->pattern, '*');
 

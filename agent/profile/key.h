@@ -76,8 +76,7 @@ struct entry {
 	const struct entry *otherwise; /* what applies if it does not, or NULL */
 };
 
-/* The pattern with a name, or its placeholder, for the "*". */
-const char *key_with_name(const struct key *key, const char *name);
+/* The pattern with its placeholder for the "*". */
 const char *key_title(const struct key *key);
 /* "always, madvise or never" */
 const char *key_values(const struct key *key);

@@ -43,13 +43,10 @@ static bool is_aspm(const struct resource *resource)
 static int read_register(struct host *host, struct pci_device *device, const struct resource *resource, uint16_t *ret)
 {
 	const struct field *field = resource->data;
-	int type = device && is_aspm(resource) ? pci_config_type(host, device) : 0;
+	int r = device ? pci_config_read(host, device, field->reg, ret) : -ENOENT;
+	int type = r == 0 && is_aspm(resource) ? pci_config_type(host, device) : 0;
 
-	if (!device)
-		return -ENOENT;
-	if (type == PCIE_INTEGRATED_ENDPOINT || type == PCIE_EVENT_COLLECTOR)
-		return -EOPNOTSUPP;
-	return type < 0 ? type : pci_config_read(host, device, field->reg, ret);
+	return type == PCIE_INTEGRATED_ENDPOINT || type == PCIE_EVENT_COLLECTOR ? -EOPNOTSUPP : r;
 }
 
 static void bits_read(struct host *host, const struct resource *resource, struct finding *finding)

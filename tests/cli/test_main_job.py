@@ -164,7 +164,7 @@ def test_verify_reads_each_file_once_and_starts_no_process(tmp_path):
                     "verify", "gpu-node", "-q", "--root", host.root], check=True)
     calls = [line.split(None, 1)[1] for line in (tmp_path / "trace").read_text().splitlines()]
     files = [call.split(">")[0].split("<")[1] for call in calls
-             if call.endswith("= 0") and str(host.root) + "/" in call]
+             if not call.endswith("= 0") and str(host.root) + "/" in call]
     assert len(files) > 50 and len(files) == len(set(files))
     assert [call.split("(")[0] for call in calls if not call.startswith("read")] == ["execve", "exit_group"]
     assert not any(f"/irq/{irq}/" in file for irq in host.irqs["0000:14:00.0"] for file in files)

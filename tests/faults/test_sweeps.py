@@ -1,6 +1,7 @@
 """Each call of a kind fails in turn, until a run gets through without reaching the one that is to fail."""
 
 import itertools
+import os
 
 import pytest
 
@@ -8,6 +9,7 @@ from harness import BINARY, BUILD, fault, run, state
 from small import Checkpoint, assert_nothing_is_half_written, small_host
 
 FAST = BUILD / "hosttune"
+STRIDE = int(os.environ.get("SWEEP_STRIDE", 1))  # for opens, reads and allocations, of which there are thousands
 
 
 def essence(files):
@@ -30,7 +32,7 @@ class Lab:
 
     def sweep(self, verb, operations, action):
         """Yields each result, with the host as that run left it."""
-        for nth in itertools.count(1):
+        for nth in itertools.count(1, 1 if "write" in operations else STRIDE):
             (self.tuned if verb == "revert" else self.untuned).restore()
             if operations == "allocation":
                 result = self.run(verb, env={"LD_PRELOAD": str(BUILD / "allocations.so"), "FAIL_ALLOCATION": str(nth)})
@@ -40,7 +42,7 @@ class Lab:
                                   log=self.log)
                 hit = [line for line in result.log if line.startswith("hit ")]
             if not hit:
-                assert nth > 5, "the fault is not reaching the program"
+                assert nth > 5 + STRIDE, "the fault is not reaching the program"
                 return
             print(nth, hit)
             yield result

@@ -187,19 +187,34 @@ ssize_t pread(int fd, void *buf, size_t nbytes, off_t offset)
 	return fails(action) ? -1 : NEXT(pread, "pread64")(fd, buf, action ? 1 : nbytes, offset);
 }
 
-int openat(int fd, const char *file, int oflag, ...)
+static const char *redirected(int fd, const char *file, char *path)
 {
 	const char *root = getenv("FAULT_ROOT");
+
+	if (!root || fd != AT_FDCWD || file[0] != '/')
+		return file;
+	snprintf(path, PATH_MAX, "%s%s", root, file);
+	return path;
+}
+
+ssize_t readlinkat(int fd, const char *path, char *buf, size_t len)
+{
+	char other[PATH_MAX];
+
+	return fails(consult_fd("read", fd, path)) ?
+		       -1 :
+		       NEXT(readlinkat, "readlinkat")(fd, redirected(fd, path, other), buf, len);
+}
+
+int openat(int fd, const char *file, int oflag, ...)
+{
 	char path[PATH_MAX];
 	va_list arguments;
 	mode_t mode;
 
-	if (root && fd == AT_FDCWD && file[0] == '/') {
-		if ((oflag & O_ACCMODE) != O_RDONLY)
-			abort();
-		snprintf(path, sizeof(path), "%s%s", root, file);
-		file = path;
-	}
+	file = redirected(fd, file, path);
+	if (file == path && (oflag & O_ACCMODE) != O_RDONLY)
+		abort();
 	va_start(arguments, oflag);
 	mode = oflag & O_CREAT ? va_arg(arguments, mode_t) : 0;
 	va_end(arguments);

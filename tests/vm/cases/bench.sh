@@ -56,4 +56,3 @@ exits 0 hosttune verify five.yaml
 exits 0 tune.sh apply
 race true 'hosttune verify seven.yaml' 'tune.sh verify' floor
 report 'verify, seven settings' 'the bash script' 1.5
-strace -o /mnt/five.trace -r hosttune verify five.yaml; eval "$untune"; strace -o /mnt/apply.trace -r hosttune apply five.yaml
