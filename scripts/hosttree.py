@@ -5,9 +5,9 @@ Run it with a directory to get an untuned server with 192 CPUs, 8 GPUs and 8 NIC
 
 from __future__ import annotations
 
+import argparse
 import os
 import struct
-import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -186,5 +186,6 @@ def gpu_server(root: Path | str, cpus: int = 192, gpus: int = 8, gpu_vectors: in
 
 
 if __name__ == "__main__":
-    scale = int(sys.argv[2]) if len(sys.argv) > 2 else 1
-    gpu_server(sys.argv[1], cpus=192 * scale, gpus=8 * scale)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("directory")
+    gpu_server(parser.parse_args().directory)

@@ -2,6 +2,7 @@
 
 #include "host/fs.h"
 
+#define BOOT_ID_PATH "/proc/sys/kernel/random/boot_id"
 #define MAX_SIZE ((size_t)24 * 1024 * 1024)
 #define MAX_RUNS 16
 #define MAX_RECORDS 32768
@@ -78,9 +79,19 @@ static bool names_are_valid(struct host *host, const struct journal *journal)
 	return true;
 }
 
+/* A record takes over 100 bytes. Megabytes of "{}," would take gigabytes to parse. */
+static bool is_too_dense(const struct fs_file *file)
+{
+	size_t weight = 0;
+
+	for (size_t i = 0; i < file->size; i++)
+		weight += file->text[i] == '{' || file->text[i] == '[' ? 32 : file->text[i] == ',' ? 4 : 0;
+	return weight > file->size + 65536;
+}
+
 int journal_load(struct host *host, struct journal *ret, struct error *error)
 {
-	const char *boot_id = str_or(fs_line(host, "/proc/sys/kernel/random/boot_id"), ""), *problem;
+	const char *boot_id = str_or(fs_line(host, BOOT_ID_PATH), ""), *problem;
 	struct journal journal = { 0 };
 	struct fs_file file;
 	int r = fs_read(host, JOURNAL_PATH, MAX_SIZE, &file);
@@ -94,7 +105,13 @@ int journal_load(struct host *host, struct journal *ret, struct error *error)
 		return error_set(error, EXIT_TROUBLE, "cannot read %s: %s", host_path(host, JOURNAL_PATH),
 				 errno_text(r));
 
-	problem = r < 0 ? "is damaged: it is not a file of a sane size" : journal_parse(file.text, file.size, &journal);
+	problem = r < 0 || is_too_dense(&file) ? "is damaged: it is not a file of a sane size and shape" :
+						 journal_parse(file.text, file.size, &journal);
+	if (!str_is_empty(journal.boot_id) && !*boot_id)
+		return error_set(
+			error, EXIT_TROUBLE,
+			"cannot tell whether the journal is this boot's, since there is no %s; nothing was changed",
+			host_path(host, BOOT_ID_PATH));
 	if (journal.boot_id && !streq(journal.boot_id, boot_id))
 		return 0;
 	if (!problem && !names_are_valid(host, &journal))

@@ -61,20 +61,6 @@ static struct records stale_records(struct run *run)
 	return stale;
 }
 
-static const char *watch_side_effects(struct run *run, const struct step *step, struct watch_list *watched)
-{
-	const struct resource *resource = &step->resource;
-	struct side_effects effects = { 0 };
-	const char *problem = NULL;
-
-	if (resource->kind->disturbs)
-		resource->kind->disturbs(run->host, resource, step->record->before.state, &effects);
-	VEC_FOREACH(effect, effects)
-		if (!problem)
-			problem = run_watch(run, effect, step->record->setting, step->record->target, watched);
-	return problem;
-}
-
 /* Pruning is a write like any other, so that --last and --atomic can take it back. */
 static void prune(struct run *run, struct steps steps)
 {
@@ -91,7 +77,7 @@ static void prune(struct run *run, struct steps steps)
 		details.intended = details.before.state;
 		details.before = (struct recorded){ step->start.state, str_or(details.after.words, "present") };
 		records[i] = run_record(run, &step->resource, &details);
-		problem = records[i] ? watch_side_effects(run, step, &watched) : host_take_fault(run->host);
+		problem = records[i] ? restore_watch(run, step, NULL, &watched) : host_take_fault(run->host);
 		if (problem) {
 			run_stop(run, problem);
 			return;

@@ -71,6 +71,22 @@ bool restore_has_work(struct steps steps)
 	return false;
 }
 
+const char *restore_watch(struct run *run, const struct step *step, const struct map *except,
+			  struct watch_list *watched)
+{
+	const struct resource *resource = &step->resource;
+	struct side_effects effects = { 0 };
+	const char *problem;
+
+	if (resource->kind->disturbs)
+		resource->kind->disturbs(run->host, resource, step->record->before.state, &effects);
+	problem = host_take_fault(run->host);
+	VEC_FOREACH(effect, effects)
+		if (!problem && !(except && map_get(except, effect->resource.id)))
+			problem = run_watch(run, effect, step->record->setting, step->record->target, watched);
+	return problem;
+}
+
 /* A value that somebody else chose is kept, even where putting its neighbour back disturbs it. */
 static const char *goal_of(const struct step *step)
 {

@@ -32,6 +32,9 @@ struct steps {
 /* Reads each record's resource and decides about it. Writes nothing. The steps are in the order to write them. */
 struct steps restore_prepare(struct run *run, struct records records);
 bool restore_has_work(struct steps steps);
+/* Records what the step's write may disturb, but for those ids (or NULL). Returns why it could not, or NULL. */
+const char *restore_watch(struct run *run, const struct step *step, const struct map *except,
+			  struct watch_list *watched);
 /* Writes and reads back. The caller has saved a journal from which a crash part-way can be recovered. */
 void restore_write(struct run *run, struct steps steps, bool interruptible);
 /* Adds the steps' items and warnings to the outcome. */

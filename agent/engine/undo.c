@@ -45,8 +45,53 @@ struct records undo_originals(struct run *run)
 	return selected(run, all_originals(run));
 }
 
+/* What the writes may disturb without restoring it: what --only leaves out, or an earlier revert has restored. */
+static struct watch_list watch_bystanders(struct run *run, struct steps steps)
+{
+	struct watch_list watched = { 0 };
+	struct map restored = { 0 };
+
+	VEC_FOREACH(step, steps)
+		map_add(&restored, step->resource.id);
+	VEC_FOREACH(step, steps) {
+		const char *problem =
+			step->result == STEP_WAITING ? restore_watch(run, step, &restored, &watched) : NULL;
+
+		if (problem)
+			run_stop(run, str_fmt("%s; nothing was changed", problem));
+	}
+	return watched;
+}
+
+/* Their records stay only if that fails, or is cut short. */
+static void put_bystanders_back(struct run *run, struct watch_list watched)
+{
+	bool owed = false;
+
+	VEC_FOREACH(bystander, watched) {
+		const struct resource *resource = &bystander->resource;
+		const char *state = bystander->record->before.state;
+		struct write_result result = { 0 };
+		int r = streq(resource_read(run->host, resource).state, state) ?
+				0 :
+				resource->kind->write(run->host, resource, state, &result);
+
+		host_take_fault(run->host);
+		if (r < 0)
+			outcome_warn(run->outcome, "%s was changed along with %s: %s", resource->id,
+				     bystander->record->setting, result.message);
+		if (r == 0 || r == -EBUSY) /* which is how the kernel says that the two do not go together */
+			bystander->record->kind = NULL;
+		else
+			owed = true;
+	}
+	run->outcome->incomplete |= owed;
+	if (watched.n > 0 && !owed)
+		run->journal.runs.n--;
+}
+
 /* Before the writes: what is about to move, or be disturbed, is to be restored whatever a later revert finds there. */
-static void open_record(struct record *record, const struct step *step)
+static void open_record(struct record *record, const struct step *step, UNUSED bool is_latest)
 {
 	if (step->result == STEP_LEFT && step->resource.kind->coupled)
 		record->before = (struct recorded){ step->start.state, step->start.state };
@@ -56,28 +101,28 @@ static void open_record(struct record *record, const struct step *step)
 }
 
 /* After them: only what is still owed stays in the journal. */
-static void close_record(struct record *record, const struct step *step)
+static void close_record(struct record *record, const struct step *step, bool is_latest)
 {
 	if (step->result == STEP_RESTORED || step->result == STEP_UNTOUCHED || step->result == STEP_LEFT)
 		record->kind = NULL;
-	else if (step->result == STEP_FAILED)
+	else if (step->result == STEP_FAILED && is_latest) /* --last may yet bring the value back to an earlier run's */
 		record_finish(record, step->now, step->now.state);
 }
 
 static void update_journal(struct journal_run *const *runs, size_t n_runs, struct steps steps,
-			   void (*update)(struct record *record, const struct step *step))
+			   void (*update)(struct record *record, const struct step *step, bool is_latest))
 {
-	struct map by_key = { 0 };
+	struct map by_key = { 0 }, seen = { 0 };
 
 	VEC_FOREACH(step, steps)
 		map_set(&by_key, journal_key(step->record->kind, step->record->name), step);
-	for (size_t i = 0; i < n_runs; i++) {
+	for (size_t i = n_runs; i-- > 0;) {
 		VEC_EACH(record, runs[i]->records) {
 			const struct step *step =
 				record->kind ? map_get(&by_key, journal_key(record->kind, record->name)) : NULL;
 
 			if (step)
-				update(record, step);
+				update(record, step, map_add(&seen, journal_key(record->kind, record->name)));
 		}
 	}
 }
@@ -87,10 +132,16 @@ static void take_back(struct run *run, struct journal_run *const *runs, size_t n
 		      bool interruptible)
 {
 	if (restore_has_work(steps)) {
+		/* --atomic takes back all that its run has disturbed. */
+		struct watch_list bystanders = interruptible ? watch_bystanders(run, steps) : (struct watch_list){ 0 };
+
+		if (interruptible && run->stopped)
+			return;
 		update_journal(runs, n_runs, steps, open_record);
 		if (!run_save(run))
 			return;
 		restore_write(run, steps, interruptible);
+		put_bystanders_back(run, bystanders);
 	}
 	/* An interrupted revert has yet to repair what it disturbed, so it keeps every record for the next. */
 	if (interruptible && run->stopped)

@@ -2,6 +2,8 @@
 
 #include "host/fs.h"
 
+#define MAX_LINES 20000
+
 static bool is_comment(const char *line)
 {
 	return line[0] == '#' || line[0] == ';';
@@ -40,7 +42,15 @@ void conf_parse(const char *text, const char *path, struct conf_lines *lines)
 
 void conf_read(struct host *host, const char *path, struct conf_lines *lines)
 {
-	conf_parse(str_or(fs_text(host, path), ""), path, lines);
+	const char *text = str_or(fs_text(host, path), "");
+	size_t n_lines = 0;
+
+	for (const char *c = text; *c; c++)
+		n_lines += *c == '\n' || (*c == '\r' && c[1] != '\n');
+	if (n_lines > MAX_LINES)
+		host_note_fault(host, "cannot read %s: it has more than %d lines", path, MAX_LINES);
+	else
+		conf_parse(text, path, lines);
 }
 
 static int compare_base_names(const void *a, const void *b)

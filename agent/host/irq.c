@@ -45,7 +45,8 @@ static struct irq_vectors list_vectors(struct host *host, const struct pci_devic
 			VEC_PUSH(vectors, { (unsigned)number, (int)vectors.n });
 	if (indexed)
 		read_indexes(host, vectors);
-	if (names.n == 0) {
+	/* Without a driver it has a legacy line, but does not use it. Not every captured tree tells. */
+	if (names.n == 0 && (pci_driver(host, device) || !fs_is_dir(host, "/sys/bus/pci/drivers"))) {
 		number = number_or(fs_attribute(host, device->dir, "irq"), 0);
 		if (number > 0 && number <= INT_MAX)
 			VEC_PUSH(vectors, { (unsigned)number, IRQ_LEGACY });

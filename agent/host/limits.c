@@ -72,7 +72,8 @@ struct pam_limits limits_from_pam_lines(const struct limit_type *type, struct co
 	struct map indexes = { 0 };
 
 	VEC_FOREACH(line, lines) {
-		struct strv fields = str_split(str_until(line->key, "#"), BLANKS);
+		struct strv fields =
+			str_split(strcasestr(line->key, type->name) ? str_until(line->key, "#") : "", BLANKS);
 		struct limit_setting *setting;
 		uint64_t value;
 

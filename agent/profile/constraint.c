@@ -20,20 +20,34 @@ struct constraint constraint_map(const struct constraint *constraint,
 	return mapped;
 }
 
-bool values_equal(const char *a, const char *b)
+/* It is called for each pair of candidates, so it takes nothing from the pool. */
+static bool tokens_equal(const char *a, size_t a_length, const char *b, size_t b_length)
 {
-	struct strv left, right;
+	char left[32] = "", right[32] = "";
 	int order;
 
-	if (streq(a, b) || !a || !b)
-		return streq(a, b);
-	left = str_split(a, " \t");
-	right = str_split(b, " \t");
-	if (left.n != right.n)
-		return false;
-	for (size_t i = 0; i < left.n; i++)
-		if (!streq(left.at[i], right.at[i]) && !(number_compare(left.at[i], right.at[i], &order) && order == 0))
+	if (a_length == b_length && memcmp(a, b, a_length) == 0)
+		return true;
+	return a_length < sizeof(left) && b_length < sizeof(right) &&
+	       number_compare(memcpy(left, a, a_length), memcpy(right, b, b_length), &order) && order == 0;
+}
+
+bool values_equal(const char *a, const char *b)
+{
+	if (!a || !b)
+		return a == b;
+	while (*a || *b) {
+		size_t a_length, b_length;
+
+		a += strspn(a, " \t");
+		b += strspn(b, " \t");
+		a_length = strcspn(a, " \t");
+		b_length = strcspn(b, " \t");
+		if (!tokens_equal(a, a_length, b, b_length))
 			return false;
+		a += a_length;
+		b += b_length;
+	}
 	return true;
 }
 

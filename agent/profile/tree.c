@@ -74,6 +74,7 @@ static int build_child(struct builder *builder, struct ynode *parent, unsigned d
 	if (build_node(builder, depth + 1, ret) < 0)
 		return -1;
 	parent->weight += (*ret)->weight;
+	parent->bytes += (*ret)->bytes;
 	if (parent->height <= (*ret)->height)
 		parent->height = (*ret)->height + 1;
 	return next_event(builder);
@@ -161,7 +162,8 @@ static int build_scalar(struct builder *builder, struct ynode *node)
 	node->text = str_copy((const char *)event->data.scalar.value);
 	node->plain = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
 		      !streq((const char *)event->data.scalar.tag, YAML_STR_TAG);
-	if (strlen(node->text) != event->data.scalar.length)
+	node->bytes = strlen(node->text);
+	if (node->bytes != event->data.scalar.length)
 		return error_at(builder->error, node->origin, "the text holds a NUL character");
 	return 0;
 }
@@ -174,7 +176,8 @@ static int follow_alias(struct builder *builder, unsigned depth, const struct yn
 	if (!*ret)
 		return error_at(builder->error, origin_of(builder, builder->event.start_mark),
 				"no anchor '&%s' comes before this; if it is not an alias, quote it", name);
-	return count_nodes(builder, (*ret)->weight, depth + (*ret)->height);
+	/* Long text counts as more, or a few aliases could stand for gigabytes. */
+	return count_nodes(builder, (*ret)->weight + (*ret)->bytes / 32, depth + (*ret)->height);
 }
 
 /* Builds the node that starts at the current event, and stops at its last. */

@@ -30,6 +30,7 @@ struct ynode {
 	VEC(struct ypair) pairs;
 
 	size_t weight;   /* nodes in all, with aliases expanded */
+	size_t bytes;    /* of text, likewise */
 	unsigned height; /* levels of nesting, likewise */
 };
 

@@ -3,6 +3,8 @@
 #include "util/number.h"
 #include "util/utf8.h"
 
+#define MAX_CHOICES 1024
+
 static const char *const form_keys[] = { "value", "min", "max", "one_of", "required", "enforce", "severity", NULL };
 
 static const char *match_choice(const struct key *key, const char *text)
@@ -78,8 +80,9 @@ static int add_choice(const struct ynode *node, struct entry *entry, struct erro
 
 static int parse_one_of(const struct ynode *node, struct entry *entry, struct error *error)
 {
-	if (node->items.n == 0)
-		return error_at(error, node->origin, "%s needs a list of one or more values here", entry->setting);
+	if (node->items.n == 0 || node->items.n > MAX_CHOICES)
+		return error_at(error, node->origin, "%s needs a list of 1 to %d values here", entry->setting,
+				MAX_CHOICES);
 	VEC_EACH(item, node->items)
 		if (add_choice(item, entry, error) < 0)
 			return -1;

@@ -39,8 +39,9 @@ struct setting {
 
 /* Each family's rows end with an empty one. */
 extern const struct setting require_settings[], cpu_settings[], idle_settings[], memory_settings[], hugepage_settings[],
-	irq_settings[], pcie_settings[], link_settings[], limit_settings[], service_settings[], process_settings[],
-	kernel_file_settings[], boot_settings[], gpu_settings[], nvidia_settings[], xid_settings[];
+	irq_settings[], pcie_settings[], link_settings[], limit_settings[], logind_settings[], service_settings[],
+	process_settings[], kernel_file_settings[], module_settings[], cmdline_settings[], gpu_settings[],
+	nvidia_settings[], xid_settings[];
 
 struct keys settings_keys(void);
 

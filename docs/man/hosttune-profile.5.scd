@@ -28,7 +28,7 @@ overrides:
 A profile is one YAML document, in UTF-8 or in UTF-16 with a byte order mark. Anchors, aliases and
 *<<* work. Unknown keys, duplicate keys and settings that cannot hold together are errors. A profile
 is refused past 1 MiB, 1024 files, 32 levels of nesting or includes, or 100,000 nodes once aliases
-are expanded. *version* is optional; a higher one than 1 is refused.
+are expanded (32 bytes of aliased text count as one more). *version* is optional; a higher one than 1 is refused.
 
 # VALUES
 
@@ -42,7 +42,7 @@ A scalar is exact. A mapping takes one of
 	shorter bound covers the leading ones.
 
 *one_of*
-	Any passes. Apply writes the first that the host takes.
+	Any of up to 1024 passes. Apply writes the first that the host takes.
 
 and beside it any of
 

@@ -7,7 +7,7 @@ from harness import JOURNAL, TOP, state, tune
 from small import small_host
 
 
-@pytest.fixture(params=sorted(path for path in (TOP / "tests/fixtures").iterdir() if path.is_dir()), ids=lambda p: p.name)
+@pytest.fixture(params=sorted((TOP / "tests/fixtures").glob("v*")), ids=lambda p: p.name)
 def upgraded(request, tmp_path):
     """A host that an earlier version has tuned, and its state before that."""
     host = small_host(tmp_path / "host")

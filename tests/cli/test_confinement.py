@@ -99,7 +99,9 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for 
     ("#" * (1 << 20) + "\n", "1 MiB"), ("[" * 500000, "32 levels"), ("a: " + "{a: " * 200000, "32 levels"),
     (BOMB, "100000 nodes"), ("cmdline: [" + "a, " * 200000 + "]", "100000 nodes"),
     ("sysctl:\n" + "".join(f" a.k{n}: 1\n" for n in range(60000)), "100000 nodes"),
-], ids=["size", "lists", "mappings", "aliases", "items", "keys"])
+    ("sysctl:\n a.b: &x " + "1 " * 1990 + "".join(f"\n a.k{n}: *x" for n in range(5000)), "100000 nodes"),
+    ("sysctl: {a.b: {one_of: [" + "1, " * 50000 + "]}}", "1024 values"),
+], ids=["size", "lists", "mappings", "aliases", "items", "keys", "text", "choices"])
 def test_profiles_past_the_limits(text, words):
     result = capped("validate", "-", stdin=text)
     assert result.code == 2 and words in result.err
@@ -120,3 +122,13 @@ def test_a_host_file_of_absurd_size(host, place):
     os.truncate(host / place, 1 << 33)
     assert capped("apply", "gpu-node", "--root", host.root).code == 4
     (host / place).unlink()
+
+
+@pytest.mark.parametrize("place, text, code", [
+    ("etc/security/limits.conf", "a\n" * 524000, 4),
+    ("etc/security/limits.conf", "".join(f"user{n} - memlock unlimited\n" for n in range(10000)), 0),
+    (JOURNAL, "[" + "{}," * 2000000 + "{}]", 4),
+], ids=["lines", "users", "journal"])
+def test_a_host_file_that_is_costly_to_parse(host, place, text, code):
+    host.write(place, text)
+    assert capped("apply", "gpu-node", "--root", host.root).code == code

@@ -1,5 +1,4 @@
 import json
-import os
 import re
 import subprocess
 from xml.etree import ElementTree
@@ -66,7 +65,8 @@ def test_text_stays_text(host, hostile):
     assert ElementTree.fromstring(report(host, "junit", hostile).out).find(".//testcase").get("classname") == \
         f"sysfs./sys/{HOSTILE}"
     assert 'setting="sysfs./sys/x\\"y\'<a>&\\\\$(id)' in report(host, "prometheus", hostile).out
-    assert re.fullmatch(r"hosttune: [ -~]+\n", line := report(host, "line", hostile).out) and not set("\"'`$\\") & set(line)
+    line = report(host, "line", hostile).out
+    assert re.fullmatch(r"hosttune: [ -~]+\n", line) and not set("\"'`$\\") & set(line)
     assert not re.search("[\0-\t\v-\x1f]", report(host, "text", hostile).out)
     for unit in "a\nExecStart=x", "a/../b", "a b":
         tune(host, "apply", json.dumps({"services": {unit: {"memlock": "1G"}}}), code=2)
@@ -77,6 +77,7 @@ def test_text_stays_text(host, hostile):
     ("explain cpu.g", "cpu.governor"), ("revert --a", ""),
 ])
 def test_completion(line, expected):
-    script = f""". {TOP}/packaging/completion.bash; COMP_WORDS=(hosttune {line}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+    script = f""". {TOP}/packaging/completion.bash; COMP_WORDS=(hosttune {line})
+                 COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
                  _hosttune {BUILD}/hosttune; echo "${{COMPREPLY[*]}}" """
-    assert subprocess.run(["bash", "-c", script], capture_output=True, text=True, env=os.environ).stdout.strip() == expected
+    assert subprocess.run(["bash", "-c", script], capture_output=True, text=True).stdout.strip() == expected

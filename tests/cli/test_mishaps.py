@@ -90,8 +90,8 @@ def test_sixteen_at_once(host, tmp_path, reverts):
         (tmp_path / f"{n}.yaml").write_text(json.dumps({
             "cpu": {"governor": governor}, "memory": {"max_map_count": 100 + n}, "limits": {"memlock": f"{n + 1}G"},
             "devices": {"gpu": {"irq_affinity": n}}}))
-    commands = [["revert"] if n % 4 == 1 and reverts else ["verify" if n % 4 == 3 else "apply", tmp_path / f"{n // 4}.yaml"]
-                for n in range(16)]
+    commands = [["revert"] if n % 4 == 1 and reverts else
+                ["verify" if n % 4 == 3 else "apply", tmp_path / f"{n // 4}.yaml"] for n in range(16)]
     with ThreadPoolExecutor(16) as pool:
         results = list(pool.map(lambda command: run(*command, "--root", host.root), commands))
     assert [result for command, result in zip(commands, results) if command[0] != "verify" and result.code] == []
@@ -102,3 +102,9 @@ def test_sixteen_at_once(host, tmp_path, reverts):
         assert f"={n + 1}G" in host.read("etc/systemd/system.conf.d/90-hosttune-memlock.conf")
     tune(host, "revert")
     assert state(host) == before
+
+
+def test_a_journal_is_kept_where_the_boot_cannot_be_told(host):
+    tune(host, "apply", "gpu-node")
+    (host / "proc/sys/kernel/random/boot_id").unlink()
+    assert "boot_id" in tune(host, "revert", code=4).err and (host / JOURNAL).exists()

@@ -42,7 +42,8 @@ def random_profile(host, dice):
         "cpu": some(governor=["performance", {"one_of": ["powersave", "schedutil"]},
                               {"value": "ondemand", "enforce": False}]),
         "memory": some(thp=["always", "madvise", "never"], numa_balancing=[True, False],
-                       max_map_count=[{"min": 262144}, {"max": 100000}, 70000], hugepages=[{"2M": 7}, {"1G": {"min": 1}}]),
+                       max_map_count=[{"min": 262144}, {"max": 100000}, 70000],
+                       hugepages=[{"2M": 7}, {"1G": {"min": 1}}]),
         "devices": {selector: some(irq_affinity=["local", "spread", str(host.cpus[0])], aspm=["off"],
                                    acs_redirect=["off"], max_read_request=[512, 4096])
                     for selector in dice.sample(selectors, dice.randint(0, 3))},

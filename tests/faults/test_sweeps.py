@@ -83,7 +83,8 @@ def test_a_signal_at_each_write_and_rename(lab, verb, signal):
 
 READING = [("open", "EIO"), ("open", "EPERM"), ("open", "ENOMEM"), ("read", "EIO"), ("read", "short"),
            ("allocation", None)]
-WRITING = [("write,rename,unlink", error) for error in ("EIO", "EPERM", "ENOSPC", "ENOMEM")] + [("write", "short")]
+WRITING = [("write", "short")] + [("write,rename,unlink,sync,mkdir", error)
+                                  for error in ("EIO", "EPERM", "ENOSPC", "ENOMEM")]
 
 
 @pytest.mark.parametrize("operations, action", READING + WRITING)
@@ -111,3 +112,39 @@ def test_verify_passes_nothing_that_it_could_not_read(lab, operations, action):
             unknown = {item["setting"] for item in result.items(status="unknown")}
             drift = {(item["setting"], item["target"]) for item in result.items(status="drift")}
             assert {setting for setting, _ in lab.drift - drift} <= unknown, result
+
+
+@pytest.mark.parametrize("operations, action", [("open", "EIO"), ("read", "EIO")])
+def test_verify_does_not_miss_a_file_that_overrides(lab, operations, action):
+    lab.host.write("etc/security/limits.d/99.conf", "* - memlock 64")
+    lab.host.write("run/systemd/system/slurmd.service.d/99.conf", "[Service]\nLimitMEMLOCK=1M")
+    lab.untuned = Checkpoint(lab.host)
+    for result in lab.sweep("verify", operations, action):
+        assert result.code in (1, 4), result
+        if "error" not in result.json:
+            assert result.statuses("limits.memlock") != {"ok"} != result.statuses("services.slurmd.memlock"), result
+
+
+@pytest.mark.parametrize("action", ["kill", "EIO"])
+@pytest.mark.parametrize("command", ["revert", "revert --last", "revert --only memory.thp", "revert --only sysctl",
+                                     "apply --prune --atomic container"])
+def test_partial_undoing_loses_nothing_on_a_kernel_with_side_effects(lab, command, action):
+    def recomputes(value):
+        return [fault("write", "*/enabled", f"also={lab.host / 'proc/sys/vm/min_free_kbytes'}={value}")]
+
+    def hosttune(words, faults, **options):
+        return run(*words.split(), "--root", lab.host.root, faults=faults, binary=FAST, **options)
+
+    lab.untuned.restore()
+    assert hosttune("apply", recomputes(111)).code == 0
+    assert hosttune("apply -", recomputes(222), stdin="memory: {thp: never, max_map_count: 100}").code == 0
+    start = Checkpoint(lab.host)
+    for nth in itertools.count(1):
+        start.restore()
+        failing = fault("write,rename,unlink", f"{lab.host.root}/*", action, nth)
+        result = hosttune(command, [failing, *recomputes(333)], log=lab.log)
+        for later in "revert --last", "revert":
+            assert hosttune(later, recomputes(444)).code == 0, nth
+        assert state(lab.host) == lab.untuned.state, nth
+        if nth > sum(not line.startswith("hit ") for line in result.log):
+            break

@@ -10,7 +10,8 @@ PROMTOOL = BUILD / "tools/promtool"
 
 @pytest.mark.parametrize("profile", ["include: gpu-training", "cpu: x", json.dumps({"sysfs": {'/sys/a"b\\{c}é': 1}})])
 def test_metrics(host, profile):
-    metrics = run("verify", "-", "--root", host.root, "--format=prometheus", stdin=profile, binary=BUILD / "hosttune").out
+    metrics = run("verify", "-", "--root", host.root, "--format=prometheus", stdin=profile,
+                  binary=BUILD / "hosttune").out
     assert "hosttune_exit_code" in metrics
     subprocess.run([PROMTOOL, "check", "metrics"], input=metrics, text=True, check=True)
 
@@ -18,7 +19,8 @@ def test_metrics(host, profile):
 def test_alerts(host, tmp_path):
     metrics = run("verify", "-", "--root", host.root, "--format=prometheus", stdin="memory: {thp: never}",
                   binary=BUILD / "hosttune").out
-    series = [line.rsplit(" ", 1) for line in metrics.splitlines() if line.startswith(("hosttune_items", "hosttune_exit"))]
+    series = [line.rsplit(" ", 1) for line in metrics.splitlines()
+              if line.startswith(("hosttune_items", "hosttune_exit"))]
     (tmp_path / "test.yml").write_text(json.dumps({"rule_files": [str(TOP / "fleet/prometheus/alerts.yml")], "tests": [{
         "interval": "1m",
         "input_series": [{"series": (name[:-1] + "," if "{" in name else name + "{") + 'instance="gpu17"}',

@@ -43,7 +43,7 @@ const struct profile_file *fuzz_file(const char *bytes, size_t size)
 bool fuzz_profile_is_valid(const char *text)
 {
 	struct profile profile = { .name = "input" };
-	struct error error;
+	struct error error = { 0 };
 
 	VEC_PUSH(profile.files, fuzz_file(text, strlen(text)));
 	if (profile.files.at[0] &&

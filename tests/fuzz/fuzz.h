@@ -24,7 +24,7 @@ void fuzz(const char *text, size_t size);
 struct host *fuzz_nowhere(void);
 /* A scratch tree, which keeps its files from one input to the next. */
 struct host *fuzz_tree(void);
-void fuzz_put(struct host *tree, const char *path, const char *bytes, size_t size);
+void fuzz_put(struct host *host, const char *path, const char *bytes, size_t size);
 /* NULL if it is not text. */
 const struct profile_file *fuzz_file(const char *bytes, size_t size);
 /* Whether it loads, and its settings can hold together. */

@@ -1,9 +1,9 @@
 /*
  * A preloaded library that makes plain files misbehave as kernel files do.
  *
- * FAULTS holds one rule a line: "OPERATION GLOB NTH ACTION". The operation is open, read, write, rename or
- * unlink, or several joined by commas. The glob is on the file's path. NTH picks one of the matching calls,
- * from 1; 0 is all of them. The action is one of:
+ * FAULTS holds one rule a line: "OPERATION GLOB NTH ACTION". The operation is open, read, write, rename,
+ * unlink, sync or mkdir, or several joined by commas. The glob is on the file's path. NTH picks one of the matching
+ * calls, from 1; 0 is all of them. The action is one of:
  *
  *   NUMBER          fail with that errno
  *   ignore          report success and do nothing
@@ -17,6 +17,7 @@
  * FAULT_ROOT names a tree that takes the place of this machine's /sys, /proc, /etc and so on, for reading only.
  * FAULT_NO_OPENAT2 makes openat2() fail as on Linux before 5.6.
  */
+#include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -28,6 +29,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -253,4 +255,19 @@ int unlinkat(int fd, const char *name, int flag)
 	if (faccessat(fd, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0 && fails(consult_fd("unlink", fd, name)))
 		return -1;
 	return NEXT(unlinkat, "unlinkat")(fd, name, flag);
+}
+
+ssize_t getdents64(int fd, void *buffer, size_t length)
+{
+	return fails(consult_fd("read", fd, "")) ? -1 : NEXT(getdents64, "getdents64")(fd, buffer, length);
+}
+
+int fsync(int fd)
+{
+	return fails(consult_fd("sync", fd, "")) ? -1 : NEXT(fsync, "fsync")(fd);
+}
+
+int mkdirat(int fd, const char *path, mode_t mode)
+{
+	return fails(consult_fd("mkdir", fd, path)) ? -1 : NEXT(mkdirat, "mkdirat")(fd, path, mode);
 }

@@ -27,8 +27,9 @@ def add_driver(host):
 
 def live(host, *arguments, env=None, library=True, **options):
     """Without --root, but with the tree in place of this machine's files. Only for verbs that read."""
-    return run(*arguments, **options, env={"FAULT_ROOT": str(host.root), "NVML_STANDIN": str(host / "nvml"),
-                                           "LD_LIBRARY_PATH": f"{EMULATED or BUILD}/nvml" if library else ""} | (env or {}))
+    return run(*arguments, **options, env={
+        "FAULT_ROOT": str(host.root), "NVML_STANDIN": str(host / "nvml"),
+        "LD_LIBRARY_PATH": f"{EMULATED or BUILD}/nvml" if library else ""} | (env or {}))
 
 
 def verify(host, profile, *arguments, code=0, **options):

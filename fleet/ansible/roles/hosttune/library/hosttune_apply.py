@@ -74,7 +74,8 @@ def enable(module: AnsibleModule) -> dict[str, Any]:
     units = root_of(module) + "/etc/systemd/system"
     if os.path.realpath(f"{units}/hosttune.service") == "/dev/null":
         module.fail_json(msg="hosttune.service is masked")
-    return {"changed": not os.path.islink(f"{units}/multi-user.target.wants/hosttune.service"), "exit_code": 0, "items": []}
+    enabled = os.path.islink(f"{units}/multi-user.target.wants/hosttune.service")
+    return {"changed": not enabled, "exit_code": 0, "items": []}
 
 
 def fail_on_problems(module: AnsibleModule, report: dict[str, Any], result: dict[str, Any]) -> None:

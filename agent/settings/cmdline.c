@@ -1,39 +1,8 @@
-/* What the host was booted with, and what it has loaded since. */
-#include "host/boot_entries.h"
 #include "host/cmdline.h"
+
+#include "host/boot_entries.h"
 #include "host/fs.h"
-#include "host/modules.h"
-#include "resources/module.h"
 #include "settings/setting.h"
-
-static const char *parse_module(const char *text, const char **ret_cause)
-{
-	*ret_cause = "use a module's name, such as ib_umad, without parameters";
-	return str_only(text, LETTERS DIGITS "_-") && text[0] != '-' && strlen(text) < 56 ?
-		       str_replace_char(text, '-', '_') :
-		       NULL;
-}
-
-static const struct name_type name_module = { "NAME", parse_module, true };
-
-static void judge_module(struct host *host, const struct claim *claim, struct finding *finding)
-{
-	if (constraint_holds(&claim->constraint, finding->state))
-		return;
-	finding->verdict = VERDICT_DIFFERS;
-	if (!claim->required && streq(finding->state, "unloaded") && !module_may_be_installed(host, claim->resource.id))
-		*finding = finding_skipped(REASON_ABSENT, "this kernel has no such module");
-	else
-		VEC_PUSH(finding->fixes, "loaded");
-}
-
-static void expand_module(struct expansion *expansion)
-{
-	struct claim *claim = claim_add(expansion, module_resource(expansion->entry->name), "");
-
-	claim->judge = judge_module;
-	claim->enforce = claim->enforce && constraint_holds(&claim->constraint, "loaded");
-}
 
 static const char *parse_phrase(UNUSED const struct entry *entry, const char *text, const char **ret_cause)
 {
@@ -110,20 +79,7 @@ static void expand_cmdline(struct expansion *expansion)
 	claim_finding(expansion, finding, phrase);
 }
 
-const struct setting boot_settings[] = {
-	{
-		.key.pattern = "modules.*",
-		.key.name = &name_module,
-		.key.type = &type_choice,
-		.key.choices = WORDS("loaded", "unloaded"),
-		.key.help = "A kernel module, loaded with modprobe before anything else is applied. One that is built "
-			    "in counts as "
-			    "loaded. unloaded is only checked.",
-		.key.risk = "Revert does not unload it.",
-		.phase = PHASE_MODULES,
-		.expand = expand_module,
-		.named = true,
-	},
+const struct setting cmdline_settings[] = {
 	{
 		.key.pattern = "cmdline",
 		.key.type = &type_phrase,
