@@ -173,7 +173,9 @@ static int evaluate(struct import *import, bool virtual, const char *arch, struc
 	if (tuned_load(&tuned, import->file, error) < 0)
 		return -1;
 	if (!has_assignment(&tuned))
-		return error_at(error, tuned.units.at[0]->options.at[0].origin,
+		return error_at(error,
+				tuned.units.at[0]->options.n ? tuned.units.at[0]->options.at[0].origin :
+							       origin_after(&import->file->source, ""),
 				"this is neither a TuneD profile nor a sysctl.conf: no line is 'key = value'");
 	VEC_EACH(unit, tuned.units)
 		import_unit(import, &tuned, unit, arch, draft);

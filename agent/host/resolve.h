@@ -1,4 +1,4 @@
-/* Path lookup that cannot leave a host's root.  */
+/* Path lookup that cannot leave a host's root. */
 #pragma once
 
 #include "host/host.h"

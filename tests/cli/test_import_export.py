@@ -175,3 +175,8 @@ def test_a_glob_with_an_exception_is_not_imported(tmp_path):
 def test_export_takes_the_soft_half_of_a_floor(host):
     tune(host, "apply", "limits: {nofile: {min: 4096}}")
     assert yaml.safe_load(run("export", "--root", host.root).out)["limits"]["nofile"] == {"min": 4096}
+
+
+def test_a_file_with_nothing_but_a_word_of_tuneds_own():
+    result = run("import", "-", stdin="drop\n")
+    assert result.code == 2 and "neither a TuneD profile" in result.err
