@@ -14,11 +14,22 @@ said 'has free memory for'
 same "pages after asking for too many" '0 0' "$(pages)"
 apply 0 'memory: {hugepages: {2M: 65}}'
 same "pages" '33 32' "$(pages)"
-# Nearly all that is free, of which the kernel holds much back.
-echo 400000 >/proc/sys/vm/min_free_kbytes
-free=$(awk '/MemFree/ {print int($4 / 2048)}' /sys/devices/system/node/node*/meminfo | sort -n | head -1)
-apply 1 "memory: {hugepages: {2M: $(((free + 28) * 2))}}"
+# Memory that is free, but fragmented by a locked page in every half megabyte.
+sysctl -qw vm.compact_unevictable_allowed=0 && echo never >$THP/enabled
+python3 - <<-'END' &
+	import ctypes, mmap, time
+	area = mmap.mmap(-1, 1000 << 20, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | mmap.MAP_POPULATE)
+	start = ctypes.addressof(ctypes.c_char.from_buffer(area))
+	for at in range(0, len(area), 1 << 19):
+	    assert ctypes.CDLL(None).mlock(ctypes.c_void_p(start + at), 4096) == 0
+	    area.madvise(mmap.MADV_DONTNEED, at + 4096, (1 << 19) - 4096)
+	open("/run/fragmented", "w").close()
+	time.sleep(600)
+END
+eventually 120 test -e /run/fragmented
+apply 1 'memory: {hugepages: {2M: 560}}'
 said 'the kernel gave [0-9]+ of [0-9]+ pages, [0-9]+ short'
+kill $!
 apply 1 'memory: {hugepages: {1G: 1}}'
 said 'it offers 2M'
 exits 0 hosttune revert
