@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from harness import BUILD, EMULATED, GPU0, JOURNAL, MAX_MAP_COUNT, run, state, tune
+from harness import BUILD, GPU0, JOURNAL, MAX_MAP_COUNT, run, state, tune
 from hosttree import CPU, HostTree
 from images import install
 
@@ -94,7 +94,6 @@ def capped(*arguments, **options):
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 30))
 
 
-@pytest.mark.skipif(EMULATED, reason="the emulator has needs of its own")
 @pytest.mark.parametrize("text, words", [
     ("#" * (1 << 20) + "\n", "1 MiB"), ("[" * 500000, "32 levels"), ("a: " + "{a: " * 200000, "32 levels"),
     (BOMB, "100000 nodes"), ("cmdline: [" + "a, " * 200000 + "]", "100000 nodes"),
