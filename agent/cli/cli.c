@@ -196,7 +196,7 @@ static int deliver_error(const struct options *options, const struct error *erro
 		report_error_to_systemd(error);
 	if (formats[options->format]) {
 		const char *text = formats[options->format](find_verb(options->verb) ? options->verb : NULL, error);
-		bool to_file = options->output && !str_in(options->output, WORDS("-", "/dev/stdout"));
+		bool to_file = !output_is_stdout(options);
 
 		if (!to_file || options->format == FORMAT_JSON)
 			io_write_all(STDOUT_FILENO, text, strlen(text));

@@ -50,6 +50,7 @@ void cli_json_end(struct cli *cli, struct json_t *root);
 
 /* Makes sure that descriptors 0 to 2 are taken, so that no file of ours can become one of them. */
 void output_prepare(void);
+bool output_is_stdout(const struct options *options);
 /* Fails if the result could not be written; call it before changing anything. */
 int output_check(const struct options *options, struct error *error);
 int output_write(const struct options *options, const char *text, struct error *error);

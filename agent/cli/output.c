@@ -16,7 +16,7 @@ void output_prepare(void)
 	closep(&fd);
 }
 
-static bool is_stdout(const struct options *options)
+bool output_is_stdout(const struct options *options)
 {
 	return !options->output || str_in(options->output, WORDS("-", "/dev/stdout"));
 }
@@ -32,14 +32,14 @@ static bool is_special(const char *path)
 static int cannot_write(const struct options *options, int cause, struct error *error)
 {
 	return error_set(error, EXIT_TROUBLE, "cannot write to %s: %s",
-			 is_stdout(options) ? "standard output" : options->output, errno_text(cause));
+			 output_is_stdout(options) ? "standard output" : options->output, errno_text(cause));
 }
 
 int output_check(const struct options *options, struct error *error)
 {
 	struct stat info;
 
-	if (is_stdout(options))
+	if (output_is_stdout(options))
 		return 0;
 	if (stat(options->output, &info) == 0 && S_ISDIR(info.st_mode))
 		return cannot_write(options, EISDIR, error);
@@ -63,8 +63,8 @@ static int write_file(const char *path, const char *text)
 
 int output_write(const struct options *options, const char *text, struct error *error)
 {
-	int r = is_stdout(options) ? io_write_all(STDOUT_FILENO, text, strlen(text)) :
-				     write_file(options->output, text);
+	int r = output_is_stdout(options) ? io_write_all(STDOUT_FILENO, text, strlen(text)) :
+					    write_file(options->output, text);
 
 	return r < 0 ? cannot_write(options, r, error) : 0;
 }
@@ -84,6 +84,6 @@ bool output_wants_color(const struct options *options)
 {
 	if (!streq(options->color, "auto"))
 		return streq(options->color, "always");
-	return is_stdout(options) && isatty(STDOUT_FILENO) && str_is_empty(getenv("NO_COLOR")) &&
+	return output_is_stdout(options) && isatty(STDOUT_FILENO) && str_is_empty(getenv("NO_COLOR")) &&
 	       !streq(getenv("TERM"), "dumb");
 }

@@ -29,7 +29,7 @@ static void add(struct rivals *rivals, const char *path, const char *value, cons
 
 static bool is_in_play(struct host *host, const char *unit)
 {
-	return unit_is_running(host, unit) || (unit_is_wanted(host, unit) && !unit_find(host, unit).masked);
+	return unit_is_running(host, unit) || (unit_links(host, unit).n > 0 && !unit_find(host, unit).masked);
 }
 
 static struct conf_lines read_all(struct host *host, struct strv paths)

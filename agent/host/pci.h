@@ -58,6 +58,9 @@ bool pci_is_nic(struct host *host, struct pci_device *device);
 bool pci_is_rdma(struct host *host, struct pci_device *device);
 bool pci_is_nvme(struct host *host, struct pci_device *device);
 bool pci_is_nvswitch(struct host *host, struct pci_device *device);
+bool pci_is_bridge(struct host *host, struct pci_device *device);
+/* Whether it is bound to vfio, for a virtual machine. */
+bool pci_is_passed_through(struct host *host, const struct pci_device *device);
 
 /* The bridge above, or NULL on a root bus. */
 struct pci_device *pci_parent(struct host *host, struct pci_device *device);

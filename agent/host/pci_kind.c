@@ -67,3 +67,13 @@ bool pci_is_nvswitch(struct host *host, struct pci_device *device)
 {
 	return pci_class(host, device) >> 8 == 0x0680 && pci_vendor(host, device) == PCI_VENDOR_NVIDIA;
 }
+
+bool pci_is_bridge(struct host *host, struct pci_device *device)
+{
+	return pci_class(host, device) >> 8 == 0x0604;
+}
+
+bool pci_is_passed_through(struct host *host, const struct pci_device *device)
+{
+	return strstr(str_or(pci_driver(host, device), ""), "vfio");
+}

@@ -41,7 +41,7 @@ unsigned link_current(struct host *host, const struct pci_device *device, enum l
 unsigned link_maximum(struct host *host, struct pci_device *device, enum link_measure measure)
 {
 	const struct pci_device *port = pci_parent(host, device);
-	bool is_bridge = pci_class(host, device) >> 8 == 0x0604; /* whose link may be the one below it */
+	bool is_bridge = pci_is_bridge(host, device); /* whose link may be the one below it */
 	unsigned own = measured(host, device, "max", measure),
 		 other = port && !is_bridge ? measured(host, port, "max", measure) : 0;
 
@@ -53,7 +53,7 @@ struct pci_list link_uplinks(struct host *host, struct pci_device *device)
 	struct pci_list ports = pci_ancestors(host, device), uplinks = { 0 };
 
 	/* Downstream and upstream ports alternate, up to the root port. */
-	for (size_t i = 1; i + 1 < ports.n && pci_class(host, device) >> 8 != 0x0604; i += 2)
+	for (size_t i = 1; i + 1 < ports.n && !pci_is_bridge(host, device); i += 2)
 		if (!pci_is_asleep(host, ports.at[i]))
 			VEC_PUSH(uplinks, ports.at[i]);
 	return uplinks;

@@ -139,11 +139,6 @@ struct strv unit_links(struct host *host, const char *unit)
 	return links;
 }
 
-bool unit_is_wanted(struct host *host, const char *unit)
-{
-	return unit_links(host, unit).n > 0;
-}
-
 bool unit_is_running(struct host *host, const char *unit)
 {
 	return host->mode != HOST_IMAGE && fs_link(host, str_fmt("/run/systemd/units/invocation:%s", unit));

@@ -21,6 +21,5 @@ struct unit_file unit_find(struct host *host, const char *unit);
 struct conf_lines unit_read(struct host *host, const char *unit, struct unit_file file);
 /* The links through which other units pull it in. */
 struct strv unit_links(struct host *host, const char *unit);
-bool unit_is_wanted(struct host *host, const char *unit);
 /* From what systemd keeps under /run. */
 bool unit_is_running(struct host *host, const char *unit);

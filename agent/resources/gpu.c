@@ -19,7 +19,7 @@ bool gpu_ask(struct host *host, struct pci_device *gpu, struct nvml_question que
 {
 	if (!gpu || !nvidia_is_gpu(host, gpu)) {
 		*ret_failure = finding_skipped(REASON_ABSENT, gpu ? "it is not an NVIDIA GPU" : "the device has gone");
-	} else if (strstr(str_or(pci_driver(host, gpu), ""), "vfio")) {
+	} else if (pci_is_passed_through(host, gpu)) {
 		*ret_failure = finding_skipped(REASON_INACTIVE, "it is bound to vfio, for a virtual machine");
 	} else if (host->mode != HOST_LIVE) {
 		*ret_failure = finding_offline(host, "NVML");

@@ -26,8 +26,7 @@ static struct pci_list link_end(struct host *host, struct pci_device *device)
 
 	VEC_PUSH(functions, device);
 	VEC_EACH(sibling, siblings)
-		if (sibling != device && sibling->address.slot == device->address.slot &&
-		    pci_class(host, sibling) >> 8 != 0x0604)
+		if (sibling != device && sibling->address.slot == device->address.slot && !pci_is_bridge(host, sibling))
 			VEC_PUSH(functions, sibling);
 	return functions;
 }
@@ -59,9 +58,8 @@ static const struct pci_device *find_passed_through(struct host *host, struct pc
 	struct pci_list all = pci_all(host);
 
 	VEC_EACH(device, all) {
-		struct pci_list above = strstr(str_or(pci_driver(host, device), ""), "vfio") ?
-						pci_ancestors(host, device) :
-						(struct pci_list){ 0 };
+		struct pci_list above =
+			pci_is_passed_through(host, device) ? pci_ancestors(host, device) : (struct pci_list){ 0 };
 
 		VEC_EACH(bridge, above)
 			if (bridge == port)
