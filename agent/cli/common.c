@@ -1,5 +1,5 @@
 #include "cli/cli.h"
-#include "deploy/standing.h"
+#include "enforce/standing.h"
 #include "report/report.h"
 #include "util/clock.h"
 #include "util/json.h"

@@ -1,12 +1,12 @@
 /* enable and disable. */
-#include "deploy/enable.h"
+#include "enforce/enable.h"
 
 #include "cli/cli.h"
 
 int verb_enable(struct cli *cli, struct error *error)
 {
 	cli->outcome.command = COMMAND_ENABLE;
-	if (deploy_enable(&cli->host, cli_argument(cli), &cli->options.request, &cli->outcome, error) < 0)
+	if (enforce_enable(&cli->host, cli_argument(cli), &cli->options.request, &cli->outcome, error) < 0)
 		return -1;
 	return cli_report(cli);
 }
@@ -14,5 +14,5 @@ int verb_enable(struct cli *cli, struct error *error)
 int verb_disable(struct cli *cli, struct error *error)
 {
 	cli->outcome.command = COMMAND_DISABLE;
-	return deploy_disable(&cli->host, &cli->options.request, &cli->outcome, error) < 0 ? -1 : cli_report(cli);
+	return enforce_disable(&cli->host, &cli->options.request, &cli->outcome, error) < 0 ? -1 : cli_report(cli);
 }

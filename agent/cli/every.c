@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 
 #include "cli/cli.h"
-#include "host/fs/lock.h"
+#include "state/lock.h"
 #include "host/namespaces.h"
 #include "util/clock.h"
 

@@ -1,5 +1,5 @@
 #include "cli/cli.h"
-#include "deploy/standing.h"
+#include "enforce/standing.h"
 #include "report/table.h"
 #include "settings/setting.h"
 #include "state/generation.h"

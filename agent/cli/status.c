@@ -1,4 +1,4 @@
-#include "deploy/status.h"
+#include "enforce/status.h"
 #include "cli/cli.h"
 #include "report/table.h"
 #include "util/json.h"

@@ -1,13 +1,13 @@
 /* plan, apply, verify, revert and rollback: the verbs that run the engine. */
 #include "cli/cli.h"
-#include "deploy/enforce.h"
-#include "deploy/judge.h"
-#include "deploy/reboot_file.h"
+#include "enforce/enforce.h"
+#include "enforce/judge.h"
+#include "enforce/reboot_file.h"
 
 int verb_plan(struct cli *cli, struct error *error)
 {
 	cli->outcome.command = COMMAND_PLAN;
-	if (deploy_plan(&cli->host, cli_argument(cli), &cli->options.request, &cli->outcome, error) < 0)
+	if (enforce_plan(&cli->host, cli_argument(cli), &cli->options.request, &cli->outcome, error) < 0)
 		return -1;
 	return cli_report(cli);
 }
@@ -20,8 +20,8 @@ int verb_apply(struct cli *cli, struct error *error)
 	if (cli->options.new_kernel && (cli_argument(cli) || cli->options.format != FORMAT_TEXT))
 		return error_set(error, EXIT_USAGE, "--new-kernel takes neither a profile nor a format");
 	if (cli->options.new_kernel)
-		return deploy_new_kernel(&cli->host, cli->options.new_kernel, error);
-	if ((options_have(&cli->options, OPTION(EVERY)) ? deploy_hold : deploy_apply)(
+		return enforce_new_kernel(&cli->host, cli->options.new_kernel, error);
+	if ((options_have(&cli->options, OPTION(EVERY)) ? enforce_hold : enforce_apply)(
 		    &cli->host, cli_argument(cli), &cli->options.request, &cli->outcome, error) < 0)
 		return -1;
 	return cli_report(cli);
@@ -30,7 +30,7 @@ int verb_apply(struct cli *cli, struct error *error)
 int verb_verify(struct cli *cli, struct error *error)
 {
 	cli->outcome.command = COMMAND_VERIFY;
-	if (deploy_verify(&cli->host, cli_argument(cli), &cli->options.request, &cli->outcome, error) < 0)
+	if (enforce_verify(&cli->host, cli_argument(cli), &cli->options.request, &cli->outcome, error) < 0)
 		return -1;
 	if (cli->options.reboot_file)
 		reboot_file_update(&cli->host, cli->options.reboot_file, &cli->outcome);
@@ -45,7 +45,7 @@ int verb_revert(struct cli *cli, struct error *error)
 {
 	cli->outcome.command = COMMAND_REVERT;
 	cli->outcome.dry_run = cli->options.request.dry_run;
-	if (deploy_revert(&cli->host, &cli->options.request, &cli->outcome, error) < 0)
+	if (enforce_revert(&cli->host, &cli->options.request, &cli->outcome, error) < 0)
 		return -1;
 	return cli_report(cli);
 }
@@ -54,7 +54,7 @@ int verb_rollback(struct cli *cli, struct error *error)
 {
 	cli->outcome.command = COMMAND_ROLLBACK;
 	cli->outcome.dry_run = cli->options.request.dry_run;
-	if (deploy_rollback(&cli->host, str_or(cli_argument(cli), "@previous"), &cli->options.request, &cli->outcome,
+	if (enforce_rollback(&cli->host, str_or(cli_argument(cli), "@previous"), &cli->options.request, &cli->outcome,
 			    error) < 0)
 		return -1;
 	return cli_report(cli);

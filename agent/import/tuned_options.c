@@ -8,7 +8,7 @@
 #include "profile/builder.h"
 #include "profile/writer.h"
 #include "resources/file/file.h"
-#include "settings/kernel_files.h"
+#include "settings/system/kernel_files.h"
 #include "settings/setting.h"
 #include "util/number.h"
 

@@ -10,7 +10,7 @@
 #include "inventory/inventory.h"
 #include "inventory/redact.h"
 #include "resources/file/file.h"
-#include "settings/kernel_files.h"
+#include "settings/system/kernel_files.h"
 #include "settings/setting.h"
 #include "state/holding.h"
 #include "util/number.h"

@@ -2,7 +2,7 @@
 #include "host/boot/entries.h"
 #include "host/cpu/cpus.h"
 #include "host/fs/conf.h"
-#include "host/fs/lock.h"
+#include "state/lock.h"
 #include "host/gpu/nvidia.h"
 #include "host/net/ethtool.h"
 #include "host/net/netdev.h"

@@ -1,7 +1,7 @@
 /* What measure and trial have found, as text and as JSON. */
 #pragma once
 
-#include "trial/measure.h"
+#include "measure/measure.h"
 #include "trial/trial.h"
 #include "util/json.h"
 

@@ -96,7 +96,7 @@ struct claims setting_expand(struct host *host, const struct profile *profile, c
 			     struct map *memo);
 /* In their place, the one claim which says that only the next boot can tell. The message may be NULL. */
 struct claims setting_at_boot(const struct entry *entry, const char *message);
-/* Starts on the slow parts of the checks, while other things are read (gpu_check.c). */
+/* Starts on the slow parts of the checks, while other things are read (gpu/check.c). */
 void settings_look_ahead(struct host *host, const struct profile *profile, struct strv only);
 /* A warning about the entry, with its place, or NULL. */
 const char *setting_caution(const struct profile *profile, const struct entry *entry);

@@ -1,7 +1,7 @@
 #include <limits.h>
 
 #include "host/fs/fs.h"
-#include "host/fs/lock.h"
+#include "state/lock.h"
 #include "host/fs/store.h"
 #include "state/generation.h"
 #include "util/clock.h"

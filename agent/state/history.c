@@ -4,7 +4,7 @@
  */
 #include "state/history.h"
 #include "host/fs/fs.h"
-#include "host/fs/lock.h"
+#include "state/lock.h"
 #include "host/fs/store.h"
 #include "util/io.h"
 

@@ -1,7 +1,7 @@
 /* Which generation is in force, and how much of it refreshes hold the host to. */
 #pragma once
 
-#include "host/fs/lock.h"
+#include "state/lock.h"
 #include "host/fs/store.h"
 #include "profile/profile.h"
 

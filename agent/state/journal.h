@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "host/fs/lock.h"
+#include "state/lock.h"
 #include "resources/resource.h"
 
 #define JOURNAL_PATH STATE_DIR "/journal.json"

@@ -1,7 +1,7 @@
 #include "trial/experiments.h"
 
 #include "resources/limit.h"
-#include "settings/limits.h"
+#include "settings/system/limits.h"
 
 #define LOGIN_LIMITS "limits"
 

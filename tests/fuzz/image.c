@@ -1,5 +1,5 @@
 /* The rest of what is read from an image: boot entries, rivals' files, and programs. The first byte picks the file. */
-#include "deploy/rivals.h"
+#include "rivals/rivals.h"
 #include "fuzz.h"
 #include "host/boot/cmdline.h"
 #include "host/boot/entries.h"

@@ -1,5 +1,4 @@
 #include "host/fs/memo.h"
-#include "host/fs/lock.h"
 #include "host/fs/store.h"
 
 #define MEMO_DIR STATE_DIR "/memos"

@@ -7,6 +7,7 @@
 #include "host/host.h"
 #include "util/json.h"
 
+#define STATE_DIR "/run/hosttune"
 #define LASTING_DIR "/var/lib/hosttune"
 #define STORE_VERSION 1
 

@@ -1,5 +1,4 @@
 #include "host/net/lessons.h"
-#include "host/fs/lock.h"
 #include "host/fs/store.h"
 #include "host/net/netdev.h"
 #include "util/json.h"

@@ -1,0 +1,85 @@
+/* One round of apply --every, which does for a pod what the units do for an enabled host. */
+#include "enforce/enable.h"
+#include "enforce/enforce.h"
+#include "enforce/profile_copy.h"
+#include "host/system/units.h"
+#include "settings/setting.h"
+
+#define RECORDED "a new profile was recorded, but not yet applied"
+
+/* The unit and the pod would take turns. */
+static int check_unit_agrees(struct standing *standing, const struct profile *whole, struct error *error)
+{
+	const struct configured *files = standing_files(standing);
+
+	if (files->state == FILES_VALID && profiles_agree(whole, &files->profile))
+		return 0;
+	return error_set(
+		error, EXIT_DRIFT,
+		"the host's own " BOOT_UNIT
+		" enforces another profile, so nothing was changed; run `hosttune disable` there, or only verify");
+}
+
+static bool is_edited_copy(struct standing *standing)
+{
+	const struct profile_file *file = NULL;
+	struct error ignored;
+
+	return profile_file_read(standing->host, FILE_ON_HOST, PROFILE_CONFIGURED, (struct origin){ 0 }, &file,
+				 &ignored) == 0 &&
+	       !file->is_copy && str_after(file->source.text, PROFILE_COPY_MARK);
+}
+
+static int record(struct standing *standing, const char *reference, struct error *error)
+{
+	struct host *host = standing->host;
+	struct holding before = standing->holding;
+	struct profile profile, whole;
+
+	if (standing_resolve(standing, host, reference, &profile, error) < 0 ||
+	    enforce_with_fragments(host, &profile, &whole, error) < 0)
+		return -1;
+	if (standing_is_enabled(standing))
+		return check_unit_agrees(standing, &whole, error);
+	if (enforce_is_configured(host, &profile) || profile_copy_is_installed(host, &profile))
+		return 0;
+	if (is_edited_copy(standing))
+		return error_set(error, EXIT_DRIFT,
+				 "%s has been edited on the host, so nothing was changed; move the edit to profile.d, "
+				 "and remove that file",
+				 host_path(host, PROFILE_CONFIGURED));
+	/* A profile that cannot hold on this host must not replace one that can. */
+	if (engine_plan(host, &whole, &(struct request){ 0 }, &(struct outcome){ 0 }, error) < 0)
+		return -1;
+	/* First, so that a round after a crash still applies all of it. */
+	holding_pause(&standing->holding, RECORDED);
+	if (standing_save_or_fail(standing, error) < 0)
+		return -1;
+	if (profile_copy_install(host, &profile, error) >= 0)
+		return 0;
+	standing_go_back(standing, &before);
+	return -1;
+}
+
+int enforce_hold(struct host *host, const char *reference, const struct request *given, struct outcome *outcome,
+		struct error *error)
+{
+	struct request request = *given;
+	struct standing standing;
+
+	if (lock_trial_is_running(host)) {
+		outcome_warn(outcome, TRIAL_IS_RUNNING ", so this round changed nothing");
+		return 0;
+	}
+	if (standing_lock(host, outcome, &standing, error) < 0 ||
+	    (reference && record(&standing, reference, error) < 0))
+		return -1;
+	if (!str_in(standing.holding.paused, WORDS(RECORDED, NOTHING_APPLIED))) {
+		request.refresh = true;
+		request.prune = request.atomic = false;
+		request.wait_ms = 0;
+		if (standing.holding.paused)
+			outcome_warn(outcome, PAUSED, standing.holding.paused);
+	}
+	return enforce_apply(host, NULL, &request, outcome, error);
+}

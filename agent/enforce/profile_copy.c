@@ -1,0 +1,176 @@
+/*
+ * Included files are copied under names made from their content, and profile.yaml is replaced last. So whenever this
+ * is interrupted, the host has the whole of either the old profile or the new.
+ */
+#include "enforce/profile_copy.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+#include "host/fs/fs.h"
+#include "profile/writer.h"
+#include "resources/dropin.h"
+#include "util/utf8.h"
+
+#define COPIES "included"
+#define HEADER MANAGED_MARK ": `hosttune enable` replaces this file\n"
+
+struct copier {
+	struct host *host;
+	const struct profile *profile;
+	struct map names; /* of the copies, by their original's identity */
+	struct map kept;
+	bool dry_run;
+	bool changed;
+	const char *failure;
+};
+
+/* The text after our own first line. */
+static const char *body_of(const char *text)
+{
+	return dropin_is_managed(text) && strchr(text, '\n') ? strchr(text, '\n') + 1 : text;
+}
+
+/* The same text under another name is the same profile. */
+static void put(struct copier *copier, const char *path, const char *header, const char *body)
+{
+	const char *old = fs_text(copier->host, path);
+	int r = 0;
+
+	map_add(&copier->kept, path);
+	if (copier->failure || (old && streq(body_of(old), body)))
+		return;
+	if (!copier->dry_run)
+		r = fs_replace(copier->host, path, str_fmt("%s%s", header, body), 0644);
+	if (r < 0)
+		copier->failure = str_fmt("cannot write %s: %s", host_path(copier->host, path), errno_text(r));
+	copier->changed |= r == 0;
+}
+
+static bool needs_copy(const struct profile_file *file)
+{
+	return file->place == FILE_OF_CALLER || file->place == FILE_STORED;
+}
+
+static const char *portable_text(struct copier *copier, const struct profile_file *file, const char *dir);
+
+static const char *copy_of(struct copier *copier, const struct profile_file *file)
+{
+	const char *name = map_get(&copier->names, file->identity), *text;
+
+	if (name)
+		return name;
+	text = portable_text(copier, file, ".");
+	name = str_fmt("%016" PRIx64 ".yaml", str_hash(str_fmt(HEADER "%s", text)));
+	map_set(&copier->names, file->identity, (void *)name);
+	put(copier, str_fmt(PROFILE_ETC_DIR "/" COPIES "/%s", name), profile_copy_header(file->source.name, text),
+	    text);
+	return name;
+}
+
+/* The first path that the file includes from that character on. An alias brings the same node twice. */
+static const struct inclusion *next_path(const struct profile *profile, const struct profile_file *file, size_t from)
+{
+	const struct inclusion *next = NULL;
+
+	VEC_FOREACH(inclusion, profile->inclusions)
+		if (inclusion->from == file && needs_copy(inclusion->file) && inclusion->reference->start >= from &&
+		    (!next || inclusion->reference->start < next->reference->start))
+			next = inclusion;
+	return next;
+}
+
+/* Keeps the reference's anchor, and its line breaks, so that the lines after it keep their numbers. */
+static const char *replacement(const char *reference, const char *path)
+{
+	struct buf out = { 0 };
+
+	buf_fmt(&out, "%s%s", reference[0] == '&' ? str_fmt("%s ", str_until(reference, BLANKS)) : "",
+		yaml_string(path));
+	for (const char *c = reference; *c; c++)
+		if (*c == '\n')
+			buf_add(&out, "\n");
+	return buf_text(&out);
+}
+
+/* The file's text, with each path that it includes leading to a copy in that directory. */
+static const char *portable_text(struct copier *copier, const struct profile_file *file, const char *dir)
+{
+	const char *text = file->source.text;
+	const struct inclusion *inclusion;
+	struct buf out = { 0 };
+	size_t done = 0;
+
+	while ((inclusion = next_path(copier->profile, file, done))) {
+		const char *start = utf8_skip(text, inclusion->reference->start - done);
+		const char *end = utf8_skip(start, inclusion->reference->end - inclusion->reference->start);
+
+		buf_add_bytes(&out, text, (size_t)(start - text));
+		buf_add(&out, replacement(str_slice(start, (size_t)(end - start)),
+					  path_join(dir, copy_of(copier, inclusion->file))));
+		text = end;
+		done = inclusion->reference->end;
+	}
+	buf_add(&out, text);
+	return body_of(buf_text(&out));
+}
+
+static void remove_old_copies(struct copier *copier)
+{
+	struct strv paths = fs_glob(copier->host, PROFILE_ETC_DIR "/" COPIES "/*.yaml");
+
+	VEC_EACH(path, paths)
+		if (!map_get(&copier->kept, path) && dropin_is_managed(str_or(fs_text(copier->host, path), "")))
+			fs_remove(copier->host, path);
+	fs_remove_dir(copier->host, PROFILE_ETC_DIR "/" COPIES);
+}
+
+static void put_all(struct copier *copier)
+{
+	const struct profile *profile = copier->profile;
+	const struct profile_file *file = profile->files.at[0];
+	struct strv includes = { 0 };
+
+	if (profile->files.n == 1 && needs_copy(file)) {
+		const char *text = portable_text(copier, file, COPIES);
+
+		put(copier, PROFILE_CONFIGURED, profile_copy_header(file->source.name, text), text);
+		return;
+	}
+	/* A profile that has a name, or a generation with files from profile.d. */
+	VEC_EACH(part, profile->files)
+		VEC_PUSH(includes,
+			 yaml_string(needs_copy(part) ? str_fmt(COPIES "/%s", copy_of(copier, part)) : profile->name));
+	put(copier, PROFILE_CONFIGURED, HEADER, str_fmt("include: [%s]\n", strv_join(includes, ", ")));
+}
+
+bool profile_copy_is_installed(struct host *host, const struct profile *profile)
+{
+	struct copier copier = { host, profile, .dry_run = true };
+	bool is_ours =
+		dropin_is_managed(str_or(fs_text(host, PROFILE_CONFIGURED), "")) && !fs_link(host, PROFILE_CONFIGURED);
+
+	put_all(&copier);
+	return !host_take_fault(host) && is_ours && !copier.changed;
+}
+
+int profile_copy_install(struct host *host, const struct profile *profile, struct error *error)
+{
+	const char *old = fs_text(host, PROFILE_CONFIGURED);
+	struct copier copier = { host, profile };
+
+	if (host->fault)
+		return error_set(error, EXIT_TROUBLE, "%s", host_take_fault(host));
+	if ((old && !dropin_is_managed(old)) || fs_link(host, PROFILE_CONFIGURED))
+		return error_set(error, EXIT_DRIFT,
+				 "%s is not managed by hosttune, so it is left alone; move it away, or run enable "
+				 "without a profile to keep it",
+				 host_path(host, PROFILE_CONFIGURED));
+
+	put_all(&copier);
+	if (!copier.failure)
+		remove_old_copies(&copier);
+	host_take_fault(host);
+	host_forget(host);
+	return copier.failure ? error_set(error, EXIT_TROUBLE, "%s", copier.failure) : copier.changed;
+}

@@ -1,0 +1,75 @@
+/*
+ * The probes' inner loops. They run in a child process, which may bind itself as it likes, and which the kernel ends
+ * first if memory runs out.
+ */
+#pragma once
+
+#include "measure/measure.h"
+
+#define MAX_VALUES 3
+#define NO_ROOM "too little memory is free"
+
+/* Where a probe runs, or where its memory is. */
+struct place {
+	int node;           /* -1 on a host with one node, which needs no binding */
+	struct cpuset cpus; /* those of the node that this process may use */
+	bool has_memory;
+};
+
+VEC_NAMED(places, struct place);
+
+/* What a child sends back. */
+struct probe_result {
+	double values[MAX_VALUES];
+	char problem[200]; /* empty if the values are good */
+};
+
+/* The child's side (probes.c). */
+
+void probe_begin(void);
+/* The problem may be NULL. */
+void probe_send(int fd, struct probe_result reading, const char *problem);
+/* Sorts the samples, and returns the one that this share of them does not exceed. */
+double probe_quantile(double *samples, size_t count, double share);
+/* Maps memory on that node, and fills it with ones. Returns NULL, or why it could not. */
+const char *probe_buffer(struct place place, size_t size, void **ret);
+const char *probe_bind(struct place place);
+
+/* Sends the median and the 99th percentile, in microseconds. It takes no task. */
+void probe_wakeup(int fd, const void *task);
+struct touch_task {
+	size_t size, huge_page;
+};
+
+/* Sends GB/s as a plain mapping gets them, with small pages, and with huge ones asked for. */
+void probe_first_touch(int fd, const void *task);
+
+struct read_task {
+	struct place memory;
+	size_t size;
+	struct places readers;
+	uint64_t each_ns;
+};
+
+/* Sends one reading for each reader, in GB/s. */
+void probe_memory_read(int fd, const void *task);
+
+/* The parent's side (measure.c). */
+
+struct probe {
+	int fd; /* or a negative errno */
+	pid_t pid;
+};
+
+struct probe probe_start(void (*serve)(int fd, const void *task), const void *task);
+/* Returns NULL, or why there are no values. */
+const char *probe_receive(struct probe *probe, uint64_t deadline_ms, struct probe_result *ret);
+void probe_end(struct probe *probe);
+
+struct figure *measurement_add(struct measurement *measurement, enum metric metric, const char *target, double value);
+/* The most that a probe may take of that node's memory, up to what it wants. */
+size_t probe_room(struct host *host, int node, size_t wanted);
+
+/* copies.c */
+void measure_copies(struct host *host, struct measured_gpus gpus, struct places places,
+		    struct measurement *measurement);

@@ -1,0 +1,230 @@
+/* Reads each other tuner's configuration. */
+#include <fnmatch.h>
+#include <strings.h>
+#include <sys/param.h>
+
+#include "rivals/rivals.h"
+#include "host/cpu/cpus.h"
+#include "host/fs/conf.h"
+#include "host/fs/fs.h"
+#include "host/system/units.h"
+#include "import/import.h"
+#include "import/tuned_reader.h"
+#include "settings/system/kernel_files.h"
+#include "settings/setting.h"
+
+#define GOVERNORS CPU_DIR "/*/scaling_governor"
+#define PREFERENCES CPU_DIR "/*/energy_performance_preference"
+#define MAX_SLURM_FILES 32
+
+static void add(struct rivals *rivals, const char *path, const char *value, const char *who, bool is_later)
+{
+	struct rival rival = { .path = path, .who = who, .is_later = is_later };
+
+	if (value)
+		rival.value = constraint_exact(value);
+	VEC_PUSH(*rivals, rival);
+}
+
+static bool is_in_play(struct host *host, const char *unit)
+{
+	return unit_is_running(host, unit) || (unit_links(host, unit).n > 0 && !unit_find(host, unit).masked);
+}
+
+static struct conf_lines read_all(struct host *host, struct strv paths)
+{
+	struct conf_lines lines = { 0 };
+
+	VEC_EACH(path, paths)
+		conf_read(host, path, &lines);
+	return lines;
+}
+
+/* Only the last assignment to a key counts. TuneD applies them all again, and udev those of each interface. */
+static void find_sysctls(struct host *host, struct rivals *rivals, bool with_tuned)
+{
+	struct conf_lines lines = read_all(host, conf_files(host, conf_dirs("sysctl.d")));
+	struct map *named = NEW(struct map);
+
+	if (with_tuned)
+		conf_read(host, "/etc/sysctl.conf", &lines);
+	for (size_t i = lines.n; i-- > 0;) {
+		const struct conf_line *line = &lines.at[i];
+		const char *key = line->key + (line->key[0] == '-'), *path = sysctl_path(key + (key[0] == '/'));
+
+		if (!path || !map_add(named, path) || !line->value)
+			continue;
+		add(rivals, path, line->value, conf_place(line),
+		    with_tuned || (fnmatch("/proc/sys/net/ipv?/*/*/*", path, 0) == 0 && !strstr(path, "/all/") &&
+				   !strstr(path, "/default/")));
+		if (strpbrk(path, "*?["))
+			rivals->at[rivals->n - 1].exceptions = named;
+	}
+}
+
+/* "w PATH MODE USER GROUP AGE VALUE" */
+static void find_tmpfiles(struct host *host, struct rivals *rivals)
+{
+	struct strv paths = conf_files(host, conf_dirs("tmpfiles.d"));
+
+	VEC_EACH(path, paths) {
+		const char *text = str_or(fs_text(host, path), "");
+		struct strv lines = strstr(text, "/sys/") ? str_lines(text) : (struct strv){ 0 };
+
+		for (size_t i = 0; i < lines.n; i++) {
+			struct strv words = str_split(lines.at[i], BLANKS);
+
+			if (words.n > 6 && words.at[0][0] == 'w')
+				add(rivals, words.at[1],
+				    strv_join((struct strv){ .at = words.at + 6, .n = words.n - 6 }, " "),
+				    str_fmt("%s:%zu", path, i + 1), false);
+		}
+	}
+}
+
+static void find_sysfsutils(struct host *host, struct rivals *rivals)
+{
+	struct conf_lines lines = read_all(host, conf_files(host, strv_from(WORDS("/etc/sysfs.d"))));
+
+	conf_read(host, "/etc/sysfs.conf", &lines);
+	VEC_FOREACH(line, lines)
+		if (line->value && !strchr(line->key, ' ')) /* not "mode PATH" or "owner PATH" */
+			add(rivals, str_fmt("/sys/%s", line->key), str_trim(str_until(line->value, "#")),
+			    conf_place(line), false);
+}
+
+/* The file that a line of TuneD's may set, going by its key alone; or NULL. */
+static const char *tuned_key_path(const char *line)
+{
+	static const char *const paths[][2] = {
+		{ "include", ANY_FILE },
+		{ "no_turbo", CPU_DIR "/intel_pstate/no_turbo" },
+
+		{ "elevator", "/sys/*/queue/scheduler" },
+		{ "readahead", "/sys/*/queue/read_ahead_kb" },
+	};
+	const char *key = str_trim(str_until(line, "="));
+	const struct setting *typed = setting_from_tuned(NULL, key);
+
+	if (typed)
+		return typed->path;
+
+	for (size_t i = 0; i < ELEMENTSOF(paths); i++)
+		if (streq(key, paths[i][0]))
+			return paths[i][1];
+	return str_after(key, "/sys/") ? key : sysctl_path(key);
+}
+
+static bool read_tuned_profile(struct host *host, const char *name, struct rivals *rivals)
+{
+	const struct profile_file *file = NULL;
+	struct entries entries = { 0 };
+	struct strv lost = { 0 };
+	struct error ignored;
+
+	FOREACH_WORD(dir, tuned_profile_dirs)
+		if (!file)
+			profile_file_read(host, FILE_ON_HOST, str_fmt("%s/%s/tuned.conf", dir, name),
+					  (struct origin){ 0 }, &file, &ignored);
+	if (!file || import_for_host(host, file, &entries, &lost, &ignored) < 0)
+		return false;
+	VEC_EACH(line, lost)
+		if (tuned_key_path(line))
+			add(rivals, tuned_key_path(line), NULL, str_fmt("tuned.service (%s)", str_trim(line)), true);
+	VEC_EACH(entry, entries) {
+		struct constraint value = entry->constraint;
+
+		value.one_of.n = MIN(value.one_of.n, 1); /* it tries them in order */
+		if (setting_file(entry))
+			VEC_PUSH(*rivals, { setting_file(entry), value,
+					    str_fmt("tuned.service (%s)", origin_format(entry->origin)), true });
+	}
+	return true;
+}
+
+/* Without a profile that can be read, it picks one at boot, which may set anything. */
+static void find_tuned(struct host *host, struct rivals *rivals)
+{
+	struct strv names = str_split(str_or(fs_text(host, "/etc/tuned/active_profile"), ""), BLANKS);
+	const char *last = str_trim(str_or(fs_text(host, "/etc/tuned/post_loaded_profile"), ""));
+	bool known = names.n > 0;
+
+	if (*last)
+		VEC_PUSH(names, last);
+
+	VEC_EACH(name, names)
+		known = read_tuned_profile(host, name, rivals) && known;
+	if (!known)
+		add(rivals, ANY_FILE, NULL, "tuned.service", true);
+}
+
+static const char *unquoted(const struct conf_line *line)
+{
+	return str_until(line->value + strspn(line->value, "\"'"), "\"' \t#");
+}
+
+static void find_cpufrequtils(struct host *host, struct rivals *rivals)
+{
+	const struct conf_line *enable, *governor;
+	struct conf_lines lines = { 0 };
+
+	conf_read(host, "/etc/init.d/cpufrequtils", &lines);
+	conf_read(host, "/etc/default/cpufrequtils", &lines);
+	enable = conf_last(lines, "", "ENABLE");
+	governor = conf_last(lines, "", "GOVERNOR");
+	if (governor && (!enable || streq(unquoted(enable), "true")) && !unit_find(host, "cpufrequtils.service").masked)
+		add(rivals, GOVERNORS, unquoted(governor), conf_place(governor), true);
+}
+
+struct rivals rivals_find(struct host *host)
+{
+	bool with_tuned = is_in_play(host, "tuned.service");
+	struct rivals rivals = { 0 };
+
+	find_sysctls(host, &rivals, with_tuned);
+	find_tmpfiles(host, &rivals);
+	find_sysfsutils(host, &rivals);
+	find_cpufrequtils(host, &rivals);
+	if (with_tuned)
+		find_tuned(host, &rivals);
+	if (is_in_play(host, "ondemand.service"))
+		add(&rivals, GOVERNORS, "ondemand", "ondemand.service", true);
+	if (is_in_play(host, "power-profiles-daemon.service"))
+		FOREACH_WORD(path, WORDS(GOVERNORS, PREFERENCES))
+			add(&rivals, path, NULL, "power-profiles-daemon.service", true);
+	return rivals;
+}
+
+static bool lists_memlock(const struct conf_line *line)
+{
+	struct strv limits = str_split(str_lower(unquoted(line)), ",");
+
+	return strv_contains(limits, "memlock") || strv_contains(limits, "all");
+}
+
+const char *rivals_slurm_propagation(struct host *host)
+{
+	const char *path = NULL, *place;
+	struct conf_lines lines = { 0 };
+	unsigned files = 0;
+
+	FOREACH_WORD(dir, WORDS("/etc/slurm", "/etc/slurm-llnl", "/run/slurm/conf"))
+		if (!path && fs_text(host, str_fmt("%s/slurm.conf", dir)))
+			path = str_fmt("%s/slurm.conf", dir);
+	if (!path)
+		return NULL;
+	conf_read(host, path, &lines);
+	place = path; /* it is the default */
+	for (size_t i = 0; i < lines.n; i++) {
+		const struct conf_line line = lines.at[i];
+		const char *included = strncasecmp(line.key, "include ", 8) == 0 ? str_trim(line.key + 8) : NULL;
+
+		if (included && files++ < MAX_SLURM_FILES)
+			conf_read(host, included[0] == '/' ? included : path_join(path_dir(path), included), &lines);
+		else if (line.value && strcasecmp(line.key, "PropagateResourceLimitsExcept") == 0)
+			place = lists_memlock(&line) ? NULL : conf_place(&line);
+		else if (line.value && strcasecmp(line.key, "PropagateResourceLimits") == 0)
+			place = lists_memlock(&line) ? conf_place(&line) : NULL;
+	}
+	return place;
+}

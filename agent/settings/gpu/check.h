@@ -1,0 +1,18 @@
+/* What the checks that go through NVML share. */
+#pragma once
+
+#include "host/gpu/nvml.h"
+#include "settings/pci/devices.h"
+
+/* As gpu_ask(), but a GPU that NVML calls lost or faulty is drift. */
+bool gpu_check_ask(struct host *host, struct pci_device *gpu, struct nvml_question question, struct nvml_answer *ret,
+		   struct finding *ret_failure);
+bool gpu_check_get(struct host *host, struct pci_device *gpu, enum nvml_query query, struct nvml_answer *ret,
+		   struct finding *ret_failure);
+/* A GPU in MIG mode has no use for its NVLinks. False if NVML cannot tell. */
+bool gpu_is_in_mig(struct host *host, struct pci_device *gpu);
+/* The selector "gpu", if NVIDIA's driver is loaded. */
+struct strv gpus_with_driver(struct host *host);
+
+#define GPU_SURVEY(value) SURVEY(FOUND, value), .survey.names = gpus_with_driver, .survey.optional = true
+#define JUDGES_HEALTH NO_SURVEY("it judges health, and has no value")

@@ -1,0 +1,159 @@
+/* What holds a GPU's clock down. */
+#include "host/gpu/nvidia.h"
+#include "host/pci/selector.h"
+#include "profile/types.h"
+#include "settings/gpu/check.h"
+#include "util/clock.h"
+
+#define SLOWDOWNS                                                                                   \
+	(NVML_EVENT_HARDWARE_SLOWDOWN | NVML_EVENT_SOFTWARE_THERMAL | NVML_EVENT_HARDWARE_THERMAL | \
+	 NVML_EVENT_POWER_BRAKE)
+#define MORE_SAMPLES 3
+#define SAMPLE_GAP_MS 40
+
+static const char *events_in_words(uint64_t events)
+{
+	static const struct {
+		enum nvml_clock_event bit;
+		const char *name;
+	} names[] = {
+		{ NVML_EVENT_POWER_BRAKE, "the power brake" },
+		{ NVML_EVENT_HARDWARE_THERMAL, "hardware thermal slowdown" },
+		{ NVML_EVENT_SOFTWARE_THERMAL, "software thermal slowdown" },
+		{ NVML_EVENT_HARDWARE_SLOWDOWN, "hardware slowdown" },
+		{ NVML_EVENT_POWER_CAP, "its power limit" },
+		{ NVML_EVENT_SYNC_BOOST, "sync boost" },
+		{ NVML_EVENT_CLOCK_SETTING, "an application or locked clock" },
+	};
+	struct strv words = { 0 };
+
+	for (size_t i = 0; i < ELEMENTSOF(names); i++)
+		if (events & names[i].bit)
+			VEC_PUSH(words, names[i].name);
+	return words.n ? strv_join(words, ", ") : "a locked clock, it seems";
+}
+
+/* A healthy GPU shows a slowdown for a moment when its clock changes, so one counts only if it is seen again. */
+static bool get_events(struct expansion *expansion, struct pci_device *gpu, uint64_t *ret, bool *ret_stray,
+		       struct finding *ret_failure)
+{
+	struct nvml_answer answer;
+
+	*ret_stray = false;
+	if (!gpu_check_get(expansion->host, gpu, NVML_CLOCK_EVENTS, &answer, ret_failure))
+		return false;
+	*ret = answer.events;
+	for (unsigned sample = 1; sample <= MORE_SAMPLES && *ret & SLOWDOWNS; sample++) {
+		if (map_add(expansion->memo, str_fmt("sample %u of %s", sample, gpu->name)))
+			clock_sleep_ms(SAMPLE_GAP_MS);
+		if (!gpu_check_ask(expansion->host, gpu, (struct nvml_question){ NVML_CLOCK_EVENTS, .sample = sample },
+				   &answer, ret_failure))
+			return false;
+		if (answer.events & SLOWDOWNS)
+			return true;
+	}
+	*ret_stray = *ret & SLOWDOWNS;
+	*ret &= ~(uint64_t)SLOWDOWNS;
+	return true;
+}
+
+static struct finding check_throttled(struct expansion *expansion, struct pci_device *gpu)
+{
+	struct finding failure;
+	uint64_t events;
+	bool was_stray;
+
+	if (!get_events(expansion, gpu, &events, &was_stray, &failure))
+		return failure;
+	if (!(events & SLOWDOWNS))
+		return (struct finding){ .state = "0",
+					 .message = was_stray ?
+							    "one sample showed a slowdown, and the next three none" :
+							    NULL };
+	return (struct finding){ .state = "1",
+				 .message = str_fmt("by %s; check its cooling and power supply",
+						    events_in_words(events & SLOWDOWNS)) };
+}
+
+static void expand_throttled(struct expansion *expansion)
+{
+	devices_check(expansion, check_throttled);
+}
+
+/* The maximum and the application clocks take 9 ms to ask for, which auto spares a GPU that is merely idle. */
+static bool is_plainly_idle(struct expansion *expansion, struct pci_device *gpu)
+{
+	struct nvml_answer answer;
+	struct finding ignored;
+
+	return entry_is_auto(expansion->entry) &&
+	       gpu_check_get(expansion->host, gpu, NVML_CLOCK_EVENTS, &answer, &ignored) &&
+	       answer.events == NVML_EVENT_IDLE;
+}
+
+static struct finding check_clocks(struct expansion *expansion, struct pci_device *gpu)
+{
+	struct nvml_answer answer;
+	struct finding finding;
+	uint64_t events;
+	bool was_stray, is_held, is_at_power_limit;
+
+	if (is_plainly_idle(expansion, gpu) && gpu_check_get(expansion->host, gpu, NVML_CLOCK_NOW, &answer, &finding))
+		return (struct finding){ .found = str_fmt("%u MHz", answer.number), .message = "the GPU is idle" };
+	if (!gpu_check_get(expansion->host, gpu, NVML_CLOCKS, &answer, &finding))
+		return finding;
+	finding = (struct finding){ .found = str_fmt("%u MHz", answer.clocks.now_mhz) };
+	if (answer.clocks.now_mhz >= answer.clocks.max_mhz ||
+	    !get_events(expansion, gpu, &events, &was_stray, &finding))
+		return finding;
+	if (answer.clocks.chosen_mhz && answer.clocks.chosen_mhz < answer.clocks.max_mhz)
+		events |= NVML_EVENT_CLOCK_SETTING;
+	is_held = events & (SLOWDOWNS | NVML_EVENT_CLOCK_SETTING);
+	/* No work takes all the power at a third of the clock. */
+	is_at_power_limit = events & NVML_EVENT_POWER_CAP && answer.clocks.now_mhz > answer.clocks.max_mhz / 3;
+	if (!is_held && events & NVML_EVENT_IDLE) {
+		finding.message = "lower while the GPU is idle";
+	} else if (!is_held && entry_is_auto(expansion->entry) && (is_at_power_limit || was_stray)) {
+		finding.message = was_stray ? "lower for a moment" : "lower while the GPU works at its power limit";
+	} else {
+		finding.verdict = VERDICT_DIFFERS;
+		finding.message = str_fmt("held below %u MHz by %s; try: nvidia-smi -q -d PERFORMANCE",
+					  answer.clocks.max_mhz, events_in_words(events));
+	}
+	return finding;
+}
+
+static void expand_clocks(struct expansion *expansion)
+{
+	struct pci_list gpus = selector_find(expansion->host, expansion->entry->name);
+
+	VEC_EACH(gpu, gpus)
+		if (host_has(expansion->host, HAS_NVML) && nvidia_is_gpu(expansion->host, gpu) &&
+		    !is_plainly_idle(expansion, gpu))
+			nvml_look_ahead(expansion->host, gpu->address, (struct nvml_question){ .query = NVML_CLOCKS });
+	devices_check(expansion, check_clocks);
+}
+
+const struct setting gpu_clock_settings[] = {
+	{
+		DEVICE_CHECK("throttled"),
+		.key.type = &type_boolean,
+		.key.help = "Whether the power brake, or a thermal or hardware slowdown, is acting now, in at least "
+			    "two of four samples. Being idle or at the power limit does not count.",
+		.expand = expand_throttled,
+		.asks = NVML_ASKS(CLOCK_EVENTS),
+		NO_SURVEY("it changes with the load"),
+	},
+	{
+		DEVICE_CHECK("clocks"),
+		.key.type = &type_choice,
+		.key.choices = WORDS("max", "auto"),
+		.key.help = "That nothing holds the SM clock below its maximum. An idle GPU that has clocked down "
+			    "passes, and with auto so does a busy one at its power limit. NVML cannot read a locked "
+			    "clock back, so one may show only under load.",
+		.expand = expand_clocks,
+		.asks = NVML_ASKS(CLOCK_NOW) | NVML_ASKS(CLOCK_EVENTS),
+		NO_SURVEY("it changes with the load"),
+	},
+	{},
+};

@@ -1,0 +1,196 @@
+/* Whether the NVSwitch fabric is up: by what the GPUs say, and then by the daemons that it needs. */
+#include "host/gpu/nvidia.h"
+#include "host/system/systemd.h"
+#include "host/system/units.h"
+#include "host/system/usage.h"
+#include "profile/types.h"
+#include "settings/gpu/check.h"
+
+#define FABRIC_MANAGER "nvidia-fabricmanager.service"
+#define IMEX "nvidia-imex.service"
+
+/* The fields of the health mask, and the values of its summary, as nvml.h has them. */
+#define HEALTH_IS_FALSE(mask, shift) (((mask) >> (shift)&3) == 2)
+#define HEALTH_IS_TRUE(mask, shift) (((mask) >> (shift)&3) == 1)
+enum {
+	DEGRADED = 0,
+	RECOVERING_ROUTES = 2,
+	ROUTE_UNHEALTHY = 4,
+	RECOVERING_FROM_TIMEOUT = 6,
+	CONFIGURATION = 8,
+	PARTITION_ASSIGNED = 12
+};
+enum {
+	SUMMARY_UNHEALTHY = 2,
+	SUMMARY_LIMITED = 3
+};
+
+static const char *misconfiguration(unsigned mask)
+{
+	static const char *const causes[] = {
+		NULL,
+		NULL,
+		"a wrong system GUID",
+		"a wrong chassis serial number",
+		"no partition",
+		"too few NVLinks",
+		"GPU firmware that does not fit",
+		"an invalid location",
+		"an invalid GPU state",
+	};
+	unsigned code = mask >> CONFIGURATION & 0xf;
+
+	return code < ELEMENTSOF(causes) ? causes[code] : str_fmt("cause %u", code);
+}
+
+static struct finding judge_gpu(const struct pci_device *gpu, const struct nvml_fabric *fabric)
+{
+	const char *look = str_fmt("on %s; see Fabric in nvidia-smi -q", gpu->name);
+	struct finding finding = { .found = "complete" };
+	unsigned mask = fabric->health_mask;
+
+	if (fabric->state != NVML_FABRIC_COMPLETE || fabric->status != 0)
+		return finding_drift(fabric->state == NVML_FABRIC_COMPLETE    ? "fabric failed" :
+				     fabric->state == NVML_FABRIC_IN_PROGRESS ? "fabric in progress" :
+										"fabric not started",
+				     str_fmt("%s has not joined the fabric; see Fabric Manager's log", gpu->name));
+	if (misconfiguration(mask))
+		return finding_drift("fabric misconfigured", str_fmt("%s %s", misconfiguration(mask), look));
+	if (HEALTH_IS_TRUE(mask, ROUTE_UNHEALTHY) || fabric->health_summary == SUMMARY_UNHEALTHY)
+		return finding_drift("fabric unhealthy", look);
+	if (HEALTH_IS_TRUE(mask, DEGRADED) || fabric->health_summary == SUMMARY_LIMITED)
+		return finding_drift("fabric degraded", look);
+	if (HEALTH_IS_TRUE(mask, RECOVERING_ROUTES) || HEALTH_IS_TRUE(mask, RECOVERING_FROM_TIMEOUT)) {
+		finding.warning = str_fmt("the fabric is recovering %s", look);
+	} else if (HEALTH_IS_FALSE(mask, PARTITION_ASSIGNED)) {
+		finding.warning = str_fmt("no NVLink partition is assigned %s", look);
+	}
+	finding.is_doubtful = finding.warning;
+	return finding;
+}
+
+/* Skipped where no GPU is part of a fabric, or NVML cannot tell, as before Hopper. */
+static struct finding ask_gpus(struct host *host, bool *ret_has_cluster)
+{
+	struct finding all = finding_skipped(REASON_ABSENT, NULL), own;
+	struct pci_list gpus = host_has(host, HAS_NVML) ? nvidia_gpus(host) : (struct pci_list){ 0 };
+	struct nvml_answer answer;
+
+	VEC_EACH(gpu, gpus) {
+		if (gpu_check_get(host, gpu, NVML_FABRIC, &answer, &own)) {
+			/* Alone in a virtual machine, a GPU may say that joining is not supported. */
+			if (answer.fabric.state == NVML_FABRIC_NONE ||
+			    (gpus.n == 1 && answer.fabric.status == NVML_UNSUPPORTED) || gpu_is_in_mig(host, gpu))
+				continue;
+			own = judge_gpu(gpu, &answer.fabric);
+			*ret_has_cluster |= answer.fabric.has_cluster;
+		}
+		if (own.verdict == VERDICT_DIFFERS)
+			return own;
+		if (own.verdict == VERDICT_UNKNOWN ||
+		    (own.verdict == VERDICT_HOLDS && all.verdict != VERDICT_UNKNOWN && !all.warning))
+			all = own;
+	}
+	return all;
+}
+
+/* It holds if the daemon runs, as that unit or in a container. */
+static struct finding judge_daemon(struct host *host, const char *unit, const char *process)
+{
+	struct unit_state state = { "not-found", "inactive" };
+	int r = systemd_is_running(host) ? systemd_unit_state(host, unit, &state) : 0;
+
+	if (!host_has(host, HAS_BUS))
+		return finding_offline(host, "systemd");
+	if (streq(state.active, "active") || usage_has_process(host, process))
+		return (struct finding){ .found = "active" };
+	if (!systemd_is_running(host))
+		return finding_unknown("there is no systemd here to ask; run hosttune on the host itself");
+	if (r < 0)
+		return finding_unknown(systemd_error(r));
+	if (streq(state.load, "not-found"))
+		return finding_drift("not installed",
+				     str_fmt("install %s, in the driver's version", str_until(unit, ".")));
+	if (streq(state.active, "failed"))
+		return finding_drift("failed",
+				     str_fmt("its version must equal the driver's; try: journalctl -u %s", unit));
+	return finding_drift(streq(state.active, "inactive") ? "stopped" : state.active,
+			     str_fmt("try: systemctl enable --now %s", unit));
+}
+
+static bool is_meant_to_run(struct host *host, const char *unit, struct finding daemon)
+{
+	return daemon.verdict == VERDICT_DIFFERS && (streq(daemon.found, "failed") || unit_links(host, unit).n > 0);
+}
+
+/* The GPUs go on saying "complete" after it has died. But where the host has no unit for it, they are all there is. */
+static struct finding with_fabric_manager(struct host *host, struct finding gpus)
+{
+	struct finding daemon = judge_daemon(host, FABRIC_MANAGER, "nv-fabricmanager");
+
+	if (gpus.verdict == VERDICT_HOLDS)
+		return is_meant_to_run(host, FABRIC_MANAGER, daemon) || streq(daemon.found, "stopped") ? daemon : gpus;
+	return gpus.verdict == VERDICT_SKIPPED || daemon.verdict == VERDICT_DIFFERS ? daemon : gpus;
+}
+
+/* Jobs that span a rack's trays need IMEX. Slurm and Kubernetes may start it for each job, so its absence is only
+ * doubtful. */
+static void claim_imex(struct expansion *expansion)
+{
+	struct finding finding = judge_daemon(expansion->host, IMEX, "nvidia-imex");
+
+	if (finding.verdict != VERDICT_HOLDS && !is_meant_to_run(expansion->host, IMEX, finding))
+		finding = (struct finding){
+			.found = "not running",
+			.is_doubtful = true,
+			.warning = "IMEX is not running, so NVLink reaches no other host unless each job starts it"
+		};
+	claim_finding(expansion, finding, "IMEX");
+}
+
+static void expand_fabric(struct expansion *expansion)
+{
+	struct host *host = expansion->host;
+	bool has_cluster = false;
+	struct finding gpus;
+
+	if (claim_if_no_nvidia(expansion))
+		return;
+	gpus = ask_gpus(host, &has_cluster);
+	/* Where NVML knows of no fabric and the model has none, the adapters' product data need not be read. */
+	if (nvidia_has_switches(host) ||
+	    ((!host_has(host, HAS_NVML) || gpus.verdict != VERDICT_SKIPPED || nvidia_board(host) == BOARD_SWITCHED) &&
+	     nvidia_switch_managers(host).n > 0)) {
+		claim_finding(expansion, with_fabric_manager(host, gpus), "");
+		return;
+	}
+	if (gpus.verdict == VERDICT_SKIPPED && host_has(host, HAS_NVML) && nvidia_board(host) == BOARD_SUPERCHIP)
+		gpus = (struct finding){ .found = "no fabric",
+					 .is_doubtful = true,
+					 .warning = "no GPU is part of an NVLink fabric, which in a rack is a fault" };
+	else if (gpus.verdict == VERDICT_SKIPPED)
+		gpus.message = "no NVSwitch fabric, so Fabric Manager is not needed";
+	else if (gpus.verdict == VERDICT_HOLDS)
+		gpus.message = "the fabric is managed elsewhere";
+	claim_finding(expansion, gpus, "");
+	if (has_cluster)
+		claim_imex(expansion);
+}
+
+const struct setting fabric_settings[] = {
+	{
+		.key.pattern = "nvidia.fabric_manager",
+		.key.check_only = true,
+		.key.type = &type_choice,
+		.key.choices = WORDS("auto"),
+		.key.help = "Where there is an NVSwitch fabric: that every GPU has joined it and finds it neither "
+			    "degraded, unhealthy nor misconfigured, and that Fabric Manager runs, as a unit or in a "
+			    "container. In a rack, whose switches are managed elsewhere, IMEX is checked in its place: "
+			    "drift if its unit is enabled or has failed, and otherwise a warning.",
+		.phase = PHASE_CHECKS,
+		.expand = expand_fabric,
+		.asks = NVML_ASKS(FABRIC),
+		JUDGES_HEALTH,
+	},
+	{},
+};

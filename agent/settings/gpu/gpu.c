@@ -1,0 +1,153 @@
+/* A GPU's own switches and modes, which go through NVML. */
+#include "resources/gpu.h"
+#include "profile/types.h"
+#include "settings/gpu/check.h"
+#include "util/number.h"
+
+/* Stored as NVML has it, in milliwatts. */
+static const char *parse_watts(UNUSED const struct entry *entry, const char *text, UNUSED const char **ret_cause)
+{
+	char *unit;
+	double watts = strtod(text, &unit);
+
+	if (!str_only(str_slice(text, (size_t)(unit - text)), DIGITS ".") ||
+	    !str_in(str_trim(unit), WORDS("", "W", "w")) || watts < 1 || watts > 100000)
+		return NULL;
+	return number_format((uint64_t)(watts * 1000 + 0.5));
+}
+
+static const char *show_watts(const char *value)
+{
+	return str_fmt("%.9g", (double)number_or(value, 0) / 1000);
+}
+
+static const struct value_type type_watts = {
+	"watts", "a number of watts", parse_watts, show_watts, true, LIST_REFUSED
+};
+
+static void expand_knob(struct expansion *expansion)
+{
+	bool is_power = expansion->entry->key->type == &type_watts;
+	struct pci_list gpus = devices_won(expansion);
+
+	VEC_EACH(gpu, gpus) {
+		struct claim *claim =
+			claim_add(expansion, gpu_resource(gpu, is_power ? NVML_POWER_LIMIT : NVML_PERSISTENCE), "");
+
+		claim_on_device(expansion, claim, gpu);
+	}
+}
+
+/* The device ids of Hopper and all later GPUs are above this; those of Ampere's with MIG are below. */
+
+#define FIRST_HOPPER_ID 0x2300
+
+static struct finding check_mode(const struct constraint *constraint, const char *setting, struct nvml_mode mode,
+				 const char *option)
+{
+	const char *now = mode.now ? "1" : "0", *next = mode.next ? "1" : "0";
+	bool holds = constraint_holds(constraint, now), will_hold = constraint_holds(constraint, next);
+	struct finding finding = { holds     ? VERDICT_HOLDS :
+				   will_hold ? VERDICT_PENDING :
+					       VERDICT_DIFFERS,
+				   .found = type_boolean.show(now) };
+
+	if (holds && !will_hold)
+		finding.warning = str_fmt("%s holds now, but is set to change at the next reset or reboot", setting);
+	else if (!holds && will_hold)
+		finding.action = "reboot";
+	else if (!holds)
+		finding.message = str_fmt("drain the host, run nvidia-smi %s %d, and reboot", option, !mode.now);
+	return finding;
+}
+
+/* Where NVML cannot tell, a card with a display is taken to be a workstation's. */
+static bool is_sold_without_ecc(struct host *host, struct pci_device *gpu)
+{
+	struct nvml_answer usual = nvml_get(host, gpu, NVML_ECC_DEFAULT);
+
+	return usual.code == NVML_SUCCESS ? !usual.number : pci_class(host, gpu) >> 8 == 0x0300;
+}
+
+static struct finding check_ecc(struct expansion *expansion, struct pci_device *gpu)
+{
+	const struct entry *entry = expansion->entry;
+	struct constraint wanted = entry_is_auto(entry) ? constraint_exact("1") : entry->constraint;
+	struct nvml_answer answer;
+	struct finding failure;
+
+	if (!gpu_check_get(expansion->host, gpu, NVML_ECC, &answer, &failure))
+		return failure;
+	if (entry_is_auto(entry) && !answer.mode.now && is_sold_without_ecc(expansion->host, gpu))
+		return (struct finding){ .found = "false", .message = "this model has ECC off unless it is turned on" };
+	return check_mode(&wanted, entry->setting, answer.mode, "-e");
+}
+
+static void expand_ecc(struct expansion *expansion)
+{
+	devices_check(expansion, check_ecc);
+}
+
+static struct finding check_mig(struct expansion *expansion, struct pci_device *gpu)
+{
+	struct nvml_answer answer;
+	struct finding finding;
+
+	if (!gpu_check_get(expansion->host, gpu, NVML_MIG, &answer, &finding))
+		return finding;
+	finding = check_mode(&expansion->entry->constraint, expansion->entry->setting, answer.mode, "-mig");
+	if (finding.verdict == VERDICT_HOLDS || pci_device_id(expansion->host, gpu) < FIRST_HOPPER_ID)
+		return finding;
+	return finding_drift(finding.found, str_fmt("end its jobs, and run nvidia-smi -mig %d; this GPU keeps the mode "
+						    "only while its driver is loaded",
+						    !answer.mode.now));
+}
+
+static void expand_mig(struct expansion *expansion)
+{
+	devices_check(expansion, check_mig);
+}
+
+const struct setting gpu_settings[] = {
+	{
+		DEVICE_KEY("persistence"),
+		.key.type = &type_boolean,
+		.key.help =
+			"Whether the NVIDIA driver keeps the GPU initialised while nobody uses it. Without that it "
+			"starts slowly, and loses its IRQs and their affinity. It is set before the IRQs are placed.",
+		.key.risk = "NVIDIA prefers nvidia-persistenced, under which this already holds.",
+		.phase = PHASE_PERSISTENCE,
+		.expand = expand_knob,
+		GPU_SURVEY("true"),
+	},
+	{
+		DEVICE_KEY("power_limit_w"),
+		.key.type = &type_watts,
+		.key.help = "The GPU's power limit. One outside its range fails without a write. A lower limit from "
+			    "elsewhere, such as the BMC, is a warning.",
+		.key.risk = "It acts at once on a running job. It may not last without persistence.",
+		.phase = PHASE_MAIN,
+		.expand = expand_knob,
+		GPU_SURVEY("1"),
+	},
+	{
+		DEVICE_CHECK("ecc"),
+		.key.type = &type_boolean,
+		.key.choices = WORDS("auto"),
+		.key.help = "Error correction for the GPU's memory. auto is true, except on a model that is sold with "
+			    "it off. A change that awaits a reboot is pending.",
+		.expand = expand_ecc,
+		.asks = NVML_ASKS(ECC),
+		GPU_SURVEY("true"),
+	},
+	{
+		DEVICE_CHECK("mig"),
+		.key.type = &type_boolean,
+		.key.help = "Multi-instance mode. On Ampere, a change that awaits a reboot is pending; later GPUs "
+			    "forget the mode at a reboot.",
+		.expand = expand_mig,
+		.asks = NVML_ASKS(MIG),
+		GPU_SURVEY("false"),
+	},
+	{},
+};

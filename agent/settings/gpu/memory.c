@@ -1,0 +1,161 @@
+/* Whether a GPU's memory can be trusted, and whether its driver wants it reset. */
+#include <inttypes.h>
+
+#include "host/gpu/amdgpu.h"
+#include "host/gpu/nvidia.h"
+#include "profile/types.h"
+#include "settings/gpu/check.h"
+
+#define RESET "drain the host, and run nvidia-smi --gpu-reset with -i and its address"
+#define REPLACE "take the GPU out of service, and have it tested or replaced"
+/* Before Ampere a GPU retires pages, and its table has room for 64. */
+#define MOST_RETIRED_PAGES 60
+
+static struct finding judge_nvidia_memory(const struct nvml_memory *memory)
+{
+	if (memory->remap_failed)
+		return finding_drift("remapping failed", REPLACE);
+	if (memory->unrepairable)
+		return finding_drift("unrepairable memory", REPLACE);
+	if (memory->sram_worn)
+		return finding_drift("too many SRAM errors", REPLACE);
+	if (memory->retired_pages >= MOST_RETIRED_PAGES)
+		return finding_drift(str_fmt("%u retired pages", memory->retired_pages), REPLACE);
+	if (memory->remap_pending)
+		return finding_drift("remapping pending", RESET);
+	if (memory->retirement_pending || memory->repair_pending)
+		return finding_drift(memory->repair_pending ? "repair pending" : "page retirement pending", RESET);
+	if (memory->uncorrected > 0)
+		return finding_drift(str_fmt("%" PRIu64 " uncorrected ECC errors", memory->uncorrected), RESET);
+	return (struct finding){ .found = "healthy" };
+}
+
+static struct finding check_amd_memory(struct host *host, struct pci_device *gpu)
+{
+	struct amdgpu_errors errors = amdgpu_errors(host, gpu);
+	const char *reset = "drain the host, and reset the GPU or reboot; see: amd-smi bad-pages";
+
+	if (!errors.is_reported)
+		return finding_skipped(REASON_ABSENT, "its driver reports no memory errors");
+	if (errors.pages_failed > 0)
+		return finding_drift(str_fmt("%u bad pages that cannot be retired", errors.pages_failed), REPLACE);
+	if (errors.pages_pending > 0)
+		return finding_drift(str_fmt("%u bad pages pending", errors.pages_pending), reset);
+	if (errors.uncorrected.n > 0)
+		return finding_drift(str_fmt("uncorrected errors: %s", strv_join(errors.uncorrected, ", ")), reset);
+	if (errors.deferred > 0)
+		return (struct finding){ .found = "deferred errors",
+					 .is_doubtful = true,
+					 .warning = str_fmt("%s has marked memory as poisoned %" PRIu64
+							    " times; see: amd-smi bad-pages",
+							    gpu->name, errors.deferred) };
+	return (struct finding){ .found = "healthy" };
+}
+
+static struct finding check_memory(struct expansion *expansion, struct pci_device *gpu)
+{
+	struct nvml_answer answer = { 0 };
+	struct finding failure, found;
+	bool has_all;
+
+	if (!nvidia_is_gpu(expansion->host, gpu))
+		return check_amd_memory(expansion->host, gpu);
+	/* A fault that some answers show is one, even if others have failed. */
+	has_all = gpu_check_get(expansion->host, gpu, NVML_MEMORY, &answer, &failure);
+	found = judge_nvidia_memory(&answer.memory);
+	return has_all || found.verdict == VERDICT_DIFFERS ? found : failure;
+}
+
+static void expand_memory(struct expansion *expansion)
+{
+	devices_check(expansion, check_memory);
+}
+
+static struct finding check_inforom(struct expansion *expansion, struct pci_device *gpu)
+{
+	struct finding finding = { .found = "valid" };
+	struct nvml_answer answer;
+
+	if (!nvidia_inforom_was_valid(expansion->host, gpu->name)) {
+		if (gpu_check_get(expansion->host, gpu, NVML_INFOROM, &answer, &finding))
+			nvidia_inforom_is_valid(expansion->host, gpu->name);
+	} else if (gpu_check_get(expansion->host, gpu, NVML_HANDLE, &answer, &finding)) {
+		finding.message = "as found within the last hour";
+	}
+	return finding;
+}
+
+static void expand_inforom(struct expansion *expansion)
+{
+	devices_check(expansion, check_inforom);
+}
+
+static const char *recovery_words(unsigned action)
+{
+	switch (action) {
+	case NVML_RECOVERY_NONE:
+		return NULL;
+	case NVML_RECOVERY_RESET:
+	case NVML_RECOVERY_DRAIN_AND_RESET:
+		return "the driver asks for a reset; " RESET;
+	case NVML_RECOVERY_REBOOT:
+		return "the driver asks for a reboot; drain the host, and restart it";
+	case NVML_RECOVERY_DRAIN_P2P:
+		return "the driver asks that all traffic between GPUs stop; end the host's jobs, and check again";
+	case NVML_RECOVERY_IMEX:
+		return "the driver asks that the IMEX domain be recovered; see nvidia-imex-ctl -N";
+	default:
+		return str_fmt("the driver asks for recovery action %u; see GPU Recovery Action in nvidia-smi -q",
+			       action);
+	}
+}
+
+static struct finding check_reset(struct expansion *expansion, struct pci_device *gpu)
+{
+	struct nvml_answer answer;
+	struct finding failure;
+
+	if (!gpu_check_get(expansion->host, gpu, NVML_RECOVERY, &answer, &failure))
+		return failure;
+	return (struct finding){ .state = answer.number ? "1" : "0", .message = recovery_words(answer.number) };
+}
+
+static void expand_reset(struct expansion *expansion)
+{
+	devices_check(expansion, check_reset);
+}
+
+const struct setting gpu_memory_settings[] = {
+	{
+		DEVICE_CHECK("memory_health"),
+		.key.type = &type_choice,
+		.key.choices = WORDS("auto"),
+		.key.help = "That the GPU has had no uncorrected memory error since it was last reset, and that no "
+			    "remapping, retirement or repair of bad memory has failed or is pending. For AMD it reads "
+			    "amdgpu's RAS counters and bad pages.",
+		.expand = expand_memory,
+		.reads = WORDS(PCI_DIR "/*/ras/*_err_count", PCI_DIR "/*/ras/gpu_vram_bad_pages"),
+		.asks = NVML_ASKS(MEMORY),
+		JUDGES_HEALTH,
+	},
+	{
+		DEVICE_CHECK("inforom"),
+		.key.type = &type_choice,
+		.key.choices = WORDS("valid"),
+		.key.help = "That the checksums hold of the flash in which an NVIDIA GPU records its bad memory. "
+			    "Reading that is slow, so root remembers a pass for an hour.",
+		.expand = expand_inforom,
+		.asks = NVML_ASKS(INFOROM),
+		JUDGES_HEALTH,
+	},
+	{
+		DEVICE_CHECK("needs_reset"),
+		.key.type = &type_boolean,
+		.key.help = "Whether NVIDIA's driver asks for any recovery of the GPU, such as a reset or a reboot. An "
+			    "older driver cannot tell, and is skipped.",
+		.expand = expand_reset,
+		.asks = NVML_ASKS(RECOVERY),
+		JUDGES_HEALTH,
+	},
+	{},
+};

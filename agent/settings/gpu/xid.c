@@ -1,0 +1,220 @@
+#include "host/gpu/xid.h"
+#include "host/fs/fs.h"
+#include "host/gpu/nvidia.h"
+#include "profile/types.h"
+#include "settings/gpu/check.h"
+#include "settings/setting.h"
+#include "util/number.h"
+
+static const char *parse_code(const char *text, const char **ret_cause)
+{
+	uint64_t code = number_or(text, 0);
+
+	*ret_cause = "use an Xid's number, such as 13";
+	return code > 0 && code <= UINT16_MAX ? number_format(code) : NULL;
+}
+
+static const struct name_type name_code = { "CODE", parse_code, false };
+
+static const char *parse_auto(UNUSED const struct entry *entry, const char *text, UNUSED const char **ret_cause)
+{
+	bool value;
+
+	return boolean_parse(text, &value) && value ? "auto" : NULL;
+}
+
+static const struct value_type type_auto = { "auto", NULL, parse_auto, NULL, false, LIST_REFUSED };
+
+static bool is_xid_entry(const struct entry *entry)
+{
+	return setting_is_under(entry->key->pattern, "nvidia.xid");
+}
+
+static bool has_ceiling(const struct profile *profile, unsigned code)
+{
+	VEC_EACH(entry, profile->entries)
+		if (is_xid_entry(entry) && number_or(entry->name, 0) == code)
+			return true;
+	return false;
+}
+
+/* Whether it is the entry that reports the codes without a ceiling: nvidia.xid itself, or else the first ceiling. */
+static bool gives_defaults(const struct profile *profile, const struct entry *asking)
+{
+	const struct entry *chosen = NULL;
+
+	VEC_EACH(entry, profile->entries)
+		if (is_xid_entry(entry) && (!chosen || !entry->name))
+			chosen = entry;
+	return chosen == asking;
+}
+
+/* All the lines of one device with that code; it is judged by the gravest that still counts. */
+struct report {
+	struct xid_count gravest;
+	unsigned count;
+};
+
+VEC_NAMED(reports, struct report *);
+
+static int gravity(const struct xid_count *count)
+{
+	return count->is_recovered ? 0 : 1 + xid_meaning(count).is_fault;
+}
+
+/* A driver that starts a GPU afresh, as after a reset, does not log that its request has ended. */
+static bool needs_no_recovery(struct host *host, const char *address)
+{
+	struct nvml_answer answer;
+	struct finding ignored;
+
+	return gpu_check_get(host, pci_find(host, address), NVML_RECOVERY, &answer, &ignored) &&
+	       answer.number == NVML_RECOVERY_NONE;
+}
+
+static struct reports reports_of(struct host *host, const struct kernel_log *log)
+{
+	struct xid_counts counts = xids_count(log);
+	struct reports reports = { 0 };
+	struct map by_key = { 0 };
+
+	VEC_FOREACH(count, counts) {
+		const char *key = str_fmt("%s %u %d", count->address, count->code, count->is_switch);
+		struct report *report = map_get(&by_key, key);
+
+		if (count->led_to_recovery && !count->is_recovered)
+			count->is_recovered = needs_no_recovery(host, count->address);
+
+		if (!report) {
+			report = NEW_FROM(struct report, *count);
+			map_set(&by_key, key, report);
+			VEC_PUSH(reports, report);
+		}
+		if (gravity(count) > gravity(&report->gravest))
+			report->gravest = *count;
+		report->count += count->count;
+	}
+	return reports;
+}
+
+static void claim_report(struct expansion *expansion, const struct report *report, bool by_default)
+{
+	const struct constraint *constraint = &expansion->entry->constraint;
+	uint64_t ceiling = by_default ? 0 : number_or(constraint->max ? constraint->max : constraint->one_of.at[0], 0);
+	const struct xid_count *count = &report->gravest;
+	const char *name = str_fmt("%s %u", count->is_switch ? "SXid" : "Xid", count->code);
+	struct xid_meaning meaning = xid_meaning(count);
+	bool is_over = by_default && count->is_recovered;
+	struct finding finding = { report->count > ceiling && !is_over ? VERDICT_DIFFERS : VERDICT_HOLDS,
+				   .found = number_format(report->count) };
+	struct claim *claim;
+
+	if (count->is_recovered)
+		finding.message = str_fmt("%s: the driver has since said that the GPU needs no more recovery", name);
+	else
+		finding.message =
+			str_fmt("%s: %s; %s%s", name, meaning.what, meaning.action,
+				meaning.is_fault && !count->led_to_recovery ? "; it counts until the next boot" : "");
+	claim = claim_finding(expansion, finding, str_fmt("%s %s", count->address, name));
+	claim->label = claim->target;
+	claim->want = ceiling ? str_fmt("at most %s", number_format(ceiling)) : "0";
+	claim->warn_only |= by_default && !meaning.is_fault;
+}
+
+static void claim_wrapped(struct expansion *expansion)
+{
+	struct finding finding = finding_unknown("the kernel log has wrapped, and the system journal does not have all "
+						 "the rest, so some Xids of this boot may not be counted");
+
+	/* Root may well find what is missing. */
+	if (host_has(expansion->host, HAS_OUR_PROCESS) && geteuid() != 0) {
+		claim_finding(expansion, finding_unknown("the kernel log has wrapped, and reading the rest takes root"),
+			      "kernel log");
+		return;
+	}
+	finding.warning = finding.message;
+	/* The log of any host wraps in time, so it fails only a profile that asks for a count. */
+	claim_finding(expansion, finding, "kernel log")->lenient = !expansion->entry->name;
+}
+
+/* What Xid 79 reports, for when the log no longer has it. */
+static void claim_lost_gpus(struct expansion *expansion)
+{
+	struct strv known = fs_list(expansion->host, NVIDIA_PROC_DIR "/gpus");
+	struct finding finding = { VERDICT_DIFFERS, .found = "gone",
+				   .message = "the driver lists it, but it is no longer on the bus; restart the host" };
+
+	VEC_EACH(address, known)
+		if (!pci_find(expansion->host, address))
+			claim_finding(expansion, finding, address)->want = "present";
+}
+
+static struct finding unreadable_log(struct host *host, int error)
+{
+	if (!host_has(host, HAS_OUR_PROCESS) && (fs_is_absent(error) || error == -EBADFD))
+		return finding_offline(host, "the kernel log");
+	return finding_unknown(str_fmt(
+		"cannot read the kernel log, " KMSG_PATH ": %s; it takes root, on the host itself", errno_text(error)));
+}
+
+static void expand_xid(struct expansion *expansion)
+{
+	const struct entry *entry = expansion->entry;
+	bool has_defaults = gives_defaults(expansion->profile, entry);
+	const struct kernel_log *log;
+	struct reports reports;
+	int r;
+
+	if (claim_if_no_nvidia(expansion))
+		return;
+	if (has_defaults)
+		claim_lost_gpus(expansion);
+	r = kernel_log_read(expansion->host, &log);
+	if (r < 0) {
+		claim_finding(expansion, unreadable_log(expansion->host, r), "");
+		return;
+	}
+
+	reports = reports_of(expansion->host, log);
+	VEC_EACH(report, reports) {
+		if (entry->name && report->gravest.code == number_or(entry->name, 0))
+			claim_report(expansion, report, false);
+		else if (has_defaults && !has_ceiling(expansion->profile, report->gravest.code))
+			claim_report(expansion, report, true);
+	}
+	if (expansion->claims.n == 0)
+		claim_finding(expansion, (struct finding){ .found = log->wrapped ? "none lately" : "none" }, "");
+	if (log->wrapped)
+		claim_wrapped(expansion);
+}
+
+const struct setting xid_settings[] = {
+	{
+		.key.pattern = "nvidia.xid",
+		.key.type = &type_auto,
+		.key.choices = WORDS("auto"),
+		.key.check_only = true,
+		.key.help = "The drivers' error reports of this boot: Xids for each GPU, and SXids for each NVSwitch. "
+			    "Those that NVIDIA's catalog or the line itself says need a reset or a restart are drift, "
+			    "until the driver logs that the GPU needs no more recovery; so is a GPU that has left the "
+			    "bus. The others are warnings. What the kernel's log has dropped is read from the system "
+			    "journal; if that lacks some too it is unknown, which fails only --strict or a ceiling. "
+			    "Lines written from user space do not count.",
+		.phase = PHASE_CHECKS,
+		.expand = expand_xid,
+		NO_SURVEY("it counts events, and is no setting of the host"),
+	},
+	{
+		.key.pattern = "nvidia.xid.*",
+		.key.name = &name_code,
+		.key.type = &type_number,
+		.key.refuse = refuse_all_but_ceiling,
+		.key.check_only = true,
+		.key.help = "How many Xids with that code one GPU may have; more are drift. Other codes are judged by "
+			    "NVIDIA's catalog: drift if they need a reset or a restart, and otherwise a warning.",
+		.phase = PHASE_CHECKS,
+		.expand = expand_xid,
+		NO_SURVEY("it counts events, and is no setting of the host"),
+	},
+	{},
+};

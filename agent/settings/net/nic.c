@@ -1,0 +1,355 @@
+/* What a network interface and its driver are set to. */
+#include "resources/nic.h"
+#include "host/fs/fs.h"
+#include "host/net/netdev.h"
+#include "host/net/offloads.h"
+#include "profile/types.h"
+#include "resources/file/file.h"
+#include "resources/file/mtu.h"
+#include "settings/pci/devices.h"
+#include "util/number.h"
+
+#define LINK_RISK                                                                                                    \
+	"Most drivers take the link down for some seconds, so on an interface that is up it waits for --disruptive " \
+	"or the next boot."
+
+/* The group that the row's pattern names. */
+static enum nic_group group_of(const struct key *key)
+{
+	enum nic_group group = 0;
+
+	while (group < NIC_OFFLOADS && !strstr(key->pattern, nic_group_names[group]))
+		group++;
+	return group;
+}
+
+static const char *parse_member(enum nic_group group, const char *text, const char **ret_cause)
+{
+	const char *name = str_replace_char(str_lower(text), '-', '_');
+	struct strv names = nic_value_names(group);
+	const char *nearest = str_nearest(name, strv_words(names));
+
+	*ret_cause = nearest ? str_fmt("did you mean '%s'?", nearest) : str_fmt("use %s", strv_alternatives(names));
+	return strv_contains(names, name) ? name : NULL;
+}
+
+static const char *parse_ring(const char *text, const char **ret_cause)
+{
+	return parse_member(NIC_RINGS, text, ret_cause);
+}
+
+static const char *parse_channel(const char *text, const char **ret_cause)
+{
+	return parse_member(NIC_CHANNELS, text, ret_cause);
+}
+
+static const char *parse_coalescing(const char *text, const char **ret_cause)
+{
+	return parse_member(NIC_COALESCE, text, ret_cause);
+}
+
+static const char *parse_pause(const char *text, const char **ret_cause)
+{
+	return parse_member(NIC_PAUSE, text, ret_cause);
+}
+
+static const char *parse_offload(const char *text, const char **ret_cause)
+{
+	*ret_cause = str_fmt("use %s, or a name that ethtool -k prints", strv_join(offload_short_names(), ", "));
+	return offload_spelling(text);
+}
+
+static const struct name_type name_ring = { "RING", parse_ring, false };
+static const struct name_type name_channel = { "KIND", parse_channel, false };
+static const struct name_type name_coalescing = { "PARAMETER", parse_coalescing, false };
+static const struct name_type name_pause = { "DIRECTION", parse_pause, false };
+static const struct name_type name_offload = { "OFFLOAD", parse_offload, true };
+
+static const char *parse_switch(UNUSED const struct entry *entry, const char *text, UNUSED const char **ret_cause)
+{
+	bool on;
+
+	return boolean_parse(text, &on) ? on ? "true" : "false" : NULL;
+}
+
+static const char *parse_parameter(const struct entry *entry, const char *text, const char **ret_cause)
+{
+	uint64_t number = number_or(text, UINT64_MAX);
+
+	if (nic_value_is_switch(NIC_COALESCE, entry->member))
+		return parse_switch(entry, text, ret_cause);
+	return number <= UINT32_MAX ? number_format(number) : NULL;
+}
+
+static const struct value_type type_switch = { "boolean", "true or false", parse_switch, .is_bare = true };
+static const struct value_type type_parameter = { "coalescing",
+						  "a number; for adaptive_rx and adaptive_tx, true or false",
+						  parse_parameter, .ordered = true, .is_bare = true };
+
+static const char *refuse_max_among_others(const struct entry *entry)
+{
+	return entry->constraint.one_of.n > 1 && strv_contains(entry->constraint.one_of, "max") ? "max stands alone" :
+												  NULL;
+}
+
+static bool wants_max(const struct entry *entry)
+{
+	return strv_contains(entry->constraint.one_of, "max");
+}
+
+/* The interfaces that the entry's selector matches. If there are none, adds the claim that says so. */
+static struct strv interfaces_matched(struct expansion *expansion)
+{
+	struct strv dirs = { 0 };
+
+	if (!host_has(expansion->host, HAS_NET_NAMESPACE))
+		claim_finding(expansion, nic_unreadable(expansion->host, "", NIC_RINGS, -ENODEV), "");
+	else if ((dirs = netdevs_select(expansion->host, expansion->entry->name)).n == 0)
+		claim_no_match(expansion, "NIC, bond or VLAN");
+	return dirs;
+}
+
+/* An earlier write of the run may have moved the limit. */
+static void judge_max(struct host *host, const struct claim *claim, struct finding *finding)
+{
+	struct claim exact = *claim;
+
+	exact.judge = NULL;
+	exact.constraint = constraint_exact(number_format(nic_most(host, &claim->resource)));
+	*finding = claim_judge(host, &exact, *finding);
+	finding->fixes = exact.constraint.one_of;
+}
+
+static void claim_on_interface(struct expansion *expansion, struct resource resource, const char *dir,
+			       const char *target, uint32_t most)
+{
+	const struct entry *entry = expansion->entry;
+	struct claim *claim = claim_add(expansion, resource, target);
+
+	claim->noun = "interfaces";
+	/* The unit waits for a bond or a VLAN only if the profile requires it by name. */
+	claim->boot_may_miss = !(claim->required && !strpbrk(entry->name, "*?[")) &&
+			       str_after(entry->name, "netdev=") && netdev_is_stacked(expansion->host, dir);
+	if (wants_max(entry))
+		claim->constraint = constraint_exact(number_format(most));
+	if (wants_max(entry) && resource.kind == &nic_kind)
+		claim->judge = judge_max;
+}
+
+static void claim_no_limit(struct expansion *expansion, const char *dir)
+{
+	claim_finding(expansion, finding_skipped(REASON_ABSENT, "its driver tells no maximum"), path_base(dir))->noun =
+		"interfaces";
+}
+
+static struct strv interfaces_of(struct host *host, const struct entry *entry)
+{
+	return netdevs_select(host, entry->name);
+}
+
+static void expand_mtu(struct expansion *expansion)
+{
+	struct strv dirs = interfaces_matched(expansion);
+
+	VEC_EACH(dir, dirs) {
+		uint32_t most = wants_max(expansion->entry) ? mtu_limits(expansion->host, dir).most : 0;
+
+		if (!devices_entry_wins(expansion, dir, interfaces_of))
+			continue;
+		if (wants_max(expansion->entry) && most == 0)
+			claim_no_limit(expansion, dir);
+		else
+			claim_on_interface(expansion, file_resource(str_fmt("%s/mtu", dir)), dir, path_base(dir), most);
+	}
+}
+
+/* The driver's values that the entry is about. Returns an error of ethtool_get(). */
+static int values_meant(struct host *host, const struct entry *entry, const char *dir, struct nic_values *ret)
+{
+	enum nic_group group = group_of(entry->key);
+	struct nic_values all;
+	int r = ethtool_get(host, dir, group, &all);
+
+	*ret = (struct nic_values){ 0 };
+	if (group == NIC_OFFLOADS)
+		*ret = offloads_meant(all, entry->member, constraint_holds(&entry->constraint, "true"));
+	else if (nic_values_find(all, entry->member))
+		VEC_PUSH(*ret, *nic_values_find(all, entry->member));
+	return r;
+}
+
+static struct strv resources_of(struct host *host, const struct entry *entry)
+{
+	struct strv dirs = netdevs_select(host, entry->name), ids = { 0 };
+	struct nic_values values;
+
+	VEC_EACH(dir, dirs) {
+		values_meant(host, entry, dir, &values);
+		VEC_FOREACH(value, values)
+			VEC_PUSH(ids, nic_resource(dir, group_of(entry->key), value->name).id);
+	}
+	return ids;
+}
+
+static void claim_values(struct expansion *expansion, const char *dir)
+{
+	enum nic_group group = group_of(expansion->entry->key);
+	const char *name = path_base(dir);
+	struct nic_values values;
+	int r = values_meant(expansion->host, expansion->entry, dir, &values);
+
+	if (r < 0) {
+		claim_finding(expansion, nic_unreadable(expansion->host, dir, group, r), name)->noun = "interfaces";
+	} else if (values.n == 0) {
+		/* It is probably a typo. */
+		claim_finding(expansion,
+			      finding_skipped(REASON_ABSENT, "this kernel has nothing of that name; see ethtool"), name)
+			->required = expansion->entry->required != REQUIRED_NO;
+	}
+	VEC_FOREACH(value, values) {
+		struct resource resource = nic_resource(dir, group, value->name);
+
+		if (!devices_entry_wins(expansion, resource.id, resources_of))
+			continue;
+		if (wants_max(expansion->entry) && value->most == 0)
+			claim_no_limit(expansion, dir);
+		else
+			claim_on_interface(expansion, resource, dir,
+					   values.n > 1 ? str_fmt("%s %s", name, value->name) : name, value->most);
+	}
+}
+
+static void expand_values(struct expansion *expansion)
+{
+	struct strv dirs = interfaces_matched(expansion);
+
+	VEC_EACH(dir, dirs)
+		claim_values(expansion, dir);
+}
+
+/* A VLAN or a bond goes by its name. */
+static struct strv mtus_present(struct host *host)
+{
+	struct strv dirs = netdevs_select(host, "netdev=*"), selectors = { 0 };
+
+	VEC_EACH(dir, dirs)
+		strv_add_once(&selectors, netdev_is_stacked(host, dir) ? str_fmt("netdev=%s", path_base(dir)) : "nic");
+	return selectors;
+}
+
+/* "nic.NAME" for each value of the group that some NIC can change. A driver gives 0 for coalescing that it lacks. */
+static struct strv values_present(struct host *host, enum nic_group group)
+{
+	struct strv dirs = netdevs_select(host, "nic"), names = { 0 };
+	struct nic_values values;
+
+	VEC_EACH(dir, dirs) {
+		ethtool_get(host, dir, group, &values);
+		VEC_FOREACH(value, values) {
+			const char *name = group == NIC_OFFLOADS ? offload_spelling(value->name) : value->name;
+			bool is_rare = group == NIC_COALESCE &&
+				       !str_matches(name, WORDS("adaptive_*", "?x_usecs", "?x_frames"));
+
+			if (name && value->most > 0 && (value->now > 0 || !is_rare))
+				strv_add_once(&names, str_fmt("nic.%s", name));
+		}
+	}
+	return names;
+}
+
+static struct strv rings_present(struct host *host)
+{
+	return values_present(host, NIC_RINGS);
+}
+
+static struct strv channels_present(struct host *host)
+{
+	return values_present(host, NIC_CHANNELS);
+}
+
+static struct strv coalescing_present(struct host *host)
+{
+	return values_present(host, NIC_COALESCE);
+}
+
+static struct strv pause_present(struct host *host)
+{
+	return values_present(host, NIC_PAUSE);
+}
+
+static struct strv offloads_present(struct host *host)
+{
+	return values_present(host, NIC_OFFLOADS);
+}
+
+#define NIC_ROW .phase = PHASE_MAIN, .late = true, .survey.optional = true, .survey.by_interface = true
+#define DRIVER_ROW(group, names_present) \
+	NIC_ROW, DEVICE_KEY(group ".*"), .expand = expand_values, .survey.names = (names_present)
+#define NUMBER_OR_MAX(lowest)                                                                                \
+	.key.type = &type_number, .key.choices = WORDS("max"), .key.least = (lowest), .key.most = INT32_MAX, \
+	.key.refuse = refuse_max_among_others
+
+const struct setting nic_settings[] = {
+	{
+		NIC_ROW,
+		DEVICE_KEY("mtu"),
+		NUMBER_OR_MAX(68),
+		.key.help = "The largest packet of each network interface, in bytes. With netdev=, bonds and VLANs "
+			    "count too. It is the same thing as the interface's mtu file under sysfs.",
+		.key.risk = "Every host and switch on the network must take packets of that size. " LINK_RISK,
+		.expand = expand_mtu,
+		SURVEY(FOUND, "1500"),
+		.survey.names = mtus_present,
+		.reads = WORDS(NET_CLASS_DIR "/*/uevent", NET_CLASS_DIR "/*/ifindex", NET_CLASS_DIR "/*/iflink",
+			       NET_CLASS_DIR "/*/flags", NET_CLASS_DIR "/*/mode", NET_CLASS_DIR "/*/dev_port",
+			       NET_CLASS_DIR "/*/phys_port_name", NET_CLASS_DIR "/*/upper_*/",
+			       NET_CLASS_DIR "/*/lower_*/"),
+	},
+	{
+		DRIVER_ROW("rings", rings_present),
+		.key.member = &name_ring,
+		NUMBER_OR_MAX(1),
+		.key.help = "How many descriptors a NIC's rings have, as in ethtool -G: rx, tx, rx_mini or rx_jumbo. A "
+			    "size that the driver rounds is ok once hosttune has seen it do so.",
+		.key.risk = LINK_RISK,
+		SURVEY(FOUND, "1"),
+	},
+	{
+		DRIVER_ROW("channels", channels_present),
+		.key.member = &name_channel,
+		NUMBER_OR_MAX(0),
+		.key.help = "How many queues a NIC has, as in ethtool -L: combined, rx, tx or other. Its interrupts "
+			    "are placed afterwards.",
+		.key.risk = LINK_RISK,
+		SURVEY(FOUND, "1"),
+	},
+	{
+		DRIVER_ROW("coalesce", coalescing_present),
+		.key.member = &name_coalescing,
+		.key.type = &type_parameter,
+
+		.key.help = "How long a NIC gathers packets for one interrupt, as in ethtool -C: adaptive_rx, "
+			    "adaptive_tx, rx_usecs, rx_frames, tx_usecs, tx_frames and the rarer ones.",
+		.key.risk = "Less delay means more interrupts.",
+		SURVEY(FOUND, "0"),
+	},
+	{
+		DRIVER_ROW("pause", pause_present),
+		.key.member = &name_pause,
+		.key.type = &type_switch,
+		.key.help = "Ethernet's flow control, as in ethtool -A: rx, tx or autoneg.",
+		.key.risk = "It must agree with the switch, and excludes priority flow control. " LINK_RISK,
+		SURVEY(FOUND, "false"),
+	},
+	{
+		DRIVER_ROW("offloads", offloads_present),
+		.key.member = &name_offload,
+		.key.type = &type_switch,
+		.key.help = "An offload, as in ethtool -K, by its short name (gro, lro, tso) or by any that ethtool -k "
+			    "prints. Revert also restores the offloads that the driver changed along with it.",
+		.key.risk = "Most drivers take the link down to change how they receive, so on an interface that is up "
+			    "those offloads wait for --disruptive or the next boot.",
+		SURVEY(FOUND, "false"),
+	},
+	{},
+};

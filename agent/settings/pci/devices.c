@@ -1,0 +1,147 @@
+#include "settings/pci/devices.h"
+#include "host/pci/selector.h"
+#include "profile/types.h"
+#include "util/number.h"
+
+const struct name_type name_selector = { "SELECTOR", selector_parse, false };
+
+static bool is_required(const struct entry *entry)
+{
+	return entry->required == REQUIRED_BY_DEFAULT ? selector_is_address(entry->name) :
+							entry->required == REQUIRED_YES;
+}
+
+void claim_no_match(struct expansion *expansion, const char *noun)
+{
+	const struct entry *entry = expansion->entry;
+
+	claim_absent(expansion, str_fmt("no %s matches %s", noun, entry->name))->required = is_required(entry);
+}
+
+static struct pci_list devices_matched(struct expansion *expansion)
+{
+	struct pci_list devices = selector_find(expansion->host, expansion->entry->name);
+
+	if (devices.n == 0)
+		claim_no_match(expansion, "device");
+	return devices;
+}
+
+/* For each target of some entry of this setting, the entry that wins it. */
+static const struct map *winners(struct expansion *expansion, entry_targets_fn *targets_of)
+{
+	const struct key *key = expansion->entry->key;
+	struct map *by_target = map_get(expansion->memo, key->pattern);
+
+	if (by_target)
+		return by_target;
+	by_target = NEW(struct map);
+	VEC_EACH(entry, expansion->profile->entries) {
+		struct strv targets = entry->key == key ? targets_of(expansion->host, entry) : (struct strv){ 0 };
+
+		VEC_EACH(target, targets) {
+			const struct entry *earlier = map_get(by_target, target);
+
+			if (!earlier || selector_rank(entry->name) >= selector_rank(earlier->name))
+				map_set(by_target, target, entry);
+		}
+	}
+	map_set(expansion->memo, key->pattern, by_target);
+	return by_target;
+}
+
+bool devices_entry_wins(struct expansion *expansion, const char *target, entry_targets_fn *targets_of)
+{
+	const struct entry *winner = map_get(winners(expansion, targets_of), target);
+
+	/* A target that a second look did not find has no other suitor. */
+	return !winner || winner == expansion->entry;
+}
+
+static struct strv addresses_of(struct host *host, const struct entry *entry)
+{
+	struct pci_list devices = selector_find(host, entry->name);
+	struct strv addresses = { 0 };
+
+	VEC_EACH(device, devices)
+		VEC_PUSH(addresses, device->name);
+	return addresses;
+}
+
+struct pci_list devices_won(struct expansion *expansion)
+{
+	struct pci_list matched = devices_matched(expansion), won = { 0 };
+
+	VEC_EACH(device, matched)
+		if (devices_entry_wins(expansion, device->name, addresses_of))
+			VEC_PUSH(won, device);
+	return won;
+}
+
+struct strv devices_present(struct host *host)
+{
+	struct strv selectors = { 0 };
+
+	FOREACH_WORD(selector, WORDS("gpu", "nvswitch", "nvme", "nic", "rdma"))
+		if (selector_find(host, selector).n > 0)
+			VEC_PUSH(selectors, selector);
+	return selectors;
+}
+
+struct claim *claim_on_device(struct expansion *expansion, struct claim *claim, struct pci_device *device)
+{
+	if (!*claim->target)
+		claim->target = device->name;
+	claim->noun = "devices";
+	claim->gpu = pci_gpu_index(expansion->host, device);
+	return claim;
+}
+
+struct finding finding_dead(void)
+{
+	return finding_drift("no answer", "it reads as all ones, so it has fallen off the bus; restart the host");
+}
+
+void devices_check(struct expansion *expansion,
+		   struct finding (*check)(struct expansion *expansion, struct pci_device *device))
+{
+	struct pci_list devices = devices_won(expansion);
+
+	VEC_EACH(device, devices)
+		claim_on_device(expansion, claim_finding(expansion, check(expansion, device), ""), device);
+}
+
+static void expand_count(struct expansion *expansion)
+{
+	const struct entry *entry = expansion->entry;
+	size_t count = selector_find(expansion->host, entry->name).n;
+	struct finding finding = { .state = number_format(count) };
+	struct claim *claim;
+
+	if (count == 0 && entry->required == REQUIRED_NO) {
+		devices_matched(expansion);
+		return;
+	}
+	if (!constraint_holds(&entry->constraint, finding.state) &&
+	    number_or(constraint_solve(&entry->constraint, finding.state).at[0], 0) > count) {
+		finding.reason = REASON_ABSENT; /* which --wait waits for */
+		finding.message = "a device may have fallen off the bus; see lspci and the kernel log";
+	}
+	claim = claim_finding(expansion, finding, "");
+	claim->required = false;
+}
+
+const struct setting count_settings[] = {
+	{
+		.key.pattern = "devices.*.count",
+		.key.name = &name_selector,
+		.key.type = &type_number,
+		.key.check_only = true,
+		.key.help = "How many PCI functions the selector matches.",
+		.phase = PHASE_PERSISTENCE, /* early, so that --wait has them all before any is tuned */
+		.expand = expand_count,
+		SURVEY(FOUND, "0"),
+		.survey.names = devices_present,
+	},
+	{},
+};

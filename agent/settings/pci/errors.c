@@ -1,0 +1,109 @@
+/* The kernel's counts of what Advanced Error Reporting has told it, for a device and the ports above it. */
+#include <inttypes.h>
+
+#include "host/fs/fs.h"
+#include "profile/types.h"
+#include "settings/pci/devices.h"
+#include "util/number.h"
+
+struct tally {
+	uint64_t count;
+	struct strv kinds; /* "BadDLLP 3 at 0000:44:00.0" */
+};
+
+struct errors {
+	bool is_reported;
+	struct tally grave, by_software, corrected;
+};
+
+/* Lines of "KIND COUNT", and a total. */
+static void read_counters(struct host *host, const struct pci_device *device, const char *file, struct errors *errors)
+{
+	const char *text = fs_attribute(host, device->dir, str_fmt("aer_dev_%s", file));
+	struct strv lines = str_lines(str_or(text, ""));
+
+	errors->is_reported |= text != NULL;
+	VEC_EACH(line, lines) {
+		const char *space = strrchr(line, ' '), *kind = space ? str_slice(line, (size_t)(space - line)) : "";
+		uint64_t count = space ? number_or(space + 1, 0) : 0;
+		struct tally *tally = streq(file, "correctable") ? &errors->corrected : &errors->grave;
+
+		/* An advisory error comes of asking for a device that is not there, as every boot does. */
+		if (count == 0 || str_after(kind, "TOTAL_") || streq(kind, "NonFatalErr"))
+			continue;
+		if (streq(file, "nonfatal") && str_in(kind, WORDS("UnsupReq", "ACSViol")))
+			tally = &errors->by_software;
+		tally->count += count;
+		VEC_PUSH(tally->kinds, str_fmt("%s %" PRIu64 " at %s", kind, count, device->name));
+	}
+}
+
+static struct errors errors_on_path(struct host *host, struct pci_device *device)
+{
+	struct errors errors = { 0 };
+
+	for (; device; device = pci_parent(host, device)) {
+		uint64_t below = number_or(fs_attribute(host, device->dir, "aer_rootport_total_err_fatal"), 0);
+
+		FOREACH_WORD(file, WORDS("fatal", "nonfatal", "correctable"))
+			read_counters(host, device, file, &errors);
+		/* After a fatal error the kernel does not trust the link to the device, so only the root port counts
+		 * it. */
+		if (below > 0 && errors.grave.count == 0) {
+			errors.grave.count = below;
+			VEC_PUSH(errors.grave.kinds,
+				 str_fmt("%" PRIu64 " fatal somewhere below %s", below, device->name));
+		}
+	}
+
+	return errors;
+}
+
+static struct finding check_errors(struct expansion *expansion, struct pci_device *device)
+{
+	const struct constraint *constraint = &expansion->entry->constraint;
+	struct errors errors = errors_on_path(expansion->host, device);
+	const char *corrected = strv_join(errors.corrected.kinds, ", ");
+	struct finding finding = { .found = number_format(errors.corrected.count) };
+	bool is_auto = entry_is_auto(expansion->entry);
+
+	if (!errors.is_reported)
+		return finding_skipped(REASON_ABSENT, "the kernel gets no error reports for it");
+	if (errors.grave.count > 0)
+		return finding_drift(
+			str_fmt("%" PRIu64 " uncorrected", errors.grave.count),
+			str_fmt("%s; reseat the device, or check its slot", strv_join(errors.grave.kinds, ", ")));
+	if (!is_auto &&
+	    errors.corrected.count > number_or(constraint->max ? constraint->max : constraint->one_of.at[0], 0))
+		return finding_drift(finding.found,
+				     str_fmt("corrected errors: %s; reseat the device, or check its slot", corrected));
+	if (errors.by_software.count > 0)
+		finding.warning = str_fmt("%s: requests were refused, which is usually a driver's doing: %s",
+					  expansion->entry->setting, strv_join(errors.by_software.kinds, ", "));
+	else if (is_auto && errors.corrected.count > 0)
+		finding.warning = str_fmt("%s: corrected errors, which matter if they grow: %s",
+					  expansion->entry->setting, corrected);
+	return finding;
+}
+
+static void expand_errors(struct expansion *expansion)
+{
+	devices_check(expansion, check_errors);
+}
+
+const struct setting pcie_error_settings[] = {
+	{
+		DEVICE_CHECK("pcie_errors"),
+		.key.type = &type_number,
+		.key.choices = WORDS("auto"),
+		.key.refuse = refuse_all_but_ceiling,
+		.key.help = "This boot's PCIe errors (AER) of the device and the ports above it. An uncorrected one is "
+			    "drift, but a refused request only a warning. Corrected ones are a warning under auto; a "
+			    "number is a ceiling on them. Where the firmware keeps the reports to itself, the kernel "
+			    "counts none.",
+		.expand = expand_errors,
+		.reads = WORDS(PCI_DIR "/*/aer_*"),
+		NO_SURVEY("it counts events, and is no setting of the host"),
+	},
+	{},
+};

@@ -1,0 +1,105 @@
+/* The version of a device's firmware. */
+#include <ctype.h>
+
+#include "host/fs/fs.h"
+#include "host/gpu/nvidia.h"
+#include "host/net/ethtool.h"
+#include "host/net/netdev.h"
+#include "settings/pci/devices.h"
+#include "settings/gpu/check.h"
+
+static const char *parse_firmware(UNUSED const struct entry *entry, const char *text, UNUSED const char **ret_cause)
+{
+	return str_only(text, LETTERS DIGITS ".-_+") && isalnum((unsigned char)text[0]) && strpbrk(text, DIGITS) ?
+		       text :
+		       NULL;
+}
+
+static const struct value_type type_firmware = {
+	"firmware", "a version as the device spells it", parse_firmware, NULL, true, LIST_REFUSED, true
+};
+
+/* Part by part, as far as the wanted one goes. A longer part is a larger one, which suits decimal and hexadecimal
+ * alike. */
+static int compare_firmware(const char *version, const char *wanted)
+{
+	struct strv has = str_split(version, ".-"), wants = str_split(wanted, ".-");
+
+	for (size_t i = 0; i < wants.n; i++) {
+		const char *a = i < has.n ? has.at[i] + strspn(has.at[i], "0") : "",
+			   *b = wants.at[i] + strspn(wants.at[i], "0");
+		int order = strlen(a) != strlen(b) ? COMPARE(strlen(a), strlen(b)) : strcasecmp(a, b);
+
+		if (order != 0)
+			return order;
+	}
+	return 0;
+}
+
+static const char *refuse_empty_range(const struct entry *entry)
+{
+	const struct constraint *range = &entry->constraint;
+
+	return range->min && range->max && compare_firmware(range->min, range->max) > 0 ?
+		       "no version lies from min to max" :
+		       NULL;
+}
+
+static const char *firmware_of(struct host *host, struct pci_device *device)
+{
+	struct strv interfaces = netdevs_of(host, device);
+
+	if (nvidia_is_gpu(host, device))
+		return nvidia_gpu_field(host, device, "Video BIOS");
+	FOREACH_WORD(pattern, WORDS("infiniband/*/fw_ver", "nvme/*/firmware_rev", "vbios_version")) {
+		struct strv paths = fs_glob(host, str_fmt("%s/%s", device->dir, pattern));
+
+		if (paths.n > 0)
+			return fs_line(host, paths.at[0]);
+	}
+	return interfaces.n > 0 ? ethtool_firmware(host, interfaces.at[0]) : NULL;
+}
+
+static struct finding check_firmware(struct expansion *expansion, struct pci_device *device)
+{
+	const struct constraint *wanted = &expansion->entry->constraint;
+	const char *version = str_until(str_or(firmware_of(expansion->host, device), ""), " ,");
+	struct nvml_answer answer;
+	struct finding failure;
+	bool holds;
+
+	/* NVIDIA's driver has question marks there until it has started the GPU, which asking NVML does. */
+	if (strchr(version, '?')) {
+		if (!gpu_check_get(expansion->host, device, NVML_VBIOS, &answer, &failure))
+			return failure;
+		version = str_copy(answer.text);
+	}
+	if (!*version)
+		return finding_skipped(REASON_ABSENT, "no driver reports its firmware's version");
+	holds = wanted->one_of.n == 0 && (!wanted->min || compare_firmware(version, wanted->min) >= 0) &&
+		(!wanted->max || compare_firmware(version, wanted->max) <= 0);
+	VEC_EACH(value, wanted->one_of)
+		holds = holds || compare_firmware(version, value) == 0;
+	return holds ? (struct finding){ .found = version } :
+		       finding_drift(version, "install that firmware with its maker's tool");
+}
+
+static void expand_firmware(struct expansion *expansion)
+{
+	devices_check(expansion, check_firmware);
+}
+
+const struct setting firmware_settings[] = {
+	{
+		DEVICE_CHECK("firmware"),
+		.key.type = &type_firmware,
+		.key.refuse = refuse_empty_range,
+		.key.help = "The version of the firmware that is running: a GPU's VBIOS, or that of a NIC or an NVMe "
+			    "drive. Only the parts that are given count, so 28.39 is any build of that release.",
+		.expand = expand_firmware,
+		DEVICE_SURVEY(FOUND, "0"),
+		.reads = WORDS(PCI_DIR "/*/infiniband/*/fw_ver", PCI_DIR "/*/nvme/*/firmware_rev",
+			       PCI_DIR "/*/vbios_version"),
+	},
+	{},
+};

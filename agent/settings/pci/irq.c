@@ -1,0 +1,207 @@
+#include <sys/param.h>
+
+#include "host/cpu/cpus.h"
+#include "host/fs/fs.h"
+#include "host/system/irqbalance.h"
+#include "resources/irq.h"
+#include "resources/irq_ban.h"
+#include "settings/pci/devices.h"
+
+/* One way for a vector to be right. */
+struct placement {
+	struct cpuset cpus;
+	const char *text;
+	bool any_part; /* a mask within the CPUs will do */
+};
+
+VEC_NAMED(placements, struct placement);
+
+/* A device's CPUs, and where among them its first vector goes. */
+struct home {
+	struct placement local;
+	unsigned count, start;
+};
+
+static const char *parse_cpu_list(UNUSED const struct entry *entry, const char *text, UNUSED const char **ret_cause)
+{
+	struct cpuset cpus;
+
+	return cpuset_parse_list(text, &cpus) && !cpuset_is_empty(cpus) ? cpuset_format(cpus) : NULL;
+}
+
+static const struct value_type type_cpu_list = {
+	"cpu-list", "a CPU list such as 0-7,16", parse_cpu_list, NULL, false, LIST_JOINED_BY_COMMAS,
+};
+
+static void judge_affinity(UNUSED struct host *host, const struct claim *claim, struct finding *finding)
+{
+	const struct placements *placements = claim->data;
+	struct cpuset mask = { 0 };
+
+	cpuset_parse_list(finding->state, &mask);
+	VEC_FOREACH(placement, *placements)
+		if (placement->any_part ? !cpuset_is_empty(mask) && cpuset_within(mask, placement->cpus) :
+					  cpuset_equal(mask, placement->cpus))
+			return;
+	finding->verdict = VERDICT_DIFFERS;
+	VEC_FOREACH(placement, *placements)
+		VEC_PUSH(finding->fixes, placement->text);
+}
+
+/* Devices that share CPUs start at evenly spaced points among them, so that their vectors interleave. */
+static struct home *find_homes(struct host *host, struct pci_list devices)
+{
+	struct home *homes = NEW_ARRAY(struct home, devices.n);
+	struct map sharers = { 0 }; /* how many devices have each set of CPUs */
+
+	for (size_t i = 0; i < devices.n; i++) {
+		struct cpuset cpus = pci_nearest_cpus(host, devices.at[i], cpus_usable(host));
+		const char *text = cpuset_format(cpus);
+		unsigned *count = map_get(&sharers, text);
+
+		if (!count) {
+			count = NEW(unsigned);
+			map_set(&sharers, text, count);
+		}
+		homes[i] = (struct home){ { cpus, text, true }, cpuset_count(cpus), (*count)++ };
+	}
+	for (size_t i = 0; i < devices.n; i++)
+		homes[i].start = homes[i].start * homes[i].count / *(unsigned *)map_get(&sharers, homes[i].local.text);
+	return homes;
+}
+
+static struct placement place(const char *policy, const struct home *home, struct irq_vector vector)
+{
+	struct placement placement = { .text = policy };
+	unsigned index = vector.index == IRQ_LEGACY ? 0 : (unsigned)vector.index;
+
+	if (streq(policy, "local"))
+		return home->local;
+	if (streq(policy, "spread")) {
+		cpuset_add(&placement.cpus, cpuset_nth(home->local.cpus, (home->start + index) % MAX(home->count, 1)));
+		placement.text = cpuset_format(placement.cpus);
+	} else {
+		cpuset_parse_list(policy, &placement.cpus);
+	}
+	return placement;
+}
+
+static void judge_ban(struct host *host, const struct claim *claim, struct finding *finding)
+{
+	const struct irq_place *place = claim->data;
+	const struct pci_device *device = pci_find(host, place->device);
+	struct strv names;
+
+	if (streq(finding->state, "banned"))
+		return;
+	names = fs_list(host, irq_dir(place->number));
+	VEC_PUSH(names, str_or(device ? pci_driver(host, device) : NULL, ""));
+	if (irqbalance_passes_over(host, place->number, names)) {
+		finding->found = "banned";
+		finding->message = "by its own --banmod or policy script";
+		return;
+	}
+	finding->verdict = VERDICT_DIFFERS;
+	VEC_PUSH(finding->fixes, "banned");
+}
+
+/* A mask that is right will not stay so unless a running irqbalance has been told. */
+static void claim_ban(struct expansion *expansion, struct pci_device *device, const struct resource *irq)
+{
+	const struct irq_place *place = irq->data;
+	struct claim *claim;
+
+	if (!irqbalance_pid(expansion->host) || resource_read(expansion->host, irq).verdict == VERDICT_SKIPPED)
+		return;
+	claim = claim_add(expansion, irq_ban_resource(expansion->host, place->number),
+			  str_fmt("%s in irqbalance", irq->id));
+	claim_on_device(expansion, claim, device)->noun = "IRQs in irqbalance";
+	claim->constraint = constraint_exact("banned");
+	claim->want = "banned";
+	claim->judge = judge_ban;
+	claim->data = place;
+}
+
+static void claim_vector(struct expansion *expansion, struct pci_device *device, const struct home *home,
+			 struct irq_vector vector)
+{
+	struct resource resource = irq_resource(device, vector);
+	struct claim *claim = claim_on_device(expansion, claim_add(expansion, resource, resource.id), device);
+	struct placements *placements = NEW(struct placements);
+
+	claim->constraint = (struct constraint){ 0 };
+	VEC_EACH(policy, expansion->entry->constraint.one_of) {
+		VEC_PUSH(*placements, place(policy, home, vector));
+		VEC_PUSH(claim->constraint.one_of, placements->at[placements->n - 1].text);
+	}
+	claim->want = constraint_describe(&claim->constraint, NULL);
+	claim->noun = "IRQs";
+	claim->optional = true;
+	claim->judge = judge_affinity;
+
+	claim->data = placements;
+	claim_ban(expansion, device, &resource);
+}
+
+static bool any_in_use(struct host *host, struct irq_vectors vectors)
+{
+	VEC_FOREACH(vector, vectors)
+		if (fs_exists(host, irq_dir(vector->number)))
+			return true;
+	return false;
+}
+
+static void expand_device(struct expansion *expansion, struct pci_device *device, const struct home *home)
+{
+	struct strv policies = expansion->entry->constraint.one_of;
+	struct irq_vectors vectors = irq_vectors(expansion->host, device, strv_contains(policies, "spread"));
+
+	if (!any_in_use(expansion->host, vectors)) {
+		claim_on_device(expansion,
+				claim_absent(expansion, pci_is_gpu(expansion->host, device) ?
+								"no interrupts in use; an NVIDIA GPU has them only "
+								"while it is open or persistent" :
+								"no interrupts in use"),
+				device);
+	} else if (home->count == 0 && (strv_contains(policies, "local") || strv_contains(policies, "spread"))) {
+		claim_on_device(expansion,
+				claim_finding(expansion, finding_unknown("no CPU is online and not isolated"), ""),
+				device);
+	} else {
+		VEC_FOREACH(vector, vectors)
+			claim_vector(expansion, device, home, *vector);
+	}
+}
+
+static void expand_affinity(struct expansion *expansion)
+{
+	struct pci_list devices = devices_won(expansion);
+	const struct home *homes = find_homes(expansion->host, devices);
+
+	for (size_t i = 0; i < devices.n; i++)
+		expand_device(expansion, devices.at[i], &homes[i]);
+}
+
+const struct setting irq_settings[] = {
+	{
+		.key.pattern = "devices.*.irq_affinity",
+		.key.name = &name_selector,
+		.key.type = &type_cpu_list,
+		.key.choices = WORDS("local", "spread"),
+		.key.help =
+			"The CPUs that handle the device's interrupts. local: any that are beside the device, online "
+			"and "
+			"not isolated; an IRQ that is already among them is not rewritten. spread: one such CPU for "
+			"each "
+			"vector, evenly. A list is exact. Vectors that the kernel manages and shared legacy lines are "
+			"skipped as immovable. A running irqbalance is told to leave the others alone.",
+		.key.risk = "A short list can overload those CPUs, or run out of interrupt vectors.",
+		.phase = PHASE_IRQS,
+		.expand = expand_affinity,
+		.late = true,
+		SURVEY(PASSING, "spread", "local"),
+		.survey.names = devices_present,
+		.survey.as_a_whole = true, /* which CPU has which IRQ differs from boot to boot */
+	},
+	{},
+};

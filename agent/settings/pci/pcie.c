@@ -1,0 +1,170 @@
+#include "profile/types.h"
+#include "resources/file/file.h"
+#include "resources/pci_bits.h"
+#include "settings/advice.h"
+#include "settings/pci/devices.h"
+#include "util/number.h"
+
+/* Claims that a field be 0, once for each function however many devices lie below it. */
+static struct claim *claim_clear(struct expansion *expansion, struct map *seen, struct pci_device *function,
+				 enum pci_field field)
+{
+	struct claim *claim;
+
+	if (!map_add(seen, function->name))
+		return NULL;
+	claim = claim_add(expansion, pci_bits_resource(function, field), function->name);
+	claim->constraint = constraint_exact("0");
+	claim->noun = "functions";
+	return claim;
+}
+
+/* Every function of a device has its own Link Control, and the link sleeps by what they all say. */
+static struct pci_list link_end(struct host *host, struct pci_device *device)
+{
+	struct pci_device *port = pci_parent(host, device);
+	struct pci_list siblings = port ? pci_children(host, port) : (struct pci_list){ 0 }, functions = { 0 };
+
+	VEC_PUSH(functions, device);
+	VEC_EACH(sibling, siblings)
+		if (sibling != device && sibling->address.slot == device->address.slot && !pci_is_bridge(host, sibling))
+			VEC_PUSH(functions, sibling);
+	return functions;
+}
+
+static void expand_aspm(struct expansion *expansion)
+{
+	struct pci_list devices = devices_won(expansion);
+	struct map seen = { 0 };
+
+	VEC_EACH(device, devices) {
+		struct pci_list path = link_end(expansion->host, device),
+				ports = pci_ancestors(expansion->host, device);
+
+		VEC_EACH(port, ports)
+			VEC_PUSH(path, port);
+		VEC_EACH(function, path) {
+			struct claim *claim = claim_clear(expansion, &seen, function, PCI_FIELD_ASPM);
+
+			if (claim) {
+				claim->show = pci_show_aspm;
+				claim->optional = function != device; /* a plain PCI bridge on the way, say */
+			}
+		}
+	}
+}
+
+static void expand_acs(struct expansion *expansion)
+{
+	struct pci_list devices = devices_won(expansion);
+	struct map seen = { 0 };
+
+	VEC_EACH(device, devices) {
+		struct pci_list ports = pci_ancestors(expansion->host, device);
+
+		VEC_EACH(port, ports) {
+			struct claim *claim = claim_clear(expansion, &seen, port, PCI_FIELD_ACS_REDIRECT);
+
+			if (claim) {
+				claim->show = pci_show_redirect;
+
+				claim->noun = "ports";
+				claim->optional = true; /* a switch's upstream port never has ACS */
+			}
+		}
+	}
+	if (devices.n > 0 && expansion->claims.n == 0)
+		claim_absent(expansion, "there is no port above it");
+}
+
+/* Stored as the register has it: n, for 128 << n bytes. */
+static const char *parse_request_size(UNUSED const struct entry *entry, const char *text, UNUSED const char **ret_cause)
+{
+	uint64_t bytes = 0;
+	bool bare;
+
+	size_parse(text, &bytes, &bare);
+	for (unsigned n = 0; n <= 5; n++)
+		if (bytes == 128U << n)
+			return number_format(n);
+	return NULL;
+}
+
+static const char *show_request_size(const char *state)
+{
+	return number_format(128U << (number_or(state, 0) & 7));
+}
+
+static const struct value_type type_request_size = {
+	"request-size", "128, 256, 512, 1024, 2048 or 4096", parse_request_size, show_request_size, true, LIST_REFUSED,
+};
+
+static void expand_read_request(struct expansion *expansion)
+{
+	struct pci_list devices = devices_won(expansion);
+
+	VEC_EACH(device, devices)
+		claim_on_device(expansion, claim_add(expansion, pci_bits_resource(device, PCI_FIELD_READ_REQUEST), ""),
+				device);
+}
+
+const struct setting pcie_settings[] = {
+	{
+		.key.pattern = "devices.*.aspm",
+		.key.name = &name_selector,
+		.key.type = &type_choice,
+		.key.choices = WORDS("off"),
+		.key.help = "PCIe link power saving, on every link from the device up to its root port. It is judged "
+			    "from each "
+			    "function's Link Control register, which only root can read. Apply uses the kernel's link/ "
+			    "files "
+			    "first, and clears the two bits itself only where they are still set.",
+		.key.risk = "Idle links draw more power. Kernel lockdown refuses the direct write.",
+		.phase = PHASE_MAIN,
+		.expand = expand_aspm,
+		DEVICE_SURVEY(PASSING, "'off'"),
+		.reads = WORDS(PCI_DIR "/*/link/*"),
+	},
+	{
+		.key.pattern = "devices.*.acs_redirect",
+		.key.name = &name_selector,
+		.key.type = &type_choice,
+		.key.choices = WORDS("off"),
+		.key.discourage = discourage_acs_everywhere,
+		.key.help = "ACS redirection on the ports above the device, which sends GPUDirect traffic through the "
+			    "root complex. Only the RR, CR and EC bits change. It fails in a virtual machine, and "
+			    "above a device that is bound to vfio.",
+		.key.risk = "Devices below those ports can then reach each other past the IOMMU, while its groups "
+			    "still claim that they cannot. The kernel may turn it back on when it restores a port.",
+		.phase = PHASE_MAIN,
+		.expand = expand_acs,
+		DEVICE_SURVEY(PASSING, "'off'"),
+		/* It may be off only for want of an IOMMU, and writing it would weaken a twin that has one. */
+		.survey.flags = "enforce: false",
+	},
+	{
+		.key.pattern = "devices.*.max_read_request",
+		.key.name = &name_selector,
+		.key.type = &type_request_size,
+		.key.help = "The largest read, in bytes, that the device asks of memory at once (MRRS).",
+		.key.risk = "The register is written directly, past any limit that the kernel keeps for the platform. "
+			    "A driver may set it again when it is reloaded.",
+		.phase = PHASE_MAIN,
+		.expand = expand_read_request,
+		DEVICE_SURVEY(FOUND, "4096"),
+	},
+	{
+		.key.pattern = "pcie.aspm_policy",
+		.key.type = &type_choice,
+		.key.choices = WORDS("default", "performance", "powersave", "powersupersave"),
+		.key.help = "The kernel's ASPM policy for all links. performance turns ASPM off; default keeps the "
+			    "firmware's choice.",
+		.key.risk = "It fails where the firmware keeps control of ASPM, as on many servers; "
+			    "devices.SELECTOR.aspm works there too.",
+		.phase = PHASE_MAIN,
+		.expand = expand_file,
+		.path = ASPM_POLICY_PATH,
+		SURVEY(FOUND, "default"),
+	},
+	{},
+};

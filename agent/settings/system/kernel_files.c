@@ -1,0 +1,242 @@
+#include "settings/system/kernel_files.h"
+
+#include "host/fs/fs.h"
+#include "resources/file/file.h"
+#include "resources/file/rules.h"
+#include "settings/advice.h"
+
+#define MAX_PATH_LENGTH 512
+#define MAX_VALUE_LENGTH 4000 /* a kernel file takes a page at a time */
+
+static const char *swap_separators(const char *text)
+{
+	char *swapped = str_copy(text);
+
+	for (char *c = swapped; *c; c++)
+		if (*c == '.' || *c == '/')
+			*c = *c == '.' ? '/' : '.';
+	return swapped;
+}
+
+const char *sysctl_path(const char *key)
+{
+	const char *path;
+
+	key = str_or(str_after(key, SYSCTL_DIR "/"), key);
+	path = str_fmt(SYSCTL_DIR "/%s", key[strcspn(key, "./")] == '.' ? swap_separators(key) : key);
+	return strpbrk(key, "./") && !strpbrk(key, " =") && path_is_plain(path) && strlen(path) < MAX_PATH_LENGTH ?
+		       path :
+		       NULL;
+}
+
+const char *sysctl_key(const char *path)
+{
+	return swap_separators(path + strlen(SYSCTL_DIR "/"));
+}
+
+static const char *parse_sysctl_name(const char *text, const char **ret_cause)
+{
+	*ret_cause = "use a whole key on one line, such as vm.swappiness: 10, with no empty or '..' parts";
+	return sysctl_path(text);
+}
+
+static const char *parse_sysfs_name(const char *text, const char **ret_cause)
+{
+	*ret_cause = "use a path or a glob that starts with /sys/, with no '.', '..' or empty parts";
+	return str_after(text, "/sys/") && path_is_plain(text) && strlen(text) < MAX_PATH_LENGTH ? text : NULL;
+}
+
+static const struct name_type name_sysctl = { "KEY", parse_sysctl_name, true };
+static const struct name_type name_sysfs = { "PATH", parse_sysfs_name, true };
+
+/* The kernel would read these as another number than the one meant, and report success. */
+static const char *misread_number(const char *token)
+{
+	size_t length = strlen(token);
+
+	if (token[0] == '0' && str_only(token, DIGITS) && !str_only(token, "0"))
+		return "the kernel reads a number with a leading 0 as octal; write it without";
+	if (str_only(token, DIGITS ",") && length > 4 && token[length - 4] == ',' && strcspn(token, ",") <= 3 &&
+	    str_only(token + length - 3, DIGITS))
+		return "write the number without commas";
+	return NULL;
+}
+
+static const char *parse_tokens(const struct entry *entry, const char *text, const char **ret_cause)
+{
+	bool takes_lists = strstr(entry->name, "_ports") || strstr(entry->name, "cpu") || strstr(entry->name, "mask");
+	struct strv tokens = str_split(text, " ");
+
+	if (strlen(text) > MAX_VALUE_LENGTH) {
+		*ret_cause = "it is too long for a kernel file";
+		return NULL;
+	}
+	VEC_EACH(token, tokens) {
+		*ret_cause = entry->key->name == &name_sysctl && !takes_lists ? misread_number(token) : NULL;
+		if (*ret_cause)
+			return NULL;
+	}
+	return text;
+}
+
+static const struct value_type type_tokens = {
+	"tokens", "the file's own words or numbers", parse_tokens, NULL, true, LIST_JOINED_BY_SPACES,
+};
+
+static const char *discourage_sysctl(const struct entry *entry)
+{
+	return streq(entry->name, SYSCTL_DIR "/vm/max_map_count") ? discourage_exact_map_count(entry) : NULL;
+}
+
+static struct marks mark_pairs(const struct entry *entry)
+{
+	const char *partner = file_partner(entry->name);
+	struct marks marks = { 0 };
+
+	if (partner && !constraint_holds(&entry->constraint, "0"))
+		VEC_PUSH(marks, { strcmp(partner, entry->name) < 0 ? partner : entry->name, entry->name,
+				  "setting either zeroes the other" });
+	return marks;
+}
+
+static const char *missing(struct host *host, const char *pattern)
+{
+	const char *nearest;
+
+	if (strpbrk(pattern, "*?["))
+		return str_fmt("nothing matches %s", pattern);
+	nearest = str_nearest(path_base(pattern), strv_words(fs_list(host, path_dir(pattern))));
+	return str_fmt("there is no %s; %s", pattern,
+		       nearest && !streq(nearest, path_base(pattern)) ?
+			       str_fmt("did you mean '%s'?", nearest) :
+			       "check the spelling, or load its module under modules");
+}
+
+/* The entry that keeps globs off that file, under whichever of its names; or NULL. */
+static const struct entry *exclusion_of(struct expansion *expansion, const char *real)
+{
+	struct map *files = map_get(expansion->memo, "excluded files");
+
+	if (!files) {
+		files = NEW(struct map);
+		VEC_EACH(entry, expansion->profile->entries) {
+			struct strv paths =
+				entry->excluded ? fs_glob(expansion->host, entry->name) : (struct strv){ 0 };
+
+			VEC_EACH(path, paths)
+				map_set(files, str_or(fs_realpath(expansion->host, path), path), entry);
+		}
+		map_set(expansion->memo, "excluded files", files);
+	}
+	return map_get(files, real);
+}
+
+/* The kernel copies "all" and "default" to interfaces, and knows nothing of an exclusion. */
+static const char *reaches_excluded(struct expansion *expansion, const struct claim *claim)
+{
+	const struct resource *resource = &claim->resource;
+	struct side_effects effects = { 0 };
+
+	if (resource->id && str_in(path_base(path_dir(resource->id)), WORDS("all", "default")))
+		resource->kind->disturbs(expansion->host, resource, NULL, &effects);
+	VEC_FOREACH(effect, effects)
+		if (exclusion_of(expansion, effect->resource.id))
+			return str_fmt("%s is excluded, but the kernel may copy %s to it; exclude that too",
+				       sysctl_key(effect->resource.id), sysctl_key(resource->id));
+	return NULL;
+}
+
+static struct claim *claim_path(struct expansion *expansion, const char *path, const char *real, const char *target)
+{
+	const char *top = str_after(path, "/sys/") ? "/sys/" : SYSCTL_DIR "/";
+
+	if (str_after(real, top))
+		return claim_add(expansion, file_resource(real), target);
+	return claim_finding(expansion, finding_unknown(str_fmt("%s leads out of %s, to %s", path, top, real)), target);
+}
+
+/* Links are resolved, so that two names for one file are one resource, and so that none leads elsewhere. */
+static void expand_pattern(struct expansion *expansion)
+{
+	const char *pattern = expansion->entry->name, *foreign = file_is_foreign(expansion->host, pattern);
+	bool is_glob = strpbrk(pattern, "*?[");
+	struct host *host = expansion->host;
+	struct map seen = { 0 };
+	struct strv paths;
+
+	if (!host_has(host, HAS_FILES)) {
+		claim_add(expansion, file_resource(pattern), "");
+		return;
+	}
+	/* Even whether the file is there depends on the namespace. */
+	if (foreign) {
+		claim_finding(expansion, finding_unknown(foreign), "");
+		return;
+	}
+
+	paths = fs_glob(host, pattern);
+	VEC_EACH(path, paths) {
+		const char *real = fs_realpath(host, path);
+		const struct entry *exclusion;
+		struct claim *claim;
+
+		if (!real || !map_add(&seen, real))
+			continue;
+		exclusion = is_glob ? exclusion_of(expansion, real) : NULL;
+		if (exclusion && exclusion->undecided)
+			claim_finding(
+				expansion,
+				finding_unknown(str_fmt("cannot tell whether it is excluded; give --fact %s=VALUE",
+							exclusion->undecided)),
+				path);
+		if (exclusion)
+			continue;
+		claim = claim_path(expansion, path, real, is_glob ? path : "");
+		claim->noun = "files";
+		claim->caveat = is_glob && str_after(real, SYSCTL_DIR "/") ? reaches_excluded(expansion, claim) : NULL;
+		if (is_glob && file_is_transient(real)) /* it may go between now and the write */
+			claim->required = false;
+	}
+	if (seen.used == 0)
+		claim_absent(expansion, missing(host, pattern));
+	else if (expansion->claims.n == 0)
+		claim_absent(expansion, "all that it matches is excluded")->required = false;
+}
+
+static const char *named_file(const struct entry *entry)
+{
+	return entry->name;
+}
+
+#define KERNEL_FILE                                                                                            \
+	.key.type = &type_tokens, .key.refuse = refuse_forbidden, .key.excludable = true, .phase = PHASE_MAIN, \
+	.expand = expand_pattern, .file = named_file, .named = true, .late = true
+
+const struct setting kernel_file_settings[] = {
+	{
+		KERNEL_FILE,
+		.key.pattern = "sysctl.*",
+		.key.name = &name_sysctl,
+		.key.discourage = discourage_sysctl,
+		.key.help =
+			"Any sysctl, by its key or a glob. Values compare as the kernel reads them, and min and max "
+			"bound each number. A key given as {exclude: true} is left out of every glob. Write-only keys, "
+			"values that last until reboot, and values that would stop the host are refused.",
+		.key.risk = "hosttune knows the dangers of only some keys.",
+
+		.marks = mark_pairs,
+		.survey.not_exported = "nothing tells which of a thousand keys were tuned",
+	},
+	{
+		KERNEL_FILE,
+		.key.pattern = "sysfs.*",
+		.key.name = &name_sysfs,
+		.key.help = "Any one-line file under /sys, by its path or a glob. Values compare as the kernel reads "
+			    "them, min and max bound each number, and a choice in brackets counts as that word. A path "
+			    "given as {exclude: true} is left out of every glob. Write-only files are refused.",
+		.key.risk = "hosttune does not know what the file does, and some reset a device.",
+
+		NO_SURVEY("only a profile can say which files matter"),
+	},
+	{},
+};

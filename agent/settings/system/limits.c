@@ -1,0 +1,278 @@
+#include "settings/system/limits.h"
+#include "host/system/pam.h"
+#include "host/system/units.h"
+#include "profile/types.h"
+#include "resources/dropin.h"
+#include "resources/file/rules.h"
+#include "resources/limit.h"
+#include "settings/advice.h"
+#include "util/number.h"
+
+#define HUGE_STACK ((uint64_t)1 << 30)
+
+static const char *parse_unit(const char *text, const char **ret_cause)
+{
+	*ret_cause = "use a systemd unit's name, such as slurmd or containerd.service";
+	return unit_name_parse(text);
+}
+
+const struct name_type name_unit = { "UNIT", parse_unit, true };
+
+static const char *refuse_other_units(const struct entry *entry)
+{
+	return str_ends_with(entry->name, ".service") ? NULL : "only a service has limits";
+}
+
+static const char *refuse_tiny_stack(const struct entry *entry)
+{
+	const char *written =
+		constraint_solve(&entry->constraint, number_format(limit_type_find("stack")->initial.soft)).at[0];
+
+	return entry->enforce && number_or(written, 0) < 1048576 ?
+		       "with less than 1M, programs may not start, so neither logins nor services would work" :
+		       NULL;
+}
+
+static const char *refuse_service_stack(const struct entry *entry)
+{
+	return str_or(refuse_other_units(entry), refuse_tiny_stack(entry));
+}
+
+static const char *caution_huge_stack(UNUSED const struct profile *profile, const struct entry *entry)
+{
+	uint64_t least = number_or(constraint_solve(&entry->constraint, "0").at[0], 0);
+
+	if (least < HUGE_STACK || least == UNLIMITED)
+		return NULL;
+	return "glibc reserves that much for every thread, so programs with many may fail to start them; 64M is plenty";
+}
+
+const struct limit_type *limit_type_of(const struct entry *entry)
+{
+	return limit_type_find(strrchr(entry->key->pattern, '.') + 1);
+}
+
+static struct claim *claim_limit(struct expansion *expansion, const char *dir, const char *target)
+{
+	const struct limit_type *type = limit_type_of(expansion->entry);
+	struct claim *claim = claim_add(expansion, dropin_resource(dir, type->name), target);
+
+	claim->data = type;
+
+	return claim;
+}
+
+static void claim_exception(struct expansion *expansion, struct map *seen, const char *domain, const char *found,
+			    const char *message)
+{
+	struct finding finding = { VERDICT_DIFFERS, .found = found, .message = message };
+
+	if (map_add(seen, domain))
+		claim_finding(expansion, finding, str_fmt("login %s", domain))->enforce = false;
+}
+
+/* Such a line is somebody's decision, so apply leaves it; but for those users the limit is not in effect. */
+static void claim_exceptions(struct expansion *expansion, const struct claim *claim, struct pam_limits pam,
+			     struct map *seen)
+{
+	VEC_FOREACH(line, pam.exemptions)
+		claim_exception(expansion, seen, line->key, "unset",
+				str_fmt("%s exempts %s from all of PAM's limits, hosttune's drop-in included",
+					conf_place(line), line->key));
+
+	VEC_FOREACH(exception, pam.exceptions) {
+		struct limit_setting own = exception->setting;
+		struct limit halves = { own.soft_line ? own.limit.soft : own.limit.hard,
+					own.hard_line ? own.limit.hard : own.limit.soft };
+		const char *why = limit_refused_at_login(expansion->host, claim, own);
+
+		if (!why && !limit_holds(expansion->host, claim, halves))
+			why = str_fmt("%s sets it for %s, which overrides hosttune's drop-in",
+				      conf_place(own.hard_line ? own.hard_line : own.soft_line), exception->domain);
+		if (why)
+			claim_exception(expansion, seen, exception->domain, limit_show(claim, own.limit), why);
+	}
+}
+
+static bool sets_ceiling(const struct profile *profile)
+{
+	VEC_EACH(entry, profile->entries)
+		if (entry->enforce && streq(entry->name, NR_OPEN_PATH))
+			return true;
+	return false;
+}
+
+/* enable writes no sysctl, so a limit that needs the profile's higher ceiling is left to the boot, as that is. */
+static bool leave_to_boot(struct expansion *expansion)
+{
+	const struct limit_type *type = limit_type_of(expansion->entry);
+	uint64_t wanted = number_or(constraint_solve(&expansion->entry->constraint, "0").at[0], 0);
+	struct host *host = expansion->host;
+
+	if (host_has(host, HAS_KERNEL_STATE) || !host_has(host, HAS_BOOTED) || wanted == UNLIMITED ||
+	    wanted <= limits_ceiling(host, type) || !sets_ceiling(expansion->profile))
+		return false;
+	claim_finding(expansion, finding_skipped(REASON_AT_BOOT, "it needs the profile's fs.nr_open"), "");
+	return true;
+}
+
+/* The drop-in outlives the boot, and the ceiling that the same profile raises for it does not. */
+static const char *outlives_its_ceiling(struct expansion *expansion, const struct claim *login)
+{
+	const struct limit_type *type = login->data;
+	uint64_t wanted = number_or(constraint_solve(&login->constraint, "0").at[0], 0);
+
+	if (type != limit_type_find("nofile") || wanted <= USUAL_FILES_CEILING ||
+	    !host_has(expansion->host, HAS_KERNEL_STATE))
+		return NULL;
+
+	if (!sets_ceiling(expansion->profile) ||
+	    (wanted == UNLIMITED && pam_takes_unlimited_files(expansion->host) == TRUTH_YES) ||
+	    unit_links(expansion->host, BOOT_UNIT).n > 0)
+		return NULL;
+	return "limits.nofile outlives this boot, but fs.nr_open does not, and PAM may then refuse logins; enable this "
+	       "profile, or revert before a reboot";
+}
+
+static void expand_default(struct expansion *expansion)
+{
+	struct map seen = { 0 };
+	struct logins logins;
+	struct claim *login;
+
+	if (leave_to_boot(expansion))
+		return;
+	login = claim_limit(expansion, PAM_LIMITS_DIR, "login");
+	logins = pam_logins(expansion->host);
+
+	login->judge = limit_judge_login;
+	login->caveat = outlives_its_ceiling(expansion, login);
+	VEC_FOREACH(way, logins)
+		claim_exceptions(expansion, login, pam_limits_of(expansion->host, way, login->data), &seen);
+	claim_limit(expansion, "/etc/systemd/system.conf.d", "systemd")->judge = limit_judge_manager;
+}
+
+static void expand_service(struct expansion *expansion)
+{
+	struct claim *claim;
+
+	if (leave_to_boot(expansion))
+		return;
+	claim = claim_limit(expansion, str_fmt(UNITS_ETC_DIR "/%s.d", expansion->entry->name), "");
+
+	claim->judge = limit_judge_service;
+	VEC_EACH(entry, expansion->profile->entries)
+		if (setting_of(entry->key)->expand == expand_default && limit_type_of(entry) == claim->data &&
+		    entry->enforce && !entry->undecided)
+			claim->fallback = &entry->constraint;
+}
+
+/* Those from which jobs and containers inherit their limits. */
+static struct strv job_launchers(UNUSED struct host *host)
+{
+	return strv_from(WORDS("slurmd", "containerd", "docker", "kubelet"));
+}
+
+#define DEFAULT_LIMIT(limit) \
+	.key.pattern = "limits." limit, .phase = PHASE_MAIN, .expand = expand_default, .on_disk = true
+#define SERVICE_LIMIT(limit, refusal)                                                                             \
+	.key.pattern = "services.*." limit, .key.name = &name_unit, .key.refuse = (refusal), .phase = PHASE_MAIN, \
+	.expand = expand_service, .named = true, .on_disk = true, .survey.names = job_launchers
+
+const struct setting limit_settings[] = {
+	{
+		DEFAULT_LIMIT("memlock"),
+		.key.type = &type_size_limit,
+		.key.help = "How much memory a process may lock, soft and hard, in login sessions (PAM, root included) "
+			    "and as "
+			    "systemd's default for services. RDMA needs it to register buffers.",
+		.key.risk = "Any user can then pin that much. Sessions and services that are already running keep "
+			    "their limit.",
+		SURVEY(FOUND, "0"),
+	},
+	{
+		DEFAULT_LIMIT("nofile"),
+		.key.type = &type_count_limit,
+		.key.least = 64,
+		.key.help = "How many files a process may have open, in login sessions (PAM) and as systemd's default "
+			    "for services. unlimited means fs.nr_open.",
+		.key.risk = "Programs that use select() fail on descriptors past 1023. An exact value can lower the "
+			    "hard limit; min cannot.",
+		SURVEY(FLOOR, "64"),
+	},
+	{
+		DEFAULT_LIMIT("stack"),
+		.key.type = &type_size_limit,
+		.key.discourage = discourage_unlimited_stack,
+		.key.refuse = refuse_tiny_stack,
+		.key.help = "The size of a process's stack, in login sessions (PAM) and as systemd's default for "
+			    "services. glibc gives each thread as much.",
+		.key.risk = "With unlimited, glibc gives each thread only 2 MiB.",
+		.caution = caution_huge_stack,
+		SURVEY(FOUND, "1M"),
+	},
+	{
+		DEFAULT_LIMIT("nproc"),
+		.key.type = &type_count_limit,
+		.key.least = 1024,
+		.key.help = "How many processes and threads one user may have, in login sessions (PAM) and as "
+			    "systemd's default for services. The kernel exempts root.",
+		.key.risk = "Every thread counts, and a data loader has many. Where no file sets it, the kernel's own "
+			    "limit follows the size of memory; so a min is then written as unlimited, which cannot "
+			    "lower that.",
+		SURVEY(FLOOR, "1024"),
+	},
+	{
+		DEFAULT_LIMIT("core"),
+		.key.type = &type_size_limit,
+		.key.help = "The size of a core dump, in login sessions (PAM) and as systemd's default for services. 0 "
+			    "turns them off.",
+		.key.risk = "A training job's dump is as large as its memory, and can fill a shared file system.",
+		SURVEY(FOUND, "0"),
+	},
+	{
+		SERVICE_LIMIT("memlock", refuse_other_units),
+		.key.type = &type_size_limit,
+		.key.help = "How much memory one service may lock, and the jobs or containers that inherit from it. It "
+			    "is judged on the running process, and is pending until that has been restarted.",
+		.key.risk = "hosttune never restarts the service; doing so may end its jobs.",
+		SURVEY(FOUND, "0"),
+	},
+	{
+		SERVICE_LIMIT("nofile", refuse_other_units),
+		.key.type = &type_count_limit,
+		.key.least = 64,
+		.key.help = "The limit on open files for one service and what inherits from it. It is judged on the "
+			    "running process, and is pending until that has been restarted.",
+		.key.risk = "A daemon that changes its own limit stays pending under an exact value; use min.",
+		SURVEY(FLOOR, "64"),
+	},
+	{
+		SERVICE_LIMIT("stack", refuse_service_stack),
+		.key.type = &type_size_limit,
+		.key.discourage = discourage_unlimited_stack,
+		.key.help = "The size of the stack for one service and what inherits from it. It is judged on the "
+			    "running process, and is pending until that has been restarted.",
+		.key.risk = "With unlimited, glibc gives each thread only 2 MiB.",
+		.caution = caution_huge_stack,
+		SURVEY(FOUND, "1M"),
+	},
+	{
+		SERVICE_LIMIT("nproc", refuse_other_units),
+		.key.type = &type_count_limit,
+		.key.least = 1024,
+		.key.help = "The limit on one user's processes and threads, for one service and what inherits from it. "
+			    "It is pending until the service has been restarted.",
+		.key.risk = "It counts all of that user's processes on the host, and not only the service's.",
+		SURVEY(FLOOR, "1024"),
+	},
+	{
+		SERVICE_LIMIT("core", refuse_other_units),
+		.key.type = &type_size_limit,
+		.key.help = "The size of a core dump, for one service and what inherits from it. It is pending until "
+			    "the service has been restarted.",
+		.key.risk = "A training job's dump is as large as its memory.",
+		SURVEY(FOUND, "0"),
+	},
+	{},
+};

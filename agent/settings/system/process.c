@@ -1,0 +1,105 @@
+/* What the caller itself has, inside a job or a container. */
+#include <errno.h>
+#include <sys/resource.h>
+#include <sys/statvfs.h>
+
+#include "profile/types.h"
+#include "resources/limit.h"
+#include "settings/advice.h"
+#include "settings/system/limits.h"
+#include "util/number.h"
+
+static uint64_t from_rlimit(rlim_t value)
+{
+	return value == RLIM_INFINITY ? UNLIMITED : value;
+}
+
+static const char *limit_remedy(const struct claim *claim)
+{
+	const struct limit_type *type = claim->data;
+	uint64_t wanted = number_or(constraint_solve(&claim->constraint, NULL).at[0], 0);
+	const char *value = wanted == UNLIMITED ? "-1" : number_format(wanted);
+
+	return str_fmt("Docker: run with --ulimit %s=%s:%s. Kubernetes: a pod inherits it from the runtime, so set "
+		       "services.containerd.%s on the host%s. Slurm: set PropagateResourceLimitsExcept=%s",
+		       type->name, value, value, type->name,
+		       type->resource == RLIMIT_MEMLOCK ? ", or add IPC_LOCK to securityContext.capabilities" : "",
+		       str_after(type->directive, "Limit"));
+}
+
+/* The soft limit is the one in effect. */
+static void judge_own_limit(struct host *host, const struct claim *claim, struct finding *finding)
+{
+	const struct limit_type *type = claim->data;
+	struct rlimit own;
+
+	if (getrlimit((__rlimit_resource_t)type->resource, &own) < 0) {
+		*finding = finding_unknown(errno_text(errno));
+		return;
+	}
+	finding->found = claim->show(number_format(from_rlimit(own.rlim_cur)));
+	if (!limit_holds(host, claim, (struct limit){ from_rlimit(own.rlim_cur), from_rlimit(own.rlim_cur) })) {
+		finding->verdict = VERDICT_DIFFERS;
+		finding->message = limit_remedy(claim);
+	}
+}
+
+static void expand_own_limit(struct expansion *expansion)
+{
+	struct claim *claim;
+
+	if (claim_if_offline(expansion, HAS_OUR_PROCESS, "the caller's own process"))
+		return;
+	claim = claim_finding(expansion, (struct finding){ 0 }, "");
+	claim->judge = judge_own_limit;
+	claim->data = limit_type_of(expansion->entry);
+}
+
+static void expand_shm(struct expansion *expansion)
+{
+	const struct constraint *constraint = &expansion->entry->constraint;
+	const char *size = size_format(number_or(constraint_solve(constraint, NULL).at[0], 0));
+	struct finding finding = { 0 };
+	struct statvfs info;
+
+	if (claim_if_offline(expansion, HAS_OUR_PROCESS, "the caller's own /dev/shm"))
+		return;
+	if (statvfs("/dev/shm", &info) < 0) {
+		finding = errno == ENOENT ? (struct finding){ .state = "0" } :
+					    finding_unknown(str_fmt("/dev/shm: %s", errno_text(errno)));
+	} else { /* a tmpfs without a limit has no blocks */
+		finding.state = number_format(info.f_blocks ? (uint64_t)info.f_blocks * info.f_frsize : UNLIMITED);
+	}
+	if (finding.state && !constraint_holds(constraint, finding.state))
+		finding.message =
+			str_fmt("Docker: run with --shm-size=%s. Kubernetes: mount an emptyDir with medium: Memory and "
+				"sizeLimit: %si at /dev/shm. A host: mount -o remount,size=%s /dev/shm",
+				str_lower(size), size, size);
+	claim_finding(expansion, finding, "");
+}
+
+#define CALLERS_OWN "it is the caller's own, and differs from job to job"
+#define OWN_LIMIT(limit, what)                                                                  \
+	NO_SURVEY(CALLERS_OWN),                                                                 \
+		.key.pattern = "process." limit, .key.check_only = true, .phase = PHASE_CHECKS, \
+		.expand = expand_own_limit,                                                     \
+		.key.help = "The caller's own soft limit on " what ". Run it inside a job or a container."
+
+const struct setting process_settings[] = {
+	{
+		.key.pattern = "memory.shm_size",
+		.key.type = &type_size,
+		.key.check_only = true,
+		.key.help = "The size of /dev/shm as the caller sees it. NCCL and data loaders pass data through it.",
+		.phase = PHASE_CHECKS,
+		.expand = expand_shm,
+		NO_SURVEY(CALLERS_OWN),
+	},
+	{ OWN_LIMIT("memlock", "locked memory"), .key.type = &type_size_limit },
+	{ OWN_LIMIT("nofile", "open files"), .key.type = &type_count_limit },
+	{ OWN_LIMIT("nproc", "processes and threads"), .key.type = &type_count_limit },
+	{ OWN_LIMIT("core", "the size of a core dump"), .key.type = &type_size_limit },
+	{ OWN_LIMIT("stack", "the stack's size"), .key.type = &type_size_limit,
+	  .key.discourage = discourage_unlimited_stack },
+	{},
+};

@@ -1,0 +1,90 @@
+#include "state/lock.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include "host/fs/fs.h"
+#include "util/clock.h"
+
+#define LOCK_PATH STATE_DIR "/lock"
+#define ROUNDS_LOCK_PATH STATE_DIR "/every.lock"
+#define TRIAL_LOCK_PATH STATE_DIR "/trial.lock"
+
+int lock_take(struct host *host, struct error *error)
+{
+	const char *path = host_path(host, LOCK_PATH);
+	uint64_t deadline = clock_now_ms() + host->timeout_ms;
+	CLEANUP_CLOSE int fd = -1;
+	struct stat info;
+
+	if (host->lock_fd >= 0)
+		return 0;
+	fd = fs_open_or_create(host, LOCK_PATH, 0600, &info);
+	if (fd < 0)
+		return error_set(error, EXIT_TROUBLE, "cannot open %s: %s%s; nothing was changed", path, errno_text(fd),
+				 fd == -EACCES && geteuid() != 0 ? " (run it as root)" : "");
+	while (flock(fd, LOCK_EX | LOCK_NB) < 0) {
+		if (errno != EWOULDBLOCK && errno != EINTR)
+			return error_set(error, EXIT_TROUBLE, "cannot lock %s: %s", path, errno_text(errno));
+		if (lock_trial_is_running(host))
+			return error_set(error, EXIT_TROUBLE,
+					 TRIAL_IS_RUNNING ", so nothing was changed; wait for it, or end it");
+		if (clock_ms_until(deadline) == 0)
+			return error_set(
+				error, EXIT_TROUBLE,
+				"timed out waiting for %s: another hosttune is writing; try again, or raise --timeout",
+				path);
+		clock_sleep_ms(10);
+	}
+	host->lock_fd = take_fd(&fd);
+	host_forget(host); /* the last holder may have changed anything */
+	return 0;
+}
+
+int lock_open_for_rounds(struct host *host)
+{
+	struct stat info;
+
+	return fs_open_or_create(host, ROUNDS_LOCK_PATH, 0600, &info);
+}
+
+bool lock_rounds_are_running(struct host *host)
+{
+	struct stat info;
+	CLEANUP_CLOSE int fd = fs_open(host, ROUNDS_LOCK_PATH, O_RDONLY, &info);
+
+	return fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) < 0;
+}
+
+/* A record lock, which takes the right to write the file. So everyone can ask about it, and only root can hold it. */
+int lock_take_for_trial(struct host *host, struct error *error)
+{
+	CLEANUP_CLOSE int fd = -1;
+	struct stat info;
+
+	if (lock_take(host, error) < 0)
+		return -1;
+	/* A new file, since anyone may have a read lock on the old one. */
+	fs_remove(host, TRIAL_LOCK_PATH);
+	fd = fs_open_or_create(host, TRIAL_LOCK_PATH, 0644, &info);
+	if (fd < 0 || fcntl(fd, F_SETLK, &(struct flock){ .l_type = F_WRLCK }) < 0)
+		return error_set(error, EXIT_TROUBLE, "cannot lock %s: %s; nothing was changed",
+				 host_path(host, TRIAL_LOCK_PATH), errno_text(fd < 0 ? fd : errno));
+	return take_fd(&fd);
+}
+
+bool lock_trial_is_running(struct host *host)
+{
+	struct flock wanted = { .l_type = F_RDLCK };
+	struct stat info;
+	CLEANUP_CLOSE int fd = fs_open(host, TRIAL_LOCK_PATH, O_RDONLY, &info);
+
+	return fd >= 0 && fcntl(fd, F_GETLK, &wanted) == 0 && wanted.l_type != F_UNLCK;
+}
+
+bool lock_trial_has_run(struct host *host)
+{
+	struct stat info;
+
+	return fs_stat(host, TRIAL_LOCK_PATH, &info) == 0;
+}
