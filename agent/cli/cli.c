@@ -71,7 +71,7 @@ static const struct verb {
 	  "save what hosttune reads, for --root and diff" },
 	{ "inventory", "", 0, 0, ON_A_HOST, TEXT_OR_JSON, false, verb_inventory,
 	  "print all that diff compares, as one line of JSON" },
-	{ "diff", "PATH...", 1, SIZE_MAX, OPTION(ROOT), TEXT_OR_JSON, false, verb_diff,
+	{ "diff", "PATH...", 1, SIZE_MAX, OPTION(ROOT) | OPTION(EXPECT), TEXT_OR_JSON, false, verb_diff,
 	  "show how hosts differ; a single one is compared with this host" },
 	{ "export", "", 0, 0, ON_A_HOST | OPTION(ONLY), TEXT_ONLY, false, verb_export,
 	  "print this host's state as a profile" },

@@ -10,8 +10,8 @@
 #include <sys/wait.h>
 
 #include "cli/cli.h"
-#include "state/lock.h"
 #include "host/namespaces.h"
+#include "state/lock.h"
 #include "util/clock.h"
 
 /* Waits for one of the signals, and returns it; or 0 at the deadline. */

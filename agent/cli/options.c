@@ -36,6 +36,7 @@ static const struct option_row {
 	[OPTION_METRIC] = { "metric", "REGEX",
 			    "compare the number that its group takes from the output, not the time" },
 	[OPTION_EACH] = { "each", NULL, "try one setting at a time" },
+	[OPTION_EXPECT] = { "expect", "HOSTLIST", "the hosts that diff should find; it names those that gave nothing" },
 	[OPTION_REFRESH] = { "refresh", NULL, "for the units: hold the host to what is in force; see status" },
 	[OPTION_EARLY] = { "early", NULL, "for the units: only the sysctls that are there, before the network starts" },
 	[OPTION_FROM_UNIT] = { "from-unit", NULL,
@@ -158,6 +159,9 @@ static int take_value(struct options *options, enum option_id id, const char *te
 		return 0;
 	case OPTION_METRIC:
 		options->metric = text;
+		return 0;
+	case OPTION_EXPECT:
+		options->expect = text;
 		return 0;
 	case OPTION_RUNS:
 		return parse_runs(text, &options->runs, error);

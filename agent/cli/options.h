@@ -37,6 +37,7 @@ enum option_id {
 	OPTION_RUNS,
 	OPTION_METRIC,
 	OPTION_EACH,
+	OPTION_EXPECT,
 	OPTION_REFRESH,
 	OPTION_EARLY,
 	OPTION_FROM_UNIT,
@@ -62,7 +63,7 @@ struct options {
 
 	struct request request;
 	enum host_mode mode;
-	const char *root, *output, *color, *gpu, *device, *new_kernel, *reboot_file, *metric;
+	const char *root, *output, *color, *gpu, *device, *new_kernel, *reboot_file, *metric, *expect;
 	struct strv facts;
 	enum format format;
 	unsigned timeout_ms, every_ms, runs;

@@ -55,7 +55,7 @@ int verb_rollback(struct cli *cli, struct error *error)
 	cli->outcome.command = COMMAND_ROLLBACK;
 	cli->outcome.dry_run = cli->options.request.dry_run;
 	if (enforce_rollback(&cli->host, str_or(cli_argument(cli), "@previous"), &cli->options.request, &cli->outcome,
-			    error) < 0)
+			     error) < 0)
 		return -1;
 	return cli_report(cli);
 }

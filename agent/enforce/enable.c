@@ -2,12 +2,12 @@
 
 #include "enforce/enable.h"
 #include "enforce/enforce.h"
-#include "image/image.h"
 #include "enforce/profile_copy.h"
-#include "rivals/rivals.h"
 #include "host/fs/fs.h"
 #include "host/system/systemd.h"
 #include "host/system/units.h"
+#include "image/image.h"
+#include "rivals/rivals.h"
 #include "settings/setting.h"
 
 #define ENABLED "a profile was enabled, for the next boot"
@@ -173,7 +173,7 @@ static int load_and_check(struct host *host, const char *reference, struct profi
 }
 
 int enforce_enable(struct host *host, const char *reference, const struct request *request, struct outcome *outcome,
-		  struct error *error)
+		   struct error *error)
 {
 	struct unit_file unit = unit_find(host, BOOT_UNIT);
 	struct standing standing;

@@ -7,7 +7,7 @@
 
 /* For NULL, keeps the profile that is configured. */
 int enforce_enable(struct host *host, const char *reference, const struct request *request, struct outcome *outcome,
-		  struct error *error);
+		   struct error *error);
 /* Removes the drop-ins too, but keeps the profile. */
 int enforce_disable(struct host *host, const struct request *request, struct outcome *outcome, struct error *error);
 

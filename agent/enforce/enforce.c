@@ -217,7 +217,7 @@ static int read_named(struct host *host, const char *reference, struct profile *
 }
 
 int enforce_apply(struct host *host, const char *reference, const struct request *given, struct outcome *outcome,
-		 struct error *error)
+		  struct error *error)
 {
 	bool is_named = reference && !profile_is_generation(reference);
 	struct request own = *given, *request = &own;
@@ -338,7 +338,7 @@ int enforce_revert(struct host *host, const struct request *given, struct outcom
 }
 
 int enforce_rollback(struct host *host, const char *reference, const struct request *given, struct outcome *outcome,
-		    struct error *error)
+		     struct error *error)
 {
 	struct request request = *given;
 	const struct configured *files;

@@ -62,7 +62,7 @@ static int record(struct standing *standing, const char *reference, struct error
 }
 
 int enforce_hold(struct host *host, const char *reference, const struct request *given, struct outcome *outcome,
-		struct error *error)
+		 struct error *error)
 {
 	struct request request = *given;
 	struct standing standing;

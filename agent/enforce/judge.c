@@ -1,8 +1,8 @@
 #include "enforce/judge.h"
-#include "image/image.h"
-#include "rivals/rivals.h"
 #include "enforce/standing.h"
 #include "host/fs/fs.h"
+#include "image/image.h"
+#include "rivals/rivals.h"
 
 static void report_surroundings(struct host *host, const struct profile *profile, const struct request *request,
 				struct outcome *outcome)
@@ -23,7 +23,7 @@ static int profile_to_plan(struct standing *standing, const char *reference, str
 }
 
 int enforce_plan(struct host *host, const char *reference, const struct request *given, struct outcome *outcome,
-		struct error *error)
+		 struct error *error)
 {
 	struct standing standing = standing_read(host, outcome);
 	struct request request = *given;
@@ -93,7 +93,7 @@ static void warn_of_what_is_not_held(struct standing *standing, const struct pro
 }
 
 int enforce_verify(struct host *host, const char *reference, const struct request *given, struct outcome *outcome,
-		  struct error *error)
+		   struct error *error)
 {
 	struct standing standing = standing_read(host, outcome);
 	struct request request = *given;

@@ -5,6 +5,6 @@
 
 /* The reference is a PROFILE, or NULL. */
 int enforce_plan(struct host *host, const char *reference, const struct request *given, struct outcome *outcome,
-		struct error *error);
+		 struct error *error);
 int enforce_verify(struct host *host, const char *reference, const struct request *given, struct outcome *outcome,
-		  struct error *error);
+		   struct error *error);

@@ -1,8 +1,8 @@
 /* A write that would take a link down is left to the next boot, where hosttune.service will make it. */
-#include "rivals/rivals.h"
 #include "enforce/standing.h"
 #include "host/boot/root_disk.h"
 #include "host/system/systemd.h"
+#include "rivals/rivals.h"
 
 bool standing_may_interrupt(struct standing *standing)
 {

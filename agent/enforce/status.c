@@ -1,7 +1,7 @@
 #include "enforce/status.h"
-#include "rivals/rivals.h"
 #include "enforce/standing.h"
 #include "host/system/units.h"
+#include "rivals/rivals.h"
 
 static void describe_files(struct standing *standing, struct host_status *status)
 {

@@ -8,8 +8,8 @@
 #include "profile/builder.h"
 #include "profile/writer.h"
 #include "resources/file/file.h"
-#include "settings/system/kernel_files.h"
 #include "settings/setting.h"
+#include "settings/system/kernel_files.h"
 #include "util/number.h"
 
 bool tuned_option_is_control(const char *key)

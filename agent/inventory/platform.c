@@ -10,8 +10,8 @@
 #include "inventory/inventory.h"
 #include "inventory/redact.h"
 #include "resources/file/file.h"
-#include "settings/system/kernel_files.h"
 #include "settings/setting.h"
+#include "settings/system/kernel_files.h"
 #include "state/holding.h"
 #include "util/number.h"
 

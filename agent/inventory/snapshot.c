@@ -2,7 +2,6 @@
 #include "host/boot/entries.h"
 #include "host/cpu/cpus.h"
 #include "host/fs/conf.h"
-#include "state/lock.h"
 #include "host/gpu/nvidia.h"
 #include "host/net/ethtool.h"
 #include "host/net/netdev.h"
@@ -19,6 +18,7 @@
 #include "resources/file/file.h"
 #include "resources/roce_tos.h"
 #include "settings/setting.h"
+#include "state/lock.h"
 #include "util/json.h"
 
 #define MAX_FILE_SIZE ((size_t)24 * 1024 * 1024)

@@ -1,12 +1,12 @@
 /* What else sets an interface's MTU or rings: systemd's .link and .network files, netplan and NetworkManager. */
 #include <fnmatch.h>
 
-#include "rivals/rivals.h"
 #include "host/fs/conf.h"
 #include "host/fs/fs.h"
 #include "host/net/ethtool.h"
 #include "host/net/netdev.h"
 #include "profile/tree.h"
+#include "rivals/rivals.h"
 #include "util/number.h"
 
 /* The names of one of our values in each configuration. */

@@ -1,10 +1,10 @@
 #include <fnmatch.h>
 
-#include "rivals/rivals.h"
 #include "host/net/ethtool.h"
 #include "host/net/netdev.h"
 #include "host/pci/selector.h"
 #include "resources/file/mtu.h"
+#include "rivals/rivals.h"
 #include "settings/setting.h"
 #include "util/number.h"
 

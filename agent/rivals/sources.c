@@ -3,15 +3,15 @@
 #include <strings.h>
 #include <sys/param.h>
 
-#include "rivals/rivals.h"
 #include "host/cpu/cpus.h"
 #include "host/fs/conf.h"
 #include "host/fs/fs.h"
 #include "host/system/units.h"
 #include "import/import.h"
 #include "import/tuned_reader.h"
-#include "settings/system/kernel_files.h"
+#include "rivals/rivals.h"
 #include "settings/setting.h"
+#include "settings/system/kernel_files.h"
 
 #define GOVERNORS CPU_DIR "/*/scaling_governor"
 #define PREFERENCES CPU_DIR "/*/energy_performance_preference"

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "state/lock.h"
 #include "resources/resource.h"
+#include "state/lock.h"
 
 #define JOURNAL_PATH STATE_DIR "/journal.json"
 #define JOURNAL_VERSION 1

@@ -2,14 +2,14 @@
 
 #include <signal.h>
 
-#include "state/lock.h"
 #include "host/gpu/nvml.h"
 #include "host/system/caller.h"
 #include "host/system/usage.h"
+#include "measure/measure.h"
 #include "state/holding.h"
+#include "state/lock.h"
 #include "trial/baseline.h"
 #include "trial/experiments.h"
-#include "measure/measure.h"
 #include "util/clock.h"
 #include "util/interrupt.h"
 

@@ -1,10 +1,10 @@
 /* The rest of what is read from an image: boot entries, rivals' files, and programs. The first byte picks the file. */
-#include "rivals/rivals.h"
 #include "fuzz.h"
 #include "host/boot/cmdline.h"
 #include "host/boot/entries.h"
 #include "host/system/elf_file.h"
 #include "inventory/redact.h"
+#include "rivals/rivals.h"
 
 void fuzz(const char *text, size_t size)
 {

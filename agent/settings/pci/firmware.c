@@ -5,8 +5,8 @@
 #include "host/gpu/nvidia.h"
 #include "host/net/ethtool.h"
 #include "host/net/netdev.h"
-#include "settings/pci/devices.h"
 #include "settings/gpu/check.h"
+#include "settings/pci/devices.h"
 
 static const char *parse_firmware(UNUSED const struct entry *entry, const char *text, UNUSED const char **ret_cause)
 {

@@ -1,8 +1,8 @@
 /* Whether units run. */
 #include "host/system/systemd.h"
 #include "profile/types.h"
-#include "settings/system/limits.h"
 #include "settings/setting.h"
+#include "settings/system/limits.h"
 
 static struct finding find_state(struct host *host, const char *unit, bool wants_active)
 {
