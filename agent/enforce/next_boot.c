@@ -69,12 +69,12 @@ void standing_leave_to_boot(struct standing *standing, const struct request *req
 	bool has_any = false, has_next;
 
 	VEC_FOREACH(item, outcome->items)
-		has_any |= item->spared_link != NULL;
+		has_any |= item->withheld != NULL;
 	has_next = has_any && standing_is_enabled(standing) && standing_chosen(standing, &next, &ignored) == 0;
 	VEC_FOREACH(item, outcome->items) {
-		const char *obstacle = item->spared_link && has_next ? why_not_at_boot(standing, &next, item) : "";
+		const char *obstacle = item->withheld && has_next ? why_not_at_boot(standing, &next, item) : "";
 
-		if (!item->spared_link)
+		if (!item->withheld)
 			continue;
 		if (!obstacle) {
 			item->status = STATUS_PENDING;
@@ -82,12 +82,11 @@ void standing_leave_to_boot(struct standing *standing, const struct request *req
 			continue;
 		}
 		item->message = str_also(item->message, *obstacle ? obstacle : NULL);
-		strv_add_once(&links, item->spared_link);
+		strv_add_once(&links, item->withheld);
 	}
 	remember_vain_writes(&standing->holding, outcome);
 	host_take_fault(standing->host); /* it only chose between two ways to say that the write is not made */
 	if (links.n > 0 && outcome->command != COMMAND_VERIFY && !request->refresh)
-		outcome_warn(outcome,
-			     "some settings of %s are left as they are, since the link may go down; add --disruptive",
-			     strv_join(links, ", "));
+		outcome_warn(outcome, "some settings are left as they are, since %s; add --disruptive",
+			     strv_join(links, ", and "));
 }

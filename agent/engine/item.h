@@ -40,8 +40,8 @@ struct item {
 	const char *message;
 	const char *label; /* as in struct claim */
 
-	/* For drift that was left because the write may take a link down. */
-	const char *spared_link;
+	/* For a write that was not made because it is disruptive. */
+	const char *withheld;      /* what it would take away */
 	const struct entry *entry; /* NULL if the write was an undo */
 	bool boot_may_miss;
 
@@ -50,7 +50,7 @@ struct item {
 	int gpu;
 };
 
-#define SPARED_LINK "changing it may take the link down, which takes --disruptive"
+#define WITHHELD "%s, so the write needs --disruptive"
 
 /* How a run met a resource. */
 struct contact {

@@ -1,7 +1,6 @@
 #include <errno.h>
 
 #include "engine/restore.h"
-#include "settings/setting.h"
 
 static bool holds(const struct step *step, struct finding reading, const char *state)
 {
@@ -36,29 +35,29 @@ static void leave_side_effects(struct steps steps)
 			step->result = STEP_LEFT;
 }
 
-/* A write stays if restoring it may take a link down, and so do its side effects. */
-static void spare_links(struct run *run, struct steps steps)
+/* A write stays if restoring it is disruptive, and so do its side effects. */
+static void withhold_disruptive(struct run *run, struct steps steps)
 {
 	struct map spared = { 0 };
 
 	VEC_FOREACH(step, steps) {
-		struct interruption interruption = { 0 };
+		struct disruption disruption = { 0 };
 
-		if (step->result == STEP_WAITING && !setting_may_interrupt(step->record->setting))
-			interruption = resource_interrupts(run->host, &step->resource);
-		if (interruption.problem) {
+		if (step->result == STEP_WAITING)
+			disruption = resource_disrupts(run->host, &step->resource, step->record->before.state);
+		if (disruption.problem) {
 			step->result = STEP_FAILED;
-			step->message = str_fmt("not restored: %s", interruption.problem);
+			step->message = str_fmt("not restored: %s", disruption.problem);
 		}
-		step->spared_link = interruption.link;
-		if (step->spared_link && !step->record->side_effect)
-			map_set(&spared, record_cause(step->record), (void *)step->spared_link);
+		step->harm = disruption.harm;
+		if (step->harm && !step->record->side_effect)
+			map_set(&spared, record_cause(step->record), (void *)step->harm);
 	}
 	VEC_FOREACH(step, steps) {
-		if (step->result == STEP_WAITING && !step->spared_link && step->record->side_effect && spared.used)
-			step->spared_link = map_get(&spared, record_cause(step->record));
-		if (step->result == STEP_WAITING && step->spared_link)
-			step->result = STEP_SPARED;
+		if (step->result == STEP_WAITING && !step->harm && step->record->side_effect && spared.used)
+			step->harm = map_get(&spared, record_cause(step->record));
+		if (step->result == STEP_WAITING && step->harm)
+			step->result = STEP_WITHHELD;
 	}
 }
 
@@ -85,7 +84,7 @@ struct steps restore_prepare(struct run *run, struct records records)
 	}
 	leave_side_effects(steps);
 	if (!run->request->disruptive)
-		spare_links(run, steps);
+		withhold_disruptive(run, steps);
 
 	VEC_SORT(steps, compare_steps);
 	return steps;
@@ -261,10 +260,10 @@ static void describe_step(struct run *run, const struct step *step, struct item 
 		item->message = "changed by someone else since hosttune wrote it, so it is left";
 		outcome_warn(run->outcome, "%s was %s", item->setting, item->message);
 		break;
-	case STEP_SPARED:
+	case STEP_WITHHELD:
 		item->status = STATUS_DRIFT;
-		item->message = str_also(item->message, SPARED_LINK);
-		item->spared_link = step->spared_link;
+		item->message = str_also(item->message, str_fmt(WITHHELD, step->harm));
+		item->withheld = step->harm;
 		break;
 	case STEP_VANISHED:
 		item->status = STATUS_SKIPPED;

@@ -7,8 +7,8 @@ enum step_result {
 	STEP_WAITING,   /* differs from the original, and has not been written */
 	STEP_UNTOUCHED, /* it held the original already */
 	STEP_RESTORED,
-	STEP_LEFT,   /* somebody else has changed it since */
-	STEP_SPARED, /* restoring it may take a link down, so it stays owed */
+	STEP_LEFT,     /* somebody else has changed it since */
+	STEP_WITHHELD, /* restoring it is disruptive, so it stays owed */
 	STEP_VANISHED,
 	STEP_UNREADABLE,
 	STEP_FAILED,
@@ -20,7 +20,7 @@ struct step {
 	struct finding start, now;
 	enum step_result result;
 	const char *message;
-	const char *spared_link;
+	const char *harm;
 	int rank;
 	size_t order;
 };

@@ -37,7 +37,7 @@ static struct records records_of(const struct journal *journal, struct last_chan
 static void pass_over_vanished(struct run *run, struct last_change change, struct steps steps)
 {
 	VEC_FOREACH(step, steps)
-		if (step->result == STEP_FAILED || step->result == STEP_UNREADABLE || step->result == STEP_SPARED)
+		if (step->result == STEP_FAILED || step->result == STEP_UNREADABLE || step->result == STEP_WITHHELD)
 			return;
 	if (change.first == change.end || run->stopped || run->request->only.n)
 		return;

@@ -44,8 +44,7 @@ struct layout layout_build(struct host *host, const struct profile *profile, str
 
 			VEC_PUSH(member->slot->members, member);
 			member->slot->is_on_trial = selection.trial;
-			if (selection.disruptive || (claim->enforce && setting_may_interrupt(entry->setting)))
-				member->slot->may_interrupt = !selection.trial;
+			member->slot->may_disrupt = selection.disruptive;
 			VEC_PUSH(layout.members, member);
 		}
 	}
@@ -77,7 +76,7 @@ void layout_inherit(const struct layout *layout, const struct layout *earlier)
 		slot->attempts = same->slot->attempts;
 		slot->obstacle = slot->attempts ? same->slot->obstacle : NULL;
 		slot->note = same->slot->note;
-		slot->loss = same->slot->loss;
+		slot->harm = same->slot->harm;
 	}
 }
 
@@ -190,34 +189,23 @@ struct strv slot_fixes(struct host *host, struct slot *slot)
 					constraints_solve(constraints_of(slot->members), slot->reading.state);
 }
 
-static const char *loss_of(struct host *host, const struct resource *resource, const char *state)
-{
-	const char *what = resource->kind->loses ? resource->kind->loses(host, resource, state) : NULL;
-
-	return what ? str_fmt("revert cannot bring back %s", what) : NULL;
-}
-
 /* A trial writes only what takes effect at once, and what it is sure to get back. */
 static const char *bar_from_trial(struct host *host, const struct slot *slot, const char *state)
 {
 	const struct resource *resource = &slot->resource;
-	const char *loss;
 	int order;
 
 	if (resource->kind->not_for_trials)
 		return resource->kind->not_for_trials;
 	if (resource_is_costly(resource) && number_compare(state, slot->reading.state, &order) && order < 0)
 		return "it gives up what the kernel may not find again";
-	loss = loss_of(host, resource, state);
-	if (loss || !resource->kind->bars_trial)
-		return loss;
-	return resource->kind->bars_trial(host, resource, state);
+	return resource->kind->bars_trial ? resource->kind->bars_trial(host, resource, state) : NULL;
 }
 
 struct strv slot_guard(struct host *host, struct slot *slot, struct strv fixes, struct changes coming)
 {
 	struct strv allowed = { 0 };
-	struct interruption interruption = { 0 };
+	struct disruption disruption = { 0 };
 	const char *first_refusal = NULL;
 
 	VEC_EACH(state, fixes) {
@@ -231,12 +219,13 @@ struct strv slot_guard(struct host *host, struct slot *slot, struct strv fixes, 
 	}
 	if (fixes.n > 0 && allowed.n == 0)
 		slot->obstacle = first_refusal;
-	if (allowed.n > 0 && !slot->may_interrupt)
-		interruption = resource_interrupts(host, &slot->resource);
-	if (interruption.problem)
-		slot->obstacle = interruption.problem;
-	slot->spared_link = interruption.problem ? NULL : interruption.link;
-	return interruption.link ? (struct strv){ 0 } : allowed;
+	if (allowed.n > 0)
+		disruption = resource_disrupts(host, &slot->resource, allowed.at[0]);
+	slot->harm = str_or(disruption.harm, slot->harm);
+	slot->is_withheld = disruption.harm && !slot->may_disrupt;
+	if (disruption.problem && !slot->may_disrupt)
+		slot->obstacle = disruption.problem;
+	return slot->is_withheld || (disruption.problem && !slot->may_disrupt) ? (struct strv){ 0 } : allowed;
 }
 
 bool layout_plan(struct host *host, const struct layout *layout)
@@ -253,18 +242,20 @@ bool layout_plan(struct host *host, const struct layout *layout)
 		slot->fixes = slot_guard(host, slot, slot->fixes, coming);
 		slot->waiting = slot->fixes.n > 0;
 		any |= slot->waiting;
-		if (slot->waiting)
-			slot->loss = loss_of(host, &slot->resource, slot->fixes.at[0]);
 	}
 	return any;
 }
 
-void layout_find_spared(struct host *host, const struct layout *layout)
+void layout_find_withheld(struct host *host, const struct layout *layout)
 {
 	struct layout risky = { 0 };
 
-	VEC_EACH(slot, layout->slots)
-		if (!slot->may_interrupt && slot_offender(slot) && resource_interrupts(host, &slot->resource).link)
+	VEC_EACH(slot, layout->slots) {
+		struct slot copy = *slot;
+		struct strv fixes = slot_fixes(host, &copy);
+
+		if (fixes.n > 0 && resource_disrupts(host, &slot->resource, fixes.at[0]).harm)
 			VEC_PUSH(risky.slots, slot);
+	}
 	layout_plan(host, &risky);
 }

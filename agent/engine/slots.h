@@ -24,11 +24,11 @@ struct slot {
 
 	const char *obstacle; /* why it was not, or could not be, written */
 	const char *note;     /* from the write that worked */
-	const char *loss;     /* what the write does that cannot be undone */
+	const char *harm;     /* what makes the write disruptive, or NULL */
 	int write_error;      /* of the last write */
 	unsigned attempts;
-	bool may_interrupt;      /* it is written even if that takes a link down */
-	const char *spared_link; /* the interface for whose sake it is not */
+	bool may_disrupt;
+	bool is_withheld; /* for its harm */
 	bool is_on_trial;
 	bool immovable;
 	bool waiting; /* a write could put it right, but the run stopped first, or took the write back */
@@ -70,10 +70,10 @@ bool slot_is_out_of_reach(const struct host *host, const struct slot *slot);
 struct strv slot_fixes(struct host *host, struct slot *slot);
 
 /* Those of the fixes that the resource's guard allows. If it allows none, its refusal becomes the obstacle. Empty, too,
- * if a link is to be spared. */
+ * if the write is withheld. */
 struct strv slot_guard(struct host *host, struct slot *slot, struct strv fixes, struct changes coming);
 /* Gives each inspected slot the fixes that its guard allows. Returns whether any slot is then waiting for a write. */
 bool layout_plan(struct host *host, const struct layout *layout);
 
-/* The same, only to tell which of them an apply would leave for the sake of a link. */
-void layout_find_spared(struct host *host, const struct layout *layout);
+/* The same, only to tell which of them an apply would withhold. */
+void layout_find_withheld(struct host *host, const struct layout *layout);

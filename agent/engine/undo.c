@@ -199,7 +199,7 @@ void undo_own_writes(struct run *run)
 					       .gpu = -1 };
 	VEC_FOREACH(step, steps)
 		if (step->result == STEP_FAILED || step->result == STEP_UNREADABLE || step->result == STEP_WAITING ||
-		    step->result == STEP_SPARED)
+		    step->result == STEP_WITHHELD)
 			VEC_PUSH(unfinished, *step);
 	restore_report(run, unfinished, "could not be undone; run revert --last");
 }

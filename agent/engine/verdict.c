@@ -26,10 +26,10 @@ static void judge_difference(const struct run *run, const struct member *member,
 		item->message = offline.message;
 		return;
 	}
-	if (item->enforced && slot->spared_link) {
+	if (item->enforced && slot->is_withheld) {
 		item->status = STATUS_DRIFT;
-		item->message = SPARED_LINK;
-		item->spared_link = slot->spared_link;
+		item->message = str_fmt(WITHHELD, slot->harm);
+		item->withheld = slot->harm;
 		item->entry = member->claim->entry;
 		item->boot_may_miss = member->claim->boot_may_miss;
 		return;
@@ -147,7 +147,7 @@ static struct item member_item(const struct run *run, const struct member *membe
 
 	judge(run, member, &item);
 	if (item.status == STATUS_CHANGED || (item.status == STATUS_DRIFT && member->slot->waiting))
-		item.message = str_also(item.message, member->slot->loss);
+		item.message = str_also(item.message, member->slot->harm);
 	return item;
 }
 

@@ -15,7 +15,7 @@ int engine_verify(struct host *host, const struct profile *profile, const struct
 
 	for (enum phase phase = 0; phase < PHASE_CHECKS; phase++)
 		run_inspect(&run, phase);
-	layout_find_spared(host, &run.phases[PHASE_MAIN]);
+	layout_find_withheld(host, &run.phases[PHASE_MAIN]);
 	run_checks(&run);
 	collect_items(&run);
 	return 0;

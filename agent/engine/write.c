@@ -203,7 +203,7 @@ static void do_job(struct run *run, const struct round *round, size_t index)
 		slot_inspect(run->host, slot);
 	/* The guards are asked again, since the host may have changed while the earlier writes were made. */
 	fixes = slot_guard(run->host, slot, slot_fixes(run->host, slot), changes_from(round->changes, index));
-	if (slot->obstacle || slot->spared_link)
+	if (slot->obstacle || slot->is_withheld)
 		return;
 	if (fixes.n > 0 && try_gentler_writes(run, job))
 		slot_inspect(run->host, slot);

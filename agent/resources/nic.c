@@ -3,6 +3,7 @@
 #include "host/fs/fs.h"
 #include "host/net/lessons.h"
 #include "host/net/netdev.h"
+#include "resources/file/mtu.h"
 #include "resources/nic.h"
 #include "util/number.h"
 
@@ -174,14 +175,14 @@ static bool is_gentle_coalescing(struct host *host, const struct knob *knob)
 	return !streq(knob->name, "stats_block_usecs");
 }
 
-static const char *nic_interrupts(struct host *host, const struct resource *resource)
+static const char *nic_disrupts(struct host *host, const struct resource *resource, UNUSED const char *state)
 {
 	const struct knob *knob = resource->data;
 
 	if ((knob->group == NIC_COALESCE && is_gentle_coalescing(host, knob)) ||
 	    (knob->group == NIC_OFFLOADS && is_gentle_offload(host, knob)))
 		return NULL;
-	return netdev_link_in_use(host, knob->dir);
+	return mtu_link_at_risk(host, knob->dir);
 }
 
 void nic_add_side_effects(struct host *host, const char *dir, enum nic_group group, const char *except,
@@ -278,7 +279,7 @@ const struct resource_kind nic_kind = {
 	.read = nic_read,
 	.write = nic_write,
 	.guard = nic_guard,
-	.interrupts = nic_interrupts,
+	.disrupts = nic_disrupts,
 	.reads_back = nic_reads_back,
 	.is_gone = nic_is_gone,
 	.disturbs = nic_disturbs,

@@ -72,15 +72,14 @@ const char *resource_label(const struct resource *resource)
 	return resource->kind->label ? resource->kind->label(resource) : resource->id;
 }
 
-struct interruption resource_interrupts(struct host *host, const struct resource *resource)
+struct disruption resource_disrupts(struct host *host, const struct resource *resource, const char *state)
 {
-	const char *link = resource->kind->interrupts ? resource->kind->interrupts(host, resource) : NULL;
+	const char *harm = resource->kind->disrupts ? resource->kind->disrupts(host, resource, state) : NULL;
 	const char *fault = host_take_fault(host);
 
 	if (!fault)
-		return (struct interruption){ link, NULL };
-	return (struct interruption){ str_or(link, "its interface"),
-				      str_fmt("cannot tell whether the link is in use: %s", fault) };
+		return (struct disruption){ harm, NULL };
+	return (struct disruption){ NULL, str_fmt("cannot tell whether the write is disruptive: %s", fault) };
 }
 
 int resource_rank(struct host *host, const struct resource *resource, const char *state)

@@ -149,8 +149,11 @@ struct resource_kind {
 	/* Likewise, why it would hurt what is running now. This is asked before an original is restored, too. */
 	const char *(*harms)(struct host *host, const struct resource *resource, const char *state,
 			     struct changes coming);
-	/* The interface in use whose link a write may take down, or NULL. That is written only with leave to. */
-	const char *(*interrupts)(struct host *host, const struct resource *resource);
+	/*
+	 * What a write of that state would take away from the host as it is now, as a clause such as "it may take the
+	 * link of eth0 down"; or NULL. Such a write needs --disruptive, or the boot's first run.
+	 */
+	const char *(*disrupts)(struct host *host, const struct resource *resource, const char *state);
 	/* Looks among all of a phase's claims for two of this kind that contradict each other. */
 	struct conflict (*conflict)(struct host *host, struct claims claims);
 	/* What it would read after a write of the value over that state; with a note if that is not just a respelling.
@@ -161,8 +164,6 @@ struct resource_kind {
 	const char *(*caveat)(struct host *host, const struct resource *resource, const char *state);
 	/* Why a trial may not write that state, where the kind as a whole is not barred; or NULL. */
 	const char *(*bars_trial)(struct host *host, const struct resource *resource, const char *state);
-	/* What a write of that state destroys for good, or NULL. */
-	const char *(*loses)(struct host *host, const struct resource *resource, const char *state);
 	/* Whether a write disturbs a busy host. Then a refresh leaves it, and what a write has partly achieved is kept.
 	 */
 	bool (*is_costly)(const struct resource *resource);
@@ -173,6 +174,8 @@ struct resource_kind {
 
 	void (*disturbs)(struct host *host, const struct resource *resource, const char *state,
 			 struct side_effects *effects);
+	/* Appends the resources that start out with this one's value when they appear, as a new interface's keys do. */
+	void (*heirs)(struct host *host, const struct resource *resource, struct side_effects *heirs);
 	/* An enum rank. */
 	int (*rank)(struct host *host, const struct resource *resource, const char *state);
 	/* For a removable kind: a state in words, where "present" would say too little. */
@@ -227,11 +230,11 @@ const struct resource_kind *resource_kind_find(const char *name);
 const char *resource_lasting_name(struct host *host, const struct resource *resource);
 const char *resource_label(const struct resource *resource);
 
-struct interruption {
-	const char *link;    /* the interface that a write may take down, or NULL */
-	const char *problem; /* why that is only a guess, since a fault of the host is no proof that the link is safe */
+struct disruption {
+	const char *harm;    /* what the kind's disrupts() says */
+	const char *problem; /* a read has failed, so the write is not known to be safe */
 };
-struct interruption resource_interrupts(struct host *host, const struct resource *resource);
+struct disruption resource_disrupts(struct host *host, const struct resource *resource, const char *state);
 
 int resource_rank(struct host *host, const struct resource *resource, const char *state);
 /* Ask the kind's guard and harms, or only the latter. A fault of the host on the way is a refusal too. */

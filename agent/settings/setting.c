@@ -69,11 +69,6 @@ const char *setting_caution(const struct profile *profile, const struct entry *e
 	return caution ? str_fmt("%s: %s: %s", origin_format(entry->origin), entry->setting, caution) : NULL;
 }
 
-bool setting_may_interrupt(const char *setting)
-{
-	return setting_is_under(setting, "sysfs");
-}
-
 const char *setting_file(const struct entry *entry)
 {
 	const struct setting *setting = setting_of(entry->key);

@@ -100,8 +100,6 @@ struct claims setting_at_boot(const struct entry *entry, const char *message);
 void settings_look_ahead(struct host *host, const struct profile *profile, struct strv only);
 /* A warning about the entry, with its place, or NULL. */
 const char *setting_caution(const struct profile *profile, const struct entry *entry);
-/* Whether that setting is written even if that may take a link down, as a key under sysfs is. */
-bool setting_may_interrupt(const char *setting);
 /* The kernel's file that takes the entry's value as it is, perhaps as a glob; or NULL. */
 const char *setting_file(const struct entry *entry);
 

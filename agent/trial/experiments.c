@@ -27,8 +27,8 @@ static void leave_untried(struct candidates *candidates, const char *setting, co
 /* Why the item keeps its whole setting out of the trial, or NULL. A part would be reported as if it were all. */
 static const char *objection_in(const struct item *item)
 {
-	if (item->spared_link)
-		return str_fmt("it may take the link of %s down", item->spared_link);
+	if (item->withheld)
+		return item->withheld;
 	if (item->status == STATUS_PENDING)
 		return streq(item->action, "reboot") ? "it takes a reboot" : "it takes a reload or a restart";
 	if (item->status == STATUS_UNKNOWN || item->reason == REASON_OFFLINE ||

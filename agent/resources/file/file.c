@@ -178,9 +178,12 @@ static const char *file_guard(struct host *host, const struct resource *resource
 					   too_many_numbers(host, resource->id, state);
 }
 
-static const char *file_interrupts(struct host *host, const struct resource *resource)
+static const char *file_disrupts(struct host *host, const struct resource *resource, const char *state)
 {
-	return mtu_is_file(resource->id) ? mtu_interrupts(host, resource->id) : NULL;
+	const char *link = mtu_is_file(resource->id) ? mtu_link_at_risk(host, path_dir(resource->id)) : NULL;
+	const char *loss = file_loses(host, resource, state);
+
+	return link || !loss ? link : str_fmt("revert cannot bring back %s", loss);
 }
 
 static const char *file_lasting_name(struct host *host, const struct resource *resource)
@@ -224,14 +227,13 @@ const struct resource_kind file_kind = {
 	.reads_back = file_reads_back,
 	.caveat = file_caveat,
 	.disturbs = file_disturbs,
-	.loses = file_loses,
 	.bars_trial = file_bars_trial,
 	.rank = file_rank,
 	.is_costly = file_is_costly,
 	.is_early = file_is_early,
 	.is_gone = file_is_gone,
 	.shortfall = page_pool_shortfall,
-	.interrupts = file_interrupts,
+	.disrupts = file_disrupts,
 	.lasting_name = file_lasting_name,
 	.from_name = file_from_name,
 };

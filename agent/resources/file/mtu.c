@@ -121,9 +121,11 @@ static struct strv links_of(struct host *host, const char *path)
 							 strv_from(WORDS(path_dir(path)));
 }
 
-const char *mtu_interrupts(struct host *host, const char *path)
+const char *mtu_link_at_risk(struct host *host, const char *dir)
 {
-	return netdev_link_in_use(host, path_dir(path));
+	const char *link = netdev_link_in_use(host, dir);
+
+	return link ? str_fmt("it may take the link of %s down", link) : NULL;
 }
 
 /* The kernel lets a member be set apart from its bond. */
