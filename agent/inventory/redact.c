@@ -1,6 +1,7 @@
 #include "inventory/redact.h"
 #include "host/boot/cmdline.h"
 #include "resources/dropin.h"
+#include "util/credential.h"
 
 static const char *kept_line(const char *path, const char *line)
 {
@@ -94,37 +95,25 @@ const char *redact_kernel_value(const char *path, const struct fs_file *file)
 													   NULL;
 }
 
-static bool names_a_secret(const char *name)
+/* What tells this host from every other. */
+static bool identifies(const char *argument)
 {
-	return str_matches(name, WORDS("*passw*", "*pass", "*pw", "*pwd*", "*psk*", "*auth*", "*secret*", "*token*",
-				       "*key*", "*cred*", "*passphrase*", "*[._]pin", "*config.data", "*setenv",
-				       "*serial*", "*uuid*", "*machine_id", "ds"));
-}
-
-/* "user:password@host", but not the addresses in memmap=4G@16G. */
-static bool value_is_secret(const char *argument)
-{
-	return strstr(argument, "://") || strstr(argument, "UUID=") || strstr(argument, "/by-") ||
-	       (strchr(argument, '@') && !str_matches(argument, WORDS("pci=*", "memmap=*", "crashkernel=*", "cma=*")));
+	return str_matches(str_until(argument, "="), WORDS("*serial*", "*uuid*", "*machine_id")) ||
+	       strstr(argument, "UUID=") || strstr(argument, "/by-");
 }
 
 const char *redact_cmdline(UNUSED const char *path, const struct fs_file *file)
 {
-	struct strv arguments = cmdline_words(file->text), kept = { 0 };
-	bool in_cloud_config = false;
+	struct strv arguments = cmdline_words(credential_mask(file->text)), kept = { 0 };
 
 	VEC_EACH(argument, arguments) {
-		/* The rest is for init or for cloud-init, and may be anything. */
+		/* The rest is for init, and may be anything. */
 		if (str_after(argument, "--"))
 			break;
-		in_cloud_config |= str_after(argument, "cc:") != NULL;
-		if (in_cloud_config) {
-			in_cloud_config = !str_ends_with(argument, "end_cc");
-			continue;
-		}
-		if (strchr(argument, '=') && (names_a_secret(str_until(argument, "=")) || value_is_secret(argument)))
-			argument = str_fmt("%s=removed", str_until(argument + (*argument == '"'), "="));
-		VEC_PUSH(kept, argument);
+		if (strchr(argument, '=') && identifies(argument))
+			argument = str_fmt("%s=" CREDENTIAL_MASK, str_until(argument + (*argument == '"'), "="));
+		if (!str_in(argument, WORDS("cc:" CREDENTIAL_MASK, "end_cc")))
+			VEC_PUSH(kept, argument);
 	}
 	return str_fmt("%s\n", strv_join(kept, " "));
 }

@@ -1,6 +1,7 @@
 #include "unit.h"
 
 #include "util/cpuset.h"
+#include "util/credential.h"
 #include "util/map.h"
 #include "util/number.h"
 #include "util/utf8.h"
@@ -101,6 +102,29 @@ TEST(a_map_grows)
 	assert_null(map_get(&map, "1000"));
 }
 
+TEST(credentials_are_masked)
+{
+	static const char *const masked[][2] = {
+		{ "quiet bmc.password=x iommu=pt\n", "quiet bmc.password=removed iommu=pt\n" },
+		{ "a.key=\"two words\" b \"a.pw=two words\" c", "a.key=removed b \"a.pw=removed\" c" },
+		{ "a.key='two words' b a.pw=it's\"a\"b,c d", "a.key=removed b a.pw=removed d" },
+		{ "root=live:https://h/i?t=a netroot=iscsi:u:p=q@h", "root=removed netroot=removed" },
+		{ "LINUX=\"a.token=x url=http://u:p@h a.psk=\\\"x y\\\"\"\n",
+		  "LINUX=\"a.token=removed url=removed a.psk=removed\"\n" },
+		{ "wanted 'bmc.password=x', found none", "wanted 'bmc.password=removed', found none" },
+		{ "options iscsi chap_secret=x debug=2", "options iscsi chap_secret=removed debug=2" },
+		{ "a cc: password: x end_cc b", "a cc:removed end_cc b" },
+	};
+
+	for (size_t i = 0; i < ELEMENTSOF(masked); i++) {
+		assert_string_equal(credential_mask(masked[i][0]), masked[i][1]);
+		assert_string_equal(credential_mask(masked[i][1]), masked[i][1]);
+	}
+	FOREACH_WORD(plain,
+		     WORDS("", "=", "\"", "memmap=4G@16G iommu.passthrough=1 arm-smmu.disable_bypass=0", "a.key="))
+		assert_string_equal(credential_mask(plain), plain);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -112,6 +136,7 @@ int main(void)
 		cmocka_unit_test(text_stays_text),
 		cmocka_unit_test(nearest_word),
 		cmocka_unit_test(a_map_grows),
+		cmocka_unit_test(credentials_are_masked),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

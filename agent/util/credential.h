@@ -1,0 +1,20 @@
+/*
+ * The one rule for which arguments of the kernel or of a module look like credentials: those with a name such as
+ * "bmc.password", and those whose value is a URL or "user:password@host". What hosttune shows to others, or hands
+ * over, has CREDENTIAL_MASK in place of their values.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#define CREDENTIAL_MASK "removed"
+
+/* For a name and a value that are kept apart, as a module's parameter is. */
+bool credential_is(const char *name, const char *value);
+
+/*
+ * Masks every "name=value" that is a credential, and cloud-init's "cc: ... end_cc", in any text: a command line, a
+ * shell script or a sentence. The rest stays as it is, and NULL stays NULL. Mask the strings of a JSON or YAML
+ * document before it is written, since its escapes and punctuation would be taken for part of a value.
+ */
+const char *credential_mask(const char *text);
