@@ -71,9 +71,10 @@ def test_revert_restores_what_a_write_resets(host, written, disturbed):
     host.write(written, 0)
     host.write(disturbed, 77)
     before = state(host)
-    tune(host, "apply", asking(written, 1), faults=[fault("write", f"*/{written}", f"also={host / disturbed}=5")])
+    tune(host, "apply", asking(written, 1), "--disruptive",
+         faults=[fault("write", f"*/{written}", f"also={host / disturbed}=5")])
     assert host.read(disturbed) == "5"
-    tune(host, "revert")
+    tune(host, "revert", None, "--disruptive")
     assert state(host) == before
 
 

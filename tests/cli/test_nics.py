@@ -65,11 +65,15 @@ def test_a_link_whose_state_cannot_be_read_is_left_alone_and_the_run_fails(host)
     assert host.read(f"{nic}/mtu") == "1500"
 
 
-def test_a_sysfs_key_writes_at_once_and_is_the_same_resource(host):
+def test_a_sysfs_key_is_the_same_resource_under_the_same_guard(host):
     nic = add_ethernet(host, up=True)
-    tune(host, "apply", "sysfs: {/sys/class/net/ens1/mtu: 9000}")
+    profile = "sysfs: {/sys/class/net/ens1/mtu: 9000}"
+    result = tune(host, "apply", profile, code=None)
+    assert "--disruptive" in result.item(status="drift")["message"] and result.writes == []
+    tune(host, "apply", profile, "--disruptive")
     assert host.read(f"{nic}/mtu") == "9000"
-    tune(host, "revert")
+    assert tune(host, "revert", code=None).writes == []
+    tune(host, "revert", None, "--disruptive")
     assert host.read(f"{nic}/mtu") == "1500"
     assert "same thing" in tune(host, "plan", "{sysfs: {/sys/class/net/ens1/mtu: 9000}, devices: {nic: {mtu: 1400}}}",
                                 code=2).out
