@@ -73,11 +73,8 @@ static void forget_what_is_gone(struct run *run)
 			record->kind = NULL;
 			if (!record->side_effect)
 				VEC_PUSH(gone,
-					 str_fmt("%s (was %s)",
-						 strstr(record->name, "/ifindex:") || strstr(record->name, "/port:") ?
-							 str_fmt("%s %s", record->setting, record->target) :
-							 record->name,
-						 record->secret ? "secret" : record->before.state));
+					 str_fmt("%s%s%s (was %s)", record->setting, *record->target ? " " : "",
+						 record->target, record->secret ? "secret" : record->before.state));
 		}
 	}
 	journal_drop_empty_runs(&run->journal);

@@ -184,4 +184,4 @@ def test_revert_names_an_interface_that_has_been_renamed(host):
     host.write("proc/sys/net/ipv4/conf/eth0/arp_announce", 0)
     tune(host, "apply", "sysctl: {net.ipv4.conf.eth0.arp_announce: 2}")
     (host / "proc/sys/net/ipv4/conf/eth0").rename(host / "proc/sys/net/ipv4/conf/data0")
-    assert "eth0/arp_announce (was 0)" in tune(host, "revert").json["warnings"][0]
+    assert "sysctl.net.ipv4.conf.eth0.arp_announce (was 0)" in tune(host, "revert").json["warnings"][0]
