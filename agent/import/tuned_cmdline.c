@@ -2,8 +2,8 @@
  * TuneD's boot arguments: to be checked or, with --boot, written. As in TuneD, a section's cmdline options add words to
  * one line and remove words from it. What the kernel heeds of the finished line then becomes the profile's phrases.
  */
+#include "import/tuned_cmdline.h"
 #include "host/boot/cmdline.h"
-#include "import/transfer.h"
 #include "profile/writer.h"
 #include "resources/boot/wish.h"
 #include "util/number.h"

@@ -3,9 +3,8 @@
 
 #include "host/boot/cmdline.h"
 #include "host/cpu/cpus.h"
-#include "import/transfer.h"
+#include "import/tuned_cmdline.h"
 #include "import/tuned_options.h"
-#include "profile/builder.h"
 #include "profile/writer.h"
 #include "resources/file/file.h"
 #include "settings/setting.h"
@@ -16,16 +15,6 @@ bool tuned_option_is_control(const char *key)
 {
 	return str_in(key, WORDS("type", "priority", "enabled", "devices", "devices_udev_regex", "uname_regex",
 				 "cpuinfo_regex", "prepend"));
-}
-
-const char *transfer_put(const struct transfer *transfer, const char *const *path, const char *value)
-{
-	const char *cause = NULL;
-	struct entry *entry = builder_set(transfer->draft, path, value, &cause);
-
-	if (entry)
-		entry->origin = transfer->origin;
-	return entry ? NULL : cause;
 }
 
 static const char *alternatives(const char *value)
@@ -191,6 +180,68 @@ static const char *to_read_ahead(const struct transfer *transfer)
 	return to_disks(&in_kib);
 }
 
+/* "name=value name", where a name alone turns a switch on. */
+static const char *put_parameters(const struct transfer *transfer, const char *text)
+{
+	struct strv words = cmdline_words(text);
+	const char *cause = NULL;
+
+	VEC_EACH(word, words) {
+		const char *value = strchr(word, '=') ? strv_join(str_split(strchr(word, '=') + 1, "\""), "") : "1";
+
+		cause = str_also(cause,
+				 transfer_put(transfer,
+					      WORDS("boot", "module_options", transfer->key, str_until(word, "=")),
+					      yaml_string(value)));
+	}
+	return cause;
+}
+
+static const char *to_module(const struct transfer *transfer)
+{
+	const char *parameters = str_after(transfer->value, "+r"), *cause = NULL;
+
+	if (parameters)
+		cause = transfer_put(transfer, WORDS("modules", transfer->key), "{value: loaded, required: false}");
+	if (cause || (parameters && !*str_trim(parameters)))
+		return cause;
+	transfer->tuned->has_boot = true;
+	if (transfer->tuned->writes_boot)
+		return put_parameters(transfer, str_or(parameters, transfer->value));
+	return parameters ? "the module is loaded, but its parameters belong in /etc/modprobe.d" :
+			    "module parameters belong in /etc/modprobe.d";
+}
+
+/* Without a list, TuneD takes every interface that is not virtual. */
+static const char *put_for_interfaces(const struct transfer *transfer, const char *member, const char *value)
+{
+	const char *listed = tuned_devices(transfer->tuned, transfer->unit), *cause = NULL;
+	struct strv names = str_split(str_or(listed, "*"), ", ");
+
+	VEC_EACH(name, names)
+		cause = str_or(cause,
+			       transfer_put(transfer,
+					    WORDS("devices", streq(name, "*") ? "nic" : str_fmt("netdev=%s", name),
+						  transfer->where, member),
+					    str_fmt("{value: %s, required: false}", yaml_string(value))));
+	return cause;
+}
+
+/* All but mtu are lists such as "rx 1024 tx 512", which may also have colons, commas and semicolons between. */
+static const char *to_interfaces(const struct transfer *transfer)
+{
+	struct strv words = str_split(transfer->value, BLANKS ":;,");
+	const char *cause = NULL;
+
+	if (streq(transfer->where, "mtu"))
+		return put_for_interfaces(transfer, NULL, transfer->value);
+	if (words.n == 0 || words.n % 2 != 0)
+		return "it is not a list of names and values";
+	for (size_t i = 0; i < words.n; i += 2)
+		cause = str_also(cause, put_for_interfaces(transfer, words.at[i], words.at[i + 1]));
+	return cause;
+}
+
 static const char *refused(const struct transfer *transfer)
 {
 	return transfer->where;
@@ -202,7 +253,6 @@ static const struct rule {
 	const char *(*transfer)(const struct transfer *transfer);
 	const char *where;
 } rules[] = {
-
 	{ "cpu", "no_turbo", to_no_turbo, NULL },
 	{ "cpu", "force_latency", to_latency, NULL },
 	{ "cpu", "energy_perf_bias", to_bias, CPU_DIR "/cpu[0-9]*/power/energy_perf_bias" },
@@ -214,16 +264,16 @@ static const struct rule {
 	{ "acpi", "platform_profile", to_file, "/sys/firmware/acpi/platform_profile" },
 	{ "selinux", "avc_cache_threshold", to_file, "/sys/fs/selinux/avc/cache_threshold" },
 	{ "net", "nf_conntrack_hashsize", to_file, "/sys/module/nf_conntrack/parameters/hashsize" },
-	{ "net", "features", transfer_net, "offloads" },
-	{ "net", "ring", transfer_net, "rings" },
-	{ "net", "channels", transfer_net, "channels" },
-	{ "net", "coalesce", transfer_net, "coalesce" },
-	{ "net", "pause", transfer_net, "pause" },
-	{ "net", "mtu", transfer_net, "mtu" },
+	{ "net", "features", to_interfaces, "offloads" },
+	{ "net", "ring", to_interfaces, "rings" },
+	{ "net", "channels", to_interfaces, "channels" },
+	{ "net", "coalesce", to_interfaces, "coalesce" },
+	{ "net", "pause", to_interfaces, "pause" },
+	{ "net", "mtu", to_interfaces, "mtu" },
 	{ "scsi_host", "alpm", to_file, "/sys/class/scsi_host/*/link_power_management_policy" },
 	{ "sysctl", "*", to_sysctl, NULL },
 	{ "sysfs", "*", to_sysfs, NULL },
-	{ "modules", "*", transfer_module, NULL },
+	{ "modules", "*", to_module, NULL },
 	{ "bootloader", "cmdline*", transfer_cmdline, NULL },
 	{ "bootloader", "*", refused, "hosttune does not change the boot loader or the initrd" },
 	{ "*", "script*", refused, "scripts are not run; declare what this one sets" },
@@ -243,7 +293,7 @@ bool tuned_option_is_for_interfaces(const char *type, const char *key)
 {
 	const struct rule *rule = find_rule(type, key);
 
-	return rule && rule->transfer == transfer_net;
+	return rule && rule->transfer == to_interfaces;
 }
 
 static const char *import_option(struct tuned *tuned, const struct tuned_unit *unit, const char *type,
