@@ -75,7 +75,7 @@ static const struct verb {
 	  "show how hosts differ; a single one is compared with this host" },
 	{ "export", "", 0, 0, ON_A_HOST | OPTION(ONLY), TEXT_ONLY, false, verb_export,
 	  "print this host's state as a profile" },
-	{ "import", "FILE", 1, 1, OPTION(ROOT) | OPTION(BOOT) | OPTION(NET), TEXT_ONLY, true, verb_import,
+	{ "import", "FILE", 1, 1, OPTION(ROOT), TEXT_ONLY, true, verb_import,
 	  "print a TuneD profile, sysctl.conf or limits.conf as a profile" },
 };
 

@@ -43,8 +43,6 @@ static const struct option_row {
 			       "for the units: log to the system journal; reload systemd during boot" },
 	[OPTION_NEW_KERNEL] = { "new-kernel", "VERSION",
 				"for kernel-install: add the boot section to that kernel's entry" },
-	[OPTION_BOOT] = { "boot", NULL, "import boot arguments and module options to be written" },
-	[OPTION_NET] = { "net", NULL, "import the MTU and what ethtool sets" },
 	[OPTION_VERIFY] = { "verify", NULL, "the same as the verb verify" },
 	[OPTION_VERBOSE] = { "verbose", NULL, "(-v) one line for each item; in a trial, the command's output" },
 	[OPTION_QUIET] = { "quiet", NULL, "(-q) no text but warnings and errors" },

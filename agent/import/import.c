@@ -16,7 +16,6 @@
 struct import {
 	struct host *host;
 	const struct profile_file *file;
-	struct import_job *job;
 	const char *summary;
 	bool for_host; /* only for its architecture, if that is known */
 	struct strv lost_lines;
@@ -54,8 +53,7 @@ static struct strv arches_in(const char *regex)
 static const char *foreign_condition(struct tuned *tuned, const struct tuned_unit *unit)
 {
 	const char *uname = value_of(tuned, unit, "uname_regex"), *devices = tuned_devices(tuned, unit);
-	bool takes_devices =
-		streq(type_of(tuned, unit), "disk") || (tuned->writes_net && streq(type_of(tuned, unit), "net"));
+	bool takes_devices = str_in(type_of(tuned, unit), WORDS("disk", "net"));
 
 	if (value_of(tuned, unit, "cpuinfo_regex") || (uname && arches_in(uname).n == 0))
 		return str_fmt("[%s] applies only where a regular expression matches; put it under an override's when",
@@ -63,9 +61,8 @@ static const char *foreign_condition(struct tuned *tuned, const struct tuned_uni
 	if (value_of(tuned, unit, "devices_udev_regex") ||
 	    (devices && !(takes_devices && str_only(devices, LETTERS DIGITS "-_*?[], "))))
 		return str_fmt("[%s] applies only to some devices; %s", unit->name,
-			       tuned->writes_net && streq(type_of(tuned, unit), "net") ?
-				       "select them under devices, with netdev=" :
-				       "name their files under sysfs");
+			       streq(type_of(tuned, unit), "net") ? "select them under devices, with netdev=" :
+								    "name their files under sysfs");
 	return NULL;
 }
 
@@ -82,8 +79,6 @@ static void import_unit(struct import *import, struct tuned *tuned, const struct
 		return;
 	if (import->for_host && !arch && uname)
 		condition = "the architecture is not known";
-	VEC_FOREACH(option, unit->options)
-		tuned->has_net |= tuned_option_is_for_interfaces(type_of(tuned, unit), option->key);
 	if (condition) {
 		VEC_FOREACH(option, unit->options)
 			if (!tuned_option_is_control(option->key))
@@ -139,10 +134,7 @@ static bool has_assignment(const struct tuned *tuned)
 
 static int evaluate(struct import *import, bool virtual, const char *arch, struct entries *ret, struct error *error)
 {
-	struct tuned tuned = { .host = import->host,
-			       .virtual = virtual,
-			       .writes_boot = import->job->writes_boot,
-			       .writes_net = import->job->writes_net };
+	struct tuned tuned = { .host = import->host, .virtual = virtual };
 	struct merge *draft = builder_new(settings_keys());
 
 	if (limits_conf_is(import->file))
@@ -160,16 +152,12 @@ static int evaluate(struct import *import, bool virtual, const char *arch, struc
 	*ret = conflicts_resolve(&tuned, draft);
 
 	VEC_EACH(entry, *ret)
-		entry->remark =
-			str_also(streq(entry->setting, "cmdline")      ? "checked, not written" :
-				 strstr(str_or(entry->name, ""), "${") ? "whole cores, where TuneD counts threads" :
-									 NULL,
-				 place_of(entry->origin));
+		entry->remark = str_also(
+			strstr(str_or(entry->name, ""), "${") ? "whole cores, where TuneD counts threads" : NULL,
+			place_of(entry->origin));
 	VEC_FOREACH(loss, tuned.losses)
 		note_loss(import, loss);
 	import->summary = tuned.summary;
-	import->job->has_boot |= tuned.has_boot;
-	import->job->has_net |= tuned.has_net;
 	import->asked_virtual |= tuned.asked_virtual;
 	return 0;
 }
@@ -234,10 +222,9 @@ static void write_overrides(struct buf *out, const struct variant *variants, siz
 	}
 }
 
-int import_file(struct host *host, const struct profile_file *file, struct import_job *job, struct buf *out,
-		struct error *error)
+int import_file(struct host *host, const struct profile_file *file, struct buf *out, struct error *error)
 {
-	struct import import = { host, file, job };
+	struct import import = { host, file };
 	VEC(struct variant) variants = { 0 };
 	struct entries plain[2] = { 0 }, body;
 
@@ -275,7 +262,7 @@ int import_file(struct host *host, const struct profile_file *file, struct impor
 	return (int)import.losses.n;
 }
 
-int import_profile(struct host *host, const char *path, struct import_job *job, struct buf *out, struct error *error)
+int import_profile(struct host *host, const char *path, struct buf *out, struct error *error)
 {
 	const struct profile_file *file = NULL;
 	struct stat info;
@@ -284,13 +271,13 @@ int import_profile(struct host *host, const char *path, struct import_job *job, 
 		path = str_fmt("%s%stuned.conf", path, str_ends_with(path, "/") ? "" : "/");
 	if (profile_file_read(host, FILE_OF_CALLER, path, (struct origin){ 0 }, &file, error) < 0)
 		return -1;
-	return import_file(host, file, job, out, error);
+	return import_file(host, file, out, error);
 }
 
 int import_for_host(struct host *host, const struct profile_file *file, struct entries *ret, struct strv *ret_lost,
 		    struct error *error)
 {
-	struct import import = { host, file, NEW(struct import_job), .for_host = true };
+	struct import import = { host, file, .for_host = true };
 	int r = evaluate(&import, false, facts_get(host, "arch"), ret, error);
 
 	/* Asked only where it matters, since it takes /proc/cpuinfo. */

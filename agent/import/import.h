@@ -3,20 +3,13 @@
 #include "profile/files.h"
 #include "profile/merge.h"
 
-struct import_job {
-	bool writes_boot;         /* boot arguments and module parameters go to the boot section */
-	bool has_boot;            /* set if the file has any */
-	bool writes_net, has_net; /* likewise, for what [net] sets on interfaces */
-};
-
 /*
  * Prints a TuneD profile (its file or its folder), a sysctl.conf or a limits.conf as a profile. Returns how many lines
  * could not be carried over, or -1.
  */
-int import_profile(struct host *host, const char *path, struct import_job *job, struct buf *out, struct error *error);
+int import_profile(struct host *host, const char *path, struct buf *out, struct error *error);
 /* The same, for a file that has been read. */
-int import_file(struct host *host, const struct profile_file *file, struct import_job *job, struct buf *out,
-		struct error *error);
+int import_file(struct host *host, const struct profile_file *file, struct buf *out, struct error *error);
 /* What such a file sets on this host, and the lines that may set more. */
 int import_for_host(struct host *host, const struct profile_file *file, struct entries *ret, struct strv *ret_lost,
 		    struct error *error);

@@ -1,6 +1,6 @@
 /*
- * TuneD's boot arguments: to be checked or, with --boot, written. As in TuneD, a section's cmdline options add words to
- * one line and remove words from it. What the kernel heeds of the finished line then becomes the profile's phrases.
+ * As in TuneD, a section's cmdline options add words to one line and remove words from it. What the kernel heeds of the
+ * finished line then becomes the profile's phrases.
  */
 #include "import/tuned_cmdline.h"
 #include "host/boot/cmdline.h"
@@ -68,17 +68,11 @@ static struct strv words_of(const char *text)
 	return words;
 }
 
-/* The text as a profile spells it, or NULL if only TuneD can work it out. */
-static const char *spelled(const struct tuned *tuned, const char *text)
-{
-	return tuned->writes_boot || !strstr(text, "${") ? with_core_rules(text) : NULL;
-}
-
 /* From the line, and from what earlier sections have given. Returns whether it was there. */
 static bool remove_word(const struct transfer *transfer, const char *text)
 {
 	struct boot_words *line = &transfer->tuned->boot_line, kept = { 0 };
-	const char *in_profile = spelled(transfer->tuned, text);
+	const char *in_profile = with_core_rules(text);
 	bool found;
 
 	VEC_FOREACH(word, *line)
@@ -87,7 +81,7 @@ static bool remove_word(const struct transfer *transfer, const char *text)
 	found = kept.n < line->n;
 	*line = kept;
 	VEC_EACH(entry, transfer->draft->entries) {
-		if (in_profile && entry->key && str_in(entry->setting, WORDS("cmdline", BOOT_ARGUMENTS)) &&
+		if (in_profile && entry->key && streq(entry->setting, BOOT_ARGUMENTS) &&
 		    strv_contains(words_of(entry->name), in_profile)) {
 			if (!streq(entry->name, in_profile))
 				tuned_lose(transfer->tuned, entry->origin,
@@ -101,13 +95,9 @@ static bool remove_word(const struct transfer *transfer, const char *text)
 
 static const char *forbid(const struct transfer *transfer, const char *text)
 {
-	const char *known = spelled(transfer->tuned, text);
+	const char *known = with_core_rules(text);
 
-	if (!known)
-		return ON_THE_HOST;
-	if (!transfer->tuned->writes_boot)
-		return "a profile cannot ask for a boot argument to be absent";
-	return transfer_put(transfer, WORDS("boot", "without"), yaml_string(known));
+	return known ? transfer_put(transfer, WORDS("boot", "without"), yaml_string(known)) : ON_THE_HOST;
 }
 
 const char *transfer_cmdline(const struct transfer *transfer)
@@ -115,7 +105,6 @@ const char *transfer_cmdline(const struct transfer *transfer)
 	bool removes = transfer->value[0] == '-';
 	struct strv words = words_of(transfer->value + (removes || transfer->value[0] == '+')), lost = { 0 };
 
-	transfer->tuned->has_boot = true;
 	VEC_EACH(word, words) {
 		const char *cause = NULL;
 
@@ -155,7 +144,7 @@ static struct boot_words heeded_words(struct tuned *tuned, struct boot_words lin
 	for (size_t i = 0; i < line.n; i++) {
 		const struct boot_word *word = &line.at[i];
 		struct strv as_read =
-			cmdline_split(str_replace_char(str_or(spelled(tuned, word->text), word->text), ' ', '_'));
+			cmdline_split(str_replace_char(str_or(with_core_rules(word->text), word->text), ' ', '_'));
 
 		VEC_PUSH(arguments, as_read.n ? as_read.at[0] : word->text);
 	}
@@ -229,15 +218,14 @@ static const char *why_unknown(struct boot_words phrases, const struct boot_word
 void transfer_boot_line(struct tuned *tuned, struct merge *draft)
 {
 	struct boot_words phrases = phrases_of(heeded_words(tuned, tuned->boot_line));
-	const char *const *path = tuned->writes_boot ? WORDS("boot", "arguments") : WORDS("cmdline");
 	struct entries entries = { 0 };
 
 	tuned->boot_line = (struct boot_words){ 0 };
 	VEC_FOREACH(phrase, phrases) {
 		struct transfer transfer = { .draft = draft, .origin = phrase->origin, .tuned = tuned };
-		const char *known = spelled(tuned, phrase->text);
-		const char *cause =
-			known ? transfer_put(&transfer, path, yaml_string(known)) : why_unknown(phrases, phrase);
+		const char *known = with_core_rules(phrase->text);
+		const char *cause = known ? transfer_put(&transfer, WORDS("boot", "arguments"), yaml_string(known)) :
+					    why_unknown(phrases, phrase);
 
 		if (cause)
 			tuned_lose(tuned, phrase->origin, cause);

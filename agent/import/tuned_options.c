@@ -203,13 +203,7 @@ static const char *to_module(const struct transfer *transfer)
 
 	if (parameters)
 		cause = transfer_put(transfer, WORDS("modules", transfer->key), "{value: loaded, required: false}");
-	if (cause || (parameters && !*str_trim(parameters)))
-		return cause;
-	transfer->tuned->has_boot = true;
-	if (transfer->tuned->writes_boot)
-		return put_parameters(transfer, str_or(parameters, transfer->value));
-	return parameters ? "the module is loaded, but its parameters belong in /etc/modprobe.d" :
-			    "module parameters belong in /etc/modprobe.d";
+	return cause ? cause : put_parameters(transfer, str_or(parameters, transfer->value));
 }
 
 /* Without a list, TuneD takes every interface that is not virtual. */
@@ -275,7 +269,7 @@ static const struct rule {
 	{ "sysfs", "*", to_sysfs, NULL },
 	{ "modules", "*", to_module, NULL },
 	{ "bootloader", "cmdline*", transfer_cmdline, NULL },
-	{ "bootloader", "*", refused, "hosttune does not change the boot loader or the initrd" },
+	{ "bootloader", "*", refused, "of the boot loader's settings, hosttune writes only the kernel's arguments" },
 	{ "*", "script*", refused, "scripts are not run; declare what this one sets" },
 	{ "disk", "readahead", to_read_ahead, "read_ahead_kb" },
 	{ "disk", "elevator", to_disks, "scheduler" },
@@ -287,13 +281,6 @@ static const struct rule *find_rule(const char *type, const char *key)
 		if (fnmatch(rule->type, type, 0) == 0 && fnmatch(rule->key, key, 0) == 0)
 			return rule;
 	return NULL;
-}
-
-bool tuned_option_is_for_interfaces(const char *type, const char *key)
-{
-	const struct rule *rule = find_rule(type, key);
-
-	return rule && rule->transfer == to_interfaces;
 }
 
 static const char *import_option(struct tuned *tuned, const struct tuned_unit *unit, const char *type,
@@ -314,7 +301,7 @@ static const char *import_option(struct tuned *tuned, const struct tuned_unit *u
 		return to_exclusion(&transfer);
 	if (!option->value)
 		return "it is not an assignment";
-	if ((!rule && !typed) || (tuned_option_is_for_interfaces(type, option->key) && !tuned->writes_net))
+	if (!rule && !typed)
 		return str_fmt("hosttune has no counterpart to this option of [%s]", type);
 	if ((strstr(transfer.value, "${") || strstr(transfer.key, "${")) && !takes_references)
 		return ON_THE_HOST;

@@ -8,5 +8,3 @@
 void tuned_import_options(struct tuned *tuned, const struct tuned_unit *unit, const char *type, struct merge *draft);
 /* Whether the option steers TuneD, rather than setting something. */
 bool tuned_option_is_control(const char *key);
-/* Whether it is one of those that only --net carries over. */
-bool tuned_option_is_for_interfaces(const char *type, const char *key);

@@ -43,7 +43,7 @@ static const char *resolve(struct tuned *tuned, const char *name)
 	const char *choices = str_after(name, "f:virt_check:");
 
 	/* The arguments of a function that has a counterpart in the boot section. */
-	if (tuned->writes_boot && !choices && str_after(name, "f:") && strlen(name) < MAX_CALL)
+	if (!choices && str_after(name, "f:") && strlen(name) < MAX_CALL)
 		return str_fmt("${%s}", tuned_expand(tuned, name));
 	if (!choices || !strchr(choices, ':') || strchr(choices, '$'))
 		return map_get(&tuned->variables, name);

@@ -34,9 +34,6 @@ struct tuned {
 	bool virtual;       /* how to answer ${f:virt_check:...} */
 	bool asked_virtual; /* whether it came up */
 
-	bool writes_boot;         /* boot arguments and module parameters go to the boot section */
-	bool has_boot;            /* whether any came up */
-	bool writes_net, has_net; /* likewise, for what [net] sets on interfaces */
 	const char *summary;
 	VEC(struct tuned_unit *) units;
 	struct map by_name, variables, loaded;

@@ -136,7 +136,8 @@ _pause_ refreshes; the next apply resumes them, for the settings that it applies
 
 *import* _FILE_
 	Print a TuneD profile, with its includes, a sysctl.conf or a limits.conf as a profile. Each line that cannot be
-	carried over becomes a "# NOT IMPORTED" comment with the reason, and the exit status is then 1.
+	carried over becomes a "# NOT IMPORTED" comment with the reason, and the exit status is then 1. Boot arguments
+	and module parameters go to the *boot* section, and what \[net] sets to *devices*.
 
 # OPTIONS
 
@@ -246,12 +247,6 @@ Options go before or after the verb.
 *--new-kernel* _VERSION_
 	For apply, from kernel-install's plug-in: only give that kernel's BLS entry what has been applied of
 	the *boot* section.
-
-*--boot*
-	For import: put boot arguments and module parameters into the *boot* section, which writes them.
-
-*--net*
-	For import: carry over what TuneD's \[net] sets on interfaces.
 
 *-v*, *--verbose*
 	One line for each item, instead of folding like items. For trial, show what the command prints.

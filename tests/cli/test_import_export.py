@@ -8,8 +8,8 @@ from harness import GPU0, fault, run, tune
 from hosttree import CPU, gpu_server
 
 
-def imported(path, code, *options):
-    result = run("import", path, *options)
+def imported(path, code):
+    result = run("import", path)
     assert result.code == code and ("# NOT IMPORTED" in result.out) == bool(code), result
     assert run("validate", "-", stdin=result.out).code == 0
     return yaml.safe_load(result.out), result.out
@@ -27,7 +27,7 @@ def optional(value, form="value"):
 
 
 def test_a_chain_with_fallbacks_floors_and_boot_arguments(tmp_path):
-    profile, text = imported(tuned(tmp_path, base="""
+    profile, _ = imported(tuned(tmp_path, base="""
 [variables]
 pages = 8
 [cpu]
@@ -62,9 +62,8 @@ transparent_hugepages=never
         "sysctl": {"vm.dirty_ratio": optional(40), "vm.swappiness": optional(10), "net.core.somaxconn": optional(2048,
                                                                                                                  "min"),
                    "net.ipv4.tcp_rmem": optional("4096 87380 16777216")},
-        "cmdline": ["quiet", "iommu=pt", "hugepagesz=1G hugepages=8"],
+        "boot": {"arguments": ["quiet", "iommu=pt", "hugepagesz=1G hugepages=8"]},
         "overrides": [{"when": {"arch": "aarch64"}, "memory": {"thp": "never"}}]}
-    assert text.count("checked, not written") == 3
 
 
 def test_each_lost_line_is_given_with_its_reason_and_nothing_is_run(tmp_path):
@@ -182,7 +181,7 @@ def test_a_file_with_nothing_but_a_word_of_tuneds_own():
     assert result.code == 2 and "neither a TuneD profile" in result.err
 
 
-def test_boot_takes_arguments_parameters_and_lists_of_cores(tmp_path):
+def test_arguments_parameters_and_lists_of_cores(tmp_path):
     site = tuned(tmp_path, site="""[variables]
 cores=${f:calc_isolated_cores:2}
 [bootloader]
@@ -191,12 +190,10 @@ cmdline_b=-splash nomodeset
 [modules]
 a=+r x=1,2 fast
 """)
-    profile, _ = imported(site, 0, "--boot")
+    profile, _ = imported(site, 0)
     assert profile["boot"] == {
         "arguments": ["isolcpus=domain,${first 2 per package}", "nohz_full=${all but first 2 per package}"],
         "without": ["nomodeset"], "module_options": {"a": {"x": "1,2", "fast": 1}}}
-    plain = run("import", site)
-    assert "boot" not in yaml.safe_load(plain.out) and "--boot" in plain.err
 
 
 @pytest.mark.parametrize("options, arguments, lost", [
@@ -225,7 +222,7 @@ a=+r x=1,2 fast
 ])
 def test_boot_arguments_come_out_as_the_kernel_takes_tuneds_line(tmp_path, options, arguments, lost):
     lines = "".join(f"cmdline_{number}={value}\n" for number, value in enumerate(options))
-    profile, text = imported(tuned(tmp_path, site=f"[bootloader]\n{lines}"), int(bool(lost)), "--boot")
+    profile, text = imported(tuned(tmp_path, site=f"[bootloader]\n{lines}"), int(bool(lost)))
     assert profile["boot"] == {"arguments": arguments}
     assert not lost or re.search(f"NOT IMPORTED: .*{lost}", text)
 
@@ -237,7 +234,7 @@ def test_boot_arguments_come_out_as_the_kernel_takes_tuneds_line(tmp_path, optio
 ])
 def test_an_override_keeps_the_order_of_boot_arguments(tmp_path, first, second, on_metal):
     site = tuned(tmp_path, site=f"[bootloader]\ncmdline_a=${{f:virt_check:{first}}}\ncmdline_b={second}\n")
-    shown = run("show", "-", "--fact", "virtual=false", stdin=imported(site, 0, "--boot")[1])
+    shown = run("show", "-", "--fact", "virtual=false", stdin=imported(site, 0)[1])
     assert yaml.safe_load(shown.out)["boot"] == {"arguments": [on_metal]}
 
 
@@ -245,7 +242,7 @@ def test_an_override_keeps_the_order_of_boot_arguments(tmp_path, first, second, 
                                     "crashkernel=1G"])
 def test_a_repeated_boot_argument_loses_nothing(tmp_path, phrase):
     site = tuned(tmp_path, site=f"[bootloader]\ncmdline_a={phrase}\ncmdline_b={phrase}\n")
-    assert imported(site, 0)[0]["cmdline"] == [phrase]
+    assert imported(site, 0)[0]["boot"]["arguments"] == [phrase]
 
 
 def test_a_line_with_only_a_reference_is_lost_whole(tmp_path):
@@ -256,29 +253,28 @@ def test_a_line_with_only_a_reference_is_lost_whole(tmp_path):
 def test_a_later_section_removes_a_rule_for_cores(tmp_path):
     word = "isolcpus=${f:calc_isolated_cores:2}"
     site = tuned(tmp_path, site=f"[bootloader]\ncmdline=a {word}\n[more]\ntype=bootloader\ncmdline=-{word}\n")
-    assert imported(site, 0, "--boot")[0]["boot"] == {"arguments": ["a"]}
+    assert imported(site, 0)[0]["boot"] == {"arguments": ["a"]}
 
 
 def test_a_later_section_that_clashes_only_by_its_place_is_lost(tmp_path):
     site = tuned(tmp_path, site="[bootloader]\ncmdline=hugepagesz=1G\n"
                                 "[more]\ntype=bootloader\ncmdline=hugepagesz=1G hugepages=2\n")
-    assert imported(site, 1, "--boot")[0]["boot"] == {"arguments": ["hugepagesz=1G"]}
+    assert imported(site, 1)[0]["boot"] == {"arguments": ["hugepagesz=1G"]}
 
 
 def test_of_two_rules_for_isolated_cores_the_first_counts(tmp_path):
     site = tuned(tmp_path, site="[bootloader]\ncmdline_a=isolcpus=${f:calc_isolated_cores:2}\n"
                                 "cmdline_b=isolcpus=${f:calc_isolated_cores:1}\n")
-    assert imported(site, 1, "--boot")[0]["boot"] == {"arguments": ["isolcpus=${all but first 2 per package}"]}
+    assert imported(site, 1)[0]["boot"] == {"arguments": ["isolcpus=${all but first 2 per package}"]}
 
 
-@pytest.mark.parametrize("options", [[], ["--boot"]])
 @pytest.mark.parametrize("text, word", [
     ("[vm]\ntransparent_hugepages=never\n[x]\ntype=sysfs\nuname_regex=x86_64\n"
      "/sys/kernel/mm/transparent_hugepage/enabled=always\n", "never"),
     ("[bootloader]\ncmdline=quiet splash\n[x]\ntype=bootloader\nuname_regex=x86_64\ncmdline=-splash\n", "splash"),
 ])
-def test_an_architecture_does_not_inherit_what_its_section_takes_away(tmp_path, text, word, options):
-    profile, printed = imported(tuned(tmp_path, site=text), 1, *options)
+def test_an_architecture_does_not_inherit_what_its_section_takes_away(tmp_path, text, word):
+    profile, printed = imported(tuned(tmp_path, site=text), 1)
     assert word not in yaml.safe_dump(profile)
     assert re.search(r"NOT IMPORTED: site/tuned.conf:2: .*must not hold on x86_64", printed)
 
@@ -286,7 +282,7 @@ def test_an_architecture_does_not_inherit_what_its_section_takes_away(tmp_path, 
 def test_an_architecture_can_replace_a_boot_argument(tmp_path):
     site = tuned(tmp_path, site="[bootloader]\ncmdline=isolcpus=1\n"
                                 "[x]\ntype=bootloader\nuname_regex=x86_64\ncmdline=isolcpus=2\n")
-    profile, _ = imported(site, 0, "--boot")
+    profile, _ = imported(site, 0)
     assert profile["boot"] == {"arguments": ["isolcpus=1"]}
     assert profile["overrides"] == [{"when": {"arch": "x86_64"}, "boot": {"arguments": ["isolcpus=2"]}}]
 
@@ -296,7 +292,7 @@ def test_nvidias_profiles_lose_only_a_script():
     paths = sorted(DATA.glob("tuned/nvidia/*"))
     assert len(paths) == 6
     for path in paths:
-        profile, text = imported(path, int("gb200" in path.name), "--boot")
+        profile, text = imported(path, int("gb200" in path.name))
         assert re.findall(r"NOT IMPORTED: \S+ (\w+)", text) == ["script"] * ("gb200" in path.name)
         assert "init_on_alloc=0" in profile["boot"]["arguments"]
         assert profile["boot"]["module_options"] == {"ib_umad": {"opt1": "noop"}}

@@ -253,9 +253,7 @@ def test_import(tmp_path):
     (tmp_path / "tuned.conf").write_text("[net]\ndevices=ens*, eth0\nmtu=9000\nfeatures=gro on, tso: off\n"
                                          "ring=rx 4096\nchannels=combined 8\ncoalesce=adaptive-rx off rx-usecs 8\n"
                                          "pause=rx on tx\n")
-    plain = run("import", tmp_path)
-    assert "devices" not in yaml.safe_load(plain.out) and "--net" in plain.err
-    result = run("import", "--net", tmp_path)
+    result = run("import", tmp_path)
     devices = yaml.safe_load(result.out.replace(", required: false}", "").replace("{value: ", ""))["devices"]
     assert devices["netdev=ens*"] == devices["netdev=eth0"] == {
         "mtu": 9000, "offloads": {"gro": True, "tso": False}, "rings": {"rx": 4096}, "channels": {"combined": 8},

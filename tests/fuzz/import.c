@@ -9,6 +9,6 @@ void fuzz(const char *text, size_t size)
 	struct buf out = { 0 };
 	struct error error;
 
-	if (file && import_file(fuzz_nowhere(), file, &(struct import_job){ size % 2 }, &out, &error) >= 0)
+	if (file && import_file(fuzz_nowhere(), file, &out, &error) >= 0)
 		REQUIRE(fuzz_profile_is_valid(buf_text(&out)));
 }

@@ -7,7 +7,7 @@
 
 if ((GUEST_BOOT == 1)); then
 	install_stage
-	exits 0 hosttune import --boot nvidia/nvidia-h100-inference --output /root/h100.yaml
+	exits 0 hosttune import nvidia/nvidia-h100-inference --output /root/h100.yaml
 	exits 1 hosttune apply --only boot /root/h100.yaml && said 'huge pages would take 16384 of'
 	sed -i 's/hugepages=8192/hugepages=64/; s/first 2 per/first 1 per/' /root/h100.yaml
 	exits 0 hosttune enable /root/h100.yaml
