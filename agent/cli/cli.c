@@ -7,6 +7,7 @@
 #include "cli/cli.h"
 #include "host/namespaces.h"
 #include "report/report.h"
+#include "state/host_store.h"
 #include "util/io.h"
 #include "util/json.h"
 
@@ -187,7 +188,7 @@ static int open_host(struct cli *cli, const struct verb *verb, struct error *err
 {
 	const struct options *options = &cli->options;
 
-	if (host_open(&cli->host, options->mode, options->root, error) < 0 ||
+	if (host_open(&cli->host, options->mode, options->root, &state_store, error) < 0 ||
 	    (!verb->reads_no_state && host_check_tree(&cli->host, error) < 0))
 		return -1;
 	cli->host.timeout_ms = options->timeout_ms;

@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 #include "enforce/standing.h"
 #include "report/report.h"
+#include "state/host_store.h"
 #include "util/clock.h"
 #include "util/json.h"
 
@@ -11,7 +12,7 @@ const char *cli_argument(const struct cli *cli)
 
 int cli_open_nowhere(const struct cli *cli, struct host *host, struct error *error)
 {
-	host_open(host, HOST_NONE, NULL, error);
+	host_open(host, HOST_NONE, NULL, &state_store, error);
 	VEC_EACH(fact, cli->options.facts)
 		if (facts_supply(host, fact, error) < 0)
 			return -1;

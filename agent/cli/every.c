@@ -11,6 +11,7 @@
 
 #include "cli/cli.h"
 #include "host/namespaces.h"
+#include "state/host_store.h"
 #include "state/lock.h"
 #include "util/clock.h"
 
@@ -56,7 +57,7 @@ static int open_lock(const struct options *options)
 	if (!streq(options->verb, "apply"))
 		return -1;
 	fd = host_open(&host, is_contained ? HOST_TREE : options->mode,
-		       is_contained ? HOST_ROOT_FROM_CONTAINER : options->root, &ignored) < 0 ||
+		       is_contained ? HOST_ROOT_FROM_CONTAINER : options->root, &state_store, &ignored) < 0 ||
 			     host_check_tree(&host, &ignored) < 0 ?
 		     -1 :
 		     lock_open_for_rounds(&host);

@@ -1,5 +1,6 @@
-/* Some resources can never be written, and show that only by refusing a write. The journal remembers which. */
+/* Some resources can never be written, and show that only by refusing a write. */
 #include "engine/run.h"
+#include "state/learnt.h"
 
 /* With its id too, since after a driver reload the same name may be another kind of vector. */
 static const char *immovable_key(struct run *run, const struct resource *resource)
@@ -9,20 +10,14 @@ static const char *immovable_key(struct run *run, const struct resource *resourc
 
 bool immovable_is_known(struct run *run, const struct slot *slot)
 {
-	struct error error;
-	bool known;
+	bool known = slot->resource.kind->immovable_message &&
+		     learnt_recall(run->host, LEARNT_IMMOVABLE, immovable_key(run, &slot->resource));
 
-	if (!slot->resource.kind->immovable_message)
-		return false;
-	if (!run->journal_loaded && journal_load(run->host, &run->journal, &error) < 0)
-		outcome_warn(run->outcome, "%s", error.message);
-	run->journal_loaded = true;
-	known = run->journal.immovable.n && strv_contains(run->journal.immovable, immovable_key(run, &slot->resource));
 	return !host_take_fault(run->host) && known;
 }
 
 void immovable_remember(struct run *run, struct slot *slot)
 {
 	slot->immovable = true;
-	strv_add_once(&run->journal.immovable, immovable_key(run, &slot->resource));
+	learnt_learn(run->host, LEARNT_IMMOVABLE, immovable_key(run, &slot->resource), "");
 }

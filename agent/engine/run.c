@@ -85,16 +85,13 @@ static void forget_what_is_gone(struct run *run)
 
 int run_begin(struct run *run, struct error *error)
 {
-	if (!host_has(run->host, HAS_BOOTED)) {
-		run->journal_loaded = true;
+	if (!host_has(run->host, HAS_BOOTED))
 		return 0;
-	}
 	if (run_writes(run)) {
 		if (lock_take(run->host, error) < 0)
 			return -1;
 		interrupt_catch();
 	}
-	run->journal_loaded = true;
 	if (journal_load(run->host, &run->journal, error) < 0)
 		return -1;
 	if (run_writes(run) && was_cut_short(&run->journal))

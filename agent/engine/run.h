@@ -20,7 +20,6 @@ struct run {
 	enum phase first_change; /* in a plan: the earliest phase that would write */
 
 	struct journal journal;
-	bool journal_loaded;
 	struct journal_run *writes; /* this run's part of the journal */
 	struct map records;         /* the same, by key */
 

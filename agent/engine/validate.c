@@ -3,6 +3,7 @@
 
 #include "engine/run.h"
 #include "settings/setting.h"
+#include "state/host_store.h"
 
 static int check_marks(const struct profile *profile, struct error *error)
 {
@@ -44,7 +45,7 @@ int engine_validate(const struct profile *profile, struct error *error)
 	struct layout phases[N_PHASES];
 	struct host nowhere;
 
-	host_open(&nowhere, HOST_NONE, NULL, error);
+	host_open(&nowhere, HOST_NONE, NULL, &state_store, error);
 	return validate_on_host(&nowhere, profile, (struct selection){ 0 }, phases, error);
 }
 

@@ -95,11 +95,13 @@ static unsigned capabilities_of(enum host_mode mode)
 	}
 }
 
-int host_open(struct host *host, enum host_mode mode, const char *root, struct error *error)
+int host_open(struct host *host, enum host_mode mode, const char *root, const struct host_store *store,
+	      struct error *error)
 {
 	*host = (struct host){ .capabilities = capabilities_of(mode),
 			       .root = "",
 			       .root_fd = -1,
+			       .store = store,
 			       .lock_fd = -1,
 			       .net_fd = -1,
 			       .timeout_ms = 30000 };

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "host/store.h"
 #include "util/error.h"
 #include "util/map.h"
 #include "util/str.h"
@@ -45,6 +46,7 @@ struct host {
 	unsigned capabilities;
 	const char *root; /* as the user gave it; "" when live */
 	int root_fd;
+	const struct host_store *store;
 
 	bool no_openat2; /* learnt on first use */
 	int lock_fd;     /* from lock_take() until host_close(); otherwise -1 */
@@ -65,6 +67,7 @@ struct host {
 		struct map nvml_answers, nic_answers;
 		struct irqbalance *irqbalance;
 		struct strv *wants_dirs;
+		struct map *learnt[N_LEARNT_SUBJECTS];
 	} cache;
 
 	struct map facts;
@@ -78,7 +81,8 @@ struct host {
 	bool irqbalance_hangs;
 };
 
-int host_open(struct host *host, enum host_mode mode, const char *root, struct error *error);
+int host_open(struct host *host, enum host_mode mode, const char *root, const struct host_store *store,
+	      struct error *error);
 static inline bool host_has(const struct host *host, enum host_capability capability)
 {
 	return host->capabilities & capability;

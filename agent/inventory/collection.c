@@ -4,6 +4,7 @@
 
 #include "host/fs/fs.h"
 #include "inventory/collection.h"
+#include "state/host_store.h"
 #include "util/io.h"
 #include "util/utf8.h"
 
@@ -24,7 +25,7 @@ json_t *collection_from_files(const char *path, struct error *error)
 	json_t *inventory = NULL;
 	struct host host;
 
-	if (host_open(&host, HOST_TREE, path, error) == 0 && host_check_tree(&host, error) == 0) {
+	if (host_open(&host, HOST_TREE, path, &state_store, error) == 0 && host_check_tree(&host, error) == 0) {
 		host_renounce(&host, HAS_REAL_KERNEL);
 		inventory = inventory_take(&host);
 		/* Every kernel has one. */

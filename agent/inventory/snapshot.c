@@ -18,6 +18,7 @@
 #include "resources/file/file.h"
 #include "resources/roce_tos.h"
 #include "settings/setting.h"
+#include "state/host_store.h"
 #include "state/lock.h"
 #include "util/json.h"
 
@@ -70,7 +71,8 @@ static const struct group {
 	{ "/run/systemd/units", WORDS("invocation:tuned.service*/", "invocation:power-profiles-daemon.service*/") },
 	{ UNITS_ETC_DIR, WORDS("*.wants/*.service"), redact_configuration },
 	{ PROFILE_ETC_DIR, WORDS("*.yaml", "*/*.yaml", "*/*/*.yaml"), redact_private },
-	{ STATE_DIR, WORDS("nics.json") },
+	{ STATE_DIR, WORDS("learnt/roundings.json", "learnt/link-losses.json", "learnt/immovable.json",
+			   "learnt/in-vain.json", "nics.json") },
 	{ STATE_DIR, WORDS("journal.json", "holding.json", "generations/*.json"), redact_private },
 };
 
@@ -342,7 +344,7 @@ int snapshot_take(struct host *host, const char *dir, struct snapshot *ret, stru
 	if (mkdir(dir, 0755) < 0 && errno != EEXIST)
 		return error_set(error, errno == ENOENT ? EXIT_USAGE : EXIT_TROUBLE, "cannot make %s: %s", dir,
 				 errno_text(errno));
-	if (host_open(to, HOST_TREE, dir, error) < 0)
+	if (host_open(to, HOST_TREE, dir, &state_store, error) < 0)
 		return -1;
 	is_empty = fs_list(to, "/").n == 0 && !to->fault;
 	if (is_empty)

@@ -5,6 +5,7 @@
 #include "inventory/redact.h"
 #include "inventory/snapshot.h"
 #include "resources/boot/ledger.h"
+#include "state/ledger_file.h"
 
 static void put(struct mirror *mirror, const char *path, const char *text)
 {

@@ -1,9 +1,9 @@
 #include <limits.h>
 
 #include "host/fs/fs.h"
-#include "host/fs/store.h"
 #include "state/generation.h"
 #include "state/lock.h"
+#include "state/store.h"
 #include "util/clock.h"
 #include "util/json.h"
 #include "util/number.h"

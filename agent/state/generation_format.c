@@ -1,6 +1,6 @@
 /* A generation's files as JSON: each with its name and its text, and inside it those that it includes. */
-#include "host/fs/store.h"
 #include "state/generation.h"
+#include "state/store.h"
 #include "util/json.h"
 
 #define MAX_DEPTH 34

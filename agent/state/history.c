@@ -4,8 +4,8 @@
  */
 #include "state/history.h"
 #include "host/fs/fs.h"
-#include "host/fs/store.h"
 #include "state/lock.h"
+#include "state/store.h"
 #include "util/io.h"
 
 #define MAX_FILE_SIZE ((size_t)1024 * 1024)

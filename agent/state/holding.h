@@ -1,9 +1,9 @@
 /* Which generation is in force, and how much of it refreshes hold the host to. */
 #pragma once
 
-#include "host/fs/store.h"
 #include "profile/profile.h"
 #include "state/lock.h"
+#include "state/store.h"
 
 #define HOLDING_PATH STATE_DIR "/holding.json"
 #define IN_FORCE_PATH LASTING_DIR "/in-force.json"

@@ -172,7 +172,7 @@ void journal_drop_empty_runs(struct journal *journal)
  */
 static struct journal compacted(const struct journal *journal)
 {
-	struct journal compact = { .boot_id = journal->boot_id, .immovable = journal->immovable };
+	struct journal compact = { .boot_id = journal->boot_id };
 	size_t records = 0, changes = 0, old;
 
 	VEC_EACH(run, journal->runs) {
@@ -214,14 +214,14 @@ static bool holds_secrets(const struct journal *journal)
 int journal_save(struct host *host, struct journal *journal, struct error *error)
 {
 	struct journal compact = compacted(journal);
-	const char *text = compact.runs.n || compact.immovable.n ? journal_format(&compact) : NULL;
+	const char *text = compact.runs.n ? journal_format(&compact) : NULL;
 	int r;
 
 	if (!text)
 		r = fs_remove(host, JOURNAL_PATH);
 	else if (strlen(text) > MAX_SIZE)
 		r = -EFBIG;
-	else /* Readable by all, so that verify needs no root to learn what is immovable. */
+	else /* Readable by all, so that plan and revert --dry-run need no root. */
 		r = fs_replace(host, JOURNAL_PATH, text, holds_secrets(&compact) ? 0600 : 0644);
 	if (r < 0)
 		return error_set(error, EXIT_TROUBLE, "cannot write the journal %s: %s", host_path(host, JOURNAL_PATH),

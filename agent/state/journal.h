@@ -49,7 +49,6 @@ struct journal_run {
 struct journal {
 	const char *boot_id;
 	VEC(struct journal_run *) runs;
-	struct strv immovable;
 };
 
 /* Another boot's journal loads as an empty one. A damaged one is an error, and stays where it is. */

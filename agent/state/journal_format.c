@@ -72,7 +72,7 @@ const char *journal_parse(const char *text, size_t size, struct journal *ret)
 {
 	json_error_t syntax;
 	CLEANUP_JSON json_t *root = json_loadb(text, size, JSON_REJECT_DUPLICATES, &syntax);
-	json_t *runs = json_object_get(root, "runs"), *immovable = json_object_get(root, "immovable");
+	json_t *runs = json_object_get(root, "runs");
 	json_int_t version = json_integer_value(json_object_get(root, "version"));
 
 	if (!root)
@@ -80,7 +80,7 @@ const char *journal_parse(const char *text, size_t size, struct journal *ret)
 	parse_state(root, "boot_id", &ret->boot_id);
 	if (version > JOURNAL_VERSION)
 		return str_fmt("has version %lld, from a newer hosttune; use that one", version);
-	if (version < 1 || !ret->boot_id || !json_is_array(runs) || !json_is_array(immovable))
+	if (version < 1 || !ret->boot_id || !json_is_array(runs))
 		return "is damaged, or not hosttune's";
 
 	for (size_t i = 0; i < json_array_size(runs); i++) {
@@ -89,11 +89,6 @@ const char *journal_parse(const char *text, size_t size, struct journal *ret)
 		if (!run)
 			return str_fmt("is damaged in run %zu", i + 1);
 		VEC_PUSH(ret->runs, run);
-	}
-	for (size_t i = 0; i < json_array_size(immovable); i++) {
-		if (!json_is_string(json_array_get(immovable, i)))
-			return "is damaged in its list of immovable vectors";
-		VEC_PUSH(ret->immovable, str_copy(json_string_value(json_array_get(immovable, i))));
 	}
 	return NULL;
 }
@@ -132,7 +127,7 @@ const char *journal_format(const struct journal *journal)
 
 	json_put_number(root, "version", JOURNAL_VERSION);
 	json_put_text(root, "boot_id", journal->boot_id);
-	json_put_list(root, "immovable", journal->immovable);
+	json_put_array(root, "immovable"); /* always empty, but version 1 of the format requires it */
 	runs = json_put_array(root, "runs");
 	VEC_EACH(run, journal->runs) {
 		json_t *object = json_add_object(runs), *records;

@@ -4,6 +4,7 @@
 #include <sys/file.h>
 
 #include "host/fs/fs.h"
+#include "state/learnt.h"
 #include "util/clock.h"
 
 #define LOCK_PATH STATE_DIR "/lock"
@@ -38,6 +39,7 @@ int lock_take(struct host *host, struct error *error)
 	}
 	host->lock_fd = take_fd(&fd);
 	host_forget(host); /* the last holder may have changed anything */
+	learnt_take_over(host);
 	return 0;
 }
 

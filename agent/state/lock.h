@@ -1,7 +1,7 @@
 /* The lock that serialises writers. Only its owner can open it, so nobody else can hold up an apply. */
 #pragma once
 
-#include "host/fs/store.h"
+#include "state/store.h"
 
 /* Waits up to the host's time-out. The lock is held until the host is closed, and taking it again does nothing. */
 int lock_take(struct host *host, struct error *error);

@@ -3,7 +3,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/stat.h>
+
+#include "util/clock.h"
 
 int io_read_all(int fd, size_t limit, struct buf *content)
 {
@@ -72,4 +75,16 @@ int io_replace(int dir_fd, const char *name, const char *temporary, const char *
 	if (r < 0)
 		unlinkat(dir_fd, temporary, 0);
 	return r;
+}
+
+int io_lock(int fd, unsigned wait_ms)
+{
+	uint64_t deadline = clock_now_ms() + wait_ms;
+
+	while (flock(fd, LOCK_EX | LOCK_NB) < 0) {
+		if (errno != EWOULDBLOCK || clock_ms_until(deadline) == 0)
+			return -errno;
+		clock_sleep_ms(1);
+	}
+	return 0;
 }

@@ -16,3 +16,6 @@ int io_write_all(int fd, const char *bytes, size_t size);
  * content is on disk before the name is.
  */
 int io_replace(int dir_fd, const char *name, const char *temporary, const char *content, mode_t mode, bool durable);
+
+/* Locks the open file against all others, until its last descriptor is closed. -EWOULDBLOCK after that long a wait. */
+int io_lock(int fd, unsigned wait_ms);

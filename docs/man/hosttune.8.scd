@@ -363,17 +363,16 @@ _/etc/default/grub.d/zz-hosttune.cfg_, _/etc/modprobe.d/zz-hosttune.conf_
 _/run/hosttune/holding.json_, _/run/hosttune/generations/_
 	What refreshes hold in this boot, and a copy of *@current*.
 
-_/run/hosttune/memos/_
-	What checks have read of the kernel's log in this boot, which ports have been active, and when each infoROM was last validated.
+_/run/hosttune/learnt/_
+	What this boot's writes have shown: the values that NIC drivers round, the link losses that they caused, immovable
+	vectors, and writes that did not last. Only for root: what checks have read of the kernel's log, which ports have been
+	active, and when each infoROM was last validated.
 
 _/run/hosttune.refresh_
 	That an event asks for a refresh.
 
 _/run/hosttune/lock_
 	Serialises writers. Only root can open it.
-
-_/run/hosttune/nics.json_
-	The values that NIC drivers have rounded in this boot, and the link losses that hosttune's writes caused.
 
 _/var/lib/hosttune/reboot-request.json_
 	What *--reboot-file* last asked a reboot for.

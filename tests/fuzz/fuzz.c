@@ -5,6 +5,7 @@
 #include "engine/engine.h"
 #include "host/fs/fs.h"
 #include "settings/setting.h"
+#include "state/host_store.h"
 #include "util/io.h"
 #include "util/json.h"
 #include "util/utf8.h"
@@ -15,13 +16,14 @@ struct host *fuzz_nowhere(void)
 {
 	struct host *host = NEW(struct host);
 
-	host_open(host, HOST_NONE, NULL, &(struct error){ 0 });
+	host_open(host, HOST_NONE, NULL, &state_store, &(struct error){ 0 });
 	return host;
 }
 
 struct host *fuzz_tree(void)
 {
-	REQUIRE(getenv("FUZZ_TREE") && host_open(&tree, HOST_IMAGE, getenv("FUZZ_TREE"), &(struct error){ 0 }) == 0);
+	REQUIRE(getenv("FUZZ_TREE") &&
+		host_open(&tree, HOST_IMAGE, getenv("FUZZ_TREE"), &state_store, &(struct error){ 0 }) == 0);
 	return &tree;
 }
 

@@ -1,11 +1,9 @@
 #include "host/gpu/nvidia.h"
 #include "host/fs/fs.h"
-#include "host/fs/memo.h"
-#include "host/fs/store.h"
 #include "host/pci/selector.h"
 #include "host/system/facts.h"
 #include "util/clock.h"
-#include "util/json.h"
+#include "util/number.h"
 
 #define INFOROM_MEMORY_S 3600
 
@@ -97,17 +95,14 @@ const char *nvidia_parameter(struct host *host, const char *name)
 
 bool nvidia_inforom_was_valid(struct host *host, const char *address)
 {
-	CLEANUP_JSON json_t *memo = memo_load(host, str_fmt("inforom-%s", address));
+	const char *valid_at_s = host->store->recall(host, LEARNT_INFOROMS, address);
 
-	return memo && clock_now_ms() / 1000 - json_get_number(memo, "valid_at_s") < INFOROM_MEMORY_S;
+	return valid_at_s && clock_now_ms() / 1000 - number_or(valid_at_s, 0) < INFOROM_MEMORY_S;
 }
 
 void nvidia_inforom_is_valid(struct host *host, const char *address)
 {
-	CLEANUP_JSON json_t *memo = store_document();
-
-	json_put_number(memo, "valid_at_s", (long long)(clock_now_ms() / 1000));
-	memo_save(host, str_fmt("inforom-%s", address), memo);
+	host->store->learn(host, LEARNT_INFOROMS, address, number_format(clock_now_ms() / 1000));
 }
 
 bool nvidia_has_switches(struct host *host)

@@ -6,8 +6,6 @@
 
 #include "host/host.h"
 
-#define LESSONS_PATH STATE_DIR "/nics.json"
-
 /* What the driver made of that value when it was written there, or NULL. The path is in an interface's folder. */
 const char *lesson_rounding(struct host *host, const char *path, const char *value);
 void lesson_learn_rounding(struct host *host, const char *path, const char *value, const char *result);

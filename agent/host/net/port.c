@@ -1,16 +1,12 @@
 #include "host/net/port.h"
 #include "host/fs/fs.h"
-#include "host/fs/memo.h"
-#include "host/fs/store.h"
 #include "host/net/lessons.h"
 #include "host/net/netdev.h"
 #include "host/pci/selector.h"
 #include "host/system/facts.h"
-#include "util/json.h"
 #include "util/number.h"
 
 #define MAX_NESTING 8 /* of interfaces; the kernel's own limit */
-#define MEMO "active-ports"
 
 /* Those that a bad cable or a bad adapter raises. Discards and retransmissions come of congestion too. */
 static const char *const rdma_counters[] = {
@@ -213,9 +209,7 @@ static uint64_t false_ups(struct host *host, const struct port *port)
 
 bool port_was_active(struct host *host, const struct port *port)
 {
-	CLEANUP_JSON json_t *memo = memo_load(host, MEMO);
-
-	return json_object_get(memo, port->target) ||
+	return host->store->recall(host, LEARNT_ACTIVE_PORTS, port->target) ||
 	       counter(host, port->netdev, "carrier_up_count") > false_ups(host, port) ||
 	       counter(host, port->netdev, "statistics/rx_packets") ||
 	       counter(host, port->dir, "counters/link_downed") || counter(host, port->dir, "hw_counters/link_downed");
@@ -224,14 +218,7 @@ bool port_was_active(struct host *host, const struct port *port)
 /* A fabric's manager may clear the counters. */
 void port_remember_active(struct host *host, const struct port *port)
 {
-	CLEANUP_JSON json_t *memo = memo_load(host, MEMO);
-
-	if (json_object_get(memo, port->target))
-		return;
-	if (!memo)
-		memo = store_document();
-	json_put_bool(memo, port->target, true);
-	memo_save(host, MEMO, memo);
+	host->store->learn(host, LEARNT_ACTIVE_PORTS, port->target, "");
 }
 
 /* Each read of an InfiniBand counter is a request of its own to the adapter, so one can fail while the others answer.

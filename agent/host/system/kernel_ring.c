@@ -6,14 +6,12 @@
 #include <systemd/sd-journal.h>
 
 #include "host/fs/fs.h"
-#include "host/fs/memo.h"
 #include "host/fs/resolve.h"
-#include "host/fs/store.h"
 #include "host/system/kernel_log.h"
 #include "util/json.h"
 #include "util/number.h"
 
-#define MEMO "kernel-log"
+#define MEMO_KEY "ring"
 /* The journal leaves out what journald itself has written to the ring, which is a few lines in a boot. */
 #define UNJOURNALED 16
 
@@ -127,7 +125,8 @@ static bool try_open_gaps(struct reader *reader, const json_t *gaps)
 /* Returns whether the memo is out of date. */
 static bool load_memo(struct reader *reader)
 {
-	CLEANUP_JSON json_t *memo = memo_load(reader->host, MEMO);
+	const char *text = reader->host->store->recall(reader->host, LEARNT_KERNEL_LOG, MEMO_KEY);
+	CLEANUP_JSON json_t *memo = json_loads(str_or(text, ""), 0, NULL);
 	const json_t *messages = json_object_get(memo, "messages");
 
 	reader->next_sequence = number_or(json_get_text(memo, "next_sequence"), 0);
@@ -142,7 +141,7 @@ static bool load_memo(struct reader *reader)
 
 static void save_memo(const struct reader *reader)
 {
-	CLEANUP_JSON json_t *memo = store_document();
+	CLEANUP_JSON json_t *memo = json_object();
 	json_t *messages = json_put_array(memo, "messages"), *gaps = json_put_array(memo, "gaps");
 
 	json_put_text(memo, "next_sequence", number_format(reader->next_sequence));
@@ -162,7 +161,7 @@ static void save_memo(const struct reader *reader)
 		json_put_text(object, "before_us", number_format(gap->before_us));
 		json_put_number(object, "count", (long long)gap->count);
 	}
-	memo_save(reader->host, MEMO, memo);
+	reader->host->store->learn(reader->host, LEARNT_KERNEL_LOG, MEMO_KEY, json_format(memo, JSON_COMPACT));
 }
 
 static void take_record(struct reader *reader, const struct log_record *record)

@@ -5,10 +5,8 @@
 #pragma once
 
 #include "host/boot/loader.h"
-#include "host/fs/store.h"
 #include "resources/boot/wish.h"
 
-#define LEDGER_PATH LASTING_DIR "/boot.json"
 #define KERNEL_PLUGIN "kernel/install.d/99-hosttune.install"
 #define MODPROBE_DROPIN "/etc/modprobe.d/zz-hosttune.conf"
 
@@ -30,7 +28,6 @@ struct ledger {
 struct ledger ledger_load(struct host *host);
 /* Returns NULL, or why it could not. One with nothing to say is removed. */
 const char *ledger_save(struct host *host, const struct ledger *ledger);
-const char *ledger_format(const struct ledger *ledger, const char *boot_id);
 /* The start of a file of our own. It lists the wishes, so that they can be undone even if the ledger is lost. */
 const char *ledger_heading(struct wishes wishes);
 bool ledger_heading_lists(const char *text, const struct wish *wish);

@@ -220,8 +220,10 @@ const struct boot_plan *boot_plan(struct host *host, struct wishes wishes)
 	plan_own_file(host, plan, MODPROBE_DROPIN, wishes, kind == LOADER_OTHER ? modprobe_lines(wishes) : NULL);
 	/* Going on would forget what is in entries that are only out of sight. */
 	if (ledger->wishes.n > 0 && ledger->loader != LOADER_OTHER && kind == LOADER_OTHER)
-		plan->problem = "the entries that hosttune wrote to are not there; mount /boot, or if they are gone "
-				"for good remove " LEDGER_PATH " and " GRUB_DROPIN;
+		plan->problem =
+			str_fmt("the entries that hosttune wrote to are not there; mount /boot, or if they are gone "
+				"for good remove %s and " GRUB_DROPIN,
+				host->store->ledger_path);
 	return plan;
 }
 

@@ -56,11 +56,11 @@ wrap_ring
 exits 1 hosttune verify && said 'Xid 64 +2 ->' && said 'Xid 13 +1 ->'
 exits 1 strace -f -e trace=openat hosttune verify
 same "files of the journal that a later run opens" 0 "$(grep -c 'log/journal' $OUT)"
-rm -r /run/hosttune/memos
+rm -r /run/hosttune/learnt
 exits 4 unshare -m sh -c 'mount -t tmpfs none /run/log && mount -t tmpfs none /var/log && hosttune verify --strict'
 exits 1 hosttune verify && said 'Xid 64 +2 ->'
 journalctl --rotate
 find /run/log/journal /var/log/journal -name '*@*.journal' -delete 2>/dev/null || true
 exits 1 hosttune verify && said 'Xid 64 +2 ->'
-rm -r /run/hosttune/memos
+rm -r /run/hosttune/learnt
 exits 4 hosttune verify --strict && said 'has wrapped'

@@ -1,10 +1,7 @@
-#include "host/fs/store.h"
+#include "state/store.h"
 #include "host/fs/fs.h"
 #include "host/system/units.h"
 #include "util/json.h"
-
-/* A profile's text can grow sixfold when it is escaped. */
-#define MAX_SIZE ((size_t)8 * 1024 * 1024)
 
 static int complain(struct host *host, const char *path, int error, const char *why, const char **ret_problem)
 {
@@ -15,7 +12,7 @@ static int complain(struct host *host, const char *path, int error, const char *
 int store_read(struct host *host, const char *path, json_t **ret, const char **ret_problem)
 {
 	struct fs_file file;
-	int r = fs_read(host, path, MAX_SIZE, &file);
+	int r = fs_read(host, path, STORE_MAX_SIZE, &file);
 	CLEANUP_JSON json_t *root = r < 0 ? NULL : json_loadb(file.text, file.size, JSON_REJECT_DUPLICATES, NULL);
 	unsigned version = json_get_number(root, "version");
 
@@ -29,6 +26,13 @@ int store_read(struct host *host, const char *path, json_t **ret, const char **r
 		return complain(host, path, -ENOTSUP, "it is from a newer hosttune; use that one", ret_problem);
 	*ret = json_incref(root);
 	return 0;
+}
+
+bool store_is_this_boots(struct host *host, const json_t *root)
+{
+	/* A running kernel's /run is new at each boot, which saves a reader a file. */
+	return host_has(host, HAS_REAL_KERNEL) ||
+	       streq(json_get_text(root, "boot_id"), fs_try_line(host, BOOT_ID_PATH));
 }
 
 json_t *store_document(void)

@@ -10,6 +10,8 @@
 #define STATE_DIR "/run/hosttune"
 #define LASTING_DIR "/var/lib/hosttune"
 #define STORE_VERSION 1
+/* A profile's text can grow sixfold when it is escaped. */
+#define STORE_MAX_SIZE ((size_t)8 * 1024 * 1024)
 
 /*
  * Reads one of our JSON files. Returns a negative errno, with the whole complaint for any but -ENOENT:
@@ -17,6 +19,8 @@
  *   -ENOTSUP  a newer hosttune wrote it
  */
 int store_read(struct host *host, const char *path, json_t **ret, const char **ret_problem);
+/* Whether a document from STATE_DIR has this boot's "boot_id". */
+bool store_is_this_boots(struct host *host, const json_t *root);
 /* A new document, with its version. */
 json_t *store_document(void);
 /* Atomically. Returns NULL, or the whole complaint. */

@@ -1,0 +1,28 @@
+/* What the layers below state/ may have remembered. They are handed this with the host, and know no path or format. */
+#pragma once
+
+struct host;
+struct ledger;
+
+/* What a boot can show once, and a later run would be slow or unable to find again. Keys and values are text. */
+enum learnt_subject {
+	LEARNT_ROUNDINGS,    /* what a NIC's driver made of a value that was written to it */
+	LEARNT_LINK_LOSSES,  /* how often our own writes have taken an interface's link down */
+	LEARNT_IMMOVABLE,    /* resources that have refused a write, and always will */
+	LEARNT_IN_VAIN,      /* writes that another boot would not make good; the key is "SETTING TARGET VALUE" */
+	LEARNT_ACTIVE_PORTS, /* ports that have been seen with a link */
+	LEARNT_INFOROMS,     /* when a GPU's infoROM was last found valid, in seconds since the boot */
+	LEARNT_KERNEL_LOG,   /* what has been read of the kernel's log */
+	N_LEARNT_SUBJECTS,
+};
+
+struct host_store {
+	/* See state/learnt.h. */
+	const char *(*recall)(struct host *host, enum learnt_subject subject, const char *key);
+	void (*learn)(struct host *host, enum learnt_subject subject, const char *key, const char *value);
+
+	/* See state/ledger_file.h. */
+	const char *ledger_path;
+	int (*read_ledger)(struct host *host, struct ledger *ret, const char **ret_boot_id, const char **ret_problem);
+	const char *(*write_ledger)(struct host *host, const struct ledger *ledger, const char *boot_id);
+};
