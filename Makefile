@@ -22,7 +22,7 @@ WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes -W
 OWN_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DHOSTTUNE_VERSION='"$(VERSION)"' -Iagent $(WARNINGS)
 LIBRARY_CFLAGS = $(shell $(PKG_CONFIG) --cflags $(LIBRARIES))
 # Before glibc 2.34, dlopen() and threads have libraries of their own.
-LIBRARY_LIBS = $(or $(shell $(PKG_CONFIG) --libs $(LIBRARIES)),$(error Libraries are missing; run scripts/install-deps)) -ldl -pthread
+LIBRARY_LIBS = $(or $(shell $(PKG_CONFIG) --libs $(LIBRARIES)),$(error Libraries are missing; run scripts/install-deps)) -lm -ldl -pthread
 COMPILE = $(CC) $(OWN_CFLAGS) $(LIBRARY_CFLAGS) $(CPPFLAGS) $(CFLAGS)
 
 SOURCES = $(wildcard agent/*/*.c agent/*/*/*.c)

@@ -17,7 +17,7 @@ PYTHON_SOURCES = $(wildcard scripts/*.py fleet/ansible/roles/*/library/*.py)
 
 $(BUILD)/tests/unit/%: tests/unit/%.c $(OBJECTS) $(HEADERS)
 	@mkdir -p $(@D)
-	$(COMPILE) $(LDFLAGS) -o $@ $< $(OBJECTS) $(LIBRARY_LIBS) -lcmocka -lm
+	$(COMPILE) $(LDFLAGS) -o $@ $< $(OBJECTS) $(LIBRARY_LIBS) -lcmocka
 
 $(BUILD)/faults.so: tests/support/faults.c
 	@mkdir -p $(@D)

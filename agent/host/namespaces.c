@@ -29,7 +29,7 @@ static bool is_in(const char *kind, ino_t number)
  */
 static void load_rest_of_libc(void)
 {
-	FOREACH_WORD(name, WORDS("libpthread.so.0", "libdl.so.2", "librt.so.1", "libm.so.6"))
+	FOREACH_WORD(name, WORDS("libpthread.so.0", "libdl.so.2", "librt.so.1"))
 		dlopen(name, RTLD_LAZY | RTLD_GLOBAL);
 	kept_converter = iconv_open("UTF-8", "UTF-16");
 }

@@ -1,23 +1,7 @@
 #include "trial/statistics.h"
 
-#include <dlfcn.h>
 #include <math.h>
-
-static struct {
-	double (*log)(double), (*exp)(double), (*sqrt)(double), (*sin)(double), (*cos)(double);
-} libm;
-
-/* Only a trial needs the library, and linking it would cost every verify time and memory. */
-int statistics_load(struct error *error)
-{
-	void *library = dlopen("libm.so.6", RTLD_LAZY);
-
-	if (library && (libm.log = dlsym(library, "log")) && (libm.exp = dlsym(library, "exp")) &&
-	    (libm.sqrt = dlsym(library, "sqrt")) && (libm.sin = dlsym(library, "sin")) &&
-	    (libm.cos = dlsym(library, "cos")))
-		return 0;
-	return error_set(error, EXIT_TROUBLE, "%s", dlerror());
-}
+#include <stdlib.h>
 
 void statistics_order(bool *profile_first, size_t count, unsigned short seed[3])
 {
@@ -41,13 +25,13 @@ double statistics_confidence(size_t intervals)
  */
 static double central_chance(double angle, size_t freedom)
 {
-	double cosine = libm.cos(angle), term = freedom % 2 ? cosine : 1, sum = 0;
+	double cosine = cos(angle), term = freedom % 2 ? cosine : 1, sum = 0;
 
 	for (size_t power = freedom % 2; power + 2 <= freedom; power += 2) {
 		sum += term;
 		term *= cosine * cosine * (double)(power + 1) / (double)(power + 2);
 	}
-	return freedom % 2 ? (angle + libm.sin(angle) * sum) / M_PI_2 : libm.sin(angle) * sum;
+	return freedom % 2 ? (angle + sin(angle) * sum) / M_PI_2 : sin(angle) * sum;
 }
 
 static double critical_t(double confidence, size_t freedom)
@@ -62,18 +46,18 @@ static double critical_t(double confidence, size_t freedom)
 		else
 			high = middle;
 	}
-	return libm.sqrt((double)freedom) * libm.sin(low) / libm.cos(low);
+	return sqrt((double)freedom) * sin(low) / cos(low);
 }
 
 static double log_ratio(struct pair pair)
 {
-	return libm.log(pair.after) - libm.log(pair.before);
+	return log(pair.after) - log(pair.before);
 }
 
 /* Two pairs and a high confidence can give a bound that no double holds. */
 static double bound(double logarithm)
 {
-	return libm.exp(MAX(MIN(logarithm, 100), -100));
+	return exp(MAX(MIN(logarithm, 100), -100));
 }
 
 struct comparison statistics_compare(const struct pair *pairs, size_t count, double confidence)
@@ -81,14 +65,14 @@ struct comparison statistics_compare(const struct pair *pairs, size_t count, dou
 	double n = (double)count, log_before = 0, mean = 0, squares = 0, margin;
 
 	for (size_t i = 0; i < count; i++) {
-		log_before += libm.log(pairs[i].before) / n;
+		log_before += log(pairs[i].before) / n;
 		mean += log_ratio(pairs[i]) / n;
 	}
 	for (size_t i = 0; i < count; i++)
 		squares += (log_ratio(pairs[i]) - mean) * (log_ratio(pairs[i]) - mean);
-	margin = critical_t(confidence, count - 1) * libm.sqrt(squares / (n - 1) / n);
-	return (struct comparison){ libm.exp(log_before), libm.exp(log_before + mean), bound(mean),
-				    bound(mean - margin), bound(mean + margin) };
+	margin = critical_t(confidence, count - 1) * sqrt(squares / (n - 1) / n);
+	return (struct comparison){ exp(log_before), exp(log_before + mean), bound(mean), bound(mean - margin),
+				    bound(mean + margin) };
 }
 
 enum conclusion comparison_conclusion(const struct comparison *comparison)

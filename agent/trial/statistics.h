@@ -1,7 +1,7 @@
 /* What pairs of runs say about a change. */
 #pragma once
 
-#include "util/error.h"
+#include "util/macro.h"
 
 #define TRIAL_CONFIDENCE 0.95
 
@@ -21,9 +21,6 @@ enum conclusion {
 	CONCLUSION_LOWER,
 	CONCLUSION_HIGHER,
 };
-
-/* Call it before statistics_compare(). */
-int statistics_load(struct error *error);
 
 /*
  * Says for each pair whether the profile goes first. It does in half of them, picked at random, so that a slow trend

@@ -374,7 +374,7 @@ int trial_run(struct host *host, const struct trial_request *request, struct tri
 	int r;
 
 	result->pairs = request->pairs;
-	if (engine_validate(request->profile, error) < 0 || statistics_load(error) < 0 ||
+	if (engine_validate(request->profile, error) < 0 ||
 	    workload_prepare(&trial.workload, request->metric, error) < 0)
 		return -1;
 	r = run_under_lock(&trial, error);

@@ -130,7 +130,6 @@ int main(void)
 		cmocka_unit_test(no_effect_is_rarely_claimed_and_a_true_one_is_found),
 		cmocka_unit_test(many_settings_together_are_as_rarely_wrong_as_one),
 	};
-	struct error error;
 
-	return statistics_load(&error) < 0 || cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, NULL, NULL);
 }
