@@ -31,6 +31,27 @@ static void show_as_heading(const struct trial_progress *progress)
 	output_diagnostic(str_fmt("hosttune: %s\n", progress_in_words(progress)));
 }
 
+/* The GPUs are chosen for each run, since a job may have landed on one. */
+static int run_probes(struct host *host, const char *named, bool is_first, struct trial_values *ret,
+		      struct strv *warnings, struct error *error)
+{
+	struct measurement measurement = { 0 };
+	struct measured_gpus gpus = { 0 };
+
+	if (measure_choose_gpus(host, named, &gpus, &measurement.omissions, error) < 0)
+		return -1;
+	measure_host(host, gpus, &measurement);
+	VEC_EACH(warning, measurement.warnings)
+		if (is_first)
+			strv_add_once(warnings, warning);
+	VEC_FOREACH(omission, measurement.omissions)
+		strv_add_once(warnings, str_fmt("not measured: %s: %s", omission->target, omission->why));
+	VEC_FOREACH(figure, measurement.figures)
+		if (figure->value > 0)
+			VEC_PUSH(*ret, { figure_name(figure), metrics[figure->metric].unit, figure->value });
+	return 0;
+}
+
 static int check_usage(const struct options *options, struct error *error)
 {
 	bool has_command = options->arguments.n > 1;
@@ -63,6 +84,7 @@ static struct trial_request request_of(const struct cli *cli, const struct profi
 		.metric = options->metric,
 		.shows_output = options_have(options, OPTION(VERBOSE)),
 		.umask = cli->callers_umask,
+		.run_probes = run_probes,
 		.gpus = options->gpu,
 		.on_writes = host_has(&cli->host, HAS_BUS) ? report_changes_to_systemd : NULL,
 	};

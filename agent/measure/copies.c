@@ -9,7 +9,7 @@
 #include "host/cpu/cpus.h"
 #include "host/gpu/cuda.h"
 #include "host/pci/link.h"
-#include "measure/probes.h"
+#include "measure/copies.h"
 #include "util/child.h"
 #include "util/clock.h"
 

@@ -1,7 +1,7 @@
 /* Which GPUs the probes may use. */
+#include "measure/gpus.h"
 #include "host/gpu/nvidia.h"
 #include "host/gpu/nvml.h"
-#include "measure/measure.h"
 #include "util/number.h"
 
 static int parse_named(struct host *host, const char *named, struct pci_list gpus, struct cpuset *ret,

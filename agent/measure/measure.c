@@ -1,91 +1,21 @@
 /* Decides where each probe runs and how much it may take, and collects the figures. */
-#include <errno.h>
+#include "measure/measure.h"
 
 #include "host/cpu/binding.h"
 #include "host/cpu/cpus.h"
 #include "host/fs/fs.h"
 #include "host/system/usage.h"
-#include "measure/probes.h"
-#include "util/child.h"
+#include "measure/copies.h"
 #include "util/clock.h"
 #include "util/number.h"
 
 #define HUGE_PAGE_SIZE_PATH "/sys/kernel/mm/transparent_hugepage/hpage_pmd_size"
-#define MIB ((size_t)1 << 20)
 #define TOUCH_SIZE (128 * MIB)
 /* More than the caches that eight threads can reach. */
 #define READ_SIZE (512 * MIB)
-#define LEAST_SIZE (32 * MIB)
 /* For all pairs of nodes together, and for any one. */
 #define ALL_READS_NS 1000000000U
 #define ONE_READ_NS 150000000U
-
-const struct metric_row metrics[] = {
-	[METRIC_WAKEUP_MEDIAN] = { "wakeup_median", "us", "Wake-up after idling, median" },
-	[METRIC_WAKEUP_P99] = { "wakeup_p99", "us", "Wake-up after idling, 99th percentile" },
-	[METRIC_FIRST_TOUCH] = { "first_touch", "GB/s", "First touch, as a program gets it" },
-	[METRIC_FIRST_TOUCH_SMALL] = { "first_touch_small", "GB/s", "First touch, refusing huge pages" },
-	[METRIC_FIRST_TOUCH_HUGE] = { "first_touch_huge", "GB/s", "First touch, asking for huge pages" },
-	[METRIC_MEMORY_READ] = { "memory_read", "GB/s", "Reading memory" },
-	[METRIC_COPY_TO_GPU] = { "copy_to_gpu", "GB/s", "To the GPU" },
-	[METRIC_COPY_FROM_GPU] = { "copy_from_gpu", "GB/s", "From the GPU" },
-	[METRIC_ROUND_TRIP] = { "round_trip", "us", "Round trip" },
-};
-
-const char *figure_name(const struct figure *figure)
-{
-	const char *name = metrics[figure->metric].name;
-
-	return figure->target ? str_fmt("%s %s", name, figure->target) : name;
-}
-
-struct figure *measurement_add(struct measurement *measurement, enum metric metric, const char *target, double value)
-{
-	VEC_PUSH(measurement->figures, { metric, target, value, .gpu = -1, .cpu_node = -1, .memory_node = -1 });
-	return &measurement->figures.at[measurement->figures.n - 1];
-}
-
-struct probe probe_start(void (*serve)(int fd, const void *task), const void *task)
-{
-	struct probe probe = { 0 };
-
-	probe.fd = child_start(serve, task, &probe.pid);
-	return probe;
-}
-
-const char *probe_receive(struct probe *probe, uint64_t deadline_ms, struct probe_result *ret)
-{
-	int r = probe->fd < 0 ? probe->fd : child_receive(probe->fd, deadline_ms, ret, sizeof(*ret));
-
-	if (r == 0)
-		return *ret->problem ? str_copy(ret->problem) : NULL;
-	/* A late answer must not pass for that to the next question. */
-	probe_end(probe);
-	probe->fd = r;
-	if (r == -ETIMEDOUT)
-		return "the probe timed out; see the kernel log, or raise --timeout";
-	return r == -EPIPE ? "the probe crashed or was killed" : str_fmt("cannot start the probe: %s", errno_text(r));
-}
-
-void probe_end(struct probe *probe)
-{
-	if (probe->fd < 0)
-		return;
-	child_abandon(probe->pid);
-	close(probe->fd);
-	probe->fd = -EPIPE;
-}
-
-/* A quarter, since a job beside us may be about to need the rest. */
-size_t probe_room(struct host *host, int node, size_t wanted)
-{
-	const struct node *own = nodes_find(host, node);
-	uint64_t spare = UINT64_MAX, in_cgroup = memory_left_in_cgroup(host), room;
-
-	memory_to_spare(host, own ? own->dir : NULL, &spare);
-	room = MIN(MIN(spare, in_cgroup) / 4, wanted);
-	return room < LEAST_SIZE ? 0 : (size_t)room / MIB * MIB;
-}
 
 /* A node without CPUs is left out: on Grace it is a GPU's memory, which a job may be using. */
 static struct places find_places(struct host *host)

@@ -9,8 +9,14 @@
 #include <sys/socket.h>
 
 #include "host/cpu/binding.h"
+#include "host/cpu/cpus.h"
+#include "host/system/usage.h"
+#include "util/child.h"
 #include "util/clock.h"
 #include "util/io.h"
+
+/* With less memory than this, a probe would only measure the caches. */
+#define LEAST_SIZE (32 * MIB)
 
 #define WAKEUPS 400
 /* Longer than a CPU must idle for its deepest state to pay. */
@@ -226,4 +232,46 @@ void probe_memory_read(int fd, const void *task)
 
 		probe_send(fd, reading, problem);
 	}
+}
+
+struct probe probe_start(void (*serve)(int fd, const void *task), const void *task)
+{
+	struct probe probe = { 0 };
+
+	probe.fd = child_start(serve, task, &probe.pid);
+	return probe;
+}
+
+const char *probe_receive(struct probe *probe, uint64_t deadline_ms, struct probe_result *ret)
+{
+	int r = probe->fd < 0 ? probe->fd : child_receive(probe->fd, deadline_ms, ret, sizeof(*ret));
+
+	if (r == 0)
+		return *ret->problem ? str_copy(ret->problem) : NULL;
+	/* A late answer must not pass for that to the next question. */
+	probe_end(probe);
+	probe->fd = r;
+	if (r == -ETIMEDOUT)
+		return "the probe timed out; see the kernel log, or raise --timeout";
+	return r == -EPIPE ? "the probe crashed or was killed" : str_fmt("cannot start the probe: %s", errno_text(r));
+}
+
+void probe_end(struct probe *probe)
+{
+	if (probe->fd < 0)
+		return;
+	child_abandon(probe->pid);
+	close(probe->fd);
+	probe->fd = -EPIPE;
+}
+
+/* A quarter, since a job beside us may be about to need the rest. */
+size_t probe_room(struct host *host, int node, size_t wanted)
+{
+	const struct node *own = nodes_find(host, node);
+	uint64_t spare = UINT64_MAX, in_cgroup = memory_left_in_cgroup(host), room;
+
+	memory_to_spare(host, own ? own->dir : NULL, &spare);
+	room = MIN(MIN(spare, in_cgroup) / 4, wanted);
+	return room < LEAST_SIZE ? 0 : (size_t)room / MIB * MIB;
 }

@@ -4,8 +4,12 @@
  */
 #pragma once
 
-#include "measure/measure.h"
+#include <sys/types.h>
 
+#include "host/host.h"
+#include "util/cpuset.h"
+
+#define MIB ((size_t)1 << 20)
 #define MAX_VALUES 3
 #define NO_ROOM "too little memory is free"
 
@@ -24,7 +28,7 @@ struct probe_result {
 	char problem[200]; /* empty if the values are good */
 };
 
-/* The child's side (probes.c). */
+/* The child's side. */
 
 void probe_begin(void);
 /* The problem may be NULL. */
@@ -54,7 +58,7 @@ struct read_task {
 /* Sends one reading for each reader, in GB/s. */
 void probe_memory_read(int fd, const void *task);
 
-/* The parent's side (measure.c). */
+/* The parent's side. */
 
 struct probe {
 	int fd; /* or a negative errno */
@@ -66,10 +70,5 @@ struct probe probe_start(void (*serve)(int fd, const void *task), const void *ta
 const char *probe_receive(struct probe *probe, uint64_t deadline_ms, struct probe_result *ret);
 void probe_end(struct probe *probe);
 
-struct figure *measurement_add(struct measurement *measurement, enum metric metric, const char *target, double value);
 /* The most that a probe may take of that node's memory, up to what it wants. */
 size_t probe_room(struct host *host, int node, size_t wanted);
-
-/* copies.c */
-void measure_copies(struct host *host, struct measured_gpus gpus, struct places places,
-		    struct measurement *measurement);

@@ -1,7 +1,7 @@
 /* What the tried settings held before a trial. While it has nothing in effect, its journal cannot tell of a change. */
 #pragma once
 
-#include "trial/trial.h"
+#include "engine/engine.h"
 
 struct baseline {
 	const struct profile *profile;

@@ -7,9 +7,10 @@
 
 struct candidates {
 	struct host *host;
-	const struct trial_request *request;
+	const struct profile *profile;
+	struct strv only;
 	const struct workload *workload;
-	struct trial_result *result;
+	struct agenda *agenda;
 	struct strv written;    /* the settings that the engine would write */
 	struct strv left_alone; /* those that it must not */
 	struct process_limits limits;
@@ -17,10 +18,10 @@ struct candidates {
 
 static void leave_untried(struct candidates *candidates, const char *setting, const char *why)
 {
-	VEC_FOREACH(untried, candidates->result->not_tried)
+	VEC_FOREACH(untried, candidates->agenda->not_tried)
 		if (streq(untried->setting, setting))
 			return;
-	VEC_PUSH(candidates->result->not_tried, { setting, why });
+	VEC_PUSH(candidates->agenda->not_tried, { setting, why });
 	strv_add_once(&candidates->left_alone, setting);
 }
 
@@ -39,11 +40,10 @@ static const char *objection_in(const struct item *item)
 
 static int find_writes(struct candidates *candidates, struct error *error)
 {
-	const struct trial_request *given = candidates->request;
-	struct request request = { .only = given->only, .trial = true, .left_alone = candidates->left_alone };
+	struct request request = { .only = candidates->only, .trial = true, .left_alone = candidates->left_alone };
 	struct outcome plan = { .command = COMMAND_PLAN };
 
-	if (engine_plan(candidates->host, given->profile, &request, &plan, error) < 0)
+	if (engine_plan(candidates->host, candidates->profile, &request, &plan, error) < 0)
 		return -1;
 	VEC_FOREACH(item, plan.items)
 		if (item->enforced && objection_in(item))
@@ -52,7 +52,7 @@ static int find_writes(struct candidates *candidates, struct error *error)
 		if (item->is_waiting && !strv_contains(candidates->left_alone, item->setting))
 			strv_add_once(&candidates->written, item->setting);
 	VEC_EACH(warning, plan.warnings)
-		strv_add_once(&candidates->result->warnings, warning);
+		strv_add_once(&candidates->agenda->warnings, warning);
 	return 0;
 }
 
@@ -85,7 +85,7 @@ static void consider_limit(struct candidates *candidates, const struct entry *en
 	if (entry->undecided)
 		leave_untried(candidates, entry->setting,
 			      str_fmt("cannot tell whether this applies here; give --fact %s=VALUE", entry->undecided));
-	else if (candidates->request->command.n == 0)
+	else if (candidates->workload->command.n == 0)
 		leave_untried(candidates, entry->setting, "only a COMMAND is given the limits");
 	else if (!may_have(&wanted))
 		leave_untried(candidates, entry->setting, "raising it takes root (CAP_SYS_RESOURCE)");
@@ -104,32 +104,33 @@ static struct experiment only_writing(const struct profile *profile, const char 
 	return experiment;
 }
 
-int experiments_find(struct host *host, const struct trial_request *request, const struct workload *workload,
-		     struct experiments *ret, struct trial_result *result, struct error *error)
+int experiments_find(struct host *host, const struct profile *profile, struct strv only, bool each,
+		     const struct workload *workload, struct agenda *ret, struct error *error)
 {
-	struct candidates candidates = { host, request, workload, result };
+	struct candidates candidates = { host, profile, only, workload, ret };
 
-	VEC_EACH(entry, request->profile->entries) {
+	VEC_EACH(entry, profile->entries) {
 		if (!setting_is_under(entry->setting, LOGIN_LIMITS) || !limit_type_of(entry))
 			continue;
 		VEC_PUSH(candidates.left_alone, entry->setting);
-		if (entry->enforce && setting_is_selected(request->only, entry->setting))
+		if (entry->enforce && setting_is_selected(only, entry->setting))
 			consider_limit(&candidates, entry);
 	}
 	if (find_writes(&candidates, error) < 0)
 		return -1;
 
 	VEC_EACH(setting, candidates.written) {
-		VEC_PUSH(result->tried, setting);
-		if (request->each)
-			VEC_PUSH(*ret, only_writing(request->profile, setting));
+		VEC_PUSH(ret->tried, setting);
+		if (each)
+			VEC_PUSH(ret->experiments, only_writing(profile, setting));
 	}
 	VEC_FOREACH(limit, candidates.limits) {
-		VEC_PUSH(result->tried, limit->setting);
-		if (request->each)
-			VEC_PUSH(*ret, { limit->setting, .limits = { limit, 1, 1 } });
+		VEC_PUSH(ret->tried, limit->setting);
+		if (each)
+			VEC_PUSH(ret->experiments, { limit->setting, .limits = { limit, 1, 1 } });
 	}
-	if (!request->each && result->tried.n > 0)
-		VEC_PUSH(*ret, { NULL, candidates.written.n > 0, candidates.left_alone, candidates.limits });
+	if (!each && ret->tried.n > 0)
+		VEC_PUSH(ret->experiments,
+			 { NULL, candidates.written.n > 0, candidates.left_alone, candidates.limits });
 	return 0;
 }

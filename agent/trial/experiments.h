@@ -1,7 +1,7 @@
 /* What of a profile a trial can try on this host. */
 #pragma once
 
-#include "trial/trial.h"
+#include "engine/engine.h"
 #include "trial/workload.h"
 
 /* One set of changes, which a series of pairs compares with the host as it was found. */
@@ -14,6 +14,19 @@ struct experiment {
 
 VEC_NAMED(experiments, struct experiment);
 
-/* Writes nothing. Fills in what the result has tried and not tried. */
-int experiments_find(struct host *host, const struct trial_request *request, const struct workload *workload,
-		     struct experiments *ret, struct trial_result *result, struct error *error);
+struct untried {
+	const char *setting, *why;
+};
+
+VEC_NAMED(untrieds, struct untried);
+
+struct agenda {
+	struct experiments experiments;
+	struct strv tried; /* if it is empty, there is nothing to run */
+	struct untrieds not_tried;
+	struct strv warnings;
+};
+
+/* Writes nothing. With "each", every setting is an experiment of its own. */
+int experiments_find(struct host *host, const struct profile *profile, struct strv only, bool each,
+		     const struct workload *workload, struct agenda *ret, struct error *error);

@@ -5,11 +5,9 @@
 #include "host/gpu/nvml.h"
 #include "host/system/caller.h"
 #include "host/system/usage.h"
-#include "measure/measure.h"
 #include "state/holding.h"
 #include "state/lock.h"
 #include "trial/baseline.h"
-#include "trial/experiments.h"
 #include "util/clock.h"
 #include "util/interrupt.h"
 
@@ -18,13 +16,6 @@
 /* In /proc/meminfo. Unlike the setting, it counts the pages that stay only because something has them. */
 #define HUGE_PAGES_FIELD "Hugetlb"
 
-struct value {
-	const char *metric, *unit;
-	double number;
-};
-
-VEC_NAMED(values, struct value);
-
 struct trial {
 	struct host *host;
 	const struct trial_request *request;
@@ -32,7 +23,7 @@ struct trial {
 	struct workload workload;
 	struct baseline baseline;
 
-	struct values warm_up; /* its metrics are the ones that are compared */
+	struct trial_values warm_up; /* its metrics are the ones that are compared */
 	struct trial_progress progress;
 	uint64_t start_ms;
 	bool has_left_pages;     /* huge ones, which no revert can free */
@@ -45,13 +36,6 @@ struct turn {
 	size_t first_row, pair;
 	bool with_profile;
 };
-
-static void warn_of_omissions(struct trial *trial, struct omissions omissions)
-{
-	VEC_FOREACH(omission, omissions)
-		strv_add_once(&trial->result->warnings,
-			      str_fmt("not measured: %s: %s", omission->target, omission->why));
-}
 
 static void announce(struct trial *trial, const char *what)
 {
@@ -67,35 +51,17 @@ static void announce(struct trial *trial, const char *what)
 	progress->done++;
 }
 
-/* The GPUs are chosen for each run, since a job may have landed on one. */
-static int run_probes(struct trial *trial, struct values *ret, struct error *error)
+static int run_once(struct trial *trial, struct process_limits limits, struct trial_values *ret, struct error *error)
 {
-	struct measurement measurement = { 0 };
-	struct measured_gpus gpus = { 0 };
-
-	host_forget(trial->host);
-	if (measure_choose_gpus(trial->host, trial->request->gpus, &gpus, &measurement.omissions, error) < 0)
-		return -1;
-	measure_host(trial->host, gpus, &measurement);
-	VEC_EACH(warning, measurement.warnings)
-		if (trial->progress.done == 1)
-			strv_add_once(&trial->result->warnings, warning);
-	warn_of_omissions(trial, measurement.omissions);
-	VEC_FOREACH(figure, measurement.figures)
-		if (figure->value > 0)
-			VEC_PUSH(*ret, { figure_name(figure), metrics[figure->metric].unit, figure->value });
-	return 0;
-}
-
-static int run_once(struct trial *trial, struct process_limits limits, struct values *ret, struct error *error)
-{
-	struct value value = { str_or(trial->request->metric, "seconds") };
+	struct trial_value value = { str_or(trial->request->metric, "seconds") };
 
 	/* NVML keeps a GPU initialised, which would favour the runs for which the trial has used it. */
 	nvml_close_and_wait(trial->host);
 	clock_sleep_ms(SETTLE_MS);
 	if (!interrupted() && trial->workload.command.n == 0) {
-		if (run_probes(trial, ret, error) < 0)
+		host_forget(trial->host);
+		if (trial->request->run_probes(trial->host, trial->request->gpus, trial->progress.done == 1, ret,
+					       &trial->result->warnings, error) < 0)
 			return -1;
 	} else if (!interrupted()) {
 		if (workload_run(&trial->workload, limits, &value.number, error) < 0)
@@ -199,7 +165,7 @@ static int check_baseline(struct trial *trial, int r, struct error *error)
 	return r;
 }
 
-static void keep_values(struct trial *trial, const struct turn *turn, struct values values)
+static void keep_values(struct trial *trial, const struct turn *turn, struct trial_values values)
 {
 	for (size_t i = 0; i < trial->warm_up.n; i++) {
 		struct trial_row *row = &trial->result->rows.at[turn->first_row + i];
@@ -221,7 +187,7 @@ static int take_turn(struct trial *trial, const struct turn *turn, struct error 
 		turn->with_profile ? str_fmt("with %s", str_or(experiment->setting, "the profile")) : "as found";
 	bool writes = turn->with_profile && experiment->writes;
 	uint64_t huge_bytes = memory_field(trial->host, HUGE_PAGES_FIELD);
-	struct values values = { 0 };
+	struct trial_values values = { 0 };
 	bool has_grown_pool;
 	int r;
 
@@ -348,23 +314,29 @@ static int conclude(struct trial *trial, int r, struct error *error)
 static int run_under_lock(struct trial *trial, struct error *error)
 {
 	CLEANUP_CLOSE int lock = lock_take_for_trial(trial->host, error);
-	struct experiments experiments = { 0 };
+	const struct trial_request *request = trial->request;
+	struct agenda agenda = { 0 };
 	const char *leftover;
 	int r;
 
 	if (lock < 0)
 		return -1;
 	leftover = engine_trial_leftover(trial->host);
-	if (engine_trial_begin(trial->host, trial->request->profile->name, error) < 0)
+	if (engine_trial_begin(trial->host, request->profile->name, error) < 0)
 		return -1;
 	if (leftover)
 		VEC_PUSH(trial->result->warnings, leftover);
 	/* These would leave the profile in effect, and Ctrl-Z would stop us but not the command. */
 	for (const int *number = (const int[]){ SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGTSTP, 0 }; *number; number++)
 		signal(*number, SIG_IGN);
-	r = experiments_find(trial->host, trial->request, &trial->workload, &experiments, trial->result, error);
-	if (r == 0 && experiments.n > 0)
-		r = run_experiments(trial, experiments, error);
+	r = experiments_find(trial->host, request->profile, request->only, request->each, &trial->workload, &agenda,
+			     error);
+	trial->result->tried = agenda.tried;
+	trial->result->not_tried = agenda.not_tried;
+	VEC_EACH(warning, agenda.warnings)
+		strv_add_once(&trial->result->warnings, warning);
+	if (r == 0 && agenda.experiments.n > 0)
+		r = run_experiments(trial, agenda.experiments, error);
 	return conclude(trial, r, error);
 }
 

@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-#include "engine/engine.h"
+#include "trial/experiments.h"
 #include "trial/statistics.h"
 
 #define TRIAL_USUAL_PAIRS 5
@@ -18,6 +18,17 @@ struct trial_progress {
 	unsigned left_s;    /* 0 until that can be told */
 };
 
+struct trial_value {
+	const char *metric, *unit;
+	double number;
+};
+
+VEC_NAMED(trial_values, struct trial_value);
+
+/* One run of the probes, which stand in for a command. It adds each warning once. */
+typedef int trial_probes_fn(struct host *host, const char *gpus, bool is_first, struct trial_values *ret,
+			    struct strv *warnings, struct error *error);
+
 struct trial_request {
 	const struct profile *profile;
 	struct strv only;
@@ -28,6 +39,7 @@ struct trial_request {
 	const char *metric;  /* a regular expression, or NULL for the wall time */
 	bool shows_output;
 	mode_t umask;
+	trial_probes_fn *run_probes;
 	const char *gpus; /* for the probes, as --gpu has them; or NULL */
 
 	/* Both may be NULL. */
@@ -42,12 +54,6 @@ struct trial_row {
 	size_t n_values; /* twice the pairs, unless some run did not yield this metric */
 	struct comparison comparison;
 };
-
-struct untried {
-	const char *setting, *why;
-};
-
-VEC_NAMED(untrieds, struct untried);
 
 struct trial_result {
 	struct strv tried; /* if it is empty, nothing has been run */

@@ -2,8 +2,8 @@ import re
 
 from harness import TOP
 
-LAYERS = ["util", "host", "profile", "resources", "settings", "state", "engine", "import", "inventory", "measure",
-          "trial", "rivals", "image", "enforce", "report", "cli"]
+LAYERS = ["util", "host", "profile", "resources", "settings", "state", "engine", "import", "inventory", "trial",
+          "measure", "rivals", "image", "enforce", "report", "cli"]
 
 
 def upward_includes(layer, text):

@@ -1,0 +1,52 @@
+/* What a measurement yields. */
+#pragma once
+
+#include "util/str.h"
+
+enum metric {
+	METRIC_WAKEUP_MEDIAN,
+	METRIC_WAKEUP_P99,
+	METRIC_FIRST_TOUCH,
+	METRIC_FIRST_TOUCH_SMALL,
+	METRIC_FIRST_TOUCH_HUGE,
+	METRIC_MEMORY_READ,
+	METRIC_COPY_TO_GPU,
+	METRIC_COPY_FROM_GPU,
+	METRIC_ROUND_TRIP,
+};
+
+struct metric_row {
+	const char *name, *unit;
+	const char *title; /* for people */
+};
+
+extern const struct metric_row metrics[];
+
+struct figure {
+	enum metric metric;
+	const char *target; /* "node 0 from node 1", "GPU3 near"; or NULL for the host */
+	double value;
+	/* Each of these is -1 where it does not apply. */
+	int gpu, cpu_node, memory_node;
+	const char *side;  /* of a GPU: "near", "far", or NULL where its node is not known */
+	double link_share; /* of what the GPU's PCIe link can carry, or 0 */
+	bool is_below_twins;
+};
+
+/* Something that was not measured. */
+struct omission {
+	const char *target, *why;
+	bool is_failure; /* it was tried, and went wrong */
+};
+
+VEC_NAMED(omissions, struct omission);
+
+struct measurement {
+	VEC(struct figure) figures;
+	struct omissions omissions;
+	struct strv warnings;
+};
+
+struct figure *measurement_add(struct measurement *measurement, enum metric metric, const char *target, double value);
+/* "copy_to_gpu GPU3 near": the same in every measurement of a host, and unique in one. */
+const char *figure_name(const struct figure *figure);
