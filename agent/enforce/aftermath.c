@@ -1,6 +1,7 @@
 /* What is remembered of a command that wrote. */
 #include "enforce/standing.h"
 #include "host/system/caller.h"
+#include "resources/kinds.h"
 #include "state/generation.h"
 #include "util/clock.h"
 

@@ -2,6 +2,7 @@
 #include "enforce/standing.h"
 #include "host/fs/fs.h"
 #include "image/image.h"
+#include "resources/kinds.h"
 #include "rivals/rivals.h"
 
 static void report_surroundings(struct host *host, const struct profile *profile, const struct request *request,

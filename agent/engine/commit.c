@@ -1,6 +1,7 @@
 /* Some kinds collect a run's writes in a draft. If that cannot be committed, what the run has said of them is taken
  * back. */
 #include "engine/run.h"
+#include "resources/kinds.h"
 
 const char *change_key(const char *setting, const char *target)
 {

@@ -1,5 +1,6 @@
 /* revert: restores what the journal and the disk say that hosttune has written. */
 #include "engine/restore.h"
+#include "resources/kinds.h"
 
 /* The runs that --last is about: the latest that someone asked for, and after it the refreshes that it passes over. */
 struct last_change {

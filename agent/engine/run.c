@@ -1,5 +1,6 @@
 #include "engine/run.h"
 #include "host/system/systemd.h"
+#include "resources/kinds.h"
 #include "settings/setting.h"
 #include "util/interrupt.h"
 

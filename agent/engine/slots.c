@@ -1,5 +1,6 @@
 #include "engine/slots.h"
 
+#include "resources/kinds.h"
 #include "settings/setting.h"
 #include "util/number.h"
 

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "engine/restore.h"
+#include "resources/kinds.h"
 
 /* What lasts on disk outlives the journal, and the original of each is its absence, so the disk speaks for it. */
 static struct records all_originals(struct run *run)

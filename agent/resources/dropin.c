@@ -123,6 +123,20 @@ static void dropins_find(struct host *host, struct leftovers *leftovers)
 	}
 }
 
+struct changes dropins_now_and_coming(struct host *host, struct changes coming)
+{
+	struct leftovers on_disk = { 0 };
+	struct changes all = { 0 };
+
+	dropins_find(host, &on_disk);
+	VEC_FOREACH(dropin, on_disk)
+		VEC_PUSH(all, { dropin->resource, fs_text(host, dropin->resource.id) });
+	VEC_FOREACH(change, coming)
+		if (change->resource.kind == &dropin_kind)
+			VEC_PUSH(all, *change);
+	return all;
+}
+
 static void dropins_tidy(struct host *host)
 {
 	FOREACH_WORD(place, places) {

@@ -10,6 +10,8 @@ extern const struct resource_kind dropin_kind;
 
 /* DIR/90-hosttune-NAME.conf */
 struct resource dropin_resource(const char *dir, const char *name);
+/* Those on disk with their content, and then those among the coming changes. */
+struct changes dropins_now_and_coming(struct host *host, struct changes coming);
 
 /* For judges. */
 

@@ -3,7 +3,6 @@
 #include "host/fs/fs.h"
 #include "host/net/lessons.h"
 #include "host/net/netdev.h"
-#include "resources/file/mtu.h"
 #include "resources/nic.h"
 #include "util/number.h"
 
@@ -182,7 +181,7 @@ static const char *nic_disrupts(struct host *host, const struct resource *resour
 	if ((knob->group == NIC_COALESCE && is_gentle_coalescing(host, knob)) ||
 	    (knob->group == NIC_OFFLOADS && is_gentle_offload(host, knob)))
 		return NULL;
-	return mtu_link_at_risk(host, knob->dir);
+	return netdev_link_at_risk(host, knob->dir);
 }
 
 void nic_add_side_effects(struct host *host, const char *dir, enum nic_group group, const char *except,

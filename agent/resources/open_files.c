@@ -2,8 +2,7 @@
 #include "host/fs/fs.h"
 #include "host/system/pam.h"
 #include "host/system/systemd.h"
-#include "resources/dropin.h"
-#include "resources/file/rules.h"
+#include "resources/file/paths.h"
 #include "util/number.h"
 
 struct highest {
@@ -104,10 +103,9 @@ static void consider_units(struct host *host, struct highest *highest)
 	}
 }
 
-uint64_t open_files_highest_limit(struct host *host, struct changes coming, const char **ret_who)
+uint64_t open_files_highest_limit(struct host *host, struct changes dropins, const char **ret_who)
 {
 	const struct limit_type *type = limit_type_find("nofile");
-	struct leftovers dropins = resources_on_disk(host);
 	struct logins logins = pam_logins(host);
 	struct highest highest = { 0 };
 	struct limit loaded;
@@ -118,10 +116,7 @@ uint64_t open_files_highest_limit(struct host *host, struct changes coming, cons
 	if (systemd_is_running(host))
 		consider_units(host, &highest);
 	VEC_FOREACH(dropin, dropins)
-		consider_dropin(&highest, dropin->resource.id, fs_text(host, dropin->resource.id));
-	VEC_FOREACH(change, coming)
-		if (change->resource.kind == &dropin_kind)
-			consider_dropin(&highest, change->resource.id, change->state);
+		consider_dropin(&highest, dropin->resource.id, dropin->state);
 
 	/* systemd's own services ask for its built-in default, whatever system.conf says. */
 	if (fs_is_dir(host, "/run/systemd/system"))

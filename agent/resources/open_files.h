@@ -8,8 +8,8 @@
 
 const char *open_files_guard_dropin(struct host *host, const struct resource *resource, const char *state,
 				    struct changes coming);
-/* The highest limit that logins and services are given, or will be by the coming changes; and what gives it. */
-uint64_t open_files_highest_limit(struct host *host, struct changes coming, const char **ret_who);
+/* The highest limit that logins and services are given, or would be by those drop-ins; and what gives it. */
+uint64_t open_files_highest_limit(struct host *host, struct changes dropins, const char **ret_who);
 
 /* The running systemd's own hard limit, or UNLIMITED if there is none to ask. */
 uint64_t open_files_of_systemd(struct host *host);

@@ -1,70 +1,8 @@
 #include "resources/resource.h"
-#include "resources/boot/boot.h"
-#include "resources/dropin.h"
-#include "resources/file/file.h"
-#include "resources/gpu.h"
-#include "resources/irq.h"
-#include "resources/irq_ban.h"
-#include "resources/nic.h"
-#include "resources/pci_bits.h"
-#include "resources/roce_tos.h"
-
-/* Those that the journal can name. */
-static const struct resource_kind *const kinds[] = { &file_kind, &pci_bits_kind, &irq_kind, &irq_ban_kind, &dropin_kind,
-						     &gpu_kind,  &boot_kind,     &nic_kind, &roce_tos_kind };
-
-const struct resource_kind *resource_kind_find(const char *name)
-{
-	for (size_t i = 0; i < ELEMENTSOF(kinds); i++)
-		if (streq(kinds[i]->name, name))
-			return kinds[i];
-	return NULL;
-}
-
-struct leftovers resources_on_disk(struct host *host)
-{
-	struct leftovers leftovers = { 0 };
-
-	for (size_t i = 0; i < ELEMENTSOF(kinds); i++)
-		if (kinds[i]->find_on_disk)
-			kinds[i]->find_on_disk(host, &leftovers);
-	return leftovers;
-}
 
 const char *resource_title(const char *setting, const struct resource *resource, const char *state)
 {
 	return resource->kind->describe ? str_fmt("%s (%s)", setting, resource->kind->describe(state)) : setting;
-}
-
-const char *leftover_title(struct host *host, const char *setting, const char *id)
-{
-	struct resource resource;
-
-	for (size_t i = 0; i < ELEMENTSOF(kinds); i++) {
-		bool is_its = kinds[i]->lifetime == LIFETIME_DISK && kinds[i]->from_name(host, id, &resource);
-		const char *state = is_its ? resource_read(host, &resource).state : NULL;
-
-		if (state)
-			return resource_title(setting, &resource, state);
-	}
-	return NULL;
-}
-
-const char *resources_commit(struct host *host, bool keep)
-{
-	const char *problem = NULL;
-
-	for (size_t i = 0; i < ELEMENTSOF(kinds); i++)
-		if (kinds[i]->commit)
-			problem = str_also(problem, kinds[i]->commit(host, keep));
-	return problem;
-}
-
-void resources_tidy(struct host *host)
-{
-	for (size_t i = 0; i < ELEMENTSOF(kinds); i++)
-		if (kinds[i]->tidy)
-			kinds[i]->tidy(host);
 }
 
 const char *resource_label(const struct resource *resource)
@@ -117,17 +55,6 @@ const char *resource_presence(const struct resource_kind *kind, const char *stat
 bool resource_is_costly(const struct resource *resource)
 {
 	return resource->kind->is_costly && resource->kind->is_costly(resource);
-}
-
-struct conflict resources_conflict(struct host *host, struct claims claims)
-{
-	struct conflict conflict = { 0 };
-
-	for (size_t i = 0; i < ELEMENTSOF(kinds) && !conflict.why; i++)
-		if (kinds[i]->conflict)
-			conflict = kinds[i]->conflict(host, claims);
-	/* What could not be read shows when the claims are judged. */
-	return host_take_fault(host) ? (struct conflict){ 0 } : conflict;
 }
 
 const char *changes_state(struct changes changes, const char *id)

@@ -225,8 +225,6 @@ struct claim {
 
 VEC_NAMED(claims, struct claim *);
 
-/* A kind that the journal can name, or NULL. */
-const struct resource_kind *resource_kind_find(const char *name);
 const char *resource_lasting_name(struct host *host, const struct resource *resource);
 const char *resource_label(const struct resource *resource);
 
@@ -247,16 +245,9 @@ const char *resource_presence(const struct resource_kind *kind, const char *stat
 bool resource_is_costly(const struct resource *resource);
 /* Whether the kernel may check the value of one against the other. */
 bool resources_are_neighbours(const struct resource *a, const struct resource *b);
-/* These four go through every kind. */
-const char *resources_commit(struct host *host, bool keep);
-struct conflict resources_conflict(struct host *host, struct claims claims);
-struct leftovers resources_on_disk(struct host *host);
-void resources_tidy(struct host *host);
 
 /* The setting, and what of it the resource holds if that is one entry of several. */
 const char *resource_title(const char *setting, const struct resource *resource, const char *state);
-/* The same for what resources_on_disk() once found under that id; or NULL if it has gone. */
-const char *leftover_title(struct host *host, const char *setting, const char *id);
 /* The state that is coming for the resource with that id, or NULL. */
 const char *changes_state(struct changes changes, const char *id);
 

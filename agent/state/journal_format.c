@@ -1,3 +1,4 @@
+#include "resources/kinds.h"
 #include "state/journal.h"
 #include "util/json.h"
 

@@ -8,28 +8,6 @@
 
 #define VIRTUAL_DIR "/sys/devices/virtual/net"
 
-static struct strv paths_below(struct host *host, const struct pci_device *device)
-{
-	struct strv paths = fs_glob(host, str_fmt("%s/net/*", device->dir));
-
-	return paths.n > 0 ? paths : fs_glob(host, str_fmt("%s/virtio[0-9]*/net/*", device->dir));
-}
-
-struct strv pci_netdevs(struct host *host, const struct pci_device *device)
-{
-	struct strv names = paths_below(host, device);
-
-	for (size_t i = 0; i < names.n; i++)
-		names.at[i] = path_base(names.at[i]);
-	return names;
-}
-
-struct strv pci_rdma_names(struct host *host, const struct pci_device *device)
-{
-	return fs_list(host, str_fmt("%s/infiniband", device->dir));
-}
-
-/* Many of these files refuse a read while the interface is down, or where its driver has no answer. */
 /* "" for one that the driver lacks, or that the interface has only while it is up. Any other failure is a fault. */
 static const char *attribute(struct host *host, const char *dir, const char *name)
 {
@@ -64,7 +42,7 @@ static bool is_representor(struct host *host, const char *dir)
 
 struct strv netdevs_of(struct host *host, const struct pci_device *device)
 {
-	struct strv paths = paths_below(host, device), dirs = { 0 };
+	struct strv paths = pci_netdev_paths(host, device), dirs = { 0 };
 
 	VEC_EACH(path, paths)
 		if (paths.n == 1 || (!netdev_is_stacked(host, path) && !is_representor(host, path)))
@@ -136,16 +114,15 @@ static bool may_be_in_use(struct host *host, const char *dir)
 	       !(streq(attribute(host, dir, "carrier"), "0") && streq(attribute(host, dir, "carrier_up_count"), "0"));
 }
 
-const char *netdev_link_in_use(struct host *host, const char *dir)
+const char *netdev_link_at_risk(struct host *host, const char *dir)
 {
-	struct strv links = netdev_is(host, dir, "bond") ? netdev_neighbours(host, dir, "lower") : (struct strv){ 0 };
+	struct strv members = netdev_is(host, dir, "bond") ? netdev_neighbours(host, dir, "lower") : (struct strv){ 0 };
+	const char *used = may_be_in_use(host, dir) ? dir : NULL;
 
-	if (may_be_in_use(host, dir))
-		return path_base(dir);
-	VEC_EACH(link, links)
-		if (may_be_in_use(host, link))
-			return path_base(link);
-	return NULL;
+	VEC_EACH(member, members)
+		if (!used && may_be_in_use(host, member))
+			used = member;
+	return used ? str_fmt("it may take the link of %s down", path_base(used)) : NULL;
 }
 
 /* No interface's name can have a colon. */

@@ -5,10 +5,6 @@
 
 #define NET_CLASS_DIR "/sys/class/net"
 
-/* The names of those that a PCI function provides. */
-struct strv pci_netdevs(struct host *host, const struct pci_device *device);
-struct strv pci_rdma_names(struct host *host, const struct pci_device *device);
-
 /* The folders of a function's own interfaces: neither a switch's representors nor partitions of an InfiniBand port. */
 struct strv netdevs_of(struct host *host, const struct pci_device *device);
 /* The folders of those that a selector matches. Only netdev= matches bonds, VLANs and partitions. */
@@ -23,10 +19,10 @@ struct strv netdev_neighbours(struct host *host, const char *dir, const char *si
 bool netdev_is_up(struct host *host, const char *dir);
 bool netdev_has_driver(struct host *host, const char *dir, const char *driver);
 /*
- * Its name or, for a bond, that of a member, if something may be using that link; or NULL. Nothing can use one that is
- * down or has never been up, and has no virtual functions.
+ * Says that a restart of the interface may take its link down or, for a bond, that of a member; or NULL if nothing can
+ * be using it, since it is down or has never been up, and has no virtual functions.
  */
-const char *netdev_link_in_use(struct host *host, const char *dir);
+const char *netdev_link_at_risk(struct host *host, const char *dir);
 /* One of its files as a number; 0 if it has none. */
 uint64_t netdev_number(struct host *host, const char *dir, const char *name);
 

@@ -1,6 +1,5 @@
 /* What kind of device a function is. */
 #include "host/fs/fs.h"
-#include "host/net/netdev.h"
 #include "host/pci/pci.h"
 
 #define VENDOR_AMD 0x1002

@@ -213,3 +213,24 @@ bool pci_is_asleep(struct host *host, struct pci_device *device)
 	return is_suspended(host, device) && (!streq(fs_attribute(host, device->dir, "power_state"), "D3hot") ||
 					      is_suspended(host, pci_parent(host, device)));
 }
+
+struct strv pci_netdev_paths(struct host *host, const struct pci_device *device)
+{
+	struct strv paths = fs_glob(host, str_fmt("%s/net/*", device->dir));
+
+	return paths.n > 0 ? paths : fs_glob(host, str_fmt("%s/virtio[0-9]*/net/*", device->dir));
+}
+
+struct strv pci_netdevs(struct host *host, const struct pci_device *device)
+{
+	struct strv names = pci_netdev_paths(host, device);
+
+	for (size_t i = 0; i < names.n; i++)
+		names.at[i] = path_base(names.at[i]);
+	return names;
+}
+
+struct strv pci_rdma_names(struct host *host, const struct pci_device *device)
+{
+	return fs_list(host, str_fmt("%s/infiniband", device->dir));
+}

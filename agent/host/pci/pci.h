@@ -84,3 +84,8 @@ struct cpuset pci_nearest_cpus(struct host *host, const struct pci_device *devic
 
 /* Whether it is powered down, so that reading its registers would wake it or the bridge above. */
 bool pci_is_asleep(struct host *host, struct pci_device *device);
+
+/* The network interfaces and RDMA devices that a function provides: by path, and by name. */
+struct strv pci_netdev_paths(struct host *host, const struct pci_device *device);
+struct strv pci_netdevs(struct host *host, const struct pci_device *device);
+struct strv pci_rdma_names(struct host *host, const struct pci_device *device);

@@ -1,6 +1,5 @@
 #include <fnmatch.h>
 
-#include "host/net/netdev.h"
 #include "host/pci/selector.h"
 #include "util/utf8.h"
 

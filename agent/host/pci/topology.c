@@ -3,7 +3,6 @@
 #include "host/cpu/cpus.h"
 #include "host/gpu/nvidia.h"
 #include "host/gpu/nvml.h"
-#include "host/net/netdev.h"
 #include "host/pci/selector.h"
 #include "host/pci/topology.h"
 

@@ -131,9 +131,9 @@ void file_disturbs(struct host *host, const struct resource *resource, UNUSED co
 	const char *partner = file_partner(resource->id);
 
 	if (mtu_is_file(resource->id))
-		mtu_disturbs(host, resource->id, effects);
+		mtu_disturbs(host, resource, effects);
 	if (partner)
-		VEC_PUSH(*effects, { file_resource(partner), NULL });
+		file_add_side_effect(resource, partner, effects);
 	for (const struct coupling *coupling = couplings; coupling < couplings + ELEMENTSOF(couplings); coupling++) {
 		struct strv paths;
 
@@ -142,7 +142,7 @@ void file_disturbs(struct host *host, const struct resource *resource, UNUSED co
 		paths = fs_glob(host, disturbed_pattern(coupling->disturbed, resource->id));
 		VEC_EACH(path, paths)
 			if (!streq(path, resource->id))
-				VEC_PUSH(*effects, { file_resource(path), NULL });
+				file_add_side_effect(resource, path, effects);
 	}
 }
 

@@ -180,7 +180,7 @@ static const char *file_guard(struct host *host, const struct resource *resource
 
 static const char *file_disrupts(struct host *host, const struct resource *resource, const char *state)
 {
-	const char *link = mtu_is_file(resource->id) ? mtu_link_at_risk(host, path_dir(resource->id)) : NULL;
+	const char *link = mtu_is_file(resource->id) ? netdev_link_at_risk(host, path_dir(resource->id)) : NULL;
 	const char *loss = file_loses(host, resource, state);
 
 	return link || !loss ? link : str_fmt("revert cannot bring back %s", loss);

@@ -1,14 +1,8 @@
 /* A value in a file under /sys or /proc/sys. The id is its path, without links. */
 #pragma once
 
+#include "resources/file/paths.h"
 #include "resources/resource.h"
-
-#define SYSCTL_DIR "/proc/sys"
-#define THP_DIR "/sys/kernel/mm/transparent_hugepage"
-#define ASPM_POLICY_PATH "/sys/module/pcie_aspm/parameters/policy"
-
-/* What a text that has never been set reads as. */
-#define FILE_UNSET "(null)"
 
 extern const struct resource_kind file_kind;
 

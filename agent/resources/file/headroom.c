@@ -3,6 +3,7 @@
 
 #include "host/fs/fs.h"
 #include "host/system/usage.h"
+#include "resources/dropin.h"
 #include "resources/file/page_pool.h"
 #include "resources/file/rules.h"
 #include "resources/open_files.h"
@@ -67,7 +68,8 @@ static const char *guard_cgroup(const struct write *write)
 static const char *guard_open_files(const struct write *write)
 {
 	const char *who = NULL;
-	uint64_t highest = open_files_highest_limit(write->host, write->coming, &who);
+	uint64_t highest =
+		open_files_highest_limit(write->host, dropins_now_and_coming(write->host, write->coming), &who);
 
 	if (write->wanted >= highest)
 		return NULL;

@@ -69,9 +69,9 @@ const char *mtu_guard(struct host *host, const char *path, const char *state, st
 }
 
 /* A bond gives its MTU to its members, and a VLAN's comes down with that of the interface below it. */
-void mtu_disturbs(struct host *host, const char *path, struct side_effects *effects)
+void mtu_disturbs(struct host *host, const struct resource *resource, struct side_effects *effects)
 {
-	struct strv reached = strv_from(WORDS(path_dir(path)));
+	struct strv reached = strv_from(WORDS(path_dir(resource->id)));
 
 	for (size_t i = 0; i < reached.n; i++) {
 		struct strv upper = netdev_neighbours(host, reached.at[i], "upper"), members = { 0 };
@@ -85,9 +85,8 @@ void mtu_disturbs(struct host *host, const char *path, struct side_effects *effe
 	}
 	for (size_t i = 0; i < reached.n; i++) {
 		if (i > 0)
-			VEC_PUSH(*effects, { file_resource(str_fmt("%s/mtu", reached.at[i])), NULL });
-		VEC_PUSH(*effects,
-			 { file_resource(str_fmt(NET_DIR "/ipv6/conf/%s/mtu", path_base(reached.at[i]))), NULL });
+			file_add_side_effect(resource, str_fmt("%s/mtu", reached.at[i]), effects);
+		file_add_side_effect(resource, str_fmt(NET_DIR "/ipv6/conf/%s/mtu", path_base(reached.at[i])), effects);
 		/* Drivers fit their rings to the size of a packet, and some offloads have no room for a large one. */
 		if (!netdev_is_stacked(host, reached.at[i])) {
 			nic_add_side_effects(host, reached.at[i], NIC_RINGS, NULL, effects);
@@ -119,13 +118,6 @@ static struct strv links_of(struct host *host, const char *path)
 {
 	return netdev_is(host, path_dir(path), "bond") ? stack_below(host, path_dir(path)) :
 							 strv_from(WORDS(path_dir(path)));
-}
-
-const char *mtu_link_at_risk(struct host *host, const char *dir)
-{
-	const char *link = netdev_link_in_use(host, dir);
-
-	return link ? str_fmt("it may take the link of %s down", link) : NULL;
 }
 
 /* The kernel lets a member be set apart from its bond. */

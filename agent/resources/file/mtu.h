@@ -10,9 +10,8 @@ struct mtu_range mtu_limits(struct host *host, const char *dir);
 
 /* These are the hooks of resource_kind, for such a path. */
 const char *mtu_guard(struct host *host, const char *path, const char *state, struct changes coming);
-void mtu_disturbs(struct host *host, const char *path, struct side_effects *effects);
+void mtu_disturbs(struct host *host, const struct resource *resource, struct side_effects *effects);
 const char *mtu_caveat(struct host *host, const char *path, const char *state);
-const char *mtu_link_at_risk(struct host *host, const char *dir);
 /* To the file, which is open. */
 int mtu_write(struct host *host, const char *path, int fd, const char *state);
 int mtu_rank(struct host *host, const char *path);

@@ -1,21 +1,13 @@
 /* What is special about particular kernel files. It goes by path, so it holds however a profile names them. */
 #pragma once
 
-#include <fnmatch.h>
+#include "resources/file/paths.h"
+#include "resources/resource.h"
 
-#include "host/cpu/cpus.h"
-#include "resources/file/file.h"
-
-#define VM_DIR SYSCTL_DIR "/vm"
-#define NET_DIR SYSCTL_DIR "/net"
-#define NR_OPEN_PATH SYSCTL_DIR "/fs/nr_open"
-#define WATCHDOG_PATH SYSCTL_DIR "/kernel/watchdog"
-#define POLICY_DIR CPU_DIR "/*cpufreq*"
-
-/* In these patterns a "*" crosses directories. */
-static inline bool path_matches(const char *path, const char *pattern)
+/* Notes that the write of one file may change another. */
+static inline void file_add_side_effect(const struct resource *written, const char *path, struct side_effects *effects)
 {
-	return fnmatch(pattern, path, 0) == 0;
+	VEC_PUSH(*effects, { { written->kind, path } });
 }
 
 /* couplings.c: what a write changes besides its own file. */

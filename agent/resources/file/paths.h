@@ -1,0 +1,24 @@
+/* Where the kernel keeps the files that hosttune has rules for. */
+#pragma once
+
+#include <fnmatch.h>
+
+#include "host/cpu/cpus.h"
+
+#define SYSCTL_DIR "/proc/sys"
+#define THP_DIR "/sys/kernel/mm/transparent_hugepage"
+#define ASPM_POLICY_PATH "/sys/module/pcie_aspm/parameters/policy"
+#define VM_DIR SYSCTL_DIR "/vm"
+#define NET_DIR SYSCTL_DIR "/net"
+#define NR_OPEN_PATH SYSCTL_DIR "/fs/nr_open"
+#define WATCHDOG_PATH SYSCTL_DIR "/kernel/watchdog"
+#define POLICY_DIR CPU_DIR "/*cpufreq*"
+
+/* What a text that has never been set reads as. */
+#define FILE_UNSET "(null)"
+
+/* In these patterns a "*" crosses directories. */
+static inline bool path_matches(const char *path, const char *pattern)
+{
+	return fnmatch(pattern, path, 0) == 0;
+}

@@ -1,0 +1,14 @@
+/* What goes through every kind of resource. */
+#pragma once
+
+#include "resources/resource.h"
+
+/* A kind that the journal can name, or NULL. */
+const struct resource_kind *resource_kind_find(const char *name);
+
+const char *resources_commit(struct host *host, bool keep);
+struct conflict resources_conflict(struct host *host, struct claims claims);
+struct leftovers resources_on_disk(struct host *host);
+void resources_tidy(struct host *host);
+/* resource_title() for what resources_on_disk() once found under that id; or NULL if it has gone. */
+const char *leftover_title(struct host *host, const char *setting, const char *id);
