@@ -1,8 +1,8 @@
 #include <inttypes.h>
 
 #include "host/fs/fs.h"
-#include "host/net/lessons.h"
 #include "host/net/netdev.h"
+#include "host/net/past_writes.h"
 #include "resources/nic.h"
 #include "util/number.h"
 
@@ -113,7 +113,7 @@ static int nic_write(struct host *host, const struct resource *resource, const c
 	const struct nic_value *before = look_up(host, knob, knob->name, &ignored), *after;
 
 	r = ethtool_set(host, knob->dir, knob->group, knob->name, wanted);
-	lesson_learn_losses(host, knob->dir, losses);
+	past_note_losses(host, knob->dir, losses);
 	if (r < 0) {
 		result->message = str_fmt("cannot set it to %s: %s", state, refusal_hint(knob, r));
 		return r;
@@ -123,14 +123,14 @@ static int nic_write(struct host *host, const struct resource *resource, const c
 	if (before && after && after->now != wanted &&
 	    (knob->group == NIC_RINGS || (knob->group == NIC_COALESCE && after->now != before->now)) &&
 	    is_rounding(wanted, before->now, after->now))
-		lesson_learn_rounding(host, path_of(resource), state, state_of(knob, after->now));
+		past_note_rounding(host, path_of(resource), state, state_of(knob, after->now));
 	return 0;
 }
 
 static const char *nic_reads_back(struct host *host, const struct resource *resource, const char *value,
 				  UNUSED const char *state, const char **ret_note)
 {
-	const char *rounded = lesson_rounding(host, path_of(resource), value);
+	const char *rounded = past_rounding(host, path_of(resource), value);
 
 	if (rounded)
 		*ret_note = str_fmt("the driver rounds %s to %s", value, rounded);

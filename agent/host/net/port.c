@@ -1,7 +1,7 @@
 #include "host/net/port.h"
 #include "host/fs/fs.h"
-#include "host/net/lessons.h"
 #include "host/net/netdev.h"
+#include "host/net/past_writes.h"
 #include "host/pci/selector.h"
 #include "host/system/facts.h"
 #include "util/number.h"
@@ -239,7 +239,7 @@ static uint64_t link_losses(struct host *host, const struct port *port, struct p
 	if (!port->netdev || streq(port_link_layer(host, port), "InfiniBand"))
 		return read_error_counter(host, port->dir, "counters/link_downed", errors, &losses) ? losses : 0;
 	losses = netdev_link_losses(host, port->netdev);
-	return losses ? losses - MIN(losses, lesson_own_losses(host, port->netdev) + false_ups(host, port)) : 0;
+	return losses ? losses - MIN(losses, past_own_losses(host, port->netdev) + false_ups(host, port)) : 0;
 }
 
 /* A bond adds up its members' errors. A VLAN or a partition always shows 0, whatever its cable does. */

@@ -48,7 +48,7 @@ unsigned pci_device_id(struct host *host, struct pci_device *device);
 /* NULL if none is bound. */
 const char *pci_driver(struct host *host, const struct pci_device *device);
 
-/* kind.c */
+/* classify.c */
 bool pci_is_gpu(struct host *host, struct pci_device *device);
 bool pci_is_nic(struct host *host, struct pci_device *device);
 bool pci_is_rdma(struct host *host, struct pci_device *device);

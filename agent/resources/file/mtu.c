@@ -1,8 +1,8 @@
 #include <inttypes.h>
 
 #include "host/fs/fs.h"
-#include "host/net/lessons.h"
 #include "host/net/netdev.h"
+#include "host/net/past_writes.h"
 #include "resources/file/mtu.h"
 #include "resources/file/rules.h"
 #include "resources/nic.h"
@@ -143,6 +143,6 @@ int mtu_write(struct host *host, const char *path, int fd, const char *state)
 		losses[i] = netdev_link_losses(host, links.at[i]);
 	r = fs_write_value(host, fd, state);
 	for (size_t i = 0; i < links.n; i++)
-		lesson_learn_losses(host, links.at[i], losses[i]);
+		past_note_losses(host, links.at[i], losses[i]);
 	return r;
 }

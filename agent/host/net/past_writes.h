@@ -7,11 +7,11 @@
 #include "host/host.h"
 
 /* What the driver made of that value when it was written there, or NULL. The path is in an interface's folder. */
-const char *lesson_rounding(struct host *host, const char *path, const char *value);
-void lesson_learn_rounding(struct host *host, const char *path, const char *value, const char *result);
+const char *past_rounding(struct host *host, const char *path, const char *value);
+void past_note_rounding(struct host *host, const char *path, const char *value, const char *result);
 
 /* How often the interface has lost its link, and how often that was one of our writes. */
 uint64_t netdev_link_losses(struct host *host, const char *dir);
-uint64_t lesson_own_losses(struct host *host, const char *dir);
+uint64_t past_own_losses(struct host *host, const char *dir);
 /* After a write, with the count from before it. */
-void lesson_learn_losses(struct host *host, const char *dir, uint64_t losses_before);
+void past_note_losses(struct host *host, const char *dir, uint64_t losses_before);

@@ -1,4 +1,4 @@
-#include "host/net/lessons.h"
+#include "host/net/past_writes.h"
 #include "host/net/netdev.h"
 #include "util/number.h"
 
@@ -7,12 +7,12 @@ static const char *rounding_key(struct host *host, const char *path, const char 
 	return str_fmt("%s of %s", value, netdev_lasting_path(host, path));
 }
 
-const char *lesson_rounding(struct host *host, const char *path, const char *value)
+const char *past_rounding(struct host *host, const char *path, const char *value)
 {
 	return host->store->recall(host, LEARNT_ROUNDINGS, rounding_key(host, path, value));
 }
 
-void lesson_learn_rounding(struct host *host, const char *path, const char *value, const char *result)
+void past_note_rounding(struct host *host, const char *path, const char *value, const char *result)
 {
 	host->store->learn(host, LEARNT_ROUNDINGS, rounding_key(host, path, value), result);
 }
@@ -31,16 +31,16 @@ static const char *losses_key(struct host *host, const char *dir)
 	return number_format(netdev_number(host, dir, "ifindex"));
 }
 
-uint64_t lesson_own_losses(struct host *host, const char *dir)
+uint64_t past_own_losses(struct host *host, const char *dir)
 {
 	return number_or(host->store->recall(host, LEARNT_LINK_LOSSES, losses_key(host, dir)), 0);
 }
 
-void lesson_learn_losses(struct host *host, const char *dir, uint64_t losses_before)
+void past_note_losses(struct host *host, const char *dir, uint64_t losses_before)
 {
 	uint64_t losses = netdev_link_losses(host, dir);
 
 	if (losses > losses_before)
 		host->store->learn(host, LEARNT_LINK_LOSSES, losses_key(host, dir),
-				   number_format(lesson_own_losses(host, dir) + losses - losses_before));
+				   number_format(past_own_losses(host, dir) + losses - losses_before));
 }
