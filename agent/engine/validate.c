@@ -5,26 +5,17 @@
 #include "settings/setting.h"
 #include "state/host_store.h"
 
-static int check_marks(const struct profile *profile, struct error *error)
+static int check_conflicts(struct host *host, const struct profile *profile, struct error *error)
 {
-	struct first {
-		const char *value;
-		const struct entry *entry;
-	};
-	struct map firsts = { 0 };
-
 	VEC_EACH(entry, profile->entries) {
 		const struct setting *setting = setting_of(entry->key);
-		struct marks marks = setting->marks && !entry->undecided && !entry->excluded ? setting->marks(entry) :
-											       (struct marks){ 0 };
+		struct conflict conflict = { 0 };
 
-		VEC_FOREACH(mark, marks) {
-			const struct first *first = map_get(&firsts, mark->subject);
-
-			if (first && !streq(first->value, mark->value))
-				return conflict_report((struct conflict){ entry, first->entry, mark->why }, error);
-			map_set(&firsts, mark->subject, NEW_FROM(struct first, mark->value, entry));
-		}
+		if (setting->conflict && !entry->undecided && !entry->excluded)
+			conflict = setting->conflict(host, profile, entry);
+		/* What could not be read shows when the claims are judged. */
+		if (!host_take_fault(host) && conflict.why)
+			return conflict_report(conflict, error);
 	}
 	return 0;
 }
@@ -37,7 +28,8 @@ int validate_on_host(struct host *host, const struct profile *profile, struct se
 		if (layout_check(host, &phases[phase], error) < 0)
 			return -1;
 	}
-	return check_marks(profile, error);
+	/* A generation has passed the release that stored it, and a stricter one must still be able to boot by it. */
+	return profile->generation ? 0 : check_conflicts(host, profile, error);
 }
 
 int engine_validate(const struct profile *profile, struct error *error)

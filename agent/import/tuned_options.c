@@ -183,11 +183,11 @@ static const char *to_read_ahead(const struct transfer *transfer)
 /* "name=value name", where a name alone turns a switch on. */
 static const char *put_parameters(const struct transfer *transfer, const char *text)
 {
-	struct strv words = cmdline_words(text);
+	struct strv words = cmdline_split(text);
 	const char *cause = NULL;
 
 	VEC_EACH(word, words) {
-		const char *value = strchr(word, '=') ? strv_join(str_split(strchr(word, '=') + 1, "\""), "") : "1";
+		const char *value = str_or(cmdline_value(word), "1");
 
 		cause = str_also(cause,
 				 transfer_put(transfer,

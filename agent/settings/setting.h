@@ -12,13 +12,6 @@ struct expansion {
 	struct claims claims;
 };
 
-/* Two entries that give one subject different values cannot hold together, though they share no resource. */
-struct mark {
-	const char *subject, *value, *why;
-};
-
-VEC_NAMED(marks, struct mark);
-
 /* How export and diff get one value out of a setting's targets. */
 enum survey_way {
 	SURVEY_NONE,
@@ -52,7 +45,8 @@ struct survey {
 struct setting {
 	struct key key; /* first, so that an entry's key leads back here */
 	void (*expand)(struct expansion *expansion);
-	struct marks (*marks)(const struct entry *entry); /* optional */
+	/* Optional: looks for an entry that this one cannot hold together with, though they share no resource. */
+	struct conflict (*conflict)(struct host *host, const struct profile *profile, const struct entry *entry);
 	/* Optional: why it is likely to do harm, or not to work beside the rest. Every verb that meets it says so. */
 	const char *(*caution)(const struct profile *profile, const struct entry *entry);
 	/* Optional: what an image lacks for it, which no boot will mend; or NULL. */
@@ -76,10 +70,10 @@ struct setting {
 /* Each family's rows end with an empty one. */
 extern const struct setting fact_settings[], count_settings[], cpu_settings[], idle_settings[], memory_settings[],
 	hugepage_settings[], irq_settings[], pcie_settings[], link_settings[], limit_settings[], logind_settings[],
-	service_settings[], process_settings[], kernel_file_settings[], module_settings[], cmdline_settings[],
-	boot_settings[], gpu_settings[], nvidia_settings[], xid_settings[], bound_settings[], pcie_error_settings[],
-	firmware_settings[], gpu_clock_settings[], gpu_link_settings[], gpu_memory_settings[], fabric_settings[],
-	nic_settings[], port_settings[];
+	service_settings[], process_settings[], kernel_file_settings[], module_settings[], boot_settings[],
+	gpu_settings[], nvidia_settings[], xid_settings[], bound_settings[], pcie_error_settings[], firmware_settings[],
+	gpu_clock_settings[], gpu_link_settings[], gpu_memory_settings[], fabric_settings[], nic_settings[],
+	port_settings[];
 
 struct keys settings_keys(void);
 
@@ -122,7 +116,5 @@ const char *refuse_all_but_ceiling(const struct entry *entry);
 
 /* For a key that has a kernel file: refuses what that file is never given. */
 const char *refuse_forbidden(const struct entry *entry);
-/* For a key that takes boot arguments (cmdline.c). */
-struct marks mark_arguments(const struct entry *entry);
 /* Turns a switch's constraint round, for the row's inverse_path. */
 struct constraint constraint_inverted(const struct constraint *constraint);

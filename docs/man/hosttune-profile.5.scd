@@ -460,12 +460,11 @@ effect although the key holds.
 	as loaded. unloaded is only checked. Takes loaded or unloaded. Risk: Revert does not unload it.
 
 *cmdline* (check only)
-	Boot arguments. The list adds to an inherited one. An entry is a phrase whose arguments must come in
-	that order, as in "hugepagesz=1G hugepages=2". Where an argument is used twice, it is judged as the
-	kernel does: mostly the last use wins, but the first for huge pages and isolated CPUs, and uses of
-	pci=, iommu= or console= add up. It is pending if every GRUB or BLS entry has it, and draws a
-	warning if it is in effect but has left one. To have it written, use boot.arguments. Takes a list of
-	boot arguments.
+	Boot arguments that somebody else writes. The list adds to an inherited one, and its entries are
+	phrases as in boot.arguments. Where an argument is used twice, it is judged as the kernel does:
+	mostly the last use wins, but the first for huge pages and isolated CPUs, and uses of pci=, iommu=
+	or console= add up. It is pending if every GRUB or BLS entry has got it since the boot. It draws a
+	warning if it has left an entry, or has not had its effect. Takes a list of boot arguments.
 
 *boot.arguments*
 	Kernel arguments that are written to the boot loader's entries, but for those for recovery. An entry

@@ -1,9 +1,11 @@
 """What the boot section refuses, how its text stays text, and how its effect is judged."""
 
+import shutil
+
 import pytest
 import yaml
 
-from harness import run
+from harness import TOP, run
 from hosttree import CPU, NODE, gpu_server
 from loaders import Bls, Grub, boot
 
@@ -22,11 +24,73 @@ def bls(tmp_path):
     boot(module_options={"rd": {"break": 1}}), boot(module_options={"a": {"b c": 1}}), boot(blacklist=["a,b"]),
     boot("a=1", "a=2"), boot("iommu=off", "iommu=pt"), boot("a=1", without=["a"]),
     boot("hugepagesz=1G hugepages=1", "hugepagesz=1024M hugepages=2"), boot(*(f"a.b{n}" for n in range(300))),
-    "{boot: {arguments: [a=1]}, cmdline: [a=2]}",
+    "{boot: {arguments: [a=1]}, cmdline: [a=2]}", "{boot: {without: [a]}, cmdline: [a=2]}", "cmdline: [a=1 a=2]",
+    "cmdline: [a -- b]", "cmdline: [pci=noaer, pci=aer]", "cmdline: [isolcpus=1, isolcpus=2]",
 ])
 def test_refused_on_any_host(profile):
     result = run("validate", "-", stdin=profile)
     assert result.code == 2 and result.err.startswith("<stdin>:1:"), result
+
+
+UNDONE = [  # an argument, a setting, a value that would undo the argument, and one that would not
+    ("transparent_hugepage=never", "memory: {thp: %s}", "always", "{one_of: [madvise, never]}"),
+    ("transparent_hugepage=never", "sysfs: {/sys/kernel/mm/transparent_hugepage/enabled: %s}", "madvise", "never"),
+    ("numa_balancing=disable", "memory: {numa_balancing: %s}", "true", "false"),
+    ("numa-balancing=enable", "sysctl: {kernel.numa_balancing: %s}", 0, 3),
+    ("sysctl.vm.swappiness=10", "sysctl: {vm.swappiness: %s}", "{min: 11}", "{max: 10}"),
+    ("sysctl.fs.file-max=0x10000", "sysctl: {fs.file-max: %s}", 10000, 65536),
+    ("sysctl.vm.max_map_count=65530", "memory: {max_map_count: {min: %s}}", 262144, 65530),
+    ("sysctl.net.ipv4.conf.all.rp_filter=1", "sysctl: {net.ipv4.conf.*.rp_filter: %s}", 2, 1),
+    ("sysctl.vm.dirty_ratio=10", "sysctl: {vm.dirty_bytes: %s}", 65536, 0),
+    ("pcie_aspm.policy=performance", "pcie: {aspm_policy: %s}", "powersave", "performance"),
+    ("cpufreq.default_governor=powersave", "cpu: {governor: %s}", "performance", "powersave"),
+    ("nosmt", "sysfs: {/sys/devices/system/cpu/smt/control: %s}", "'on'", "'off'"),
+    ("hugepagesz=1G hugepages=4", "memory: {hugepages: {1G: %s}}", 2, 8),
+    ("hugepagesz=1G hugepages=0:2,1:2", "memory: {hugepages: {1G: %s}}", 3, 4),
+    ("hugepages=512", "sysctl: {vm.nr_hugepages: %s}", 0, 512),
+    ("nvme_core.io_timeout=255", "sysfs: {/sys/module/nvme_core/parameters/io_timeout: %s}", 30, 255),
+    ("a.b", "sysfs: {/sys/module/a/parameters/b: %s}", "N", "Y"),
+    ("modprobe.blacklist=a-b", "modules: {a_b: %s}", "loaded", "unloaded"),
+]
+
+
+@pytest.mark.parametrize("argument, setting, undoes, agrees", UNDONE)
+def test_an_argument_that_a_setting_would_undo_is_refused(argument, setting, undoes, agrees):
+    written = f"boot: {{arguments: ['{argument}']}}\n{setting}"
+    result = run("validate", "-", stdin=written % undoes)
+    assert result.code == 2 and result.err.startswith("<stdin>:1:") and "at <stdin>:2)" in result.err, result
+    assert run("validate", "-", stdin=written % agrees).code == 0
+    # What is only checked holds by being on the line.
+    assert run("validate", "-", stdin=f"cmdline: ['{argument}']\n{setting % undoes}").code == 0
+
+
+@pytest.mark.parametrize("profile, code", [
+    ("{boot: {module_options: {a: {b: 1}}}, sysfs: {/sys/module/a/parameters/b: 2}}", 2),
+    ("{boot: {blacklist: [a]}, modules: {a: loaded}}", 2),
+    ("{boot: {without: [transparent_hugepage=never]}, memory: {thp: always}}", 0),
+    ("{boot: {arguments: [hugepagesz=1G hugepages=4]}, sysctl: {vm.nr_hugepages: 0}}", 0),
+    ("{boot: {arguments: [default_hugepagesz=1G hugepages=4]}, sysctl: {vm.nr_hugepages: 0}}", 2),
+    ("{boot: {arguments: [cpufreq.default_governor=powersave]},"
+     " sysfs: {/sys/devices/system/cpu/cpufreq/policy0/scaling_governor: performance}}", 0),
+    ("{boot: {arguments: [sysctl.net.ipv4.conf.all.rp_filter=1]},"
+     " sysctl: {net.ipv4.conf.*.rp_filter: 2, net.ipv4.conf.all.rp_filter: {exclude: true}}}", 0),
+])
+def test_only_what_would_be_drift_for_ever_is_refused(profile, code):
+    assert run("validate", "-", stdin=profile).code == code
+
+
+def test_a_contradiction_that_a_release_has_stored_still_opens(bls):
+    """That release applied memory.thp: never, and then memory.thp: always with transparent_hugepage=never."""
+    shutil.copytree(TOP / "tests/fixtures/contradiction-9222729", bls.host.root, dirs_exist_ok=True)
+    bls.reboot()
+    assert "cannot hold together" in run("status", "--format=json", "--root", bls.host.root).json["files_problem"]
+    assert len(run("history", "--format=json", "--root", bls.host.root).json["runs"]) == 2
+    assert bls.do("verify", "@2", code=1).item("boot.arguments")["want"] == "transparent_hugepage=never"
+    bls.do("apply", None, "--from-unit", code=2)
+    assert bls.host.read("sys/kernel/mm/transparent_hugepage/enabled") == "always"
+    bls.do("rollback")
+    assert bls.host.read("sys/kernel/mm/transparent_hugepage/enabled") == "never"
+    assert bls.options() == "root=/dev/md0 ro quiet"
 
 
 @pytest.mark.parametrize("arguments, words", [
@@ -134,6 +198,8 @@ UNKNOWN = '5,0,0,-;Unknown kernel command line parameters "splash {}", will be p
     ("a.b=x", "dev/kmsg", "3,0,0,-;a: `x' invalid for parameter `b'", "6,0,0,-;Linux"),
     ("pci=noaer,bogus=1", "dev/kmsg", "3,0,0,-;PCI: Unknown option `bogus=1'", "3,0,0,-;PCI: Unknown option `other'"),
     ("transparent_hugepage=never", "sys/kernel/mm/transparent_hugepage/enabled", "[always] never", "always [never]"),
+    ("sysctl.fs.file-max=0x10", "proc/sys/fs/file-max", 10, 16),
+    ("cpufreq.default_governor=ondemand", f"{CPU}/cpufreq/policy0/scaling_governor", "powersave", "ondemand"),
     ("processor.max_cstate=0", "sys/module/processor/parameters/max_cstate", 8, 1),
     ("pti=on a=1", "dev/kmsg", UNKNOWN.format("a=1"), UNKNOWN.format("pti=on")),
     ("modprobe.blacklist=a", "sys/module/a/initstate", "live", "going"),
@@ -145,8 +211,11 @@ def test_being_there_is_not_being_in_effect(bls, argument, path, wrong, right):
     bls.host.write(path, wrong)
     assert bls.do("verify", boot(argument), code=1).item()["action"] is None
     assert bls.do("apply", boot(argument)).statuses() == {"drift"}
+    if path != "dev/kmsg":
+        assert bls.do("verify", f"cmdline: ['{argument}']").json["warnings"]
     bls.host.write(path, right)
     bls.do("verify", boot(argument))
+    assert bls.do("verify", f"cmdline: ['{argument}']").json["warnings"] == []
 
 
 @pytest.mark.parametrize("log, words", [(None, "or does not show it"), ("6,0,0,-;Linux", None),

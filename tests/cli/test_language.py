@@ -128,7 +128,7 @@ def test_two_names_for_one_thing_are_merged(host):
 @pytest.mark.parametrize("text, words", [
     ("memory: {numa_balancing: off}\nsysctl: {kernel.numa_balancing: 1}", "<stdin>:2:10: sysctl.kernel.numa_balancing"),
     ("sysctl: {vm.dirty_ratio: 10, vm.dirty_bytes: 65536}", "zeroes the other"),
-    ("cmdline: [iommu=pt, iommu=off]", "only the last"),
+    ("cmdline: [iommu=pt, iommu=off]", "no command line gives both"),
     ("memory: {max_map_count: {min: 9, max: 1}}", "from min to max"),
     ("memory: {max_map_count: {value: 9, min: 1}}", "exactly one"),
     ("memory: {thp: {min: always}}", "no order"),

@@ -1,6 +1,9 @@
 #include "host/boot/cmdline.h"
 #include "util/number.h"
 
+/* The kernel's isspace() also takes Latin-1's no-break space. */
+#define KERNELS_BLANKS BLANKS "\v\f\xa0"
+
 /* Those that take options, separated by commas, in any number of uses. */
 static const char *const option_lists[] = {
 	"pci",
@@ -47,42 +50,64 @@ static const char *name_of(const char *argument)
 	return str_until(argument, "=");
 }
 
-struct strv cmdline_words(const char *text)
+static struct strv words_between(const char *text, const char *blanks)
 {
 	struct strv words = { 0 };
 
-	for (text += strspn(text, BLANKS); *text; text += strspn(text, BLANKS)) {
+	for (text += strspn(text, blanks); *text; text += strspn(text, blanks)) {
 		const char *start = text;
 
-		for (bool quoted = false; *text && (quoted || !strchr(BLANKS, *text)); text++)
+		for (bool quoted = false; *text && (quoted || !strchr(blanks, *text)); text++)
 			quoted ^= *text == '"';
 		VEC_PUSH(words, str_slice(start, (size_t)(text - start)));
 	}
 	return words;
 }
 
+struct strv cmdline_words(const char *text)
+{
+	return words_between(text, BLANKS);
+}
+
+/* As next_arg() in lib/cmdline.c: a quote goes only if it opens the word or the value, or closes what those opened. */
 static const char *as_the_kernel_reads(const char *word)
 {
-	const char *bare = strv_join(str_split(word, "\""), ""), *name = name_of(bare);
+	const char *name = name_of(word + (*word == '"')), *rest = word + (*word == '"') + strlen(name);
+	const char *opened = str_after(rest, "=\"");
+	char *argument = str_fmt("%s%s%s", name, opened ? "=" : "", str_or(opened, rest));
 
-	if (streq(name, "modprobe.blacklist")) /* whose values are names too */
-		return str_replace_char(bare, '-', '_');
-	return str_fmt("%s%s", str_replace_char(name, '-', '_'), bare + strlen(name));
+	if ((opened || *word == '"') && str_ends_with(argument, "\""))
+		argument[strlen(argument) - 1] = '\0';
+	/* A sysctl's name is a path, where a dash is a dash. The values of modprobe.blacklist are names too. */
+	if (str_after(name, "sysctl.") || streq(argument, "--"))
+		return argument;
+	for (char *c = argument; *c && (*c != '=' || streq(name, "modprobe.blacklist")); c++)
+		if (*c == '-')
+			*c = '_';
+	return argument;
 }
 
 struct strv cmdline_split(const char *text)
 {
-	struct strv words = cmdline_words(text), arguments = { 0 };
+	struct strv words = words_between(text, KERNELS_BLANKS), arguments = { 0 };
 
 	VEC_EACH(word, words) {
-		if (streq(word, "--"))
+		const char *argument = as_the_kernel_reads(word);
+
+		if (streq(argument, "--"))
 			break;
-		VEC_PUSH(arguments, as_the_kernel_reads(word));
+		VEC_PUSH(arguments, argument);
 	}
 	return arguments;
 }
 
-bool cmdline_is_repeatable(const char *argument)
+const char *cmdline_value(const char *argument)
+{
+	return str_after(strchrnul(argument, '='), "=");
+}
+
+/* Whether each use of that argument adds to the others, as with console= and pci=, or the last one wins. */
+static bool is_repeatable(const char *argument)
 {
 	return str_in(name_of(argument), option_lists) || str_in(name_of(argument), repeatable);
 }
@@ -182,7 +207,7 @@ bool cmdline_has(const char *cmdline, const char *phrase, const char **ret_found
 				return false;
 			continue;
 		}
-		if (!cmdline_is_repeatable(argument) && !streq(last_named(given, name_of(argument)), argument))
+		if (!is_repeatable(argument) && !streq(last_named(given, name_of(argument)), argument))
 			return false;
 		VEC_PUSH(wanted_in_order, argument);
 	}
@@ -219,14 +244,14 @@ static const char *stem_of(const char *name, const char *option)
 
 static const char *subject_of(const char *argument)
 {
-	const char *name = name_of(argument), *value = str_or(str_after(argument + strlen(name), "="), "");
+	const char *name = name_of(argument), *value = str_or(cmdline_value(argument), "");
 	struct strv options = str_split(value, ","), stems = { 0 };
 	uint64_t bytes;
 	bool bare;
 
-	if (!cmdline_is_repeatable(argument) || str_in(name, WORDS("hugepages", "intel_pstate")))
-		return streq(name, "intel_pstate") && !str_in(value, WORDS("active", "passive", "disable")) ? argument :
-													      name;
+	if (!is_repeatable(argument) || streq(name, "hugepages") ||
+	    (streq(name, "intel_pstate") && str_in(value, WORDS("active", "passive", "disable"))))
+		return str_replace_char(name, '-', '_'); /* a sysctl's too, since subjects are stored */
 	if (streq(name, "hugepagesz") && size_parse(value, &bytes, &bare))
 		return str_fmt("%s=%s", name, size_format(bytes));
 	if (streq(name, "console"))

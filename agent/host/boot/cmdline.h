@@ -8,8 +8,8 @@
 struct strv cmdline_words(const char *text);
 /* The arguments before "--", without their quotes, and with underscores for the dashes in their names. */
 struct strv cmdline_split(const char *text);
-/* Whether each use of that argument adds to the others, as with console= and pci=, or the last one wins. */
-bool cmdline_is_repeatable(const char *argument);
+/* What follows an argument's first "=", or NULL. */
+const char *cmdline_value(const char *argument);
 
 /*
  * Whether the phrase is in effect: its arguments are there in that order, and none is overruled by a later one.

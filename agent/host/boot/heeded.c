@@ -159,7 +159,7 @@ struct strv cmdline_heeded(struct strv arguments)
 
 	for (size_t i = 0; i < arguments.n; i++) {
 		const char *argument = arguments.at[i], *name = str_until(argument, "=");
-		const char *value = str_or(str_after(argument + strlen(name), "="), "");
+		const char *value = str_or(cmdline_value(argument), "");
 		bool heeds = true;
 
 		if (str_in(name, WORDS("hugepages", "hugepagesz", "default_hugepagesz")))

@@ -50,21 +50,6 @@ static void boot_disturbs(struct host *host, const struct resource *resource, co
 			VEC_PUSH(*effects, { boot_resource(other) });
 }
 
-static struct conflict boot_conflict(UNUSED struct host *host, struct claims claims)
-{
-	struct claims earlier = { 0 };
-
-	VEC_EACH(claim, claims) {
-		if (claim->resource.kind != &boot_kind)
-			continue;
-		VEC_EACH(other, earlier)
-			if (wishes_clash(other->data, claim->data))
-				return (struct conflict){ claim->entry, other->entry, "no command line gives both" };
-		VEC_PUSH(earlier, claim);
-	}
-	return (struct conflict){ 0 };
-}
-
 /* After a restore. What never reached a boot needs none to be taken back. */
 static const char *boot_action(struct host *host, const struct resource *resource, const char **ret_note)
 {
@@ -122,7 +107,6 @@ const struct resource_kind boot_kind = {
 	.write = boot_write,
 	.commit = boot_commit,
 	.guard = boot_guard,
-	.conflict = boot_conflict,
 	.is_costly = boot_is_costly,
 	.disturbs = boot_disturbs,
 	.action = boot_action,

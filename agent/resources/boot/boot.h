@@ -12,6 +12,8 @@ extern const struct resource_kind boot_kind;
 struct resource boot_resource(const struct wish *wish);
 /* Judges the next boot's entries, and then this boot. The claim's data is its wish. */
 void boot_judge(struct host *host, const struct claim *claim, struct finding *finding);
+/* The same for a wish that is only checked. While the host runs, the entries only say what the next boot will bring. */
+struct finding boot_check(struct host *host, const struct wish *wish);
 /* What has been written. */
 struct wishes boot_wishes(struct host *host);
 /* Brings those into the entry that kernel-install has just made. Returns NULL, or why it could not. */

@@ -8,6 +8,7 @@
 #include "host/gpu/nvidia.h"
 #include "host/system/modules.h"
 #include "host/system/usage.h"
+#include "resources/boot/first_values.h"
 #include "resources/boot/parts.h"
 #include "resources/file/file.h"
 #include "util/number.h"
@@ -20,8 +21,11 @@ static const char *const for_user_space[] = {
 	"fips",       "rdblacklist",    "LANG",    "TERM",       "SYSTEMD_*",   NULL,
 };
 
-/* x86 looks for these itself, before the arguments are handed round. So they are listed as unknown, and yet obeyed. */
-static const char *const read_early[] = {
+/*
+ * These are listed as unknown, and yet obeyed. x86 looks for most of them itself, before the arguments are handed
+ * round. The last three stand for sysctls, which are set afterwards.
+ */
+static const char *const read_elsewhere[] = {
 	"split_lock_detect",
 	"pti",
 	"nopti",
@@ -40,29 +44,33 @@ static const char *const read_early[] = {
 	"no387",
 	"nousershstk",
 	"fred",
+	"hung_task_panic",
+	"softlockup_panic",
+	"*lockup_all_cpu_backtrace",
 	NULL,
 };
 
-/* Arguments that only give a file its first value. */
-static const struct {
-	const char *argument, *path, *value;
-} first_values[] = {
-	{ "transparent_hugepage=always", THP_DIR "/enabled", "always" },
-	{ "transparent_hugepage=madvise", THP_DIR "/enabled", "madvise" },
-	{ "transparent_hugepage=never", THP_DIR "/enabled", "never" },
-	{ "numa_balancing=disable", SYSCTL_DIR "/kernel/numa_balancing", "0" },
-};
-
+/* Where the path is a glob, some of its files may have been given other values on purpose. */
 static void check_first_value(struct host *host, const char *argument, struct boot_effect *effect)
 {
-	for (size_t i = 0; i < ELEMENTSOF(first_values); i++) {
-		const char *has =
-			streq(argument, first_values[i].argument) ? fs_line(host, first_values[i].path) : NULL;
+	struct first_value first = first_value_of(argument);
+	struct strv paths = first.path ? fs_glob(host, first.path) : (struct strv){ 0 };
+	const char *problem = NULL;
 
-		if (has && !streq(fs_selected(has), first_values[i].value))
-			effect->problem =
-				str_fmt("%s has been set to %s since the boot", first_values[i].path, fs_selected(has));
+	VEC_EACH(path, paths) {
+		struct claim claim = { .resource = file_resource(path), .constraint = first.value };
+		struct finding has = claim_judge(host, &claim, resource_read(host, &claim.resource));
+
+		if (has.verdict == VERDICT_UNKNOWN)
+			host_note_fault(host, "%s", has.message);
+		if (has.verdict == VERDICT_HOLDS)
+			return;
+		if (has.verdict == VERDICT_DIFFERS)
+			problem = str_fmt(
+				"%s is %s: it was changed since the boot, or the kernel did not take the argument",
+				path, has.secret ? "another value" : has.found);
 	}
+	effect->problem = str_or(problem, effect->problem);
 }
 
 /* A port keeps the speed of its first use, and /dev/console is the last port. */
@@ -156,28 +164,16 @@ static const char *parameter_of(struct host *host, const char *module, const cha
 	return fs_try_line(host, str_fmt("/sys/module/%s/parameters/%s", module, name));
 }
 
-/* The kernel prints a switch as Y or N, and a number in its own base. NULL for other text. */
-static const char *as_number(const char *value)
-{
-	bool on = strcasecmp(value, "y") == 0;
-	char *end;
-	long long number = strtoll(value, &end, 0);
-
-	if (on || strcasecmp(value, "n") == 0 || boolean_parse(value, &on))
-		return on ? "1" : "0";
-	return *value && !*end ? str_fmt("%lld", number) : NULL;
-}
-
 static void compare_parameter(const char *argument, const char *has, struct boot_effect *effect)
 {
-	const char *wanted = strchr(argument, '=') ? strchr(argument, '=') + 1 : "1", *name = str_until(argument, "=");
+	const char *wanted = str_or(cmdline_value(argument), "1"), *name = str_until(argument, "=");
 
 	has = fs_selected(has);
 	if (streq(argument, "processor.max_cstate=0")) /* which the driver raises */
 		wanted = "1";
-	if (streq(has, wanted) || (as_number(has) && streq(as_number(has), as_number(wanted))))
+	if (streq(has, wanted) || (parameter_number(has) && streq(parameter_number(has), parameter_number(wanted))))
 		return;
-	if (as_number(has) && as_number(wanted))
+	if (parameter_number(has) && parameter_number(wanted))
 		effect->problem =
 			str_fmt("%s is %s: it was changed since the boot, or the module was loaded without modprobe",
 				name, has);
@@ -230,7 +226,8 @@ struct boot_effect boot_effect(struct host *host, const struct wish *wish)
 
 	if (wish_forbids(wish))
 		return effect;
-	if (kernel_log_read(host, &log) < 0)
+	/* The log cannot tell a mistake from an argument that somebody else has meant for a program. */
+	if (streq(wish->setting, BOOT_CHECK) || kernel_log_read(host, &log) < 0)
 		log = NULL;
 	VEC_EACH(argument, arguments) {
 		const char *name = str_until(argument, "=");
@@ -246,7 +243,7 @@ struct boot_effect boot_effect(struct host *host, const struct wish *wish)
 		else if (strchr(name, '.'))
 			check_parameter(host, argument, str_after(wish->setting, BOOT_MODULE_OPTIONS), log, &effect);
 		else if (log && complaint_of_argument(log, name) && !str_matches(name, for_user_space) &&
-			 !str_matches(name, read_early))
+			 !str_matches(name, read_elsewhere) && boot_vital_arguments(argument).n == 0)
 			effect.problem = str_fmt("the kernel does not know %s: check its name and its value; one that "
 						 "is for a program needs severity: warn",
 						 argument);

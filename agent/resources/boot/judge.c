@@ -1,10 +1,10 @@
 /* A wish holds if the next boot would have it, and this one has it in effect. */
-/* If it has had to be written in that many boots, asking for another would never end. */
 #include "host/boot/grub.h"
 #include "host/fs/fs.h"
 #include "host/system/modules.h"
 #include "resources/boot/parts.h"
 
+/* If it has had to be written in that many boots, asking for another would never end. */
 #define MAX_BOOTS 3
 
 struct inquiry {
@@ -141,9 +141,10 @@ static bool entries_are_new(struct host *host, const struct loader *loader)
 		if (line && fs_stat(host, entry->path, &info) == 0 &&
 		    info.st_mtime > strtoll(line + strlen("\nbtime "), NULL, 10))
 			return true;
-	return false;
+	return !line;
 }
 
+/* For a wish that every entry has. */
 static void judge_running(const struct inquiry *inquiry, const struct loader *loader)
 {
 	if (wish_holds(inquiry->wish, inquiry->running, &inquiry->finding->found))
@@ -157,9 +158,8 @@ static void judge_running(const struct inquiry *inquiry, const struct loader *lo
 		set_pending(inquiry, "reboot");
 	else
 		set_beyond_apply(inquiry,
-				 str_fmt("the %s entries had it before this boot, so another reboot would not help: "
-					 "this kernel was started from another entry or by another loader",
-					 loader->name));
+				 "the boot loader's entries had it before this boot, so another reboot would not help: "
+				 "this kernel was started from another entry or by another loader");
 }
 
 static void judge_entries(const struct inquiry *inquiry, const struct loader *loader)
@@ -187,18 +187,58 @@ static void judge_entries(const struct inquiry *inquiry, const struct loader *lo
 			       " is not installed, so a new kernel lacks the boot section until the next apply");
 }
 
+static struct inquiry begin_inquiry(struct host *host, const struct wish *wish, struct finding *finding)
+{
+	const struct wish *written = wishes_find(boot_wishes(host), wish->id);
+	const char *running = host_has(host, HAS_BOOTED) ? fs_text(host, "/proc/cmdline") : NULL;
+
+	if (host_has(host, HAS_BOOTED) && !running)
+		host_note_fault(host, "there is no /proc/cmdline");
+	return (struct inquiry){ host, wish, written && streq(written->text, wish->text) ? written : NULL, running,
+				 finding };
+}
+
+struct finding boot_check(struct host *host, const struct wish *wish)
+{
+	struct finding finding = { 0 };
+	struct inquiry inquiry = begin_inquiry(host, wish, &finding);
+	struct loader loader = *boot_loader(host);
+	const struct boot_entry *lacking;
+
+	if (loader.entries.n == 0)
+		loader.entries = boot_entries_read(host);
+	/* Often only root may read the entries, and what runs can be judged without them. */
+	if (inquiry.running && host_take_fault(host))
+		loader.entries.n = 0;
+	lacking = entry_lacking(&inquiry, &loader);
+
+	if (inquiry.running && wish_holds(wish, inquiry.running, &finding.found)) {
+		finding.warning = boot_effect(host, wish).problem;
+		host_take_fault(host); /* the verdict does not depend on the effect */
+		if (lacking)
+			finding.warning = str_fmt("%s is in effect, but %s lacks it, so the next boot may too; "
+						  "boot.arguments would keep it there",
+						  wish->text, lacking->place);
+	} else if (lacking || (inquiry.running && loader.entries.n == 0)) {
+		set_beyond_apply(&inquiry,
+				 str_fmt("move it to boot.arguments, or put it in %s, in place of any other use of it, "
+					 "and reboot",
+					 lacking ? lacking->place : "the boot loader's entry"));
+	} else if (inquiry.running) {
+		judge_running(&inquiry, &loader);
+	} else if (loader.entries.n == 0) {
+		return finding_unknown("the image has no GRUB or BLS entries; is its /boot mounted?");
+	}
+	return finding;
+}
+
 void boot_judge(struct host *host, const struct claim *claim, struct finding *finding)
 {
-	struct inquiry inquiry = { host, claim->data, wishes_find(boot_wishes(host), claim->resource.id),
-				   .finding = finding };
+	struct inquiry inquiry = begin_inquiry(host, claim->data, finding);
 	const struct loader *loader = boot_loader(host);
 
 	finding->found = NULL;
-	if (inquiry.written && !streq(inquiry.written->text, inquiry.wish->text))
-		inquiry.written = NULL;
-	if (host_has(host, HAS_BOOTED) && !(inquiry.running = fs_text(host, "/proc/cmdline")))
-		host_note_fault(host, "there is no /proc/cmdline");
-	else if (loader->kind == LOADER_OTHER)
+	if (loader->kind == LOADER_OTHER)
 		judge_other_loader(&inquiry, loader);
 	else
 		judge_entries(&inquiry, loader);

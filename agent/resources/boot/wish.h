@@ -8,6 +8,7 @@
 #define BOOT_WITHOUT BOOT_SECTION ".without"
 #define BOOT_MODULE_OPTIONS BOOT_SECTION ".module_options"
 #define BOOT_BLACKLIST BOOT_SECTION ".blacklist"
+#define BOOT_CHECK "cmdline" /* like boot.arguments, but never written */
 
 struct wish {
 	const char *id; /* another value for the same subject has the same */

@@ -1,8 +1,9 @@
-/* The boot section: what is written to the boot loader's entries. */
+/* The boot section, which is written to the boot loader's entries; and cmdline, which is only checked. */
 #include "resources/boot/boot.h"
 #include "host/boot/cmdline.h"
 #include "host/cpu/cores.h"
 #include "resources/boot/wish.h"
+#include "settings/boot/run_time.h"
 #include "settings/setting.h"
 
 /* The phrase with each ${...} replaced by its CPUs or, without a host, by some. NULL and the cause if it has none. */
@@ -51,7 +52,10 @@ static const char *parse_value(const struct entry *entry, const char *text, cons
 	const char *sample = resolved(NULL, text_of(entry, text), ret_cause);
 
 	if (sample)
-		*ret_cause = strlen(sample) > 2047 ? "no kernel takes that much" : boot_text_problem(sample);
+		*ret_cause = strlen(sample) > 2047                             ? "no kernel takes that much" :
+			     cmdline_split(sample).n < cmdline_words(sample).n ? "the kernel does not read past --" :
+			     *sample                                           ? NULL :
+										 "it is empty";
 	return *ret_cause ? NULL : text;
 }
 
@@ -108,6 +112,8 @@ static const char *refuse_wish(const struct entry *entry)
 
 	if (entry->constraint.one_of.n > 1)
 		return "it takes one value";
+	if (boot_text_problem(wish.text))
+		return boot_text_problem(wish.text);
 	if (entry->enforce && vital.n > 0)
 		return str_fmt("%s chooses the root, init or the initramfs, so hosttune does not touch it; cmdline can "
 			       "check it",
@@ -128,36 +134,80 @@ static bool replaces(const struct entry *entry, const struct entry *earlier)
 	return streq(later.id, former.id) || (wishes_clash(&former, &later) && wishes_clash(&later, &former));
 }
 
-/* A finding that stands for the claim, if the host cannot say which CPUs are meant. */
-static const char *text_on_host(struct expansion *expansion, const char *target)
+/* An image cannot say which CPUs are meant. */
+static bool awaits_first_boot(const struct host *host, const struct entry *entry)
 {
-	const char *text = text_of(expansion->entry, expansion->entry->constraint.one_of.at[0]), *cause = NULL;
-	struct host *host = expansion->host;
+	return host_has(host, HAS_FILES) && !host_has(host, HAS_BOOTED) && strstr(entry->constraint.one_of.at[0], "${");
+}
 
-	if (host_has(host, HAS_FILES) && !host_has(host, HAS_BOOTED) && strstr(text, "${")) {
-		claim_finding(expansion,
-			      finding_skipped(REASON_AT_BOOT,
-					      "the first boot works out its CPUs and writes it, for the second"),
-			      target);
-		return NULL;
-	}
-	text = resolved(host_has(host, HAS_FILES) ? host : NULL, text, &cause);
+/* NULL and the cause, if a list of CPUs is empty there. */
+static const struct wish *wish_on_host(struct host *host, const struct entry *entry, const char **ret_cause)
+{
+	const char *value = entry->constraint.one_of.at[0];
+	const char *text = resolved(host_has(host, HAS_FILES) ? host : NULL, text_of(entry, value), ret_cause);
+	struct wish wish;
+
 	if (!text)
-		claim_finding(expansion, (struct finding){ VERDICT_DIFFERS, .message = cause }, target);
-	return text;
+		return NULL;
+	wish = wish_new(entry->setting, value, text);
+	return mem_copy(&wish, sizeof(wish));
+}
+
+static const struct wish *wish_if_known(struct host *host, const struct entry *entry)
+{
+	const char *ignored;
+
+	if (!(entry->key->refuse == refuse_wish || streq(entry->setting, BOOT_CHECK)) || entry->undecided ||
+	    awaits_first_boot(host, entry))
+		return NULL;
+	return wish_on_host(host, entry, &ignored);
+}
+
+/* What is written keeps the profile's order. What is only checked may stand anywhere, and be undone later. */
+static struct conflict find_conflict(struct host *host, const struct profile *profile, const struct entry *entry)
+{
+	const struct wish *wish = wish_if_known(host, entry);
+
+	if (!wish)
+		return (struct conflict){ 0 };
+	if (!wish_holds(wish, wish_forbids(wish) ? "" : wish->text, NULL))
+		return (struct conflict){ entry, entry, "the kernel would ignore one of them because of another" };
+	for (size_t i = 0; profile->entries.at[i] != entry; i++) {
+		const struct entry *earlier = profile->entries.at[i];
+		const struct wish *former = wish_if_known(host, earlier);
+		bool has_order = !entry->key->check_only && !earlier->key->check_only;
+
+		if (former && wishes_clash(former, wish) && (has_order || wishes_clash(wish, former)))
+			return (struct conflict){ entry, earlier, "no command line gives both" };
+	}
+	if (wish_forbids(wish) || entry->key->check_only)
+		return (struct conflict){ 0 };
+	return run_time_conflict(host, profile, entry, wish->text);
 }
 
 static void expand_wish(struct expansion *expansion)
 {
 	const struct entry *entry = expansion->entry;
-	const char *value = entry->constraint.one_of.at[0], *target = entry->key->name ? "" : value;
-	const char *text = text_on_host(expansion, target);
-	struct wish *wish = NEW(struct wish);
+	const char *target = entry->key->name ? "" : entry->constraint.one_of.at[0], *cause = NULL, *text;
+	const struct wish *wish;
 	struct claim *claim;
 
-	if (!text)
+	if (awaits_first_boot(expansion->host, entry)) {
+		claim_finding(
+			expansion,
+			finding_skipped(REASON_AT_BOOT,
+					entry->enforce ?
+						"the first boot works out its CPUs and writes it, for the second" :
+						NULL),
+			target);
 		return;
-	*wish = wish_new(entry->setting, value, text);
+	}
+	wish = wish_on_host(expansion->host, entry, &cause);
+	if (!wish || entry->key->check_only) {
+		claim_finding(expansion, wish ? boot_check(expansion->host, wish) : finding_drift(NULL, cause), target);
+		return;
+	}
+	text = wish->text;
 	claim = claim_add(expansion, boot_resource(wish), target);
 	claim->constraint = constraint_exact(text);
 	claim->want = wish_forbids(wish) ? "absent" : streq(entry->setting, BOOT_BLACKLIST) ? "blacklisted" : text;
@@ -195,11 +245,26 @@ static struct strv written_options(struct host *host)
 	return names;
 }
 
-#define BOOT_ROW                                                                                         \
-	.key.refuse = refuse_wish, .key.replaces = replaces, .phase = PHASE_MAIN, .expand = expand_wish, \
-	.on_disk = true, .survey.way = SURVEY_WRITTEN, .survey.written = written_values, .survey.as_a_whole = true
+#define WISH_ROW .expand = expand_wish, .conflict = find_conflict, .on_disk = true
+#define BOOT_ROW                                                                            \
+	WISH_ROW, .key.refuse = refuse_wish, .key.replaces = replaces, .phase = PHASE_MAIN, \
+		  .survey.way = SURVEY_WRITTEN, .survey.written = written_values, .survey.as_a_whole = true
 
 const struct setting boot_settings[] = {
+	{
+		WISH_ROW,
+		.key.pattern = BOOT_CHECK,
+		.key.type = &type_arguments,
+		.key.check_only = true,
+		.key.help =
+			"Boot arguments that somebody else writes. The list adds to an inherited one, and its entries "
+			"are phrases as in boot.arguments. Where an argument is used twice, it is judged as the "
+			"kernel does: mostly the last use wins, but the first for huge pages and isolated CPUs, and "
+			"uses of pci=, iommu= or console= add up. It is pending if every GRUB or BLS entry has got it "
+			"since the boot. It draws a warning if it has left an entry, or has not had its effect.",
+		.phase = PHASE_CHECKS,
+		.survey.not_exported = "most arguments are the distribution's, or name this host's disks",
+	},
 	{
 		BOOT_ROW,
 		.key.pattern = BOOT_ARGUMENTS,
@@ -212,7 +277,6 @@ const struct setting boot_settings[] = {
 			"node are lists of whole cores. It is pending until a reboot, and then judged by its effect.",
 		.key.risk = "A wrong argument can leave a host that does not boot. hosttune refuses those that it "
 			    "knows to be dangerous; try others on one host first.",
-		.marks = mark_arguments,
 		.image_lacks = unguarded_in_image,
 	},
 	{

@@ -88,15 +88,21 @@ static const char *discourage_sysctl(const struct entry *entry)
 	return streq(entry->name, SYSCTL_DIR "/vm/max_map_count") ? discourage_exact_map_count(entry) : NULL;
 }
 
-static struct marks mark_pairs(const struct entry *entry)
+static struct conflict conflict_with_partner(UNUSED struct host *host, const struct profile *profile,
+					     const struct entry *entry)
 {
 	const char *partner = file_partner(entry->name);
-	struct marks marks = { 0 };
 
-	if (partner && !constraint_holds(&entry->constraint, "0"))
-		VEC_PUSH(marks, { strcmp(partner, entry->name) < 0 ? partner : entry->name, entry->name,
-				  "setting either zeroes the other" });
-	return marks;
+	if (!partner || constraint_holds(&entry->constraint, "0"))
+		return (struct conflict){ 0 };
+	VEC_EACH(earlier, profile->entries) {
+		if (earlier == entry)
+			break;
+		if (streq(setting_file(earlier), partner) && !earlier->undecided &&
+		    !constraint_holds(&earlier->constraint, "0"))
+			return (struct conflict){ entry, earlier, "setting either zeroes the other" };
+	}
+	return (struct conflict){ 0 };
 }
 
 static const char *missing(struct host *host, const char *pattern)
@@ -223,8 +229,7 @@ const struct setting kernel_file_settings[] = {
 			"bound each number. A key given as {exclude: true} is left out of every glob. Write-only keys, "
 			"values that last until reboot, and values that would stop the host are refused.",
 		.key.risk = "hosttune knows the dangers of only some keys.",
-
-		.marks = mark_pairs,
+		.conflict = conflict_with_partner,
 		.survey.not_exported = "nothing tells which of a thousand keys were tuned",
 	},
 	{

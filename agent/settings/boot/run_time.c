@@ -1,0 +1,141 @@
+#include <fnmatch.h>
+#include <inttypes.h>
+
+#include "host/boot/cmdline.h"
+#include "host/cpu/cpus.h"
+#include "host/system/usage.h"
+#include "resources/boot/first_values.h"
+#include "resources/boot/wish.h"
+#include "resources/file/file.h"
+#include "resources/file/rules.h"
+#include "settings/boot/run_time.h"
+#include "util/number.h"
+
+/* What must be so for an argument to be in effect. */
+struct need {
+	const char *subject; /* a kernel file, or a typed setting that is not just one file */
+	struct constraint value;
+	bool is_parameter; /* a module's, which may read back a word as a number */
+};
+
+VEC_NAMED(needs, struct need);
+
+static void add_first_values(struct needs *needs, const char *argument)
+{
+	struct first_value first = first_value_of(argument);
+	const char *name = str_until(argument, "="), *parameter = strchr(name, '.');
+
+	if (first.path && strchr(first.path, '*')) {
+		/* Only a setting for all CPUs leaves the argument no effect, and only such a one reaches the last. */
+		FOREACH_WORD(dir, WORDS("cpufreq/policy8191", "cpu8191/cpufreq"))
+			VEC_PUSH(*needs, { str_fmt(CPU_DIR "/%s/%s", dir, path_base(first.path)), first.value });
+	} else if (first.path) {
+		VEC_PUSH(*needs, { first.path, first.value });
+		if (file_partner(first.path) && !constraint_holds(&first.value, "0"))
+			VEC_PUSH(*needs, { file_partner(first.path), constraint_exact("0") });
+	} else if (parameter) {
+		VEC_PUSH(*needs, { str_fmt("/sys/module/%s/parameters/%s", str_until(name, "."), parameter + 1),
+				   constraint_exact(str_or(cmdline_value(argument), "1")), true });
+	}
+}
+
+/* The size of the pages that hugepages= counts without a size of its own, and that vm.nr_hugepages counts. */
+static uint64_t default_page_bytes(struct host *host, const struct profile *profile)
+{
+	uint64_t bytes = host_has(host, HAS_BOOTED) ? memory_field(host, "Hugepagesize") : 0;
+	bool bare;
+
+	VEC_EACH(entry, profile->entries) {
+		bool has_arguments = str_in(entry->setting, WORDS(BOOT_ARGUMENTS, BOOT_CHECK));
+		struct strv sizes = cmdline_options(has_arguments ? entry->name : "", "default_hugepagesz");
+
+		if (sizes.n > 0)
+			size_parse(sizes.at[0], &bytes, &bare);
+	}
+	return bytes ? bytes : (uint64_t)2 << 20;
+}
+
+static void add_huge_pages(struct needs *needs, const char *text, uint64_t default_bytes)
+{
+	struct reservations all = cmdline_huge_pages(text, default_bytes);
+
+	VEC_FOREACH(pool, all) {
+		const char *file = str_fmt("hugepages/hugepages-%" PRIu64 "kB/nr_hugepages", pool->page_bytes / 1024);
+		struct constraint total = { 0 };
+		uint64_t pages = 0;
+
+		VEC_FOREACH(other, all)
+			pages += other->page_bytes == pool->page_bytes ? other->pages : 0;
+		total.min = number_format(pages);
+		VEC_PUSH(*needs, { str_fmt("memory.hugepages.%s", size_format(pool->page_bytes)), total });
+		VEC_PUSH(*needs, { str_fmt("/sys/kernel/mm/%s", file), total });
+		if (pool->page_bytes == default_bytes)
+			VEC_PUSH(*needs, { SYSCTL_DIR "/vm/nr_hugepages", total });
+		if (pool->node >= 0)
+			VEC_PUSH(*needs, { str_fmt(NODE_DIR "/node%d/%s", pool->node, file),
+					   { .min = number_format(pool->pages) } });
+	}
+}
+
+static struct needs needs_of(struct host *host, const struct profile *profile, const char *text)
+{
+	struct strv arguments = cmdline_split(text);
+	struct needs needs = { 0 };
+
+	VEC_EACH(argument, arguments)
+		add_first_values(&needs, argument);
+	if (cmdline_options(text, "hugepages").n > 0)
+		add_huge_pages(&needs, text, default_page_bytes(host, profile));
+	FOREACH_WORD(list, WORDS("modprobe.blacklist", "module_blacklist")) {
+		struct strv modules = cmdline_options(text, list);
+
+		VEC_EACH(module, modules)
+			VEC_PUSH(needs, { str_fmt("modules.%s", module), constraint_exact("unloaded") });
+	}
+	return needs;
+}
+
+static bool reaches(const struct profile *profile, const struct entry *entry, const char *subject)
+{
+	const char *file = setting_file(entry);
+
+	if (str_in(entry->key->pattern, WORDS("memory.hugepages.*", "modules.*")))
+		return streq(str_after(subject, str_until(entry->key->pattern, "*")), entry->name);
+	/* The glob of a typed setting may stand for several directories. */
+	if (!file || fnmatch(file, subject, entry->key->name ? FNM_PATHNAME : 0) != 0)
+		return false;
+	VEC_EACH(other, profile->entries)
+		if (other->excluded && entry->key->excludable && !streq(file, subject) &&
+		    fnmatch(other->name, subject, FNM_PATHNAME) == 0)
+			return false;
+	return true;
+}
+
+static const char *in_one_spelling(const char *value, UNUSED const void *context)
+{
+	return str_or(parameter_number(value), value);
+}
+
+static bool contradicts(const struct need *need, const struct entry *entry)
+{
+	struct constraint needed = constraint_map(&need->value, in_one_spelling, NULL);
+	struct constraint asked = constraint_map(&entry->constraint, in_one_spelling, NULL);
+	const struct constraint *both[] = { &needed, &asked };
+
+	if (need->is_parameter &&
+	    value_is_numbers(needed.one_of.at[0]) != (asked.one_of.n == 0 || value_is_numbers(asked.one_of.at[0])))
+		return false;
+	return constraints_solve((struct constraints){ both, ELEMENTSOF(both) }, NULL).n == 0;
+}
+
+struct conflict run_time_conflict(struct host *host, const struct profile *profile, const struct entry *entry,
+				  const char *text)
+{
+	struct needs needs = needs_of(host, profile, text);
+
+	VEC_FOREACH(need, needs)
+		VEC_EACH(other, profile->entries)
+			if (!other->undecided && reaches(profile, other, need->subject) && contradicts(need, other))
+				return (struct conflict){ entry, other, "that setting would undo the boot argument" };
+	return (struct conflict){ 0 };
+}
