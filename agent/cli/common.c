@@ -54,6 +54,7 @@ int cli_report(struct cli *cli)
 	const struct options *options = &cli->options;
 	struct text_style style = { options_have(options, OPTION(VERBOSE)), output_wants_color(options) };
 
+	report_mask_credentials(&cli->outcome);
 	if (options->request.from_unit)
 		report_to_systemd(&cli->outcome);
 	else if (host_has(&cli->host, HAS_BUS))

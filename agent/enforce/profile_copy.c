@@ -10,6 +10,8 @@
 #include "host/fs/fs.h"
 #include "profile/writer.h"
 #include "resources/dropin.h"
+#include "settings/setting.h"
+#include "util/credential.h"
 #include "util/utf8.h"
 
 #define COPIES "included"
@@ -41,7 +43,8 @@ static void put(struct copier *copier, const char *path, const char *header, con
 	if (copier->failure || (old && streq(body_of(old), body)))
 		return;
 	if (!copier->dry_run)
-		r = fs_replace(copier->host, path, str_fmt("%s%s", header, body), 0644);
+		r = fs_replace(copier->host, path, str_fmt("%s%s", header, body),
+			       credential_in(body) || settings_have_credential(copier->profile) ? 0600 : 0644);
 	if (r < 0)
 		copier->failure = str_fmt("cannot write %s: %s", host_path(copier->host, path), errno_text(r));
 	copier->changed |= r == 0;

@@ -95,7 +95,7 @@ int conflict_report(struct conflict conflict, struct error *error)
 	const struct entry *first = conflict.first, *second = conflict.second;
 
 	return error_at(error, first->origin, "%s (%s) cannot hold together with %s (%s, at %s): %s", first->setting,
-			entry_want(first), second->setting, entry_want(second), origin_format(second->origin),
+			setting_shown(first), second->setting, setting_shown(second), origin_format(second->origin),
 			conflict.why);
 }
 

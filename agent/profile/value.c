@@ -1,5 +1,6 @@
 #include "profile/value.h"
 
+#include "util/credential.h"
 #include "util/number.h"
 #include "util/utf8.h"
 
@@ -19,12 +20,13 @@ static int parse_text(const struct ynode *node, const char *text, const struct e
 		      struct error *error)
 {
 	const struct key *key = entry->key;
-	const char *cause = NULL, *nearest;
+	const char *cause = NULL, *nearest, *shown;
 
 	text = str_replace_char(str_trim(text), '\t', ' ');
+	shown = key->name && credential_is(entry->setting, text) ? CREDENTIAL_MASK : text;
 	if (utf8_printable(text) != text)
 		return error_at(error, node->origin,
-				"bad value '%s' for %s: it holds a line break or an invisible character", text,
+				"bad value '%s' for %s: it holds a line break or an invisible character", shown,
 				entry->setting);
 	*ret = match_choice(key, text);
 	if (!*ret)
@@ -36,7 +38,7 @@ static int parse_text(const struct ynode *node, const char *text, const struct e
 	if (!cause)
 		cause = str_also(str_fmt("it takes %s", key_values(key)),
 				 nearest ? str_fmt("did you mean '%s'?", nearest) : NULL);
-	return error_at(error, node->origin, "bad value '%s' for %s: %s", text, entry->setting, cause);
+	return error_at(error, node->origin, "bad value '%s' for %s: %s", shown, entry->setting, cause);
 }
 
 static int check_scalar(const struct ynode *node, const struct entry *entry, struct error *error)

@@ -9,6 +9,9 @@ struct text_style {
 	bool unfolded, color;
 };
 
+/* Reports end up in logs and in files that everyone may read, so this comes before any format. */
+void report_mask_credentials(struct outcome *outcome);
+
 const char *report_text(const struct outcome *outcome, struct text_style style);
 /* Only the failed items, for --quiet. */
 const char *report_text_failures(const struct outcome *outcome);

@@ -1,14 +1,11 @@
+#define SD_JOURNAL_SUPPRESS_LOCATION
 #include <syslog.h>
 #include <systemd/sd-daemon.h>
 #include <systemd/sd-journal.h>
 
 #include "host/system/units.h"
 #include "report/report.h"
-#include "util/utf8.h"
-#define SD_JOURNAL_SUPPRESS_LOCATION
-#include <systemd/sd-journal.h>
-
-#include "report/report.h"
+#include "util/credential.h"
 #include "util/utf8.h"
 
 #define MESSAGE_ID_CHANGED "6d0b3f0e5c7a4b1e9a52c8e47f3d1a60"
@@ -16,7 +13,7 @@
 
 static const char *field(const char *text)
 {
-	return utf8_printable(str_or(text, ""));
+	return utf8_printable(credential_mask(str_or(text, "")));
 }
 
 static void log_item(const struct outcome *outcome, const struct item *given, const struct alteration *change,
@@ -43,7 +40,7 @@ static struct map changes_by_item(const struct outcome *outcome)
 	struct map changes = { 0 };
 
 	VEC_FOREACH(change, outcome->changes)
-		map_set(&changes, str_fmt("%s\n%s", change->setting, change->target), change);
+		map_set(&changes, str_fmt("%s\n%s", change->setting, credential_mask(change->target)), change);
 	return changes;
 }
 

@@ -1,5 +1,6 @@
 #include "report/report.h"
 #include "util/cpuset.h"
+#include "util/credential.h"
 #include "util/utf8.h"
 
 /* More kinds of line than this for one setting and status, and they fold into one. */
@@ -216,7 +217,9 @@ const char *report_text_error(const struct error *error)
 	if (!origin.source)
 		return str_fmt("hosttune: %s\n", message);
 	buf_fmt(&out, "%s:%u:%u: %s\n", utf8_printable(origin.source->name), origin.line, origin.column, message);
-	if (!line || strlen(line) > 400)
+	/* In YAML, a credential may also be "name: value". */
+	if (!line || strlen(line) > 400 || credential_in(line) ||
+	    credential_in(strv_join(str_split(line, ": \t"), "=")))
 		return buf_text(&out);
 
 	line = str_replace_char(line, '\t', ' ');

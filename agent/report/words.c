@@ -1,5 +1,18 @@
 /* The wording that the formats for people share. */
 #include "report/report.h"
+#include "util/credential.h"
+
+void report_mask_credentials(struct outcome *outcome)
+{
+	VEC_FOREACH(item, outcome->items) {
+		item->target = credential_mask(item->target);
+		item->want = credential_mask(item->want);
+		item->found = credential_mask(item->found);
+		item->message = credential_mask(item->message);
+	}
+	VEC_FOREACH(warning, outcome->warnings)
+		*warning = credential_mask(*warning);
+}
 
 /* What a revert would undo is healthy as it is, though to the engine it differs from the goal. */
 const char *report_status(const struct outcome *outcome, enum status status)

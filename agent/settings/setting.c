@@ -1,7 +1,9 @@
 #include "settings/setting.h"
+#include "resources/boot/wish.h"
 #include "resources/file/file.h"
 #include "resources/file/rules.h"
 #include "resources/finding.h"
+#include "util/credential.h"
 
 struct keys settings_keys(void)
 {
@@ -67,6 +69,21 @@ const char *setting_caution(const struct profile *profile, const struct entry *e
 	const char *caution = setting->caution ? setting->caution(profile, entry) : NULL;
 
 	return caution ? str_fmt("%s: %s: %s", origin_format(entry->origin), entry->setting, caution) : NULL;
+}
+
+const char *setting_shown(const struct entry *entry)
+{
+	const char *option = str_after(entry->setting, BOOT_MODULE_OPTIONS), *want = entry_want(entry);
+
+	return option && credential_is(option, want) ? CREDENTIAL_MASK : want;
+}
+
+bool settings_have_credential(const struct profile *profile)
+{
+	VEC_EACH(entry, profile->entries)
+		if (streq(setting_shown(entry), CREDENTIAL_MASK))
+			return true;
+	return false;
 }
 
 const char *setting_file(const struct entry *entry)

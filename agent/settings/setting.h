@@ -94,6 +94,10 @@ struct claims setting_at_boot(const struct entry *entry, const char *message);
 void settings_look_ahead(struct host *host, const struct profile *profile, struct strv only);
 /* A warning about the entry, with its place, or NULL. */
 const char *setting_caution(const struct profile *profile, const struct entry *entry);
+/* entry_want(), for an error: without the value of a module's option that is a credential. */
+const char *setting_shown(const struct entry *entry);
+/* Whether it has such an option. Other credentials show in its text, as "name=value". */
+bool settings_have_credential(const struct profile *profile);
 /* The kernel's file that takes the entry's value as it is, perhaps as a glob; or NULL. */
 const char *setting_file(const struct entry *entry);
 

@@ -1,6 +1,7 @@
 #include <limits.h>
 
 #include "host/fs/fs.h"
+#include "settings/setting.h"
 #include "state/generation.h"
 #include "state/lock.h"
 #include "state/store.h"
@@ -103,7 +104,7 @@ int generation_load(struct host *host, struct host *facts, struct keys keys, uns
 
 static bool is_private(const struct profile *profile)
 {
-	bool any = false;
+	bool any = settings_have_credential(profile);
 
 	VEC_EACH(file, profile->files)
 		any |= file->is_private;

@@ -11,6 +11,7 @@
 #include <inttypes.h>
 
 #include "state/history.h"
+#include "util/credential.h"
 #include "util/number.h"
 #include "util/utf8.h"
 
@@ -39,12 +40,16 @@ const char *history_line(const struct history_run *run, bool for_root)
 		add_field(&body, "", field);
 	buf_fmt(&body, "\t%u\t%u", run->generation, run->exit_code);
 	for (const struct alteration *change = run->changes.at; left > 0 && body.length < MAX_LINE; change++, left--) {
-		bool hidden = change->secret && !for_root;
-
 		add_field(&body, "", change->setting);
-		add_field(&body, "", change->target);
-		add_field(&body, "=", hidden ? NULL : change->before);
-		add_field(&body, "=", hidden ? NULL : change->after);
+		add_field(&body, "", for_root ? change->target : credential_mask(change->target));
+		add_field(&body, "=",
+			  for_root       ? change->before :
+			  change->secret ? NULL :
+					   credential_mask(change->before));
+		add_field(&body, "=",
+			  for_root       ? change->after :
+			  change->secret ? NULL :
+					   credential_mask(change->after));
 	}
 	if (left > 0)
 		buf_fmt(&body, "\t...\t%zu more changes\t\t", left);

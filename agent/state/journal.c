@@ -222,7 +222,8 @@ int journal_save(struct host *host, struct journal *journal, struct error *error
 	else if (strlen(text) > MAX_SIZE)
 		r = -EFBIG;
 	else /* Readable by all, so that plan and revert --dry-run need no root. */
-		r = fs_replace(host, JOURNAL_PATH, text, holds_secrets(&compact) ? 0600 : 0644);
+		r = fs_replace(host, JOURNAL_PATH, text,
+			       holds_secrets(&compact) || store_holds_credential(text) ? 0600 : 0644);
 	if (r < 0)
 		return error_set(error, EXIT_TROUBLE, "cannot write the journal %s: %s", host_path(host, JOURNAL_PATH),
 				 errno_text(r));

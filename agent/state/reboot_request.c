@@ -15,7 +15,8 @@ const char *reboot_request_record(struct host *host, const char *waiting)
 		return streq(json_get_text(last, "boot_id"), boot_id) ? NULL : "the last one has not helped";
 	json_put_text(request, "waiting", waiting);
 	json_put_text(request, "boot_id", boot_id);
-	return store_write(host, REQUEST_PATH, json_format(request, JSON_INDENT(1)), false);
+	/* A password among what waits could be guessed from the hash. */
+	return store_write(host, REQUEST_PATH, json_format(request, JSON_INDENT(1)), true);
 }
 
 void reboot_request_forget(struct host *host)

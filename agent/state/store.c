@@ -1,6 +1,7 @@
 #include "state/store.h"
 #include "host/fs/fs.h"
 #include "host/system/units.h"
+#include "util/credential.h"
 #include "util/json.h"
 
 static int complain(struct host *host, const char *path, int error, const char *why, const char **ret_problem)
@@ -43,9 +44,20 @@ json_t *store_document(void)
 	return root;
 }
 
+bool store_holds_credential(const char *json)
+{
+	char *text = str_copy(json);
+
+	/* An escaped tab or line break ends a value. */
+	for (char *escape = text; (escape = strchr(escape, '\\')) && escape[1]; escape += 2)
+		if (strchr("tn", escape[1]))
+			escape[0] = escape[1] = ' ';
+	return credential_in(text);
+}
+
 const char *store_write(struct host *host, const char *path, const char *text, bool is_private)
 {
-	int r = fs_replace(host, path, text, is_private ? 0600 : 0644);
+	int r = fs_replace(host, path, text, is_private || store_holds_credential(text) ? 0600 : 0644);
 
 	/* Any directory on the way may be new. */
 	for (const char *dir = path_dir(path); r == 0 && str_after(dir, "/var"); dir = path_dir(dir))

@@ -23,7 +23,8 @@ int store_read(struct host *host, const char *path, json_t **ret, const char **r
 bool store_is_this_boots(struct host *host, const json_t *root);
 /* A new document, with its version. */
 json_t *store_document(void);
-/* Atomically. Returns NULL, or the whole complaint. */
+bool store_holds_credential(const char *json);
+/* Atomically. A file with a credential is private in any case. Returns NULL, or the whole complaint. */
 const char *store_write(struct host *host, const char *path, const char *text, bool is_private);
 /* Whether LASTING_DIR may be on a file system that has not been mounted yet. */
 bool store_may_be_unmounted(struct host *host);

@@ -13,7 +13,8 @@ bool credential_is(const char *name, const char *value)
 		return true;
 	/* In memmap=4G@16G and its like, what follows the "@" is an address in memory or on a bus. */
 	return strstr(value, "://") ||
-	       (strchr(value, '@') && !str_in(name, WORDS("pci", "memmap", "crashkernel", "cma", "efi_fake_mem")));
+	       (strchr(value, '@') && !str_in(name, WORDS("pci", "memmap", "crashkernel", "cma", "efi_fake_mem",
+							  "config_acs", "resource_alignment")));
 }
 
 /*

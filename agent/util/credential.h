@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include <stdbool.h>
+#include "util/str.h"
 
 #define CREDENTIAL_MASK "removed"
 
@@ -18,3 +18,8 @@ bool credential_is(const char *name, const char *value);
  * document before it is written, since its escapes and punctuation would be taken for part of a value.
  */
 const char *credential_mask(const char *text);
+
+static inline bool credential_in(const char *text)
+{
+	return !streq(credential_mask(text), text);
+}

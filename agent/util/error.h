@@ -1,7 +1,7 @@
 /* What ends a command, and where in a file it points. */
 #pragma once
 
-#include "util/str.h"
+#include "util/credential.h"
 
 enum exit_code {
 	EXIT_OK = 0,
@@ -36,7 +36,7 @@ struct error {
 
 static inline int error_fill(struct error *error, enum exit_code code, struct origin origin, const char *message)
 {
-	*error = (struct error){ code, message, origin };
+	*error = (struct error){ code, credential_mask(message), origin };
 	return -1;
 }
 

@@ -120,8 +120,8 @@ TEST(credentials_are_masked)
 		assert_string_equal(credential_mask(masked[i][0]), masked[i][1]);
 		assert_string_equal(credential_mask(masked[i][1]), masked[i][1]);
 	}
-	FOREACH_WORD(plain,
-		     WORDS("", "=", "\"", "memmap=4G@16G iommu.passthrough=1 arm-smmu.disable_bypass=0", "a.key="))
+	FOREACH_WORD(plain, WORDS("", "=", "\"", "memmap=4G@16G iommu.passthrough=1 arm-smmu.disable_bypass=0",
+				  "a.key=", "pci=noaer,config_acs=1x1@0000:01:00.0"))
 		assert_string_equal(credential_mask(plain), plain);
 }
 

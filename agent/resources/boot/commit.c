@@ -4,14 +4,23 @@
 #include "host/boot/grub.h"
 #include "host/fs/fs.h"
 #include "resources/boot/parts.h"
+#include "util/credential.h"
 
 VEC_NAMED(backups, struct planned_file);
 
-/* Keeps the file's mode and any link to it. Returns NULL, or why it could not. */
+/* A loader's own file keeps its mode. */
+static mode_t mode_for(const char *path, const char *text, const struct fs_file *old)
+{
+	if (old->text && !str_in(path, WORDS(GRUB_DROPIN, MODPROBE_DROPIN)))
+		return old->stat.st_mode & 0777;
+	return credential_in(text) ? 0600 : 0644;
+}
+
+/* Keeps any link to the file. Returns NULL, or why it could not. */
 static const char *put_file(struct host *host, const char *link, const char *text, struct backups *backups)
 {
 	const char *path = str_or(fs_realpath(host, link), link);
-	struct fs_file old = { .stat.st_mode = 0644 };
+	struct fs_file old = { 0 };
 	int r = fs_read(host, path, FS_MAX_SIZE, &old);
 	/*
 	 * A boot loader does not replay the file system's journal, so until the sync it may be led to the old file.
@@ -23,7 +32,7 @@ static const char *put_file(struct host *host, const char *link, const char *tex
 		return str_fmt("%s is not a text file", host_path(host, path));
 	if (r == 0 || fs_is_absent(r)) {
 		r = streq(old.text, text) ? 0 :
-		    text                  ? fs_replace(host, path, text, old.stat.st_mode & 0777) :
+		    text                  ? fs_replace(host, path, text, mode_for(link, text, &old)) :
 					    fs_remove(host, path);
 		if (r == 0)
 			VEC_PUSH(*backups, { path, old.text });

@@ -174,12 +174,11 @@ static void compare_parameter(const char *argument, const char *has, struct boot
 	if (streq(has, wanted) || (parameter_number(has) && streq(parameter_number(has), parameter_number(wanted))))
 		return;
 	if (parameter_number(has) && parameter_number(wanted))
-		effect->problem =
-			str_fmt("%s is %s: it was changed since the boot, or the module was loaded without modprobe",
-				name, has);
+		effect->problem = str_fmt(
+			"%s=%s is in effect: it was changed since the boot, or the module was loaded without modprobe",
+			name, has);
 	else
-		effect->warning =
-			str_fmt("%s reads '%s', which may or may not be how the module spells '%s'", name, has, wanted);
+		effect->warning = str_fmt("%s=%s may or may not be how the module spells %s", name, has, argument);
 }
 
 /* A name with a dot need not be a module's, unless the profile says so. */

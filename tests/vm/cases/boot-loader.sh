@@ -15,7 +15,7 @@ write_profile() { # PAGES
 		    - isolcpus=\${all but first 1 per package}
 		    - $AS_TYPED
 		  without: [nosplash]
-		  module_options: {e1000e: {copybreak: 128}, vmxnet3: {bogus: 1}}
+		  module_options: {e1000e: {copybreak: 128}, vmxnet3: {bogus: 1}, bmc: {password: hunter2}}
 		  blacklist: [virtio_net]
 	END
 }
@@ -57,6 +57,11 @@ case $GUEST_BOOT in
 	same "the loader's files after the failures" "$(</root/original)" "$(loader_files)"
 
 	exits 0 hosttune apply && said '^pending +boot.arguments' && said reboot
+	journalctl --sync
+	exits 0 journalctl -t hosttune -o export && said 'HOSTTUNE_WRITTEN=bmc.password=removed'
+	same "the password in the system journal" 0 "$(journalctl -t hosttune -o export | grep -ac hunter2)"
+	same "files that show it to everyone" '' \
+		"$(runuser -u nobody -- grep -rls hunter2 /var/lib/hosttune /run/hosttune /etc/default/grub.d)"
 	exits 3 hosttune verify
 	exits 0 hosttune apply && said 'nothing was changed'
 	! has_grub || same "recovery entries with our arguments" 0 "$(grep ' single ' /boot/grub/grub.cfg | grep -c isolcpus)"
@@ -73,7 +78,7 @@ case $GUEST_BOOT in
 	exits 1 test -e /sys/module/virtio_net
 	exits 0 hosttune verify && said 'vmxnet3 has no parameter bogus'
 	echo 256 >/sys/module/e1000e/parameters/copybreak
-	exits 1 hosttune verify && said 'e1000e.copybreak is 256'
+	exits 1 hosttune verify && said 'e1000e.copybreak=256 is in effect'
 
 	write_profile 24
 	sed -i 's/- intel_iommu=on iommu=pt/- no_such_argument=1/' /etc/hosttune/profile.yaml
