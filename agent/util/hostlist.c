@@ -101,6 +101,33 @@ bool hostlist_has(const char *list, const char *name)
 	return false;
 }
 
+static bool expand(const char *done, const char *pattern, struct strv *names)
+{
+	const char *open = strchr(pattern, '[');
+	struct strv parts = str_split(open ? str_until(open + 1, "]") : "", ", ");
+	struct range range;
+
+	done = str_fmt("%s%s", done, str_until(pattern, "["));
+	if (!open)
+		VEC_PUSH(*names, done);
+	VEC_EACH(part, parts)
+		for (parse_range(part, &range); range.first <= range.last; range.first++)
+			if (!expand(str_fmt("%s%0*" PRIu64, done, range.width, range.first), strchr(open, ']') + 1,
+				    names))
+				return false;
+	return names->n <= HOSTLIST_MAX_NAMES;
+}
+
+bool hostlist_expand(const char *list, struct strv *names)
+{
+	struct strv patterns = patterns_of(list);
+
+	VEC_EACH(pattern, patterns)
+		if (!pattern_is_valid(pattern) || !expand("", pattern, names))
+			return false;
+	return patterns.n > 0;
+}
+
 /* A name, as what comes before its last digits and those. */
 struct numbered {
 	const char *stem, *digits;
