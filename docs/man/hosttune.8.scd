@@ -123,12 +123,14 @@ _pause_ refreshes; the next apply resumes them, for the settings that it applies
 	*diff*. Exits 4 if something could not be read.
 
 *inventory*
-	Print all that diff compares, as one line of JSON. Exits 4 if something could not be read.
+	Print all that diff compares, as one line of JSON, without credentials. Exits 4 if something could not be read.
 
-*diff* _PATH_...
+*diff* [*--expect* _HOSTLIST_] _PATH_...
 	Show how hosts differ. A path is a snapshot, a file of inventories (- for standard input), or a folder of either.
 	One host is compared with this one. Of three or more, each value that a minority holds is one line. Exits 1 if
-	anything differs, and otherwise 4 if some host or value could not be compared.
+	anything differs, and otherwise 4 if some host or value could not be compared, as when its line was cut short.
+	Lines that hold no inventory are passed over. To have the hosts named that gave none, list all that were asked
+	with *--expect*, as in *gpu[001-016,020],login1*; this host is then not added.
 
 *export*
 	Print this host's typed settings as a profile that passes here and fits its twins. Exits 4 if
