@@ -1,12 +1,15 @@
 #include <dirent.h>
-#include <stdio.h>
-#include <sys/stat.h>
+#include <errno.h>
 
 #include "host/fs/fs.h"
 #include "inventory/collection.h"
+#include "inventory/inventory.h"
+#include "inventory/read_collected.h"
+#include "inventory/snapshot_format.h"
 #include "state/host_store.h"
 #include "util/io.h"
-#include "util/utf8.h"
+
+#define THIS_HOST "this host"
 
 static bool is_folder(const char *path)
 {
@@ -15,49 +18,81 @@ static bool is_folder(const char *path)
 	return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
 }
 
-bool collection_is_tree(const char *path)
+static bool is_tree(const char *path)
 {
-	return is_folder(str_fmt("%s/sys", path)) || is_folder(str_fmt("%s/proc", path));
+	return is_folder(path_join(path, "sys")) || is_folder(path_join(path, "proc"));
 }
 
-json_t *collection_from_files(const char *path, struct error *error)
+static bool has_inventory(const char *tree)
 {
-	json_t *inventory = NULL;
-	struct host host;
+	return access(str_fmt("%s" SNAPSHOT_INVENTORY, tree), F_OK) == 0;
+}
 
-	if (host_open(&host, HOST_TREE, path, &state_store, error) == 0 && host_check_tree(&host, error) == 0) {
-		host_renounce(&host, HAS_REAL_KERNEL);
-		inventory = inventory_take(&host);
-		/* Every kernel has one. */
-		if (!inventory_get(inventory, "clock source"))
-			json_put_bool(inventory, "first_layout", true);
+static void add_gap(struct collection *collection, const char *host, const char *why)
+{
+	struct gap *gap = map_get(&collection->gap_by_why, why);
+
+	if (!gap) {
+		gap = NEW_FROM(struct gap, why);
+		map_set(&collection->gap_by_why, why, gap);
+		VEC_PUSH(collection->gaps, gap);
 	}
-	host_close(&host);
-	return inventory;
+	VEC_PUSH(gap->hosts, host);
 }
 
-json_t *collection_stored(const char *path)
+static void leave_out(struct collection *collection, const char *host, const char *why)
 {
-	json_t *inventory = json_load_file(str_fmt("%s" INVENTORY_PATH, path), 0, NULL);
-
-	if (!inventory_problem(inventory))
-		return inventory;
-	json_decref(inventory);
-	return NULL;
+	add_gap(collection, host, str_fmt("not compared: %s", why));
+	collection->lacks_hosts = true;
 }
 
-void collection_add(struct collection *collection, const char *label, json_t *inventory)
+static void hear_from(struct collection *collection, const char *name)
 {
-	const char *own = str_or(json_get_text(inventory, "host"), ""), *problem = inventory_problem(inventory);
+	map_add(&collection->heard_from, str_lower(name));
+	map_add(&collection->heard_from, str_fmt("%s.", str_lower(str_until(name, "."))));
+}
 
-	if (problem)
-		VEC_PUSH(collection->silent, { label, problem });
-	else if (*own && map_add(&collection->names, own))
-		collection->take(collection->context, own, inventory);
-	else if (map_add(&collection->names, label)) /* as where every host is "localhost" */
-		collection->take(collection->context, label, inventory);
-	else
-		strv_add_once(&collection->repeated, *own ? own : label);
+/* Either the host or the list may leave the domain out. */
+static bool has_heard_from(const struct collection *collection, const char *name)
+{
+	FOREACH_WORD(form, WORDS(name, str_fmt("%s.", name), str_until(name, ".")))
+		if (map_get(&collection->heard_from, str_lower(form)) && (form == name || !str_only(name, DIGITS ".")))
+			return true;
+	return false;
+}
+
+/* Where an inventory has come from. */
+struct source_file {
+	struct collection *collection;
+	const char *path;
+};
+
+static void add_host(void *context, const char *label, json_t *inventory)
+{
+	const struct source_file *from = context;
+	struct collection *collection = from->collection;
+	const char *name = str_or(json_get_text(inventory, "host"), "");
+	const char *problem = inventory ? inventory_unpack(inventory) : "its inventory is cut short or damaged";
+	struct strv unread = json_get_list(inventory, "unread");
+
+	hear_from(collection, name);
+	hear_from(collection, label);
+	if (problem) {
+		leave_out(collection, *name ? name : label, problem);
+		return;
+	}
+	/* Every host may be "localhost", or these may be one host at two times. */
+	FOREACH_WORD(candidate, WORDS(name, label, from->path)) {
+		if (!*candidate || !map_add(&collection->names, candidate))
+			continue;
+		VEC_EACH(why, unread)
+			add_gap(collection, candidate, why);
+		if (collection->pair.hosts.n < 2)
+			fleet_add(&collection->pair, candidate, "", inventory);
+		fleet_add(&collection->fleet, candidate, str_or(json_get_text(inventory, "product"), ""), inventory);
+		return;
+	}
+	leave_out(collection, *name ? name : label, "an earlier inventory has the same name");
 }
 
 /* "gpu017" for out/gpu017.json. */
@@ -71,50 +106,43 @@ static const char *name_from(const char *path)
 		       name;
 }
 
-static void file_closep(FILE **file)
+static int read_file(struct collection *collection, const char *path, const char *name, struct error *error)
 {
-	if (*file)
-		fclose(*file);
-}
-
-/* Windows' shells save what they redirect as UTF-16. */
-static int read_utf16(struct collection *collection, FILE *file, const char *name)
-{
-	CLEANUP(file_closep) FILE *converted = NULL;
-	const char *text, *cause, *before = "";
-	struct buf bytes = { 0 };
-	char chunk[65536];
-
-	for (size_t got; (got = fread(chunk, 1, sizeof(chunk), file)) > 0;)
-		buf_add_bytes(&bytes, chunk, got);
-	text = utf8_from_file(buf_text(&bytes), bytes.length, &cause, &before);
-	text = str_fmt("%s\n", str_or(text, before));
-	converted = fmemopen((char *)text, strlen(text), "r");
-	return converted ? collection_read_lines(collection, converted, name) : -errno;
-}
-
-static int read_file(struct collection *collection, const char *path, struct error *error)
-{
-	CLEANUP(file_closep) FILE *file = fopen(streq(path, "-") ? "/dev/stdin" : path, "re");
-	int r = file ? 0 : -errno, first = file ? ungetc(getc(file), file) : EOF;
+	FILE *file = fopen(streq(path, "-") ? "/dev/stdin" : path, "re");
+	int r = file ? collected_read(file, name, add_host, &(struct source_file){ collection, path }) : -errno;
 
 	if (file)
-		r = (first >= 0xfe ? read_utf16 : collection_read_lines)(collection, file, name_from(path));
+		fclose(file);
 	if (r < 0)
 		return error_set(error, fs_is_absent(r) ? EXIT_USAGE : EXIT_TROUBLE, "cannot open %s: %s", path,
 				 errno_text(r));
+	if (r == 0)
+		leave_out(collection, name, "it has no inventory");
 	return 0;
 }
 
-static int read_tree(struct collection *collection, const char *path, struct error *error)
+/* "/" is read as a snapshot of it would be. */
+static int read_tree(struct collection *collection, const char *path, bool is_this_host, struct error *error)
 {
-	CLEANUP_JSON json_t *inventory = collection_stored(path);
+	struct host host;
+	int version = -1;
 
-	if (!inventory)
-		inventory = collection_from_files(path, error);
-	if (inventory)
-		collection_add(collection, name_from(path), inventory);
-	return inventory ? 0 : -1;
+	if (host_open(&host, HOST_TREE, path, &state_store, error) == 0 && host_check_tree(&host, error) == 0)
+		version = is_this_host ? SNAPSHOT_VERSION : snapshot_version(&host, error);
+	if (version > 0 && !collection->by_files && has_inventory(path)) {
+		version = read_file(collection, str_fmt("%s" SNAPSHOT_INVENTORY, path), name_from(path), error);
+	} else if (version > 0) {
+		CLEANUP_JSON json_t *inventory = NULL;
+
+		host_renounce(&host, HAS_REAL_KERNEL);
+		inventory = inventory_take(&host);
+		if (snapshot_migrate(version, inventory))
+			VEC_PUSH(collection->older, name_from(path));
+		add_host(&(struct source_file){ collection, path }, is_this_host ? THIS_HOST : name_from(path),
+			 inventory);
+	}
+	host_close(&host);
+	return MIN(version, 0);
 }
 
 static int read_folder(struct collection *collection, const char *path, struct error *error)
@@ -126,26 +154,60 @@ static int read_folder(struct collection *collection, const char *path, struct e
 		return error_set(error, EXIT_TROUBLE, "cannot open %s: %s", path, errno_text(errno));
 	for (struct dirent *entry; (entry = readdir(dir));)
 		if (entry->d_name[0] != '.')
-			VEC_PUSH(paths, str_fmt("%s/%s", path, entry->d_name));
+			VEC_PUSH(paths, path_join(path, entry->d_name));
 	closedir(dir);
 	strv_sort_numerically(paths);
 	VEC_EACH(inner, paths) {
 		struct error own = { .message = "it is a folder, but no snapshot" };
-		int r = collection_is_tree(inner) ? read_tree(collection, inner, &own) :
-			is_folder(inner)          ? -1 :
-						    read_file(collection, inner, &own);
+		int r = is_tree(inner)   ? read_tree(collection, inner, false, &own) :
+			is_folder(inner) ? -1 :
+					   read_file(collection, inner, name_from(inner), &own);
 
 		if (r < 0)
-			VEC_PUSH(collection->silent, { name_from(inner), own.message });
+			leave_out(collection, name_from(inner), own.message);
 	}
 	if (paths.n == 0)
 		return error_set(error, EXIT_USAGE, "%s has nothing in sys/ or proc/, and no inventories", path);
 	return 0;
 }
 
-int collection_read(struct collection *collection, const char *path, struct error *error)
+static int read_this_host(struct collection *collection, struct host *host, struct error *error)
 {
-	if (collection_is_tree(path))
-		return read_tree(collection, path, error);
-	return is_folder(path) ? read_folder(collection, path, error) : read_file(collection, path, error);
+	CLEANUP_JSON json_t *inventory = NULL;
+
+	if (collection->by_files)
+		return read_tree(collection, *host->root ? host->root : "/", true, error);
+	inventory = inventory_take(host);
+	add_host(&(struct source_file){ collection, "" }, THIS_HOST, inventory);
+	return 0;
+}
+
+int collection_read(struct collection *collection, struct strv paths, struct strv expected, struct host *this_host,
+		    struct error *error)
+{
+	const char *first = paths.at[0], *last = paths.at[paths.n - 1];
+
+	/* What systemd reports need not be what the files say, so two trees are read in the same way. */
+	collection->by_files = paths.n <= 2 && is_tree(first) && is_tree(last) &&
+			       (!has_inventory(first) || !has_inventory(last) || (paths.n == 1 && *this_host->root));
+	VEC_EACH(path, paths)
+		if ((is_tree(path)   ? read_tree(collection, path, false, error) :
+		     is_folder(path) ? read_folder(collection, path, error) :
+				       read_file(collection, path, name_from(path), error)) < 0)
+			return -1;
+	if (collection->fleet.hosts.n == 0 && expected.n == 0)
+		return error_set(error, EXIT_USAGE, "there is no inventory to compare; %s: %s",
+				 collection->gaps.at[0]->hosts.at[0], collection->gaps.at[0]->why);
+	VEC_EACH(name, expected)
+		if (!has_heard_from(collection, name))
+			leave_out(collection, name, "no inventory came from there");
+	if (paths.n > 1 || expected.n > 0 || collection->fleet.hosts.n > 1 || collection->lacks_hosts)
+		return 0;
+	return read_this_host(collection, this_host, error);
+}
+
+void collection_free(struct collection *collection)
+{
+	json_decref(collection->fleet.kept);
+	json_decref(collection->pair.kept);
 }

@@ -1,36 +1,26 @@
-/* Reads inventories as people collect them: a file for each host, folders, snapshots, or many hosts' joined output. */
+/* The hosts that diff compares, as people collect them: in files of inventories, snapshots, and folders of either. */
 #pragma once
 
-#include <stdio.h>
+#include "host/host.h"
+#include "inventory/fleet.h"
 
-#include "inventory/inventory.h"
-
-/* A host that was asked, but has no inventory to show. */
-struct silent_host {
-	const char *name, *why;
+/* Why some hosts, or some of their values, are not compared. */
+struct gap {
+	const char *why;
+	struct strv hosts;
 };
 
 struct collection {
-	/* Gets each host, under a name that no other has. It takes a reference to the inventory if it keeps it. */
-	void (*take)(void *context, const char *name, json_t *inventory);
-	void *context;
-	VEC(struct silent_host) silent;
-	struct strv repeated; /* hosts whose later inventories were passed over */
-	struct map names;
+	struct fleet fleet;
+	struct fleet pair; /* the first two again, as one product: two hosts are compared whatever they are */
+	VEC(struct gap *) gaps;
+	struct strv older; /* the snapshots that 0.1 took */
+	bool by_files;     /* a snapshot's own inventory is passed over, since the other host has none */
+	bool lacks_hosts;
+	struct map gap_by_why, names, heard_from;
 };
 
-/* The path may be "-". It is an error if it has neither an inventory nor a host that failed. */
-int collection_read(struct collection *collection, const char *path, struct error *error);
-
-/* Whether that folder is a host's tree. */
-bool collection_is_tree(const char *path);
-/* The inventory that a tree's files give. "/" is read as a snapshot of it would be. The caller owns the result. */
-json_t *collection_from_files(const char *path, struct error *error);
-/* The one that was taken on the host along with a snapshot, or NULL. Likewise. */
-json_t *collection_stored(const char *path);
-
-/* joined.c: a stream of lines. Returns a negative errno on failure. Without a label, a host goes by that name. */
-int collection_read_lines(struct collection *collection, FILE *file, const char *name);
-
-/* For joined.c: adds one host's inventory to the collection. */
-void collection_add(struct collection *collection, const char *label, json_t *inventory);
+/* A path may be "-". A single host is compared with this one, unless others are expected. */
+int collection_read(struct collection *collection, struct strv paths, struct strv expected, struct host *this_host,
+		    struct error *error);
+void collection_free(struct collection *collection);

@@ -1,47 +1,73 @@
 #include "inventory/fleet.h"
-#include "inventory/platform.h"
+#include "inventory/inventory_format.h"
+#include "inventory/redact.h"
+
+#define TOLERANCE 50 /* one part in that many */
+/* No kernel works out a smaller limit from the size of memory, so somebody has chosen it. */
+#define LEAST_DERIVED 1000
+/* The kernel's own size. It lands on another node at each boot. */
+#define KERNEL_MIB 64
+
+/* The properties that follow the size of memory, which twins do not quite share. */
+static const char *const sized_by_memory[] = {
+	"*memory in MiB",
+	"sysctl.fs.file-max",
+	"sysctl.fs.*.max_user_watches",
+	"sysctl.fs.*.max_user_marks",
+	"sysctl.kernel.threads-max",
+	"sysctl.net.*_mem",
+	"sysctl.user.max_*_namespaces",
+	"sysctl.user.max_*_watches",
+	"sysctl.user.max_*_marks",
+	"sysctl.vm.min_free_kbytes",
+	"sysctl.vm.*_reserve_kbytes",
+	NULL,
+};
+
+struct reading {
+	const char *target, *value; /* the target is "" if the property has just one value */
+};
 
 /* Hosts that were added one after the other, by their numbers within the product. */
 struct span {
 	size_t first, end;
 };
 
-VEC_NAMED(spans, struct span);
-
 /* All the targets of a property, as some hosts have them. */
 struct variant {
 	json_t *value; /* NULL for hosts that lack the property */
-	struct spans hosts;
+	VEC(struct span) hosts;
 	size_t n_hosts;
-	struct readings readings; /* only once it is compared */
+	VEC(struct reading) readings; /* only once it is compared */
 };
 
 struct property {
 	const char *name;
 	VEC(struct variant *) variants;
 	struct map by_text;
-	struct variant *latest;
-	struct spans unknown;
-	bool is_optional, is_approximate;
+	struct variant *latest, none;
+	size_t n_accounted; /* the hosts so far that have it, lack it or could not read it */
+	bool is_optional;
 };
 
 struct product {
 	const char *name;
 	struct strv hosts;
-	struct spans first_layout;
 	VEC(struct property *) properties;
 	struct map by_name;
 };
 
-static void spans_add(struct spans *spans, size_t host)
+static void add_hosts(struct variant *variant, size_t first, size_t end)
 {
-	if (spans->n > 0 && spans->at[spans->n - 1].end == host)
-		spans->at[spans->n - 1].end++;
-	else
-		VEC_PUSH(*spans, { host, host + 1 });
+	if (variant->hosts.n > 0 && variant->hosts.at[variant->hosts.n - 1].end == first)
+		variant->hosts.at[variant->hosts.n - 1].end = end;
+	else if (first < end)
+		VEC_PUSH(variant->hosts, { first, end });
+	variant->n_hosts += end - first;
 }
 
-static struct property *property_named(struct product *product, const char *name)
+/* For the product's latest host: those since the property was last met lack it. NULL if that host has named it. */
+static struct property *meet_property(struct product *product, const char *name)
 {
 	struct property *property = map_get(&product->by_name, name);
 
@@ -50,6 +76,10 @@ static struct property *property_named(struct product *product, const char *name
 		map_set(&product->by_name, property->name, property);
 		VEC_PUSH(product->properties, property);
 	}
+	if (property->n_accounted == product->hosts.n)
+		return NULL;
+	add_hosts(&property->none, property->n_accounted, product->hosts.n - 1);
+	property->n_accounted = product->hosts.n;
 	return property;
 }
 
@@ -71,81 +101,53 @@ static struct variant *variant_of(struct fleet *fleet, struct property *property
 	return variant;
 }
 
-static void add_section(struct fleet *fleet, struct product *product, json_t *inventory, const char *section)
+void fleet_add(struct fleet *fleet, const char *host, const char *product_name, json_t *inventory)
 {
+	struct product *product = map_get(&fleet->by_product, product_name);
+	struct strv unknown = json_get_list(inventory, "unknown");
 	const char *name;
 	json_t *value;
-
-	json_object_foreach(json_object_get(inventory, section), name, value) {
-		struct property *property = property_named(product, name);
-
-		/* Even what was read of it does not count. */
-		if (property->unknown.n > 0 && property->unknown.at[property->unknown.n - 1].end == product->hosts.n)
-			continue;
-		property->is_optional = streq(section, "if_present");
-		property->latest = variant_of(fleet, property, value);
-		property->latest->n_hosts++;
-		spans_add(&property->latest->hosts, product->hosts.n - 1);
-	}
-}
-
-void fleet_add(struct fleet *fleet, const char *host, json_t *inventory)
-{
-	const char *name = str_or(json_get_text(inventory, "product"), "");
-	struct strv unknown = json_get_list(inventory, "unknown"),
-		    approximate = json_get_list(inventory, "approximate");
-	struct product *product = map_get(&fleet->by_product, name);
 
 	if (!fleet->kept)
 		fleet->kept = json_array();
 	if (!product) {
-		product = NEW_FROM(struct product, name);
-		map_set(&fleet->by_product, name, product);
+		product = NEW_FROM(struct product, product_name);
+		map_set(&fleet->by_product, product_name, product);
 		VEC_PUSH(fleet->products, product);
 	}
-	if (json_is_true(json_object_get(inventory, "first_layout")))
-		spans_add(&product->first_layout, product->hosts.n);
-	VEC_EACH(property, unknown)
-		spans_add(&property_named(product, property)->unknown, product->hosts.n);
-	VEC_EACH(property, approximate)
-		property_named(product, property)->is_approximate = true;
 	VEC_PUSH(product->hosts, host);
-	fleet->n_hosts++;
-	add_section(fleet, product, inventory, "values");
-	add_section(fleet, product, inventory, "if_present");
-}
+	VEC_PUSH(fleet->hosts, host);
+	/* These come first, since even what was read of them does not count. */
+	VEC_EACH(property, unknown)
+		meet_property(product, property);
+	for (enum presence presence = ALWAYS_THERE; presence <= IF_PRESENT; presence++) {
+		json_object_foreach(json_object_get(inventory, inventory_sections[presence]), name, value) {
+			struct property *property = meet_property(product, name);
 
-static void mark(bool *hosts, struct spans spans)
-{
-	VEC_FOREACH(span, spans)
-		for (size_t host = span->first; host < span->end; host++)
-			hosts[host] = true;
-}
-
-/* The hosts that could have told of the property, and did not. NULL if there are none. */
-static struct variant *absentees(const struct product *product, const struct property *property)
-{
-	struct variant *none = NEW(struct variant);
-	size_t n_telling = 0;
-	bool *is_accounted;
-
-	VEC_EACH(variant, property->variants)
-		n_telling += variant->n_hosts;
-	if (property->is_optional || n_telling == product->hosts.n)
-		return NULL;
-	is_accounted = NEW_ARRAY(bool, product->hosts.n);
-	VEC_EACH(variant, property->variants)
-		mark(is_accounted, variant->hosts);
-	mark(is_accounted, property->unknown);
-	if (str_matches(property->name, inventory_newer_properties))
-		mark(is_accounted, product->first_layout);
-	for (size_t host = 0; host < product->hosts.n; host++) {
-		if (!is_accounted[host]) {
-			spans_add(&none->hosts, host);
-			none->n_hosts++;
+			if (!property)
+				continue;
+			property->is_optional = presence == IF_PRESENT;
+			property->latest = variant_of(fleet, property, value);
+			add_hosts(property->latest, product->hosts.n - 1, product->hosts.n);
 		}
 	}
-	return none->n_hosts > 0 ? none : NULL;
+}
+
+static bool values_are_close(const char *name, const char *a, const char *b)
+{
+	while (*a && *b) {
+		char *after_a, *after_b;
+		uint64_t x = strtoull(a, &after_a, 10), y = strtoull(b, &after_b, 10);
+		uint64_t slack = MIN(x, y) < LEAST_DERIVED ? 0 : MAX(x, y) / TOLERANCE;
+
+		if (str_ends_with(name, " in MiB") && MIN(x, y) > 0)
+			slack = MAX(slack, KERNEL_MIB);
+		if (after_a == a || after_b == b || MAX(x, y) - MIN(x, y) > slack)
+			return false;
+		a = after_a;
+		b = after_b;
+	}
+	return !*a && !*b;
 }
 
 /* The variants that have one value for a target. */
@@ -157,13 +159,10 @@ struct side {
 
 VEC_NAMED(sides, struct side *);
 
-static struct side *side_with(struct sides sides, const struct map *by_value, const char *value, bool is_approximate)
+static struct side *close_side(struct sides sides, const char *name, const char *value)
 {
-	if (!is_approximate)
-		return map_get(by_value, str_or(value, "\n"));
 	VEC_EACH(side, sides)
-		if (streq(side->value, value) ||
-		    (side->value && value && inventory_values_are_close(side->value, value)))
+		if (side->value && value && values_are_close(name, side->value, value))
 			return side;
 	return NULL;
 }
@@ -176,9 +175,13 @@ static int compare_sides(const void *a, const void *b)
 						 strcmp(str_or(left->value, ""), str_or(right->value, ""));
 }
 
-/* Largest first. As between two hosts, equally many targets pair up in order, and any others by name. */
+/*
+ * Largest first. Twins in a cloud have their devices at different addresses, so equally many targets pair up in
+ * order, and any others by name.
+ */
 static struct sides sides_on(const struct property *property, const struct variant *model, size_t index)
 {
+	bool is_approximate = str_matches(property->name, sized_by_memory);
 	struct map by_value = { 0 };
 	struct sides sides = { 0 };
 
@@ -193,7 +196,11 @@ static struct sides sides_on(const struct property *property, const struct varia
 		/* Where only some targets are missing, a count shows that. */
 		if (!reading.value && variant->value)
 			continue;
-		side = side_with(sides, &by_value, reading.value, property->is_approximate);
+		/* Version 1 has credentials. */
+		reading.value = redact_value(property->name, reading.value);
+		side = map_get(&by_value, str_or(reading.value, "\n"));
+		if (!side && is_approximate)
+			side = close_side(sides, property->name, reading.value);
 		if (!side) {
 			side = NEW_FROM(struct side, reading.value, reading.target);
 			map_set(&by_value, str_or(reading.value, "\n"), side);
@@ -223,9 +230,9 @@ static struct camp camp_of(const struct product *product, const struct side *sid
 	return camp;
 }
 
-/* Those sides are the odd one, or without a usual one all of them. */
-static void add_split(struct search *search, const struct property *property, const struct side *usual,
-		      struct sides sides)
+/* Records a minority or, if there is no usual side, every side. */
+static void add_split(struct search *search, const struct property *property, const char *target,
+		      const struct side *usual, struct sides sides)
 {
 	struct buf key = { 0 };
 	struct split *split;
@@ -246,24 +253,32 @@ static void add_split(struct search *search, const struct property *property, co
 		map_set(&search->by_key, key.text, split);
 		VEC_PUSH(search->splits, split);
 	}
-	if (*sides.at[0]->target)
-		VEC_PUSH(split->targets, sides.at[0]->target);
+	if (*target)
+		VEC_PUSH(split->targets, target);
 }
 
 static void search_property(struct search *search, struct property *property)
 {
-	struct variant *none = absentees(search->product, property), *model = NULL;
+	struct variant *model = NULL;
+	const char *target;
+	json_t *value;
 
-	if (property->variants.n == 0 || (property->variants.n == 1 && !none))
+	add_hosts(&property->none, property->n_accounted, search->product->hosts.n);
+	if (property->none.n_hosts > 0 && !property->is_optional)
+		VEC_PUSH(property->variants, &property->none);
+	if (property->variants.n < 2)
 		return;
 	VEC_EACH(variant, property->variants) {
-		variant->readings = inventory_readings(variant->value);
+		if (json_is_string(variant->value))
+			VEC_PUSH(variant->readings, { "", json_string_value(variant->value) });
+		json_object_foreach(variant->value, target, value)
+			VEC_PUSH(variant->readings, { target, json_string_value(value) });
+		if (!variant->value)
+			continue;
 		if (!model || variant->n_hosts > model->n_hosts ||
 		    (variant->n_hosts == model->n_hosts && variant->readings.n > model->readings.n))
 			model = variant;
 	}
-	if (none)
-		VEC_PUSH(property->variants, none);
 	for (size_t index = 0; model && index < model->readings.n; index++) {
 		struct sides sides = sides_on(property, model, index);
 		size_t n_hosts = 0;
@@ -271,10 +286,11 @@ static void search_property(struct search *search, struct property *property)
 		VEC_EACH(side, sides)
 			n_hosts += side->n_hosts;
 		if (sides.n > 1 && 2 * sides.at[0]->n_hosts <= n_hosts)
-			add_split(search, property, NULL, sides);
+			add_split(search, property, model->readings.at[index].target, NULL, sides);
 		else
 			for (size_t i = 1; i < sides.n; i++)
-				add_split(search, property, sides.at[0], (struct sides){ &sides.at[i], 1 });
+				add_split(search, property, sides.at[i]->target, sides.at[0],
+					  (struct sides){ &sides.at[i], 1 });
 	}
 }
 

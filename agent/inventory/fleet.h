@@ -1,7 +1,8 @@
 /* Finds the odd ones among many hosts. Hosts are compared with those of the same product. */
 #pragma once
 
-#include "inventory/inventory.h"
+#include "util/json.h"
+#include "util/map.h"
 
 /* The hosts that hold one value. */
 struct camp {
@@ -24,12 +25,13 @@ VEC_NAMED(splits, struct split *);
 struct fleet {
 	VEC(struct product *) products;
 	struct map by_product;
-	size_t n_hosts;
+	struct strv hosts;
 	json_t *kept; /* each different value, once; its owner drops it */
 };
 
-/* Keeps only what is new in the inventory, so that a host like the others takes next to no memory. */
-void fleet_add(struct fleet *fleet, const char *host, json_t *inventory);
+/* Keeps only what is new in the unpacked inventory, so that a host like the others takes next to no memory. */
+void fleet_add(struct fleet *fleet, const char *host, const char *product, json_t *inventory);
+/* Call it once, after the last host. */
 struct splits fleet_splits(const struct fleet *fleet);
 /* The hosts that are the only ones of their product. */
 struct strv fleet_loners(const struct fleet *fleet);

@@ -67,6 +67,7 @@ json_t *inventory_take(struct host *host)
 			add_subject(taking.inventory, host, subject, seen);
 		end_step(&taking);
 	}
+	inventory_pack(taking.inventory);
 	host_release(host, taking.mark);
 	return taking.inventory;
 }

@@ -1,71 +1,136 @@
-#include "inventory/inventory.h"
-#include "util/number.h"
+#include <limits.h>
+
+#include "inventory/inventory_format.h"
+#include "inventory/redact.h"
 #include "util/utf8.h"
 
-#define TOLERANCE 50       /* one part in that many */
-#define LEAST_TOLERANCE 64 /* in MiB, the kernel's own size; it lands on another node at each boot */
+#define INVENTORY_VERSION 2
 
-static const char *const sections[] = { [ALWAYS_THERE] = "values", [IF_PRESENT] = "if_present", NULL };
+const char *const inventory_sections[] = { [ALWAYS_THERE] = "values", [IF_PRESENT] = "if_present", NULL };
 
 json_t *inventory_new(const char *host, const char *product)
 {
-	json_t *inventory = json_object();
+	json_t *inventory =
+		json_pack("{si ss sn sn s{} s{} s[] s[] s[] sb}", "version", INVENTORY_VERSION, "command", "inventory",
+			  "host", "product", "values", "if_present", "targets", "unknown", "unread", "complete", true);
 
-	json_put_number(inventory, "version", INVENTORY_VERSION);
-	json_put_text(inventory, "command", "inventory");
 	json_put_text(inventory, "host", host);
 	json_put_text(inventory, "product", product);
-	FOREACH_WORD(section, sections)
-		json_put_object(inventory, section);
-	FOREACH_WORD(list, WORDS("approximate", "unknown", "unread"))
-		json_put_array(inventory, list);
-	json_put_bool(inventory, "complete", true);
 	return inventory;
+}
+
+static json_t *object_at(json_t *parent, const char *key)
+{
+	json_t *object = json_object_get(parent, utf8_repair(key));
+
+	return object ? object : json_put_object(parent, key);
 }
 
 void inventory_add(json_t *inventory, enum presence presence, const char *name, const char *target, const char *value)
 {
-	json_t *section = json_object_get(inventory, sections[presence]), *targets;
-
-	name = utf8_repair(name);
-	targets = json_object_get(section, name);
-	if (!value)
-		return;
-	if (!targets && !*target) {
-		json_put_text(section, name, value);
-		return;
-	}
-	if (!json_is_object(targets)) {
-		const char *first = json_get_text(section, name);
-
-		targets = json_put_object(section, name);
-		if (first)
-			json_put_text(targets, "", first);
-	}
-	json_put_text(targets, utf8_repair(target), value);
+	if (value)
+		json_put_text(object_at(json_object_get(inventory, inventory_sections[presence]), name), target,
+			      redact_value(name, value));
 }
 
-bool inventory_lists(const json_t *inventory, const char *list, const char *name)
+/* Takes the element over, and adds it unless the array has its like. */
+static size_t index_in(json_t *array, json_t *element)
 {
-	const json_t *names = json_object_get(inventory, list);
+	size_t index = 0;
 
-	for (size_t i = 0; i < json_array_size(names); i++)
-		if (streq(json_string_value(json_array_get(names, i)), name))
-			return true;
-	return false;
+	while (index < json_array_size(array) && !json_equal(json_array_get(array, index), element))
+		index++;
+	if (index == json_array_size(array))
+		json_array_append(array, element);
+	json_decref(element);
+	return index;
 }
 
 void inventory_note(json_t *inventory, const char *list, const char *text)
 {
-	text = utf8_repair(text);
-	if (!inventory_lists(inventory, list, text))
-		json_array_append_new(json_object_get(inventory, list), json_string(text));
+	index_in(json_object_get(inventory, list), json_string(utf8_repair(redact_value("", text))));
+}
+
+static json_t *pack_property(json_t *property, json_t *lists)
+{
+	json_t *targets, *packed, *value;
+	const char *target;
+
+	if (json_object_size(property) == 1 && json_object_get(property, ""))
+		return json_incref(json_object_get(property, ""));
+	targets = json_array();
+	packed = json_array();
+	json_object_foreach(property, target, value) {
+		json_array_append_new(targets, json_string(target));
+		json_array_append(packed, value);
+	}
+	for (size_t last = json_array_size(packed) - 1;
+	     last > 0 && json_equal(json_array_get(packed, last), json_array_get(packed, last - 1)); last--)
+		json_array_remove(packed, last);
+	json_array_insert_new(packed, 0, json_integer((json_int_t)index_in(lists, targets)));
+	return packed;
+}
+
+void inventory_pack(json_t *inventory)
+{
+	FOREACH_WORD(section, inventory_sections) {
+		CLEANUP_JSON json_t *properties = json_incref(json_object_get(inventory, section));
+		json_t *groups = json_put_object(inventory, section), *property;
+		const char *name;
+
+		json_object_foreach(properties, name, property) {
+			const char *rest = strrchr(name, '.') ? strrchr(name, '.') + 1 : name;
+
+			json_object_set_new(object_at(groups, str_slice(name, (size_t)(rest - name))), rest,
+					    pack_property(property, json_object_get(inventory, "targets")));
+		}
+	}
 }
 
 const char *inventory_format(const json_t *inventory)
 {
 	/* In ASCII, so that no tool on the way can spoil it by cutting it into pieces. */
 	return json_format(inventory, JSON_COMPACT | JSON_ENSURE_ASCII);
+}
+
+/* Names are put together outside the pool, which would keep every host's. Returns false if it is damaged. */
+static bool unpack_property(json_t *properties, const char *group, const char *rest, json_t *packed, json_t *lists)
+{
+	const char *star = str_after(group, "sysctl.") ? strchr(group, '*') : NULL;
+	json_t *index = json_array_get(packed, 0), *targets = json_array_get(lists, (size_t)json_integer_value(index));
+	CLEANUP_JSON json_t *values = json_object();
+	char name[PATH_MAX];
+
+	for (size_t i = 0; index && i < json_array_size(targets); i++) {
+		const char *target = json_string_value(json_array_get(targets, i));
+		json_t *value = json_array_get(packed, MIN(i + 1, json_array_size(packed) - 1));
+
+		if (!target)
+			return false;
+		if (star)
+			snprintf(name, sizeof(name), "%.*s%s%s%s", (int)(star - group), group, target, star + 1, rest);
+		json_object_set(star ? properties : values, star ? name : target, value);
+	}
+	snprintf(name, sizeof(name), "%s%s", group, rest);
+	if (!star || !index)
+		json_object_set(properties, name, index ? values : packed);
+	return !index || (json_is_integer(index) && json_array_size(packed) - 1 <= json_array_size(targets));
+}
+
+static bool unpack_section(json_t *inventory, const char *section)
+{
+	CLEANUP_JSON json_t *groups = json_incref(json_object_get(inventory, section));
+	json_t *properties = json_put_object(inventory, section), *members, *packed;
+	bool is_whole = json_is_object(groups);
+	const char *group, *rest;
+
+	json_object_foreach(groups, group, members) {
+		is_whole &= json_is_object(members);
+		json_object_foreach(members, rest, packed)
+			is_whole &=
+				unpack_property(properties, group, rest, packed, json_object_get(inventory, "targets"));
+	}
+	return is_whole;
 }
 
 static bool holds_text(json_t *object, bool may_nest)
@@ -79,57 +144,20 @@ static bool holds_text(json_t *object, bool may_nest)
 	return json_is_object(object);
 }
 
-const char *inventory_problem(const json_t *inventory)
+const char *inventory_unpack(json_t *inventory)
 {
 	const char *complaint = json_get_text(json_object_get(inventory, "error"), "message");
+	unsigned version = json_get_number(inventory, "version");
 
 	if (complaint)
-		return complaint;
+		return redact_value("", complaint);
 	if (!streq(json_string_value(json_object_get(inventory, "command")), "inventory"))
 		return "it is not the output of `hosttune inventory`";
-	if (json_get_number(inventory, "version") > INVENTORY_VERSION)
+	if (version > INVENTORY_VERSION)
 		return "a newer hosttune has written its inventory";
-	FOREACH_WORD(section, sections)
-		if (!holds_text(json_object_get(inventory, section), true))
+	FOREACH_WORD(section, inventory_sections)
+		if (version == 0 || (version > 1 && !unpack_section(inventory, section)) ||
+		    !holds_text(json_object_get(inventory, section), true))
 			return "its inventory is damaged";
 	return NULL;
-}
-
-json_t *inventory_get(const json_t *inventory, const char *name)
-{
-	json_t *property = json_object_get(json_object_get(inventory, sections[ALWAYS_THERE]), name);
-
-	return property ? property : json_object_get(json_object_get(inventory, sections[IF_PRESENT]), name);
-}
-
-bool inventory_is_optional(const json_t *inventory, const char *name)
-{
-	return json_object_get(json_object_get(inventory, sections[IF_PRESENT]), name);
-}
-
-struct readings inventory_readings(json_t *property)
-{
-	struct readings readings = { 0 };
-	const char *target;
-	json_t *value;
-
-	if (json_is_string(property))
-		VEC_PUSH(readings, { "", json_string_value(property) });
-	json_object_foreach(property, target, value)
-		VEC_PUSH(readings, { target, json_string_value(value) });
-	return readings;
-}
-
-bool inventory_values_are_close(const char *a, const char *b)
-{
-	while (*a && *b) {
-		char *after_a, *after_b;
-		uint64_t x = strtoull(a, &after_a, 10), y = strtoull(b, &after_b, 10);
-
-		if (after_a == a || after_b == b || MAX(x, y) - MIN(x, y) > MAX(MAX(x, y) / TOLERANCE, LEAST_TOLERANCE))
-			return false;
-		a = after_a;
-		b = after_b;
-	}
-	return !*a && !*b;
 }

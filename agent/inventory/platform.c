@@ -1,4 +1,3 @@
-/* The part of an inventory that no typed setting covers: the machine, its drivers, its boot and its sysctls. */
 #include "inventory/platform.h"
 #include "host/boot/cmdline.h"
 #include "host/cpu/cpus.h"
@@ -7,7 +6,6 @@
 #include "host/pci/selector.h"
 #include "host/system/modules.h"
 #include "host/system/usage.h"
-#include "inventory/inventory.h"
 #include "inventory/redact.h"
 #include "resources/file/file.h"
 #include "settings/setting.h"
@@ -16,21 +14,6 @@
 #include "util/number.h"
 
 #define MAX_DEPTH 8
-
-const char *const inventory_newer_properties[] = {
-	"clock source",
-	"generation",
-	"parameter *",
-	"module version *",
-	"sysfs.*",
-	"devices.*.mtu",
-	"devices.*.firmware",
-	"devices.*.*.*",
-	"devices.*.port_state",
-	"devices.*.rate_gbps",
-	"devices.*.roce_tos",
-	NULL,
-};
 
 /* Most modules are loaded on demand, and so differ by chance. These decide what a job can do. */
 static const char *const modules_that_matter[] = {
@@ -76,11 +59,6 @@ static const char *const untunable[] = {
 	NULL,
 };
 
-static const char *const sized_by_memory[] = {
-	"fs.file-max", "fs.*.max_user_*",    "kernel.threads-max",  "net.*_mem",
-	"user.max_*",  "vm.min_free_kbytes", "vm.*_reserve_kbytes", NULL,
-};
-
 /* Boot arguments that name this host's own disks and addresses. */
 static const char *const identifying[] = {
 	"BOOT_IMAGE",       "BOOTIF",    "initrd",    "root",   "resume",
@@ -109,6 +87,19 @@ static void add_file(json_t *inventory, struct host *host, const char *name, con
 		inventory_note(inventory, "unknown", name);
 }
 
+/* Any may come and go with a module or an interface. */
+static void add_sysctl(json_t *inventory, const char *key, const char *value)
+{
+	struct strv parts = str_split(key, ".");
+	const char *interface = "";
+
+	if (parts.n == 5 && str_matches(key, WORDS("net.*.conf.*", "net.*.neigh.*"))) {
+		interface = parts.at[3];
+		parts.at[3] = "*";
+	}
+	inventory_add(inventory, IF_PRESENT, str_fmt("sysctl.%s", strv_join(parts, ".")), interface, value);
+}
+
 static void add_sysctls(json_t *inventory, struct host *host, const char *dir, const struct map *typed, unsigned depth)
 {
 	struct strv names = depth < MAX_DEPTH ? fs_list(host, dir) : (struct strv){ 0 };
@@ -130,11 +121,7 @@ static void add_sysctls(json_t *inventory, struct host *host, const char *dir, c
 			add_sysctls(inventory, host, path, typed, depth + 1);
 		if (r < 0 || !(file.stat.st_mode & 0222) || !redact_kernel_value(path, &file))
 			continue;
-		/* It comes and goes with a module or an interface. */
-		inventory_add(inventory, IF_PRESENT, str_fmt("sysctl.%s", key), "",
-			      strv_join(str_split(file.text, BLANKS), " "));
-		if (str_matches(key, sized_by_memory))
-			inventory_note(inventory, "approximate", str_fmt("sysctl.%s", key));
+		add_sysctl(inventory, key, strv_join(str_split(file.text, BLANKS), " "));
 	}
 }
 
@@ -184,7 +171,6 @@ static void add_memory(json_t *inventory, struct host *host, const char *name, c
 
 	if (meminfo_bytes(host, dir, "MemTotal", &bytes))
 		inventory_add(inventory, ALWAYS_THERE, name, target, number_format(bytes >> 20));
-	inventory_note(inventory, "approximate", name);
 }
 
 static void add_machine(json_t *inventory, struct host *host)

@@ -1,7 +1,8 @@
-/* The part of an inventory that no typed setting covers. */
+/* The part of an inventory that no typed setting covers: the machine, its drivers, its boot and its sysctls. */
 #pragma once
 
-#include "inventory/inventory.h"
+#include "host/host.h"
+#include "inventory/inventory_format.h"
 
 #define CLOCK_SOURCE_PATH "/sys/devices/system/clocksource/clocksource0/current_clocksource"
 
@@ -9,6 +10,3 @@ void inventory_add_platform(json_t *inventory, struct host *host);
 void inventory_add_sysctls(json_t *inventory, struct host *host);
 /* The drivers of the GPUs and the NICs, and their helpers, whether or not they are loaded. */
 struct strv platform_modules(struct host *host);
-
-/* Globs for the properties that the first layout of a snapshot did not record. It has no clock source. */
-extern const char *const inventory_newer_properties[];

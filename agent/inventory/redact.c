@@ -138,3 +138,23 @@ const char *redact_all(UNUSED const char *path, UNUSED const struct fs_file *fil
 {
 	return "";
 }
+
+const char *redact_value(const char *name, const char *value)
+{
+	const char *parameter = str_or(str_after(name, "boot.module_options."), str_after(name, "parameter "));
+	struct buf out = { 0 };
+	const char *rest, *end;
+
+	if (!value)
+		return NULL;
+	if (str_after(name, "sysfs./sys/module/"))
+		parameter = path_base(name);
+	if (parameter && credential_is(parameter, str_in(value, WORDS("'0'", "'1'")) ? "" : value))
+		return CREDENTIAL_MASK;
+	if (!str_after(name, "boot.") || !str_matches(value, WORDS("[[]*]")))
+		return credential_mask(value);
+	/* A list's punctuation is no part of a secret. */
+	for (rest = str_slice(value + 1, strlen(value) - 2); (end = strstr(rest, ", ")); rest = end + 2)
+		buf_fmt(&out, "%s, ", credential_mask(str_slice(rest, (size_t)(end - rest))));
+	return str_fmt("[%s%s]", buf_text(&out), credential_mask(rest));
+}

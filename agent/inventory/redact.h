@@ -22,3 +22,5 @@ const char *redact_gpu(const char *path, const struct fs_file *file);
 const char *redact_private(const char *path, const struct fs_file *file);
 /* Nothing but the fact that it exists. */
 const char *redact_all(const char *path, const struct fs_file *file);
+/* The value of a setting or of a property of an inventory, with its credentials masked. NULL stays NULL. */
+const char *redact_value(const char *name, const char *value);

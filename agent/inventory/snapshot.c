@@ -15,6 +15,7 @@
 #include "inventory/mirror.h"
 #include "inventory/platform.h"
 #include "inventory/redact.h"
+#include "inventory/snapshot_format.h"
 #include "resources/file/file.h"
 #include "resources/roce_tos.h"
 #include "settings/setting.h"
@@ -309,13 +310,14 @@ static void save_inventory(struct copier *copier)
 {
 	CLEANUP_JSON json_t *inventory = inventory_take(copier->host);
 
-	put_text(copier, INVENTORY_PATH, inventory_format(inventory));
+	put_text(copier, SNAPSHOT_INVENTORY, inventory_format(inventory));
 }
 
 static void copy_all(struct copier *copier)
 {
 	struct pci_list devices = pci_all(copier->host);
 
+	put_text(copier, SNAPSHOT_MARK, str_fmt("{\"version\": %d}\n", SNAPSHOT_VERSION));
 	for (const struct group *group = groups; group < groups + ELEMENTSOF(groups); group++)
 		FOREACH_WORD(name, group->names)
 			copy_glob(copier, str_fmt("%s/%s", group->dir, name), group->redact);

@@ -11,28 +11,34 @@ static const char *targets_in_words(struct strv targets, bool unfolded)
 	return targets.n > MAX_TARGETS && !unfolded ? str_fmt("%zu targets", targets.n) : strv_join(targets, ", ");
 }
 
-void differences_text(struct buf *out, struct differences differences, bool unfolded)
+/* What one of two hosts holds. */
+static const char *value_on(const struct split *split, const char *host)
+{
+	return split->camps.at[!streq(split->camps.at[0].hosts.at[0], host)].value;
+}
+
+void pair_text(struct buf *out, struct splits splits, struct strv hosts, bool unfolded)
 {
 	struct table table = { 0 };
 
-	VEC_EACH(difference, differences)
-		table_add(&table, WORDS(difference->name, targets_in_words(difference->targets, unfolded),
-					str_fmt("%s -> %s", str_or(difference->values[0], "none"),
-						str_or(difference->values[1], "none"))));
+	VEC_EACH(split, splits)
+		table_add(&table, WORDS(split->setting, targets_in_words(split->targets, unfolded),
+					str_fmt("%s -> %s", str_or(value_on(split, hosts.at[0]), "none"),
+						str_or(value_on(split, hosts.at[1]), "none"))));
 	table_print(out, &table);
 }
 
-void differences_json(json_t *root, struct differences differences)
+void pair_json(json_t *root, struct splits splits, struct strv hosts)
 {
 	json_t *array = json_put_array(root, "differences");
 
-	VEC_EACH(difference, differences) {
+	VEC_EACH(split, splits) {
 		json_t *object = json_add_object(array);
 
-		json_put_text(object, "setting", difference->name);
-		json_put_list(object, "targets", difference->targets);
-		json_put_text(object, "first", difference->values[0]);
-		json_put_text(object, "second", difference->values[1]);
+		json_put_text(object, "setting", split->setting);
+		json_put_list(object, "targets", split->targets);
+		json_put_text(object, "first", value_on(split, hosts.at[0]));
+		json_put_text(object, "second", value_on(split, hosts.at[1]));
 	}
 }
 

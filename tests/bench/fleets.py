@@ -1,6 +1,5 @@
 """diff of many hosts, and of two large ones; and the memory of --every. Usage: fleets.py BUILD"""
 
-import copy
 import json
 import random
 import subprocess
@@ -11,6 +10,7 @@ from pathlib import Path
 
 from gpus import addresses, add_driver, live
 from hosttree import gpu_server
+from inventories import as_version_1
 from nics import add_interface, add_port
 
 BINARY = f"{sys.argv[1]}/hosttune"
@@ -37,15 +37,18 @@ def usual_inventory(top):
 def write_fleet(path, usual, hosts):
     """Returns the faults: fifty, each in another setting."""
     chance = random.Random(1)
-    settings = [(section, name) for section in ("values", "if_present") for name in usual[section]
+    plain = as_version_1(usual)
+    settings = [(section, name) for section in ("values", "if_present") for name in plain[section]
                 if "generated" not in name]
     faults = dict(zip(chance.sample(range(hosts), 50), chance.sample(settings, 50)))
     with open(path, "w") as file:
         for number in range(hosts):
-            inventory = (copy.deepcopy if number in faults else dict)(usual) | {"host": f"gpu{number:05}"}
-            inventory["values"] = inventory["values"] | {"memory in MiB": {
-                node: str(int(mib) - chance.randrange(64)) for node, mib in usual["values"]["memory in MiB"].items()}}
+            inventory = usual | {"host": f"gpu{number:05}"}
+            nodes, mib = usual["values"][""]["memory in MiB"]
+            inventory["values"] = usual["values"] | {"": usual["values"][""] | {
+                "memory in MiB": [nodes, *(str(int(mib) - chance.randrange(64)) for _ in usual["targets"][nodes])]}}
             if number in faults:
+                inventory = as_version_1(inventory)
                 section, name = faults[number]
                 value = inventory[section][name]
                 inventory[section][name] = value | {chance.choice(list(value)): "7"} if isinstance(value, dict) else \

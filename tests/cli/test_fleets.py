@@ -1,14 +1,17 @@
 """inventory, and diff of many."""
 
 import json
-import shutil
+import re
+import tarfile
+from pathlib import Path
 
 import pytest
 
-from gpus import addresses, host_of_kind, live, set_gpu
-from harness import GPU0, NIC0, fault, run
-from hosttree import gpu_server
-from nics import add_interface
+from gpus import add_driver, addresses, host_of_kind, live, set_gpu
+from harness import GPU0, NIC0, TOP, fault, run
+from hosttree import HostTree, gpu_server
+from inventories import as_version_1
+from nics import DRIVER, add_interface, add_port
 
 CLOCK = "sys/devices/system/clocksource/clocksource0/current_clocksource"
 
@@ -34,7 +37,10 @@ def usual(tmp_path_factory):
 
 
 def line(usual, name, values=(), **members):
+    """With other values it is of version 1, so that most of these fleets have both versions."""
     inventory = json.loads(usual) | {"host": name} | members
+    if values:
+        inventory = as_version_1(inventory)
     for setting, value in dict(values).items():
         section = inventory["if_present" if setting in inventory["if_present"] else "values"]
         section[setting] = section[setting] | value if isinstance(value, dict) else value
@@ -66,13 +72,105 @@ def test_snapshots_and_inventories_show_the_same(tmp_path, path, value, setting)
         assert [difference["setting"] for difference in result.json["differences"]] == [setting]
 
 
-def test_what_an_older_snapshot_lacks_is_left_out_with_a_note(tmp_path):
-    old, new = server(tmp_path / "old"), server(tmp_path / "new")
-    for path in "sys/devices/system/clocksource", "sys/module/mlx5_core/parameters":
-        shutil.rmtree(old / path)
-    for roots in (old, new), (new, old), (old, new, server(tmp_path / "third")):
-        result = run("diff", *(host.root for host in roots))
-        assert (result.code, result.out) == (0, "") and "older snapshot" in result.err
+def released(tmp_path, version):
+    """What that release made of a host; see tests/fixtures/README.md."""
+    with tarfile.open(TOP / f"tests/fixtures/snapshots/{version}.tar.xz") as archive:
+        archive.extractall(tmp_path / version)
+    return HostTree(tmp_path / version / "snapshot"), HostTree(tmp_path / version / "host")
+
+
+def rows(result):
+    return [" ".join(row.split()) for row in result.out.splitlines()]
+
+
+def test_a_snapshot_of_0_1_is_compared_in_all_that_it_has(tmp_path):
+    old, host = released(tmp_path, "v1")
+    assert run("snapshot", tmp_path / "new", "--root", host.root).code == 0
+    for roots in (old.root, tmp_path / "new"), (host.root, old.root), (old.root, host.root, tmp_path / "new"):
+        result = run("diff", *roots)
+        assert (result.code, result.out) == (0, "") and "snapshot: an older snapshot" in result.err
+    host.write("proc/sys/vm/swappiness", 1)
+    assert rows(run("diff", old.root, "--root", host.root)) == ["sysctl.vm.swappiness 60 -> 1"]
+    assert run("verify", "-", "--root", old.root, stdin="sysctl: {vm.swappiness: 60}").code == 0
+
+
+def test_a_snapshot_and_an_inventory_of_0_2_are_compared_whole(tmp_path):
+    old, host = released(tmp_path, "v2")
+    inventory = tmp_path / "v2/inventory.json"
+    assert "hunter2" in inventory.read_text()
+    result = run("diff", inventory, "--root", host.root)
+    assert (result.code, result.out, result.err) == (0, "", "")
+    # That release left a boot argument with a credential out of a snapshot.
+    assert rows(run("diff", old.root, inventory)) == ["boot.arguments none -> [bmc.password=removed]"]
+    for path, value in (CLOCK, "hpet"), ("proc/sys/net/ipv4/conf/ib0/rp_filter", 2), ("sys/class/net/ib0/mtu", 9):
+        host.write(path, value)
+    for path in old.root, inventory:
+        assert set(rows(run("diff", path, "--root", host.root))) >= {
+            "clock source tsc -> hpet", "sysctl.net.ipv4.conf.ib0.rp_filter 1 -> 2", "devices.nic.mtu ib0 1500 -> 9"}
+
+
+def test_a_new_snapshot_without_a_clock_source_is_no_old_one(tmp_path):
+    usual, odd = server(tmp_path / "usual"), server(tmp_path / "odd")
+    (odd / CLOCK).unlink()
+    assert run("snapshot", tmp_path / "copy", "--root", odd.root).code == 0
+    result = run("diff", usual.root, tmp_path / "copy")
+    assert (result.code, rows(result), result.err) == (1, ["clock source tsc -> none"], "")
+    for text, words in ('{"version": 4}', "from a newer hosttune"), ("{", "damaged"):
+        (tmp_path / "copy/snapshot.json").write_text(text)
+        result = run("diff", usual.root, tmp_path / "copy")
+        assert result.code == 4 and words in result.err
+
+
+@pytest.mark.parametrize("setting, first, second, differs", [
+    ("sysctl.user.max_user_namespaces", "0", "64", True), ("sysctl.user.max_user_namespaces", "100", "101", True),
+    ("sysctl.user.max_user_namespaces", "8254071", "8254012", False),
+    ("sysctl.fs.inotify.max_user_instances", "8192", "8200", True),
+    ("sysctl.user.max_inotify_instances", "8192", "8200", True), ("sysctl.vm.admin_reserve_kbytes", "0", "64", True),
+    ("sysctl.kernel.threads-max", "2000", "2060", True), ("sysctl.net.ipv4.tcp_mem", "1 2 3", "61 62 63", True),
+    ("sysctl.net.ipv4.tcp_mem", "94000 125000 188000", "94003 125004 188006", False),
+    ("total memory in MiB", "900", "960", False), ("total memory in MiB", "900", "970", True),
+    ("total memory in MiB", "0", "64", True), ("total memory in MiB", "2063000", "2062000", False)])
+def test_only_what_follows_the_size_of_memory_may_be_a_little_off(usual, setting, first, second, differs):
+    lines = [line(usual, name, {setting: value}, approximate=[setting])
+             for name, value in (("a", first), ("b", second), ("c", first))]
+    assert rows(diff("\n".join(lines[:2]), code=int(differs))) == [f"{setting} {first} -> {second}"] * differs
+    diff("\n".join(lines), code=int(differs))
+
+
+def test_two_hosts_are_compared_in_their_order_whatever_they_are(usual, tmp_path):
+    lines = [line(usual, "z", {"kernel": "7"}, product="A"), line(usual, "a", {"kernel": "6"}, product="B")]
+    assert diff("\n".join(lines), "--format=json").json["differences"] == \
+        [{"setting": "kernel", "targets": [], "first": "7", "second": "6"}]
+    for time, kernel in ("before", "6"), ("after", "7"):
+        (tmp_path / time).mkdir()
+        (tmp_path / time / "a.json").write_text(line(usual, "a", {"kernel": kernel}))
+    assert rows(run("diff", tmp_path / "before/a.json", tmp_path / "after/a.json")) == ["kernel 6 -> 7"]
+
+
+def test_a_large_hosts_inventory_is_small_and_loses_nothing(tmp_path):
+    """Its sysctls are those of the kernel that runs this test, with 150 for each interface at least."""
+    host = add_driver(gpu_server(tmp_path / "host"))
+    own = [path for path in Path("/proc/sys").rglob("*") if path.is_file() and path.stat().st_mode & 0o204 == 0o204 and
+           not re.search("/(conf|neigh)/(?!lo/)|binfmt_misc|stable_secret", str(path))]
+    sysctls = {str(path)[1:]: path.read_text() for path in own} | \
+        {f"proc/sys/net/ipv6/conf/lo/generated_{n}": "0" for n in range(150 - sum("/lo/" in str(path) for path in own))}
+    nics = [address for address, path in host.paths.items() if (host / path / "infiniband").exists()]
+    interfaces = [f"{kind}p{n}s0f0np0" for kind in ("ib", "en") for n in range(8)]
+    for index, name in enumerate(interfaces):
+        offloads = "".join(f"\noffloads.tx-generated-offload-{n} {index // 8} 1" for n in range(30))
+        add_interface(host, name, nics[index % 8], mtu=1500 + index, ethtool=DRIVER + offloads)
+        add_port(host, nics[index % 8], f"mlx5_{index}")
+    for path, value in sysctls.items():
+        for name in [*interfaces, "all", "default", "lo"] if "/lo/" in path else [""]:
+            host.write(path.replace("/lo/", f"/{name}/"), len(name) if path.endswith("/rp_filter") else value)
+
+    result = live(host, "inventory")
+    properties = as_version_1(result.json)["if_present"]
+    assert len(addresses(host)) == 8 and len(result.out) < 48000 < 128 * 1024 < len(json.dumps(properties))
+    assert properties["devices.nic.mtu"] == {name: str(1500 + index) for index, name in enumerate(interfaces)}
+    for name in *interfaces, "all", "default", "lo":
+        assert properties[f"sysctl.net.ipv4.conf.{name}.rp_filter"] == str(len(name))
+    diff(line(result.out, "new") + "\n" + json.dumps(as_version_1(result.json)), code=0)
 
 
 def test_what_nvml_says_counts_and_what_it_cannot_say_is_no_agreement(tmp_path):
@@ -107,7 +205,7 @@ def test_minorities_fold_as_slurms_lists_do(usual):
 
 
 def test_products_groups_absences_and_near_misses(usual):
-    memory = json.loads(usual)["values"]["memory in MiB"]
+    memory = as_version_1(json.loads(usual))["values"]["memory in MiB"]
     text = "\n".join([*(line(usual, f"a{n}", {"kernel": f"6.{n % 2}"}, product="A") for n in range(4)),
                       *(line(usual, f"b{n}", {"memory in MiB": {"node0": str(int(memory["node0"]) - n)}}, product="B")
                         for n in range(3)),
@@ -143,30 +241,53 @@ def test_joined_output(usual, collector):
     assert result.out.split() == "clock source gpu2: hpet 3 others: tsc".split() and not result.err
 
 
-@pytest.mark.parametrize("bad, words", [
-    ("gpu7: {cut}", "gpu7: not compared: its inventory is cut short"),
-    ("gpu7: bash: hosttune: command not found\nclush: gpu7: exited with exit code 127", "gpu7: not compared: bash"),
-    ("pdsh@login: gpu7: ssh exited with exit code 255", "gpu7: not compared: ssh exited"),
-    ("srun: error: Task launch for StepId=12.0 failed on node gpu7: x", "a host: not compared: srun: error"),
-    ("Error from server (BadRequest): pod x-4", "a host: not compared: Error from server"),
-    ('gpu7 | UNREACHABLE! => {\n    "unreachable": true\n}', "gpu7: not compared: UNREACHABLE")])
-def test_a_host_without_an_answer_is_named(usual, bad, words):
-    good = [f"gpu{n}: {line(usual, f'gpu{n}')}" for n in range(3)]
-    result = diff("\n".join([good[0], bad.replace("{cut}", line(usual, "gpu7")[:900]), *good[1:]]), code=4)
-    assert words in result.err and result.err.count("\n") == 1 and not result.out
+@pytest.mark.parametrize("label", ["gpu7: ", ""])
+@pytest.mark.parametrize("damage", [lambda row: row[:900], lambda row: row[:-1], lambda row: row[900:],
+                                    lambda row: row[:900] + row[:-1], lambda row: row.replace(":[0,", ":[999,"),
+                                    lambda row: row.replace(":[0,", ':["0",')])
+def test_a_line_that_is_cut_short_or_damaged_is_named(usual, label, damage):
+    good = [f"{label and f'gpu{n}: '}{line(usual, f'gpu{n}')}" for n in range(3)]
+    result = diff("\n".join([good[0], label + damage(line(usual, "gpu7")), *good[1:]]), code=4)
+    assert re.fullmatch(r".* (gpu7|-): not compared: its inventory is (cut short or )?damaged\n", result.err)
+    assert "gpu7" in result.err or not label
 
 
-def test_a_tools_complaint_counts_among_lines_without_labels(usual):
-    text = "\n".join([*(line(usual, f"gpu{n}") for n in range(3)), "clush: gpu[4-5] (2): exited with exit code 1"])
-    assert "gpu[4-5]: not compared" in diff(text, code=4).err
+NOISE = """gpu004: bash: hosttune: command not found
+clush: gpu004: exited with exit code 127
+pdsh@login: gpu005: ssh exited with exit code 255
+Warning: Permanently added 'gpu001'
+error: this is a banner
+gpu020 | UNREACHABLE! => {
+    "unreachable": true
+}
+"""
+
+
+def test_the_expected_hosts_that_gave_none_are_named(usual):
+    text = NOISE + "\n".join([f" 0: {line(usual, 'gpu001')}", line(usual, "GPU002.example.org"),
+                              f"gpu003: {line(usual, 'localhost')}", f"gpu006: {line(usual, 'gpu006')[:99]}"])
+    result = diff(text, "--expect", "gpu[001-006,020],login1", code=4)
+    assert result.err.splitlines() == [
+        "hosttune: warning: gpu006: not compared: its inventory is cut short or damaged",
+        "hosttune: warning: gpu[004-005,020],login1: not compared: no inventory came from there"]
+    whole = text.rsplit("\n", 1)[0]
+    assert not diff(whole, "--expect", "gpu00[1-3]", code=0).err and not diff(whole, code=0).err
+    assert diff(whole, "--expect=gpu001.x,gpu002.x", code=4).err.startswith("hosttune: warning: gpu002.x: not")
+    assert "r1n[1-2],r2n[1-2]: not compared" in diff(NOISE, "--expect=r[1-2]n[1-2]", code=4).err
+
+
+@pytest.mark.parametrize("hosts", ["", "gpu[2-1]", "gpu[1-", "gpu*", "gpu[1-999999999999]"])
+def test_a_bad_list_of_expected_hosts(usual, hosts):
+    assert "--expect" in diff(usual, "--expect", hosts, code=2).err
 
 
 def test_no_inventory_is_dropped_in_silence(usual):
     odd = line(usual, "c", {"clock source": "hpet"})
     assert "c: hpet" in diff(f"{line(usual, 'a')}\n{line(usual, 'b')}{odd}").out
+    assert "b: not compared" in diff(f"{line(usual, 'a')}\n{line(usual, 'b')[:99]}{odd}").err
     in_order = json.dumps(json.loads(odd), sort_keys=True)
     assert "c: hpet" in diff("\n".join([line(usual, "a"), line(usual, "b"), in_order])).out
-    for last in f"{line(usual, 'a')}\n" * 2, odd[:10], "ssh: connect to host c port 22: No route to host":
+    for last in f"{line(usual, 'a')}\n" * 2, odd[:10]:
         diff("\n".join([*(line(usual, name) for name in "ab"), last]), code=4)
 
 
