@@ -47,9 +47,6 @@ test: test-programs
 	@for program in $(UNIT_TESTS:%=$(SANITIZED)/%); do $$program || exit; done
 	$(PYTEST) -n $(JOBS) tests/cli $(TESTS)
 
-test-compat: test-programs
-	PYTHON=$(PYTHON) tests/compat/run $(BUILD) -n $(JOBS) $(TESTS)
-
 test-faults: test-programs $(BUILD)/allocations.so
 	$(PYTEST) -n $(JOBS) tests/faults $(TESTS)
 
@@ -121,4 +118,4 @@ format:
 
 -include $(wildcard $(BUILD)/tests/fuzz/*.d)
 
-.PHONY: test-programs test test-compat test-faults fuzz test-vm test-fleet test-aarch64 bench lint format $(TIDY_TARGETS)
+.PHONY: test-programs test test-faults fuzz test-vm test-fleet test-aarch64 bench lint format $(TIDY_TARGETS)

@@ -168,16 +168,11 @@ static int check_usage(const struct verb *verb, const struct options *options, s
 	if (options_have(options, OPTION(VERIFY)) && options->arguments.n && find_verb(options->arguments.at[0]))
 		return error_set(error, EXIT_USAGE, "--verify stands for a verb, so it cannot go with %s",
 				 options->arguments.at[0]);
-	if (options_have(options, OPTION(HOST)) && options->root)
-		return error_set(error, EXIT_USAGE, "--host cannot go with --root or --image");
+	if (options_check_exclusions(options, error) < 0)
+		return -1;
 	if (options_have(options, OPTION(EVERY)) && strv_contains(options->arguments, "-"))
 		return error_set(error, EXIT_USAGE,
 				 "--every reads the profile in each round, so it needs a file or a name");
-	if (options_have(options, OPTION(EVERY)) &&
-	    (options->mode == HOST_IMAGE ||
-	     (streq(verb->name, "apply") && options_have(options, OPTION(ONLY) | OPTION(REFRESH) | OPTION(EARLY) |
-									  OPTION(FROM_UNIT) | OPTION(NEW_KERNEL)))))
-		return error_set(error, EXIT_USAGE, "--every is for a running host and, with apply, a whole profile");
 	if (options->arguments.n < verb->least || options->arguments.n > verb->most)
 		return error_set(error, EXIT_USAGE, "too %s arguments; usage: hosttune %s %s",
 				 options->arguments.n < verb->least ? "few" : "many", verb->name, verb->arguments);
@@ -261,7 +256,7 @@ static int deliver_error(const struct cli *cli, const struct error *error)
 		output_diagnostic(report_text_error(error));
 	if (options->format == FORMAT_LABELS)
 		output_write(options, report_labels_error(error, options_labels_valid_s(options)), &ignored);
-	if (options->request.from_unit)
+	if (options_have(options, OPTION(FROM_UNIT)))
 		report_error_to_systemd(error);
 	if (formats[options->format]) {
 		const char *text = formats[options->format](find_verb(options->verb) ? options->verb : NULL, error);

@@ -55,7 +55,7 @@ int cli_report(struct cli *cli)
 	struct text_style style = { options_have(options, OPTION(VERBOSE)), output_wants_color(options) };
 
 	report_mask_credentials(&cli->outcome);
-	if (options->request.from_unit)
+	if (options_have(options, OPTION(FROM_UNIT)))
 		report_to_systemd(&cli->outcome);
 	else if (host_has(&cli->host, HAS_BUS))
 		report_changes_to_systemd(&cli->outcome);
@@ -69,7 +69,7 @@ int cli_report(struct cli *cli)
 		buf_add(&cli->out, formats[options->format](&cli->outcome));
 	else if (!options_have(options, OPTION(QUIET)) || options->output)
 		buf_add(&cli->out, report_text(&cli->outcome, style));
-	else if (!options->request.from_unit) /* whose failures are in the system journal */
+	else if (!options_have(options, OPTION(FROM_UNIT))) /* whose failures are in the system journal */
 		output_diagnostic(report_text_failures(&cli->outcome));
 	return (int)outcome_exit_code(&cli->outcome);
 }

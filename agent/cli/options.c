@@ -51,6 +51,23 @@ static const struct option_row {
 	[OPTION_VERSION] = { "version", NULL, "print the version" },
 };
 
+#define HOW_TO_WRITE (OPTION(ATOMIC) | OPTION(DISRUPTIVE) | OPTION(PRUNE))
+#define WHEN_TO_WRITE (OPTION(REFRESH) | OPTION(EARLY) | OPTION(FROM_UNIT) | OPTION(EVERY))
+
+/* Options that cannot go together. */
+static const struct exclusion {
+	enum option_id option;
+	uint64_t others;
+	const char *verb; /* NULL for any */
+} exclusions[] = {
+	{ OPTION_HOST, OPTION(ROOT) | OPTION(IMAGE) },
+	{ OPTION_IMAGE, OPTION(REFRESH) | OPTION(EARLY) | OPTION(EVERY) },
+	{ OPTION_REFRESH, HOW_TO_WRITE | OPTION(EARLY) },
+	{ OPTION_EARLY, HOW_TO_WRITE | OPTION(RELOAD) | OPTION(WAIT) },
+	{ OPTION_EVERY, OPTION(ONLY) | OPTION(REFRESH) | OPTION(EARLY) | OPTION(FROM_UNIT), "apply" },
+	{ OPTION_NEW_KERNEL, HOW_TO_WRITE | WHEN_TO_WRITE | OPTION(ONLY) | OPTION(RELOAD) | OPTION(WAIT) },
+};
+
 static const char *const format_names[N_FORMATS + 1] = { "text", "json", "junit", "prometheus", "line", "labels" };
 static const char *const color_modes[] = { "auto", "always", "never", NULL };
 
@@ -173,7 +190,10 @@ static int take_value(struct options *options, enum option_id id, const char *te
 	case OPTION_WAIT:
 		return parse_seconds(id, text, &options->request.wait_ms, error);
 	case OPTION_EVERY:
-		return parse_seconds(id, text, &options->every_ms, error);
+		if (parse_seconds(id, text, &options->every_ms, error) < 0)
+			return -1;
+		return options->every_ms ? 0 :
+					   error_set(error, EXIT_USAGE, "--every needs a pause longer than %s", text);
 	case OPTION_REBOOT_FILE:
 		options->reboot_file = text;
 		return text[0] == '/' && path_is_plain(text) ?
@@ -250,15 +270,15 @@ static void finish(struct options *options)
 	request->disruptive = options_have(options, OPTION(DISRUPTIVE));
 	request->last = options_have(options, OPTION(LAST));
 	request->dry_run = options_have(options, OPTION(DRY_RUN));
-	request->refresh = options_have(options, OPTION(REFRESH));
-	request->early = options_have(options, OPTION(EARLY));
-	request->from_unit = options_have(options, OPTION(FROM_UNIT));
+	request->purpose = options_have(options, OPTION(REFRESH))   ? PURPOSE_REFRESH :
+			   options_have(options, OPTION(EARLY))     ? PURPOSE_EARLY :
+			   options_have(options, OPTION(FROM_UNIT)) ? PURPOSE_BOOT :
+								      PURPOSE_COMMAND;
 }
 
 int options_parse(int argc, char **argv, struct options *ret, struct error *error)
 {
-	/* --h is short for --help, as it is in 0.1.0, although --host starts with it too. */
-	struct option table[N_OPTIONS + 2] = { [N_OPTIONS] = { "h", no_argument, NULL, 'h' } };
+	struct option table[N_OPTIONS + 1] = { 0 };
 	struct error later;
 	int code, r = 0;
 
@@ -285,6 +305,16 @@ int options_parse(int argc, char **argv, struct options *ret, struct error *erro
 		take_word(ret, argv[optind++]);
 	finish(ret);
 	return r;
+}
+
+int options_check_exclusions(const struct options *options, struct error *error)
+{
+	for (const struct exclusion *row = exclusions; row < exclusions + ELEMENTSOF(exclusions); row++)
+		if (options_have(options, UINT64_C(1) << row->option) && options_have(options, row->others) &&
+		    streq(options->verb, str_or(row->verb, options->verb)))
+			return error_set(error, EXIT_USAGE, "--%s cannot go with --%s", rows[row->option].name,
+					 rows[__builtin_ctzll(options->given & row->others)].name);
+	return 0;
 }
 
 unsigned options_labels_valid_s(const struct options *options)

@@ -69,6 +69,8 @@ struct options {
 
 /* On an error it still reads on, so that the error can be given in the format that was asked for. */
 int options_parse(int argc, char **argv, struct options *ret, struct error *error);
+/* Fails if two of the options that were given cannot go together. */
+int options_check_exclusions(const struct options *options, struct error *error);
 
 static inline bool options_have(const struct options *options, uint64_t bits)
 {

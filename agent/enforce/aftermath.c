@@ -126,7 +126,7 @@ static const char *add_to_history(struct standing *standing, const struct reques
 	struct history_run run = {
 		.time = clock_date(),
 		.boot = standing->holding.boot_id,
-		.command = request->refresh ? "refresh" : command_name(outcome->command),
+		.command = request->purpose == PURPOSE_REFRESH ? "refresh" : command_name(outcome->command),
 		.by = outcome->circumstances.by,
 		.profile = outcome->profile,
 		.generation = standing->holding.generation,
@@ -134,7 +134,8 @@ static const char *add_to_history(struct standing *standing, const struct reques
 		.changes = outcome->changes,
 	};
 
-	return history_append(standing->host, &run, request->refresh, request->early);
+	return history_append(standing->host, &run, request->purpose == PURPOSE_REFRESH,
+			      request->purpose == PURPOSE_EARLY);
 }
 
 void standing_close(struct standing *standing, const struct request *request)
@@ -147,10 +148,10 @@ void standing_close(struct standing *standing, const struct request *request)
 
 	if (!host_has(host, HAS_BOOTED))
 		return;
-	if (is_history || request->from_unit)
-		outcome->circumstances.by = caller_name(request->from_unit);
+	if (is_history || request->purpose != PURPOSE_COMMAND)
+		outcome->circumstances.by = caller_name(request->purpose != PURPOSE_COMMAND);
 	/* /var may not be writable yet, and the main pass follows. */
-	if (request->early) {
+	if (request->purpose == PURPOSE_EARLY) {
 		if (is_history)
 			add_to_history(standing, request);
 		return;

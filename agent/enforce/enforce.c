@@ -1,4 +1,5 @@
 #include "enforce/enforce.h"
+#include "host/system/systemd.h"
 #include "host/system/units.h"
 #include "resources/boot/boot.h"
 #include "resources/boot/wish.h"
@@ -7,7 +8,7 @@
 
 static bool is_boot(const struct request *request)
 {
-	return request->from_unit && !request->refresh && !request->early;
+	return request->purpose == PURPOSE_BOOT;
 }
 
 static bool is_in_force(const struct standing *standing, const struct profile *profile)
@@ -69,7 +70,8 @@ static int refresh(struct standing *standing, const struct profile *profile, con
 	struct request request = *given;
 
 	/* After an upgrade there is no generation, and the files are what the host was held to. */
-	request.only_holds = !is_new || !holding->generation;
+	if (is_new && holding->generation)
+		request.purpose = PURPOSE_COMMAND;
 	request.kept_section = BOOT_SECTION;
 	if (is_new) {
 		holding->staged.n = 0;
@@ -143,10 +145,10 @@ static int apply(struct standing *standing, const struct profile *profile, const
 		 struct error *error)
 {
 	outcome_set_profile(standing->outcome, profile);
-	if (request->early)
+	if (request->purpose == PURPOSE_EARLY)
 		return engine_apply(standing->host, profile, request, standing->outcome, error);
-	return request->refresh ? refresh(standing, profile, request, error) :
-				  apply_by_command(standing, profile, request, error);
+	return request->purpose == PURPOSE_REFRESH ? refresh(standing, profile, request, error) :
+						     apply_by_command(standing, profile, request, error);
 }
 
 /* A unit that meets a bad profile applies the last good one, and then fails. The error says what is bad. */
@@ -179,17 +181,17 @@ static int fall_back(struct standing *standing, const struct request *request, s
 static int apply_configured(struct standing *standing, const struct request *request, struct error *error)
 {
 	const struct holding *holding = &standing->holding;
-	bool by_unit = request->from_unit || request->refresh || request->early;
+	bool by_unit = request->purpose != PURPOSE_COMMAND;
 	struct profile profile;
 
-	if (request->refresh && holding->mode == REFRESH_PINNED && holding->generation) {
+	if (request->purpose == PURPOSE_REFRESH && holding->mode == REFRESH_PINNED && holding->generation) {
 		if (standing_resolve(standing, standing->host, "@current", &profile, error) < 0)
 			return -1;
 		return apply(standing, &profile, request, error);
 	}
 
 	if (standing_chosen(standing, &profile, error) == 0) {
-		if (profile.generation && !request->refresh && !request->early)
+		if (profile.generation && request->purpose != PURPOSE_REFRESH && request->purpose != PURPOSE_EARLY)
 			standing_warn_of_rollback(standing);
 		if (apply(standing, &profile, request, error) == 0)
 			return 0;
@@ -228,22 +230,23 @@ int enforce_apply(struct host *host, const char *reference, const struct request
 	if (is_named && read_named(host, reference, &profile, error) < 0)
 		return -1;
 	/* A rollback that is kept there would pick another generation than the files. */
-	if (request->early && !reference && store_may_be_unmounted(host)) {
+	if (request->purpose == PURPOSE_EARLY && !reference && store_may_be_unmounted(host)) {
 		outcome_warn(outcome, LASTING_DIR " is not mounted yet, so the sysctls are left to " BOOT_UNIT);
 		return 0;
 	}
 	if (standing_lock(host, outcome, &standing, error) < 0) {
-		if (request->refresh && lock_trial_is_running(host))
+		if (request->purpose == PURPOSE_REFRESH && lock_trial_is_running(host))
 			return 0;
 		prefer_bad_profile(host, reference, error);
 		return -1;
 	}
-	if (request->refresh && (standing.holding.paused || standing.holding.mode == REFRESH_OFF)) {
+	if (request->purpose == PURPOSE_REFRESH && (standing.holding.paused || standing.holding.mode == REFRESH_OFF)) {
 		outcome->circumstances.is_paused = standing.holding.paused;
 		return 0;
 	}
 	if (is_boot(request)) {
 		request->disruptive |= standing_may_interrupt(&standing);
+		request->reload |= systemd_is_running(host) && systemd_is_starting(host);
 		standing.holding.unit_has_run = true;
 	}
 	/* Even if this run fails or is killed, refreshes are to take over from it. */

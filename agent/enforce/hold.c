@@ -75,7 +75,7 @@ int enforce_hold(struct host *host, const char *reference, const struct request 
 	    (reference && record(&standing, reference, error) < 0))
 		return -1;
 	if (!str_in(standing.holding.paused, WORDS(RECORDED, NOTHING_APPLIED))) {
-		request.refresh = true;
+		request.purpose = PURPOSE_REFRESH;
 		request.prune = request.atomic = false;
 		request.wait_ms = 0;
 		if (standing.holding.paused)

@@ -86,7 +86,7 @@ void standing_leave_to_boot(struct standing *standing, const struct request *req
 	}
 	remember_vain_writes(&standing->holding, outcome);
 	host_take_fault(standing->host); /* it only chose between two ways to say that the write is not made */
-	if (links.n > 0 && outcome->command != COMMAND_VERIFY && !request->refresh)
+	if (links.n > 0 && outcome->command != COMMAND_VERIFY && request->purpose != PURPOSE_REFRESH)
 		outcome_warn(outcome, "some settings are left as they are, since %s; add --disruptive",
 			     strv_join(links, ", and "));
 }

@@ -148,17 +148,6 @@ static void apply_phases(struct run *run)
 		apply_what_is_there(run, true, start_ms);
 }
 
-static bool suits_refresh(const struct claim *claim)
-{
-	return !resource_is_costly(&claim->resource);
-}
-
-/* What is missing this early is left for the main pass to wait for, or to report. */
-static bool suits_early_pass(const struct claim *claim)
-{
-	return claim->enforce && claim->resource.kind->is_early && claim->resource.kind->is_early(&claim->resource);
-}
-
 int engine_apply(struct host *host, const struct profile *profile, const struct request *request,
 		 struct outcome *outcome, struct error *error)
 {
@@ -166,21 +155,15 @@ int engine_apply(struct host *host, const struct profile *profile, const struct 
 
 	if (validate_request(host, profile, request, error) < 0)
 		return -1;
-	if (request->refresh)
-		run.selection.wants = suits_refresh;
-	if (request->early)
-		run.selection.wants = suits_early_pass;
 	if (run_lay_out(&run, profile, error) < 0)
 		return -1;
 	if (run_begin(&run, error) < 0)
 		return -1;
 
-	if (!request->early && !request->trial)
+	if (run.may->restores)
 		prune_stale(&run);
 	apply_phases(&run);
-	/* Checks write nothing, so they are no part of a refresh, the early pass, a trial, or putting files in place.
-	 */
-	if (!request->refresh && !request->early && !request->trial && host_has(host, HAS_KERNEL_STATE))
+	if (run.may->checks && host_has(host, HAS_KERNEL_STATE))
 		run_checks(&run);
 	collect_items(&run);
 	return 0;

@@ -2,22 +2,19 @@
 #pragma once
 
 #include "engine/item.h"
+#include "engine/purpose.h"
 #include "profile/profile.h"
 
 #define LEFT_THE_PROFILE "%s is still set where the profile no longer asks for it; apply --prune restores it"
 
 struct request {
+	enum purpose purpose;
 	struct strv only; /* settings or sections; empty for all */
 	bool strict, atomic, prune, reload, last, dry_run;
 	bool disruptive; /* may take the link of an interface that is in use down */
-	bool from_unit;  /* may reload systemd while the system is starting */
-	bool refresh;    /* without the checks, and without what disturbs a busy host */
-	bool early;      /* only what has to be in place before the network starts */
-	bool trial;      /* only what takes effect at once, and can be taken back whole; no checks, and no pruning */
 	unsigned wait_ms;
 
 	/* These come from what is in force, not from the command line. */
-	bool only_holds;          /* the run brings nothing new, so revert --last passes over it */
 	struct strv left_alone;   /* settings that get neither a write nor an item */
 	const char *kept_section; /* one that is neither reverted nor pruned, or NULL */
 	struct strv staged;       /* settings that are skipped, since their files are already those of the next boot */

@@ -23,11 +23,11 @@ int engine_plan(struct host *host, const struct profile *profile, const struct r
 	if (run_begin(&run, error) < 0)
 		return -1;
 
-	if (!request->trial)
+	if (run.may->restores)
 		prune_stale(&run);
 	for (enum phase phase = 0; phase < PHASE_CHECKS; phase++)
 		plan_phase(&run, phase);
-	if (!request->trial)
+	if (run.may->checks)
 		run_checks(&run);
 	collect_items(&run);
 	return 0;

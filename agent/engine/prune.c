@@ -132,7 +132,7 @@ static struct steps only_perishable(struct run *run, struct steps steps)
 		goes = goes && !strv_contains(run->request->left_alone, record->setting);
 		if (goes && step->result == STEP_WAITING)
 			VEC_PUSH(perishable, *step);
-		else if (step->result == STEP_WAITING && !record->side_effect && !run->request->refresh &&
+		else if (step->result == STEP_WAITING && !record->side_effect && !run->may->is_routine &&
 			 !is_configured(run, step, &configured))
 			outcome_warn(run->outcome, LEFT_THE_PROFILE,
 				     resource_title(record->setting, &step->resource, step->start.state));

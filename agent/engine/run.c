@@ -6,12 +6,15 @@
 
 struct run run_new(enum command command, struct host *host, const struct request *request, struct outcome *outcome)
 {
+	const struct rights *may = &purpose_rights[request->purpose];
+
 	return (struct run){ .command = command,
 			     .host = host,
 			     .request = request,
+			     .may = may,
 			     .outcome = outcome,
-			     .selection = { request->only, request->left_alone, request->staged,
-					    .disruptive = request->disruptive, .trial = request->trial },
+			     .selection = { request->only, request->left_alone, request->staged, may->covers,
+					    may->disrupts && request->disruptive, may->is_fleeting },
 			     .first_change = N_PHASES };
 }
 
@@ -99,19 +102,10 @@ int run_begin(struct run *run, struct error *error)
 		resources_tidy(run->host);
 	forget_what_is_gone(run);
 	VEC_EACH(earlier, run->journal.runs)
-		if (earlier->foreign.n > 0 && !run->request->refresh)
+		if (earlier->foreign.n > 0 && !run->may->is_routine)
 			outcome_warn(run->outcome, "the journal has records of a kind that this hosttune does not "
 						   "know; they are kept, for the version that wrote them to undo");
 	return 0;
-}
-
-static enum run_role role_of(const struct request *request)
-{
-	if (request->trial)
-		return RUN_TRIAL;
-	if (request->early)
-		return RUN_EARLY;
-	return request->only_holds ? RUN_HELD : RUN_CHANGED;
 }
 
 struct record *run_record(struct run *run, const struct resource *resource, const struct record *details)
@@ -123,7 +117,7 @@ struct record *run_record(struct run *run, const struct resource *resource, cons
 		return NULL;
 	if (!run->writes) {
 		run->writes = NEW_FROM(struct journal_run, .profile = run->outcome->profile);
-		run->writes->role = role_of(run->request);
+		run->writes->role = run->may->role;
 		VEC_PUSH(run->journal.runs, run->writes);
 	}
 	if (!record) {
@@ -231,7 +225,7 @@ bool run_save(struct run *run)
 
 bool run_continues(struct run *run)
 {
-	if (interrupted() && run->request->trial) /* which takes its writes back */
+	if (interrupted() && run->may->is_fleeting) /* which takes its writes back */
 		run->stopped = true;
 	if (interrupted() && !run->stopped)
 		run_stop(run, "interrupted by a signal; what was written is in the journal, so apply again or revert");
@@ -242,10 +236,7 @@ bool run_reload(struct run *run)
 {
 	int r;
 
-	if (run->stopped || !(run->request->reload || run->request->from_unit) || !systemd_is_running(run->host))
-		return false;
-	/* Later on a reload can take GPUs away from running containers. */
-	if (!run->request->reload && !systemd_is_starting(run->host))
+	if (run->stopped || !run->request->reload || !systemd_is_running(run->host))
 		return false;
 	r = systemd_reload(run->host);
 	if (r < 0) {

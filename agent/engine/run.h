@@ -13,6 +13,7 @@ struct run {
 	struct host *host;
 	const struct profile *profile;
 	const struct request *request;
+	const struct rights *may;
 	struct outcome *outcome;
 
 	struct selection selection;

@@ -1,7 +1,7 @@
-/* A trial's run in the journal. Its writes are an apply's; see request.trial. */
+/* A trial's run in the journal. Its writes are an apply's; see PURPOSE_TRIAL. */
 #include "engine/restore.h"
 
-static const struct request as_a_trial = { .trial = true };
+static const struct request as_a_trial = { .purpose = PURPOSE_TRIAL };
 
 void trials_become_changes(struct journal *journal)
 {

@@ -7,12 +7,6 @@ static bool is_applying(const struct run *run)
 	return run->command == COMMAND_APPLY;
 }
 
-/* Nobody is watching such a run, and the next boot's main pass or verify says the same. */
-static bool is_routine(const struct run *run)
-{
-	return run->request->refresh || run->request->early;
-}
-
 static void judge_difference(const struct run *run, const struct member *member, struct item *item)
 {
 	const struct slot *slot = member->slot;
@@ -173,12 +167,12 @@ static void collect_entry(const struct run *run, const struct entry *entry, stru
 			outcome_touch(run->outcome, last->slot->resource.id, true);
 		if (last->now.warning)
 			outcome_warn(run->outcome, "%s", last->now.warning);
-		if (last->now.caveat && !is_routine(run))
+		if (last->now.caveat && !run->may->is_routine)
 			outcome_warn(run->outcome, "%s", last->now.caveat);
 		if (!is_silent(last))
 			VEC_PUSH(run->outcome->items, member_item(run, last, source));
 	}
-	caution = last && !is_routine(run) ? setting_caution(run->profile, entry) : NULL;
+	caution = last && !run->may->is_routine ? setting_caution(run->profile, entry) : NULL;
 	if (caution)
 		outcome_warn(run->outcome, "%s", caution);
 	if (last && run->outcome->items.n == before)

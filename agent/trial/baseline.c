@@ -4,7 +4,7 @@
 
 static int read_settings(struct host *host, const struct baseline *baseline, struct outcome *ret, struct error *error)
 {
-	struct request request = { .only = baseline->settings, .trial = true };
+	struct request request = { .only = baseline->settings, .purpose = PURPOSE_TRIAL };
 
 	*ret = (struct outcome){ .command = COMMAND_PLAN };
 	host_forget(host);

@@ -40,7 +40,9 @@ static const char *objection_in(const struct item *item)
 
 static int find_writes(struct candidates *candidates, struct error *error)
 {
-	struct request request = { .only = candidates->only, .trial = true, .left_alone = candidates->left_alone };
+	struct request request = { .only = candidates->only,
+				   .purpose = PURPOSE_TRIAL,
+				   .left_alone = candidates->left_alone };
 	struct outcome plan = { .command = COMMAND_PLAN };
 
 	if (engine_plan(candidates->host, candidates->profile, &request, &plan, error) < 0)

@@ -100,7 +100,7 @@ static int put_in_effect(struct trial *trial, const struct turn *turn, struct er
 {
 	const struct profile *profile = trial->request->profile;
 	struct request request = { .only = trial->request->only,
-				   .trial = true,
+				   .purpose = PURPOSE_TRIAL,
 				   .left_alone = turn->experiment->left_alone };
 	struct outcome outcome = { .command = COMMAND_APPLY, .profile = profile->name };
 

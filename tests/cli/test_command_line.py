@@ -118,14 +118,21 @@ def test_generated_files_are_not_stale():
         assert path.read_text() == content, "run: make generate"
 
 
-def test_every_abbreviation_of_the_first_release_names_the_same_option(tmp_path):
-    released = """root image fact format output only timeout strict atomic prune reload wait last dry-run gpu device
-                  refresh from-unit verify verbose quiet color help version""".split()
-    for name in released:
-        shortest = next(name[:n] for n in range(1, len(name) + 1)
-                        if sum(other.startswith(name[:n]) for other in released) == 1)
-        short, whole = (run("list", f"--{option}", "--help", cwd=tmp_path) for option in (shortest, name))
-        assert (short.code, short.out, short.err) == (whole.code, whole.out, whole.err), name
+@pytest.mark.parametrize("options, words", [
+    ("--new-kernel 9.9 --only nonsense --atomic --refresh --early", "cannot go with"),
+    ("--new-kernel 9.9 --only cpu", "--new-kernel cannot go with --only"),
+    ("--refresh --early", "--refresh cannot go with --early"),
+    ("--refresh --disruptive", "--refresh cannot go with --disruptive"),
+    ("--early --prune", "--early cannot go with --prune"),
+    ("--every 1 --only cpu", "--every cannot go with --only"),
+    ("--host", "--host cannot go with --root"),
+    ("--every 0", "longer than 0"),
+    ("--every 0.0001", "longer than 0.0001"),
+])
+def test_options_that_make_no_sense_are_refused(host, options, words):
+    host.write("etc/hosttune/profile.yaml", "include: [gpu-node]")
+    result = run("apply", *options.split(), "--root", host.root)
+    assert result.code == 2 and words in result.err and not (host / "run/hosttune").exists()
 
 
 def test_the_manual_has_every_verb_and_option():

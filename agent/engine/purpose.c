@@ -1,0 +1,20 @@
+#include "engine/purpose.h"
+
+static bool is_cheap(const struct claim *claim)
+{
+	return !resource_is_costly(&claim->resource);
+}
+
+/* What is missing this early is left for the main pass to wait for, or to report. */
+static bool is_early(const struct claim *claim)
+{
+	return claim->enforce && claim->resource.kind->is_early && claim->resource.kind->is_early(&claim->resource);
+}
+
+const struct rights purpose_rights[N_PURPOSES] = {
+	[PURPOSE_COMMAND] = { .checks = true, .restores = true, .disrupts = true, .role = RUN_CHANGED },
+	[PURPOSE_BOOT] = { .checks = true, .restores = true, .disrupts = true, .role = RUN_CHANGED },
+	[PURPOSE_EARLY] = { .covers = is_early, .is_routine = true, .role = RUN_EARLY },
+	[PURPOSE_REFRESH] = { .covers = is_cheap, .restores = true, .is_routine = true, .role = RUN_HELD },
+	[PURPOSE_TRIAL] = { .is_fleeting = true, .role = RUN_TRIAL },
+};

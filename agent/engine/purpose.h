@@ -1,0 +1,25 @@
+/* Why a run takes place, and what each such reason lets it do. */
+#pragma once
+
+#include "state/journal.h"
+
+enum purpose {
+	PURPOSE_COMMAND, /* a person has asked for it, or their configuration management has */
+	PURPOSE_BOOT,    /* the first whole apply of a boot */
+	PURPOSE_EARLY,   /* what has to be in place before the network starts */
+	PURPOSE_REFRESH, /* holding the host to the generation in force */
+	PURPOSE_TRIAL,   /* writes that are to be taken back in a moment */
+	N_PURPOSES,
+};
+
+struct rights {
+	bool (*covers)(const struct claim *claim); /* NULL if it covers every claim */
+	bool checks;                               /* it judges the settings that are never written, too */
+	bool restores;                             /* it gives up what the profile no longer claims */
+	bool disrupts;                             /* it may be allowed a disruptive write */
+	bool is_routine;                           /* nobody is watching, so it repeats no advice */
+	bool is_fleeting;   /* it writes only what takes effect at once, and can be taken back whole */
+	enum run_role role; /* what its writes mean to revert --last */
+};
+
+extern const struct rights purpose_rights[N_PURPOSES];
