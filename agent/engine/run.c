@@ -101,6 +101,7 @@ int run_begin(struct run *run, struct error *error)
 	if (run_writes(run) && was_cut_short(&run->journal))
 		resources_tidy(run->host);
 	forget_what_is_gone(run);
+	heirs_adopt(run);
 	VEC_EACH(earlier, run->journal.runs)
 		if (earlier->foreign.n > 0 && !run->may->is_routine)
 			outcome_warn(run->outcome, "the journal has records of a kind that this hosttune does not "

@@ -98,6 +98,11 @@ const char *change_key(const char *setting, const char *target);
  */
 const char *run_commit(struct run *run, bool keep);
 
+/* heirs.c */
+
+/* Adds to the journal what has appeared since a write, and has taken its value. */
+void heirs_adopt(struct run *run);
+
 /* immovable.c */
 
 /* Whether a write of this boot has shown that the slot's resource cannot be moved. */

@@ -86,7 +86,7 @@ int engine_trial_undo(struct host *host, struct outcome *outcome, const char **r
 	if (*ret_meddling) {
 		/* An unfinished record is restored whatever its resource holds. */
 		VEC_EACH(record, records)
-			record->finished = false;
+			record->finished = record_is_void(record);
 		steps = restore_prepare(&run, records);
 	}
 	undo_steps(&run, own, 1, steps, false);

@@ -174,8 +174,9 @@ struct resource_kind {
 
 	void (*disturbs)(struct host *host, const struct resource *resource, const char *state,
 			 struct side_effects *effects);
-	/* Appends the resources that start out with this one's value when they appear, as a new interface's keys do. */
-	void (*heirs)(struct host *host, const struct resource *resource, struct side_effects *heirs);
+	/* Appends the resources that start out with the value of the one that the journal calls that; see
+	 * engine/heirs.c. */
+	void (*heirs)(struct host *host, const char *name, struct side_effects *heirs);
 	/* An enum rank. */
 	int (*rank)(struct host *host, const struct resource *resource, const char *state);
 	/* For a removable kind: a state in words, where "present" would say too little. */

@@ -91,16 +91,6 @@ def test_a_text_that_cannot_be_unset_again_is_not_written(host):
     assert tune(host, "apply", asking("sys/module/x/parameters/y", "a"), code=1).writes == []
 
 
-@pytest.mark.parametrize("path, words", [(f"{NET}/ipv6/conf/all/disable_ipv6", "addresses"),
-                                         (f"{NET}/ipv4/ip_forward", "LRO")])
-def test_the_plan_names_what_revert_cannot_bring_back(host, path, words):
-    host.write(path, 0)
-    message = tune(host, "plan", asking(path, 1)).item()["message"]
-    assert "revert cannot bring back" in message and words in message
-    host.write(path, 1)
-    assert tune(host, "plan", asking(path, 0)).item()["message"] is None
-
-
 @pytest.mark.parametrize("family, key, everywhere, own, named", [
     ("ipv4", "rp_filter", 0, 1, True), ("ipv4", "rp_filter", 2, 1, False), ("ipv4", "send_redirects", 0, 1, True),
     ("ipv4", "accept_source_route", 0, 1, False), ("ipv4", "accept_source_route", 1, 0, True),

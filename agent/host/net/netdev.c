@@ -93,6 +93,19 @@ struct strv netdev_neighbours(struct host *host, const char *dir, const char *si
 	return links;
 }
 
+struct strv netdev_stack_below(struct host *host, const char *dir)
+{
+	struct strv stack = strv_from(WORDS(dir));
+
+	for (size_t i = 0; i < stack.n; i++) {
+		struct strv lower = netdev_neighbours(host, stack.at[i], "lower");
+
+		VEC_EACH(next, lower)
+			strv_add_once(&stack, next);
+	}
+	return stack;
+}
+
 bool netdev_is_up(struct host *host, const char *dir)
 {
 	return number_or(fs_attribute(host, dir, "flags"), 0) & IFF_UP;
@@ -134,10 +147,9 @@ static const char *identity_of(struct host *host, const char *dir)
 	return *number ? str_fmt("%s:%s", has_port ? "port" : "ifindex", number) : path_base(dir);
 }
 
-/* The interface's folder in a path that lies below one, or NULL. */
-static const char *folder_in(const char *path)
+const char *netdev_folder_in(const char *path)
 {
-	const char *net = str_after(path, "/sys/devices/") ? strstr(path, "/net/") : NULL;
+	const char *net = str_after(path, "/sys/") ? strstr(path, "/net/") : NULL;
 	const char *end = net ? strchr(net + strlen("/net/"), '/') : NULL;
 
 	return end ? str_slice(path, (size_t)(end - path)) : NULL;
@@ -171,19 +183,12 @@ static const char *with_interface(const char *sysctl, const char *name)
 	return str_fmt("%s/%s/%s", path_dir(path_dir(sysctl)), name, path_base(sysctl));
 }
 
-/* A container's interfaces are many, and do not stay long. */
-static bool lasts(struct host *host, const char *dir)
-{
-	return dir && (!str_after(dir, VIRTUAL_DIR "/") || netdev_is_stacked(host, dir));
-}
-
 static const char *lasting_sysctl(struct host *host, const char *path)
 {
 	const char *link = str_fmt(NET_CLASS_DIR "/%s", path_base(path_dir(path))), *target = NULL;
 	const char *index = fs_readlink(host, link, &target) == 0 ? attribute(host, link, "ifindex") : "";
 
-	return *index && lasts(host, fs_realpath(host, link)) ? with_interface(path, str_fmt("ifindex:%s", index)) :
-								path;
+	return *index ? with_interface(path, str_fmt("ifindex:%s", index)) : path;
 }
 
 static const char *current_sysctl(struct host *host, const char *path)
@@ -201,12 +206,12 @@ static const char *current_sysctl(struct host *host, const char *path)
 
 const char *netdev_lasting_path(struct host *host, const char *path)
 {
-	const char *dir = folder_in(path), *identity;
+	const char *dir = netdev_folder_in(path), *identity;
 
 	if (is_sysctl(path))
 		return lasting_sysctl(host, path);
-	if (!lasts(host, dir))
-
+	/* A container's interfaces are many, and do not stay long. */
+	if (!dir || (str_after(dir, VIRTUAL_DIR "/") && !netdev_is_stacked(host, dir)))
 		return path;
 	identity = identity_of(host, dir);
 	/* Some drivers give all the ports of a device one number. */
@@ -217,7 +222,7 @@ const char *netdev_lasting_path(struct host *host, const char *path)
 
 const char *netdev_current_path(struct host *host, const char *path)
 {
-	const char *dir = folder_in(path);
+	const char *dir = netdev_folder_in(path);
 	const char *now = dir && strchr(path_base(dir), ':') ? find_identity(host, dir, path_base(dir)) : NULL;
 
 	if (is_sysctl(path))

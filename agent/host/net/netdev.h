@@ -16,6 +16,10 @@ bool netdev_is(struct host *host, const char *dir, const char *type);
 bool netdev_is_stacked(struct host *host, const char *dir);
 /* The folders of the interfaces directly on its "upper" or its "lower" side. */
 struct strv netdev_neighbours(struct host *host, const char *dir, const char *side);
+/* The interface and all that it stands on. */
+struct strv netdev_stack_below(struct host *host, const char *dir);
+/* The interface's folder in a path that lies below one, or NULL. */
+const char *netdev_folder_in(const char *path);
 bool netdev_is_up(struct host *host, const char *dir);
 bool netdev_has_driver(struct host *host, const char *dir, const char *driver);
 /*

@@ -1,5 +1,6 @@
 /* What a write to one kernel file does to others, and so in which order they are written. */
 #include "host/fs/fs.h"
+#include "resources/file/file.h"
 #include "resources/file/mtu.h"
 #include "resources/file/rules.h"
 #include "util/number.h"
@@ -60,15 +61,18 @@ static const struct coupling {
 	{ NET_DIR "/ipv4/conf/all/forwarding", RANK_GLOBAL, NET_DIR "/ipv4/ip_forward" },
 	/* Several of IPv6's keys under "all" overwrite each interface's own, and which do varies with the kernel. */
 	{ NET_DIR "/ipv6/conf/all/*", RANK_GLOBAL, "../*/%" },
-	/* A default is copied to the interfaces whose own value has never been written. */
-	{ NET_DIR "/ipv4/conf/default/*", RANK_GROUP, "../*/%" },
+	/*
+	 * IPv4 copies a default to the interfaces whose own value has never been written. IPv6 does not, but
+	 * file_heirs() needs the journal to know which interfaces were there.
+	 */
+	{ NET_DIR "/ipv?/conf/default/*", RANK_GROUP, "../*/%" },
 
 	/* Each of these is a coarser view of its twin. The twin is restored first, which leaves nothing to round. */
 	{ NEIGHBOURS "unres_qlen", RANK_LATE, "../*/unres_qlen*" },
 	{ NEIGHBOURS "retrans_time", RANK_LATE, "../*/retrans_time*" },
 	{ NEIGHBOURS "base_reachable_time", RANK_LATE, "../*/base_reachable_time*" },
 	{ NET_DIR "/ipv?/route/gc_min_interval", RANK_LATE, "%_ms" },
-	{ NET_DIR "/ipv4/neigh/default/*", RANK_GROUP, "../*/%" },
+	{ NET_DIR "/ipv?/neigh/default/*", RANK_GROUP, "../*/%" },
 	{ NEIGHBOURS "unres_qlen_bytes", RANK_USUAL, "../*/unres_qlen" },
 	{ NEIGHBOURS "retrans_time_ms", RANK_USUAL, "../*/retrans_time" },
 	{ NEIGHBOURS "base_reachable_time_ms", RANK_USUAL, "../*/base_reachable_time" },
@@ -84,22 +88,6 @@ static const char *const pairs[][2] = {
 	{ VM_DIR "/dirty_ratio", VM_DIR "/dirty_bytes" },
 	{ VM_DIR "/dirty_background_ratio", VM_DIR "/dirty_background_bytes" },
 	{ VM_DIR "/overcommit_ratio", VM_DIR "/overcommit_kbytes" },
-};
-
-/* What a write destroys that is no file's value, and so in no journal. */
-static const struct damage {
-	const char *path;
-	const char *min, *max; /* the values that do it */
-	const char *what;
-} losses[] = {
-	{ NET_DIR "/ipv6/conf/*/disable_ipv6", "1", NULL, "the IPv6 addresses and routes that this drops" },
-	{ "/sys/*/net/*/mtu", NULL, "1279", "the IPv6 addresses, routes and sysctls that an MTU below 1280 drops" },
-	{ NET_DIR "/ipv4/ip_forward", "1", NULL, "LRO, which forwarding turns off on each NIC" },
-	{ NET_DIR "/ipv4/conf/*/forwarding", "1", NULL, "LRO, which forwarding turns off" },
-	{ NET_DIR "/ipv6/conf/*/forwarding", "1", NULL,
-	  "LRO, which forwarding turns off, or the default routes from router advertisements, which it drops" },
-	{ CPU_DIR "/cpu*/online", "0", "0", "the affinity of the IRQs and tasks that were pinned to that CPU" },
-	{ "/sys/*/sriov_numvfs", "0", "0", "the configuration of the virtual functions that this removes" },
 };
 
 const char *file_partner(const char *path)
@@ -146,6 +134,18 @@ void file_disturbs(struct host *host, const struct resource *resource, UNUSED co
 	}
 }
 
+/* A new interface starts with the keys under "default", but takes its MTU from the device. */
+void file_heirs(struct host *host, const char *name, struct side_effects *heirs)
+{
+	struct strv paths = { 0 };
+
+	if (path_matches(name, NET_DIR "/ipv?/*/default/*") && !str_ends_with(name, "/mtu"))
+		paths = fs_glob(host, disturbed_pattern("../*/%", name));
+	VEC_EACH(path, paths)
+		if (file_is_transient(path))
+			VEC_PUSH(*heirs, { file_resource(path) });
+}
+
 int file_rank(struct host *host, const struct resource *resource, const char *state)
 {
 	/* The kernel refuses 0 for a pair's bytes, so write the partner, which leaves this at 0. */
@@ -166,40 +166,4 @@ int file_rank(struct host *host, const struct resource *resource, const char *st
 		if (path_matches(resource->id, coupling->written))
 			return coupling->rank;
 	return RANK_USUAL;
-}
-
-/* The kernel loads a module for a choice that the list, which is in the same folder, does not have yet. */
-static const struct loaded_choices {
-	const char *path, *list;
-} loaded_choices[] = {
-	{ NET_DIR "/ipv4/tcp_congestion_control", "tcp_available_congestion_control" },
-	{ POLICY_DIR "/scaling_governor", "scaling_available_governors" },
-	{ "/sys/*/queue/scheduler", "scheduler" },
-};
-
-const char *file_bars_trial(struct host *host, const struct resource *resource, const char *state)
-{
-	if (streq(resource->id, NET_DIR "/core/default_qdisc"))
-		return "it reaches an interface only when that comes up";
-	for (size_t i = 0; i < ELEMENTSOF(loaded_choices); i++) {
-		const char *list =
-			path_matches(resource->id, loaded_choices[i].path) ?
-				fs_try_line(host, path_join(path_dir(resource->id), loaded_choices[i].list)) :
-				NULL;
-
-		if (list && !strv_contains(str_split(list, BLANKS "[]"), state))
-			return str_fmt("the kernel would have to load a module for %s", state);
-	}
-	return NULL;
-}
-
-const char *file_loses(UNUSED struct host *host, const struct resource *resource, const char *state)
-{
-	if (streq(resource->id, CPU_DIR "/smt/control") && !streq(state, "on"))
-		return "the affinity of the IRQs and tasks that were pinned to the threads that this takes offline";
-	for (const struct damage *loss = losses; loss < losses + ELEMENTSOF(losses); loss++)
-		if (path_matches(resource->id, loss->path) &&
-		    constraint_holds(&(struct constraint){ .min = loss->min, .max = loss->max }, state))
-			return loss->what;
-	return NULL;
 }

@@ -178,14 +178,6 @@ static const char *file_guard(struct host *host, const struct resource *resource
 					   too_many_numbers(host, resource->id, state);
 }
 
-static const char *file_disrupts(struct host *host, const struct resource *resource, const char *state)
-{
-	const char *link = mtu_is_file(resource->id) ? netdev_link_at_risk(host, path_dir(resource->id)) : NULL;
-	const char *loss = file_loses(host, resource, state);
-
-	return link || !loss ? link : str_fmt("revert cannot bring back %s", loss);
-}
-
 static const char *file_lasting_name(struct host *host, const struct resource *resource)
 {
 	return netdev_lasting_path(host, resource->id);
@@ -227,6 +219,7 @@ const struct resource_kind file_kind = {
 	.reads_back = file_reads_back,
 	.caveat = file_caveat,
 	.disturbs = file_disturbs,
+	.heirs = file_heirs,
 	.bars_trial = file_bars_trial,
 	.rank = file_rank,
 	.is_costly = file_is_costly,

@@ -17,23 +17,9 @@ bool mtu_is_file(const char *path)
 	return str_ends_with(path, "/mtu") && path_matches(path, "/sys/*/net/*/mtu");
 }
 
-/* The interface and all that it stands on. */
-static struct strv stack_below(struct host *host, const char *dir)
-{
-	struct strv stack = strv_from(WORDS(dir));
-
-	for (size_t i = 0; i < stack.n; i++) {
-		struct strv lower = netdev_neighbours(host, stack.at[i], "lower");
-
-		VEC_EACH(next, lower)
-			strv_add_once(&stack, next);
-	}
-	return stack;
-}
-
 struct mtu_range mtu_limits(struct host *host, const char *dir)
 {
-	struct strv stack = netdev_is_stacked(host, dir) ? stack_below(host, dir) : strv_from(WORDS(dir));
+	struct strv stack = netdev_is_stacked(host, dir) ? netdev_stack_below(host, dir) : strv_from(WORDS(dir));
 	struct mtu_range all = { 0 };
 
 	VEC_EACH(layer, stack) {
@@ -116,7 +102,7 @@ int mtu_rank(struct host *host, const char *path)
 /* The interface and, for a bond, its members. */
 static struct strv links_of(struct host *host, const char *path)
 {
-	return netdev_is(host, path_dir(path), "bond") ? stack_below(host, path_dir(path)) :
+	return netdev_is(host, path_dir(path), "bond") ? netdev_stack_below(host, path_dir(path)) :
 							 strv_from(WORDS(path_dir(path)));
 }
 

@@ -16,8 +16,12 @@ static inline void file_add_side_effect(const struct resource *written, const ch
 const char *file_partner(const char *path);
 void file_disturbs(struct host *host, const struct resource *resource, const char *state, struct side_effects *effects);
 int file_rank(struct host *host, const struct resource *resource, const char *state);
+void file_heirs(struct host *host, const char *name, struct side_effects *heirs);
+
+/* disruption.c: what a write takes away, and what a trial could not take back. */
+
+const char *file_disrupts(struct host *host, const struct resource *resource, const char *state);
 const char *file_bars_trial(struct host *host, const struct resource *resource, const char *state);
-const char *file_loses(struct host *host, const struct resource *resource, const char *state);
 
 /* spelling.c: how the kernel prints what it was given. */
 

@@ -204,9 +204,8 @@ static const struct rule {
 static const struct rule *find_rule(const char *path)
 {
 	for (const struct rule *rule = rules; rule < rules + ELEMENTSOF(rules); rule++)
-		FOREACH_WORD(pattern, rule->paths)
-			if (path_matches(path, pattern))
-				return rule;
+		if (str_matches(path, rule->paths))
+			return rule;
 	return NULL;
 }
 
