@@ -1,13 +1,17 @@
 #include "trial/trial.h"
 
 #include <signal.h>
+#include <sys/socket.h>
 
+#include "host/fs/fs.h"
 #include "host/gpu/nvml.h"
 #include "host/system/caller.h"
 #include "host/system/usage.h"
 #include "state/holding.h"
 #include "state/lock.h"
 #include "trial/baseline.h"
+#include "trial/keeper.h"
+#include "util/child.h"
 #include "util/clock.h"
 #include "util/interrupt.h"
 
@@ -15,6 +19,8 @@
 #define SETTLE_MS 100
 /* In /proc/meminfo. Unlike the setting, it counts the pages that stay only because something has them. */
 #define HUGE_PAGES_FIELD "Hugetlb"
+/* hosttune-refresh.path watches for it. */
+#define REFRESH_FLAG_PATH "/run/hosttune.refresh"
 
 struct trial {
 	struct host *host;
@@ -298,7 +304,11 @@ static int conclude(struct trial *trial, int r, struct error *error)
 	}
 	if (engine_trial_end(trial->host, &own) < 0)
 		strv_add_once(&trial->result->warnings, own.message);
-	if (trial->has_left_pages) {
+	if (trial->workload.has_strays) {
+		error->message =
+			str_fmt("%s; the settings are undone, but the host is NOT as it was until those processes end",
+				error->message);
+	} else if (trial->has_left_pages) {
 		error->left_changes = true;
 		error->message = str_fmt("%s; the host is NOT as it was: remove the files that hold huge pages, as in "
 					 "/dev/hugepages, and then check each node's nr_hugepages",
@@ -321,6 +331,7 @@ static int run_under_lock(struct trial *trial, struct error *error)
 
 	if (lock < 0)
 		return -1;
+	trial->workload.trial_lock = lock;
 	leftover = engine_trial_leftover(trial->host);
 	if (engine_trial_begin(trial->host, request->profile->name, error) < 0)
 		return -1;
@@ -340,16 +351,43 @@ static int run_under_lock(struct trial *trial, struct error *error)
 	return conclude(trial, r, error);
 }
 
+/*
+ * Refreshes do nothing during a trial, so one must follow it. A child asks for that when the socket ends, which is also
+ * when the trial has been killed and its keeper is done. Returns our end, or -1; the timer's refresh follows anyway.
+ */
+static int arrange_refresh(struct host *host, pid_t *ret_child)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return -1;
+	*ret_child = fork();
+	if (*ret_child == 0) {
+		keeper_begin(getppid());
+		close(ends[0]);
+		recv(ends[1], &(char){ 0 }, 1, 0);
+		fs_open_or_create(host, REFRESH_FLAG_PATH, 0644, &(struct stat){ 0 });
+		_exit(0);
+	}
+	close(ends[1]);
+	return ends[0];
+}
+
 int trial_run(struct host *host, const struct trial_request *request, struct trial_result *result, struct error *error)
 {
 	struct trial trial = { host, request, result, { request->command, request->umask, request->shows_output } };
-	int r;
+	pid_t child = 0;
+	int alive, r;
 
 	result->pairs = request->pairs;
 	if (engine_validate(request->profile, error) < 0 ||
 	    workload_prepare(&trial.workload, request->metric, error) < 0)
 		return -1;
+	alive = arrange_refresh(host, &child);
 	r = run_under_lock(&trial, error);
+	closep(&alive);
+	if (child > 0)
+		child_await(child, clock_now_ms() + host->timeout_ms);
 	workload_free(&trial.workload);
 	if (r == 0)
 		compare(result);

@@ -2,44 +2,38 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <grp.h>
 #include <limits.h>
 #include <poll.h>
 #include <pwd.h>
 #include <signal.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "host/system/caller.h"
+#include "trial/keeper.h"
 #include "trial/transcript.h"
 #include "util/clock.h"
 #include "util/interrupt.h"
 #include "util/io.h"
 #include "util/number.h"
 
-/* How long what is left of the command has to end by itself, as a tee that still passes its output on does. */
-#define LINGER_MS 2000
-/* How long it then has between SIGTERM and SIGKILL. */
-#define GRACE_MS 10000
-
 enum stream {
 	STREAM_OUT,
 	STREAM_ERR,
-	STREAM_START, /* why the command could not be started; closed by its exec */
+	STREAM_START, /* why the command could not be started; it ends with the keeper */
 	N_STREAMS,
 };
 
 struct job {
 	const struct workload *workload;
-	pid_t pid;
+	pid_t keeper;
+	struct keeper_report *report;
 	struct pollfd streams[N_STREAMS];
 	struct transcript *transcripts;
-	bool has_ended;
-	int status;
-	uint64_t start_ns, end_ns;
 };
 
 static int find_user(struct workload *workload, struct error *error)
@@ -73,6 +67,10 @@ int workload_prepare(struct workload *workload, const char *metric, struct error
 
 	if (find_user(workload, error) < 0 || (metric && transcript_compile_metric(metric, compiled, error) < 0))
 		return -1;
+	workload->report =
+		mmap(NULL, sizeof(*workload->report), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (workload->report == MAP_FAILED)
+		return error_set(error, EXIT_TROUBLE, "cannot map memory: %s", errno_text(errno));
 	workload->metric = metric ? compiled : NULL;
 	find_limits(workload);
 	return 0;
@@ -103,7 +101,7 @@ static const char *execute(const struct workload *workload, struct process_limit
 	const char *const *command = strv_words(workload->command), *problem;
 	sigset_t none;
 
-	/* A session of its own, so that we can end what it starts, and so that no run waits for the terminal. */
+	/* A session of its own, so that its signals stay with it, and so that no run waits for the terminal. */
 	if (setsid() < 0 || dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO) < 0 ||
 	    dup2(write_ends[STREAM_OUT], STDOUT_FILENO) < 0 || dup2(write_ends[STREAM_ERR], STDERR_FILENO) < 0)
 		return str_fmt("cannot start %s: %s", command[0], errno_text(errno));
@@ -129,9 +127,32 @@ static const char *execute(const struct workload *workload, struct process_limit
 			       "");
 }
 
+/* In the keeper. It has the writers' lock too, so a revert after a kill waits until the command has gone. */
+static void keep(struct job *job, struct process_limits limits, const int *write_ends)
+{
+	pid_t command;
+
+	close(job->workload->trial_lock);
+	for (enum stream stream = 0; stream < N_STREAMS; stream++)
+		close(job->streams[stream].fd);
+	job->report->start_ns = clock_now_ns();
+	command = fork();
+	if (command <= 0) {
+		const char *problem = command ? str_fmt("cannot fork: %s", errno_text(errno)) :
+						execute(job->workload, limits, write_ends);
+
+		job->report->has_ended_all = command < 0;
+		io_write_all(write_ends[STREAM_START], problem, strlen(problem));
+		_exit(EXIT_NOT_FOUND);
+	}
+	keeper_keep(command, job->report);
+	_exit(0);
+}
+
 static int start(struct job *job, struct process_limits limits)
 {
 	int write_ends[N_STREAMS], r = 0;
+	pid_t trial = getpid();
 
 	for (enum stream stream = 0; stream < N_STREAMS; stream++) {
 		int ends[2] = { -1, -1 };
@@ -141,15 +162,12 @@ static int start(struct job *job, struct process_limits limits)
 		job->streams[stream] = (struct pollfd){ ends[0], POLLIN, 0 };
 		write_ends[stream] = ends[1];
 	}
-	job->start_ns = clock_now_ns();
-	job->pid = r < 0 ? -1 : fork();
-	if (job->pid == 0) {
-		const char *problem = execute(job->workload, limits, write_ends);
-
-		io_write_all(write_ends[STREAM_START], problem, strlen(problem));
-		_exit(EXIT_NOT_FOUND);
+	job->keeper = r < 0 ? -1 : fork();
+	if (job->keeper == 0) {
+		keeper_begin(trial);
+		keep(job, limits, write_ends);
 	}
-	if (job->pid < 0 && r == 0)
+	if (job->keeper < 0 && r == 0)
 		r = -errno;
 	for (enum stream stream = 0; stream < N_STREAMS; stream++)
 		closep(&write_ends[stream]);
@@ -190,7 +208,7 @@ static int read_stream(struct job *job, enum stream stream)
 	return (int)got;
 }
 
-/* A daemon that the command has started may keep the pipe open, so only what is in it now is read. */
+/* A process that could not be ended may keep the pipe open, so only what is in it now is read. */
 static void drain(struct job *job, enum stream stream)
 {
 	int left = 0;
@@ -202,102 +220,31 @@ static void drain(struct job *job, enum stream stream)
 	transcript_finish(&job->transcripts[stream]);
 }
 
-/* Signals are blocked but for the time in here, so none is missed. */
-static void read_until_signal(struct job *job, const sigset_t *unblocked, const struct timespec *timeout)
-{
-	if (ppoll(job->streams, N_STREAMS, timeout, unblocked) <= 0)
-		return;
-	for (enum stream stream = 0; stream < N_STREAMS; stream++)
-		if (job->streams[stream].revents)
-			read_stream(job, stream);
-}
-
-/* Its orphans too: to a command that waits for a daemon to go, a zombie is still there. */
-static void reap(struct job *job)
-{
-	int status;
-
-	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
-		if (pid != job->pid)
-			continue;
-		job->has_ended = true;
-		job->status = status;
-	}
-}
-
-/* Returns whether any process got it. timeout(1) and a shell's jobs leave the command's group, but not its session. */
-static bool signal_session(const struct job *job, int number)
-{
-	bool found = kill(-job->pid, number) == 0;
-	glob_t processes = { 0 };
-
-	glob("/proc/[0-9]*", GLOB_NOSORT, NULL, &processes);
-	for (size_t i = 0; i < processes.gl_pathc; i++) {
-		pid_t pid = (pid_t)strtol(processes.gl_pathv[i] + strlen("/proc/"), NULL, 10);
-
-		if (pid > 0 && getsid(pid) == job->pid && getpgid(pid) != job->pid)
-			found |= kill(pid, number) == 0;
-	}
-	globfree(&processes);
-	return found;
-}
-
-static bool has_processes(struct job *job)
-{
-	reap(job);
-	return signal_session(job, 0);
-}
-
-static void wait_for_processes(struct job *job, const sigset_t *unblocked, uint64_t limit_ms)
-{
-	uint64_t deadline_ms = clock_now_ms() + limit_ms;
-
-	while (has_processes(job) && clock_ms_until(deadline_ms) > 0)
-		read_until_signal(job, unblocked, &(struct timespec){ .tv_nsec = 20000000 });
-}
-
-/* What is left of the command would slow the next run, and may hold what the trial is about to take back. */
-static void end_processes(struct job *job, const sigset_t *unblocked)
-{
-	static const int signals[] = { SIGTERM, SIGKILL };
-
-	if (!interrupted())
-		wait_for_processes(job, unblocked, LINGER_MS);
-	for (size_t i = 0; i < ELEMENTSOF(signals) && has_processes(job); i++) {
-		signal_session(job, signals[i]);
-		wait_for_processes(job, unblocked, GRACE_MS);
-	}
-}
-
-static void on_child(UNUSED int number)
-{
-}
-
+/* Signals are blocked but while it waits, so none is missed. */
 static int run(struct job *job, struct process_limits limits)
 {
 	sigset_t all, before, unblocked;
 	int r;
 
-	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = on_child, .sa_flags = SA_RESTART }, NULL);
+	signal(SIGCHLD, SIG_DFL);
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, &before);
 	sigemptyset(&unblocked);
-	/* Its orphans come to us, so that they are reaped even where process 1 does not do that. */
-	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	r = start(job, limits);
-	while (r == 0 && !job->has_ended) {
-		/* Once it has started, it has its own process group. */
-		if (interrupted() && job->streams[STREAM_START].fd < 0)
-			break;
-		read_until_signal(job, &unblocked, NULL);
+	while (r == 0 && job->streams[STREAM_START].fd >= 0) {
+		if (interrupted())
+			kill(job->keeper, SIGTERM);
+		if (ppoll(job->streams, N_STREAMS, NULL, &unblocked) <= 0)
+			continue;
+		for (enum stream stream = 0; stream < N_STREAMS; stream++)
+			if (job->streams[stream].revents)
+				read_stream(job, stream);
 		/* ppoll() takes no signal while a pipe has more to read. */
 		sigprocmask(SIG_SETMASK, &unblocked, NULL);
 		sigprocmask(SIG_BLOCK, &all, NULL);
-		reap(job);
 	}
-	job->end_ns = clock_now_ns();
 	if (r == 0)
-		end_processes(job, &unblocked);
+		waitpid(job->keeper, NULL, 0);
 	for (enum stream stream = 0; stream < N_STREAMS; stream++)
 		drain(job, stream);
 	sigprocmask(SIG_SETMASK, &before, NULL);
@@ -323,28 +270,33 @@ static int take_metric(const struct job *job, double *ret, struct error *error)
 	return transcript_number(transcript, ret, error);
 }
 
-int workload_run(const struct workload *workload, struct process_limits limits, double *ret_value, struct error *error)
+int workload_run(struct workload *workload, struct process_limits limits, double *ret_value, struct error *error)
 {
-	struct job job = { workload, .transcripts = NEW_ARRAY(struct transcript, N_STREAMS) };
+	struct job job = { workload, .report = workload->report,
+			   .transcripts = NEW_ARRAY(struct transcript, N_STREAMS) };
 	int r;
 
 	job.transcripts[STREAM_OUT].metric = job.transcripts[STREAM_ERR].metric = workload->metric;
+	*job.report = (struct keeper_report){ 0 };
 	r = run(&job, limits);
 	if (r < 0)
 		return error_set(error, EXIT_TROUBLE, "cannot start %s: %s", workload->command.at[0], errno_text(r));
+	workload->has_strays = !job.report->has_ended_all;
+	if (workload->has_strays)
+		return error_set(error, EXIT_TROUBLE, "cannot end all that %s has started", workload->command.at[0]);
 	if (interrupted())
 		return error_set(error, EXIT_TROUBLE, TRIAL_INTERRUPTED);
 	if (transcript_last_words(&job.transcripts[STREAM_START]))
 		return error_set(error, EXIT_DRIFT, "%s", transcript_last_words(&job.transcripts[STREAM_START]));
-	if (WIFSIGNALED(job.status))
-		return fail(
-			&job,
-			str_fmt("was killed by signal %d, %s", WTERMSIG(job.status), strsignal(WTERMSIG(job.status))),
-			error);
-	if (WEXITSTATUS(job.status) != 0)
-		return fail(&job, str_fmt("exited with status %d", WEXITSTATUS(job.status)), error);
+	if (WIFSIGNALED(job.report->status))
+		return fail(&job,
+			    str_fmt("was killed by signal %d, %s", WTERMSIG(job.report->status),
+				    strsignal(WTERMSIG(job.report->status))),
+			    error);
+	if (WEXITSTATUS(job.report->status) != 0)
+		return fail(&job, str_fmt("exited with status %d", WEXITSTATUS(job.report->status)), error);
 	if (workload->metric)
 		return take_metric(&job, ret_value, error);
-	*ret_value = (double)(job.end_ns - job.start_ns) / 1e9;
+	*ret_value = (double)(job.report->end_ns - job.report->start_ns) / 1e9;
 	return 0;
 }

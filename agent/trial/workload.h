@@ -31,10 +31,13 @@ struct workload {
 	const struct sudo_user *user;             /* NULL to stay who we are */
 	struct rlimit found_limits[RLIM_NLIMITS]; /* the user's own, and not those that sudo has given root */
 	regex_t *metric;                          /* NULL for the wall time */
+	struct keeper_report *report;
+	int trial_lock;  /* which must end with the trial's own process */
+	bool has_strays; /* a run has left processes that could not be ended */
 };
 
 /* Finds the user and their limits, and compiles the metric, which may be NULL. */
 int workload_prepare(struct workload *workload, const char *metric, struct error *error);
 void workload_free(struct workload *workload);
-/* Runs it once. If a signal asks us to stop, it is ended first. The value is above zero. */
-int workload_run(const struct workload *workload, struct process_limits limits, double *ret_value, struct error *error);
+/* Runs it once, and ends all that it has started; at once if a signal asks us to stop. The value is above zero. */
+int workload_run(struct workload *workload, struct process_limits limits, double *ret_value, struct error *error);

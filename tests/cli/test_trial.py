@@ -20,6 +20,7 @@ from harness import BINARY, ENVIRONMENT, JOURNAL, REPORT_SCHEMA, TOP, fault, run
 
 SCHEMA = jsonschema.Draft7Validator(json.loads((TOP / "schemas/trial.schema.json").read_text()))
 TRIED = "sysctl: {vm.swappiness: 5}\nmemory: {thp: madvise}"
+FLAG = "run/hosttune.refresh"
 NUMBER = "--metric=^([0-9.]+)$"
 
 
@@ -75,6 +76,13 @@ def waiting_trial(node, at_swappiness):
             process.kill()
             with contextlib.suppress(ProcessLookupError, FileNotFoundError):
                 os.killpg(int(pid.read_text().split()[0]), signal.SIGKILL)
+
+
+def wait_for(path):
+    deadline = time.monotonic() + 30
+    while not path.exists():
+        assert time.monotonic() < deadline, path
+        time.sleep(0.02)
 
 
 def is_running(pid):
@@ -260,6 +268,55 @@ def test_a_job_in_a_process_group_of_its_own_is_ended_too(node):
     script = "timeout 50 sh -c 'echo $$ >../seen; exec sleep 50' & until [ -s ../seen ]; do sleep 0.02; done; exit 1"
     trial(node, TRIED, script, code=1)
     assert not is_running(seen(node)[0])
+
+
+DAEMON = "setsid sh -c 'sleep 50 >/dev/null 2>&1 & echo $! >>../seen'"
+
+
+def test_a_daemon_is_ended_too(node):
+    trial(node, TRIED, f"{DAEMON}; exit 1", code=1)
+    assert not is_running(seen(node)[0])
+
+
+@pytest.mark.parametrize("kill", [os.kill, os.killpg])
+def test_nothing_outlives_a_killed_trial_and_then_a_refresh_is_asked_for(node, kill):
+    script = f"{DAEMON}; echo $$ >>../seen; touch ../ready; exec sleep 50"
+    with subprocess.Popen([BINARY, *command_line(node, TRIED, script)], env=ENVIRONMENT,
+                          start_new_session=True) as process:
+        wait_for(node.host.root.parent / "ready")
+        assert all(map(is_running, seen(node))) and not (node.host / FLAG).exists()
+        kill(process.pid, signal.SIGKILL)
+    wait_for(node.host / FLAG)
+    assert len(seen(node)) == 2 and not any(map(is_running, seen(node)))
+
+
+@pytest.mark.parametrize("script, code", [("true", 0), ("false", 1)])
+def test_a_refresh_is_asked_for_after_a_trial(node, script, code):
+    trial(node, TRIED, f"[ ! -e {FLAG} ] && {script}", code=code)
+    assert (node.host / FLAG).exists()
+
+
+def test_a_trial_that_has_lost_its_keeper_does_not_vouch_for_the_host(node):
+    assert "NOT as it was" in trial(node, TRIED, "kill -9 $PPID", code=4).err
+
+
+def test_a_sysfs_file_is_tried_only_if_it_is_known_to_be_wholly_undone(node):
+    paths = ["sys/block/sda/queue/nr_requests", "sys/kernel/mm/ksm/run", "sys/devices/system/cpu/cpu1/online",
+             "sys/devices/virtual/net/a/flags"]
+    for path in paths:
+        node.host.write(path, 0)
+    result = trial(node, json.dumps({"sysfs": {f"/{path}": 1 for path in paths}}), "true")
+    assert len(result.json["not_tried"]) == 3
+    assert {path for path in result.writes if path.startswith("/")} == {str(node.host / paths[0])}
+
+
+def test_an_interface_that_appears_during_a_run_is_restored_too(node):
+    conf = "proc/sys/net/ipv6/conf"
+    for name in "default", "lo":
+        node.host.write(f"{conf}/{name}/hop_limit", 64)
+    script = f"cd {conf}; [ $(cat default/hop_limit) = 64 ] || cp -r default tap$$"
+    trial(node, "sysctl: {net.ipv6.conf.default.hop_limit: 99}", script)
+    assert [path.read_text().strip() for path in (node.host / conf).glob("tap*/hop_limit")] == ["64", "64"]
 
 
 def test_a_command_can_wait_for_a_daemon_that_it_has_stopped(node):

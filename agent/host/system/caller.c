@@ -30,29 +30,34 @@ const char *caller_name(bool from_unit)
 	return str_or(service, getuid() == 0 ? "root" : str_fmt("uid %u", getuid()));
 }
 
-/* One of the numbers on that line of /proc/PID/status. */
-static uint64_t status_number(const char *status, const char *label, size_t index)
+/* One of the numbers on that line of /proc/PID/status; UINT32_MAX if the process has gone. */
+static uint64_t status_number(pid_t pid, const char *label, size_t index)
 {
-	const char *line = strstr(status, label);
+	CLEANUP_CLOSE int fd = open(str_fmt("/proc/%d/status", pid), O_RDONLY | O_CLOEXEC);
+	struct buf status = { 0 };
+	const char *line =
+		fd < 0 || io_read_all(fd, MAX_STATUS_SIZE, &status) < 0 ? NULL : strstr(buf_text(&status), label);
 	struct strv words = str_split(line ? str_until(line + strlen(label), "\n") : "", BLANKS);
 
-	return index < words.n ? number_or(words.at[index], 0) : 0;
+	return index < words.n ? number_or(words.at[index], 0) : UINT32_MAX;
 }
 
 pid_t caller_process(uid_t uid)
 {
-	pid_t pid = getppid();
-
-	while (pid > 1) {
-		CLEANUP_CLOSE int fd = open(str_fmt("/proc/%d/status", pid), O_RDONLY | O_CLOEXEC);
-		struct buf status = { 0 };
-
-		if (fd < 0 || io_read_all(fd, MAX_STATUS_SIZE, &status) < 0)
-			return 0;
-		/* The effective one: sudo's own real id may still be the user's. */
-		if (status_number(buf_text(&status), "\nUid:", 1) == uid)
+	/* The effective one: sudo's own real id may still be the user's. */
+	for (pid_t pid = getppid(); pid > 1; pid = (pid_t)status_number(pid, "\nPPid:", 0))
+		if (status_number(pid, "\nUid:", 1) == uid)
 			return pid;
-		pid = (pid_t)status_number(buf_text(&status), "\nPPid:", 0);
-	}
 	return 0;
+}
+
+bool caller_is_above(pid_t pid)
+{
+	struct mem_mark mark = mem_mark();
+
+	do
+		pid = (pid_t)status_number(pid, "\nPPid:", 0);
+	while (pid > 1 && pid != getpid());
+	mem_release(mark);
+	return pid == getpid();
 }
