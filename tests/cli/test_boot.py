@@ -1,5 +1,6 @@
 """The boot section, on trees of each loader's files."""
 
+import json
 import os
 import shutil
 import time
@@ -118,6 +119,72 @@ def test_a_changed_value_needs_no_prune_and_a_dropped_one_does(bls):
     result = bls.do("apply", boot("nr_cpus=4", without=["nosmt"]), "--prune")
     assert bls.options() == "root=/dev/md0 ro quiet nr_cpus=4"
     assert len([path for path in result.writes if "1f-6.1.0" in path and ".new" not in path]) == 1
+
+
+PARTS = [  # where in the section, the value, and what it does to a line that has "quiet iommu=off"
+    ("arguments", "iommu=pt", {"iommu=pt"}, {"iommu=off"}), ("arguments", "pci=noaer", {"pci=noaer"}, set()),
+    ("arguments", "pci=realloc=off", {"pci=realloc=off"}, set()), ("without", "quiet", set(), {"quiet"}),
+    ("arguments", "hugepagesz=1G hugepages=2", {"hugepagesz=1G", "hugepages=2"}, set()),
+    ("module_options", "x", {"a.x=1"}, set()), ("module_options", "y", {"a.y=1"}, set()),
+    ("blacklist", "b", {"modprobe.blacklist=b"}, set()), ("blacklist", "c", {"modprobe.blacklist=c"}, set()),
+]
+
+
+def section_of(parts):
+    lists = {key: [value for own, value, *_ in parts if own == key] for key, *_ in parts}
+    if "module_options" in lists:
+        lists["module_options"] = {"a": dict.fromkeys(lists["module_options"], 1)}
+    return json.dumps({"memory": {"thp": "madvise"}, **({"boot": lists} if lists else {})})
+
+
+@pytest.mark.parametrize("flag, reboots", [("--root", False), ("--root", True), ("--image", False)])
+@pytest.mark.parametrize("kind", ["grub", "systemd-boot", "blscfg"])
+@pytest.mark.parametrize("step", [1, -1])
+def test_each_part_can_be_pruned_alone(tmp_path, kind, flag, reboots, step):
+    machine = Grub(tmp_path / "host", default="quiet iommu=off") if kind == "grub" else \
+        Bls(tmp_path / "host", "root=/dev/md0 ro quiet iommu=off", {} if kind == "blscfg" else None)
+    before, parts = machine.files(), PARTS[::step]
+    for left in (parts[gone:] for gone in range(len(parts) + 1)):
+        machine.do("apply", section_of(left), "--prune", flag=flag)
+        if kind == "grub":
+            machine.generate()
+        line = machine.reboot() if reboots else machine.next_cmdline()
+        assert sorted(line.split(" ro ")[1].split()) == sorted(
+            {"quiet", "iommu=off"}.union(*(part[2] for part in left)).difference(*(part[3] for part in left)))
+        assert machine.do("apply", section_of(left), "--prune", flag=flag).writes == []
+    assert machine.files() == before
+
+
+@pytest.mark.parametrize("flag", ["--root", "--image"])
+def test_each_line_of_modprobe_d_can_be_pruned_alone(tmp_path, flag):
+    machine, parts = Machine(tmp_path / "host"), PARTS[5:]
+    lines = ["options a x=1", "options a y=1", "blacklist b", "blacklist c"]
+    for gone in range(len(parts) + 1):
+        machine.do("apply", section_of(parts[gone:]), "--prune", flag=flag)
+        text = b"".join(machine.files().values()).decode()
+        assert [line for line in text.splitlines() if not line.startswith("#")] == lines[gone:]
+
+
+@pytest.mark.parametrize("kind", [Bls, Grub])
+@pytest.mark.parametrize("first, second, line", [
+    (boot("a.x=1", "nosmt"), boot(module_options={"a": {"x": 1}}), "a.x=1"),
+    (boot("intel_iommu=on iommu=pt", "iommu=pt"), boot("iommu=pt"), "iommu=pt"),
+    (boot("intel_iommu=on iommu=pt"), boot("iommu=pt"), "iommu=pt"),
+    (boot("intel_iommu=on iommu=pt"), boot("intel_iommu=on"), "intel_iommu=on"),
+    (boot("pci=noaer,realloc=off"), boot("pci=noaer"), "pci=noaer"),
+    (boot("iommu=pt"), boot("nosmt iommu=pt"), "nosmt iommu=pt"),
+    (boot("nosmt", "nr_cpus=8"), "{boot: {arguments: [nr_cpus=8]}, cmdline: [quiet]}", "nr_cpus=8"),
+])
+@pytest.mark.parametrize("reboots", [False, True])
+def test_one_prune_keeps_what_the_old_and_the_new_share(tmp_path, kind, first, second, line, reboots):
+    machine = kind(tmp_path / "host")
+    for profile in first, second:
+        machine.do("apply", profile, "--prune")
+        if kind is Grub:
+            machine.generate()
+        if reboots:
+            machine.reboot()
+    assert machine.next_cmdline().split(" ro ")[1] == f"quiet {line}"
 
 
 def test_undo_goes_by_argument_and_keeps_what_others_have_done(bls):
