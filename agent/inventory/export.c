@@ -1,30 +1,19 @@
 #include "inventory/export.h"
+#include "inventory/redact.h"
 #include "inventory/survey.h"
-#include "profile/builder.h"
 #include "profile/writer.h"
-#include "settings/setting.h"
 
-static const char *first_unknown(const struct outcome *look)
-{
-	VEC_FOREACH(item, look->items)
-		if (item->status == STATUS_UNKNOWN)
-			return str_or(item->message, "unknown");
-	return NULL;
-}
-
-static bool has_it(const struct outcome *look)
-{
-	VEC_FOREACH(item, look->items)
-		if (item->found && item->status != STATUS_SKIPPED)
-			return true;
-	return false;
-}
+struct draft {
+	struct entries entries;
+	struct strv left_out;
+	struct strv unread, withheld; /* in sentences */
+};
 
 /* Selectors overlap, so a value that passes alone may not beside the others. */
-static void drop_failing(struct host *host, struct merge *draft, struct strv *left_out)
+static void drop_failing(struct host *host, struct draft *draft)
 {
 	for (bool dropped = true; dropped;) {
-		struct entries entries = merge_finish(draft);
+		struct entries entries = draft->entries;
 		struct outcome outcome = survey_verify(host, entries);
 
 		dropped = false;
@@ -33,71 +22,86 @@ static void drop_failing(struct host *host, struct merge *draft, struct strv *le
 				if (!entry->key || item->status == STATUS_OK || item->status == STATUS_SKIPPED ||
 				    !streq(entry->setting, item->setting))
 					continue;
-				VEC_PUSH(*left_out, entry->setting);
+				VEC_PUSH(draft->left_out, entry->setting);
 				entry->key = NULL;
 				dropped = true;
 			}
 		}
+		draft->entries = merge_finish(&(struct merge){ .entries = entries });
 	}
 }
 
-/* Returns whether it set any. */
-static bool set_by_interface(struct merge *draft, const struct subject *subject, const struct outcome *look)
+/* Returns whether the setting takes that value. */
+static bool add_value(struct draft *draft, const struct entry *subject, const char *value)
 {
-	bool has_any = false;
-	const char *ignored;
+	struct entry *entry = survey_entry(subject, value);
 
-	VEC_FOREACH(item, look->items) {
-		struct strv path = strv_from(subject->path);
-
-		/* One of several offloads under one name has that after its interface. */
-		path.at[1] = str_fmt("netdev=%s", item->target);
-		if (item->found && item->status != STATUS_SKIPPED && !strchr(item->target, ' '))
-			has_any |= builder_set(draft, strv_words(path), yaml_string(item->found), &ignored) != NULL;
+	if (!entry)
+		return false;
+	/* A mask in its place would be applied as the password. */
+	if (!streq(redact_value(entry->setting, value), value)) {
+		VEC_PUSH(draft->withheld,
+			 str_fmt("%s: %s is left out, since it looks like a credential", entry->setting,
+				 entry->key->name ? "its value" : redact_value(entry->setting, value)));
+		return true;
 	}
-	return has_any;
+	if (setting_of(entry->key)->survey.way == SURVEY_FLOOR)
+		entry->constraint = (struct constraint){ .min = entry->constraint.one_of.at[0] };
+	entry->enforce &= !setting_of(entry->key)->survey.only_checked;
+	VEC_PUSH(draft->entries, entry);
+	return true;
+}
+
+static void add_subject(struct draft *draft, struct host *host, const struct entry *subject)
+{
+	const struct survey *survey = &setting_of(subject->key)->survey;
+	struct strv written = survey->written ? survey->written(host, subject->setting) : (struct strv){ 0 };
+	struct sightings sightings = survey_look(host, subject);
+	const char *detail, *value = survey_value(host, subject, sightings, &detail), *cause = host_take_fault(host);
+	bool has_it = false, is_added = false;
+
+	VEC_FOREACH(sighting, sightings)
+		if (sighting->finding.verdict == VERDICT_UNKNOWN)
+			cause = str_or(cause, str_or(sighting->finding.message, "unknown"));
+	if (cause) {
+		VEC_PUSH(draft->unread, redact_value("", str_fmt("%s is not exported: %s", subject->setting, cause)));
+		return;
+	}
+	VEC_EACH(own, written)
+		add_value(draft, subject, own);
+	VEC_FOREACH(sighting, sightings) {
+		has_it |= sighting->finding.found != NULL;
+		if (!value && survey->by_interface)
+			is_added |=
+				add_value(draft, survey_renamed(subject, str_fmt("netdev=%s", sighting->claim->target)),
+					  sighting->finding.found);
+	}
+	if (!is_added && !add_value(draft, subject, value) && has_it)
+		VEC_PUSH(draft->left_out, subject->setting);
 }
 
 struct strv export_profile(struct host *host, struct strv only, struct buf *out)
 {
-	struct subjects subjects = survey_subjects(host);
-	struct strv unread = { 0 }, left_out = { 0 };
-	struct merge *draft = builder_new(settings_keys());
+	struct entries subjects = survey_subjects(host);
+	struct draft draft = { 0 };
 
 	if (host->fault)
-		VEC_PUSH(unread, host_take_fault(host));
-	VEC_FOREACH(subject, subjects) {
-		const struct survey *survey = &subject->row->survey;
-		const char *setting = subject->setting, *value, *cause;
-		struct sighting sighting;
-
-		if (!setting_is_selected(only, setting))
-			continue;
-		sighting = survey_look(host, subject);
-		value = sighting.value;
-		cause = str_or(host_take_fault(host), first_unknown(&sighting.look));
-		if (cause) {
-			VEC_PUSH(unread, str_fmt("%s is not exported: %s", setting, cause));
-			continue;
-		}
-		if (!value && survey->by_interface && set_by_interface(draft, subject, &sighting.look))
-			continue;
-		if (value && survey->way != SURVEY_WRITTEN)
-			value = str_fmt("{%s: %s%s%s}", survey->way == SURVEY_FLOOR ? "min" : "value", value,
-					survey->flags ? ", " : "", str_or(survey->flags, ""));
-		if ((!value || !builder_set(draft, subject->path, value, &cause)) && has_it(&sighting.look))
-			VEC_PUSH(left_out, setting);
-	}
-	drop_failing(host, draft, &left_out);
+		VEC_PUSH(draft.unread, host_take_fault(host));
+	VEC_EACH(subject, subjects)
+		if (setting_is_selected(only, subject->setting))
+			add_subject(&draft, host, subject);
+	drop_failing(host, &draft);
 
 	buf_fmt(out, "version: %d\ndescription: %s\n", PROFILE_VERSION,
 		yaml_string(str_trim(str_fmt("Exported from %s", *host_name(host) ? host_name(host) : "a host"))));
-	profile_write(out, draft->keys, merge_finish(draft), 0);
-	if (left_out.n)
+	profile_write(out, settings_keys(), draft.entries, 0);
+	if (draft.left_out.n)
 		buf_add(out, "\n# Left out, since they are not tuned here or no one value describes them:\n");
-	VEC_EACH(setting, left_out)
+	VEC_EACH(setting, draft.left_out)
 		buf_fmt(out, "#   %s\n", setting);
-	VEC_EACH(problem, unread)
+	VEC_EACH(sentence, draft.withheld)
+		buf_fmt(out, "%s\n", yaml_comment(sentence));
+	VEC_EACH(problem, draft.unread)
 		buf_fmt(out, "%s\n", yaml_comment(problem));
-	return unread;
+	return draft.unread;
 }

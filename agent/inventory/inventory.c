@@ -2,38 +2,57 @@
 #include "host/system/facts.h"
 #include "inventory/platform.h"
 #include "inventory/survey.h"
+#include "profile/writer.h"
 
 /* Past this, what has been looked up is dropped, to be looked up again if it is needed. */
 #define MOST_SCRATCH_BYTES ((size_t)12 << 20)
 
 /* Selectors overlap, and a port lies above several devices. Returns whether the target is new for that key. */
-static bool is_first_sight(json_t *seen, const struct subject *subject, const char *target)
+static bool is_first_sight(json_t *seen, const struct entry *subject, const char *target)
 {
-	const char *key = str_fmt("%s %s %s", subject->row->key.pattern, strrchr(subject->setting, '.'), target);
+	const char *key = str_fmt("%s %s %s", subject->key->pattern, strrchr(subject->setting, '.'), target);
 
 	return !json_object_get(seen, key) && json_object_set_new_nocheck(seen, key, json_true()) == 0;
 }
 
-static void add_subject(json_t *inventory, struct host *host, const struct subject *subject, json_t *seen)
+static const char *whole_value(struct host *host, const struct entry *subject, struct sightings sightings)
 {
-	const struct survey *survey = &subject->row->survey;
-	struct sighting sighting = survey_look(host, subject);
-	const char *setting = subject->setting, *whole = survey->as_a_whole ? sighting.value : NULL;
-	enum presence presence = survey->optional ? IF_PRESENT : ALWAYS_THERE;
+	const struct survey *survey = &setting_of(subject->key)->survey;
+	struct strv values = survey->written ? survey->written(host, subject->setting) : (struct strv){ 0 };
+	const char *detail = NULL, *value = survey_value(host, subject, sightings, &detail);
 
-	if (whole && sighting.detail)
-		whole = str_fmt("%s (%s)", whole, sighting.detail);
-	inventory_add(inventory, presence, setting, "", whole);
-	VEC_FOREACH(item, sighting.look.items) {
-		if (item->status == STATUS_UNKNOWN) {
+	if (values.n == 0)
+		return value && detail ? str_fmt("%s (%s)", value, detail) : value;
+	for (size_t i = 0; i < values.n; i++)
+		values.at[i] = yaml_string(values.at[i]);
+	return subject->key->type->list == LIST_ACCUMULATES ? str_fmt("[%s]", strv_join(values, ", ")) : values.at[0];
+}
+
+static void add_subject(json_t *inventory, struct host *host, const struct entry *subject, json_t *seen)
+{
+	const struct survey *survey = &setting_of(subject->key)->survey;
+	enum presence presence = survey->optional ? IF_PRESENT : ALWAYS_THERE;
+	struct sightings sightings = survey_look(host, subject);
+	const char *setting = subject->setting;
+
+	if (survey->as_a_whole)
+		inventory_add(inventory, presence, setting, "", whole_value(host, subject, sightings));
+	/* Without this, what could not be read would be taken for absent. */
+	if (host->fault)
+		inventory_note(inventory, "unknown", setting);
+	VEC_FOREACH(sighting, sightings) {
+		const char *target = sighting->claim->target, *found = sighting->finding.found;
+
+		if (sighting->finding.verdict == VERDICT_UNKNOWN) {
 			inventory_note(inventory, "unknown", setting);
-			inventory_note(inventory, "unread", str_fmt("%s is not compared: %s", setting, item->message));
+			inventory_note(inventory, "unread",
+				       str_fmt("%s is not compared: %s", setting, sighting->finding.message));
 		}
-		if (survey->as_a_whole || item->status == STATUS_SKIPPED || item->secret ||
-		    (survey->optional && *item->target && !is_first_sight(seen, subject, item->target)))
+		if (survey->as_a_whole || sighting->finding.secret ||
+		    (survey->optional && *target && !is_first_sight(seen, subject, target)))
 			continue;
-		inventory_add(inventory, presence, setting, item->target,
-			      survey->steady ? survey->steady(host, item->target, item->found) : item->found);
+		inventory_add(inventory, presence, setting, target,
+			      survey->steady ? survey->steady(host, target, found) : found);
 	}
 }
 
@@ -54,7 +73,7 @@ static void end_step(struct taking *taking)
 json_t *inventory_take(struct host *host)
 {
 	struct taking taking = { inventory_new(host_name(host), facts_get(host, "product")), host };
-	struct subjects subjects = survey_subjects(host);
+	struct entries subjects = survey_subjects(host);
 	CLEANUP_JSON json_t *seen = json_object();
 
 	taking.mark = host_mark(host);
@@ -62,8 +81,8 @@ json_t *inventory_take(struct host *host)
 	end_step(&taking);
 	inventory_add_sysctls(taking.inventory, host);
 	end_step(&taking);
-	VEC_FOREACH(subject, subjects) {
-		if (!subject->row->survey.not_compared)
+	VEC_EACH(subject, subjects) {
+		if (!setting_of(subject->key)->survey.not_compared)
 			add_subject(taking.inventory, host, subject, seen);
 		end_step(&taking);
 	}

@@ -1,141 +1,144 @@
 #include "inventory/survey.h"
 #include "engine/engine.h"
-#include "profile/builder.h"
-#include "profile/writer.h"
-#include "settings/setting.h"
+#include "profile/value.h"
 #include "util/number.h"
 
-static void add_subject(struct subjects *subjects, const struct setting *row, const char *name)
+/* Under "*.*" the name has both parts. The member is for a second "*" that stands apart, and otherwise NULL. */
+static struct entry *subject_of(const struct key *key, const char *name, const char *member)
 {
-	struct strv path = str_split(row->key.pattern, ".");
+	static const struct source nowhere = { "survey", "" };
+	struct entry subject = { .key = key, .setting = key->pattern, .origin.source = &nowhere };
+	const char *star = strchr(key->pattern, '*'), *ignored;
 
-	for (size_t i = 0; i < path.n; i++)
-		if (streq(path.at[i], "*") && (row->key.member || strstr(row->key.pattern, "*.*")))
-			path.at[i] = i + 1 < path.n ? str_until(name, ".") : strchrnul(name, '.') + !!strchr(name, '.');
-		else if (streq(path.at[i], "*"))
-			path.at[i] = name;
-	VEC_PUSH(*subjects, { row, strv_words(path), strv_join(path, ".") });
+	if (star) {
+		subject.name = strstr(star, "*.*") ? name : key->name->parse(name, &ignored);
+		subject.member = member ? key->member->parse(member, &ignored) : NULL;
+		subject.setting = str_fmt("%s%s%s%s", str_until(key->pattern, "*"), name,
+					  strstr(star, "*.*") ? "" : str_until(star + 1, "*"), str_or(member, ""));
+	}
+	return star && (!subject.name || (member && !subject.member)) ? NULL : mem_copy(&subject, sizeof(subject));
 }
 
-struct subjects survey_subjects(struct host *host)
+struct entries survey_subjects(struct host *host)
 {
 	struct keys keys = settings_keys();
-	struct subjects subjects = { 0 };
+	struct entries subjects = { 0 };
 
 	VEC_EACH(key, keys) {
-		const struct setting *row = setting_of(key);
-		struct strv names = row->survey.names ? row->survey.names(host) : strv_from(WORDS(""));
+		const struct survey *survey = &setting_of(key)->survey;
+		struct strv names = survey->names ? survey->names(host) : strv_from(WORDS(""));
 
-		if (row->survey.way != SURVEY_NONE)
-			VEC_EACH(name, names)
-				add_subject(&subjects, row, name);
+		VEC_EACH(name, names) {
+			struct entry *subject =
+				survey->way == SURVEY_NONE ? NULL :
+				key->member ? subject_of(key, str_until(name, "."), strchr(name, '.') + 1) :
+					      subject_of(key, name, NULL);
+
+			if (subject)
+				VEC_PUSH(subjects, subject);
+		}
 	}
 	return subjects;
+}
+
+struct entry *survey_renamed(const struct entry *subject, const char *name)
+{
+	return subject_of(subject->key, name, subject->member ? strrchr(subject->setting, '.') + 1 : NULL);
+}
+
+struct entry *survey_entry(const struct entry *subject, const char *value)
+{
+	struct entry *entry = subject && value ? mem_copy(subject, sizeof(*subject)) : NULL;
+
+	if (!entry ||
+	    value_parse(&(struct ynode){ .origin = entry->origin, .text = value }, entry, NEW(struct error)) < 0)
+		return NULL;
+	if (entry->key->type->list == LIST_ACCUMULATES)
+		entry->name = entry->constraint.one_of.at[0];
+	return entry;
+}
+
+struct sightings survey_look(struct host *host, const struct entry *subject)
+{
+	const char *const *samples = setting_of(subject->key)->survey.values;
+	struct entry *entry = survey_entry(subject, samples ? samples[0] : NULL);
+	struct profile *profile = NEW(struct profile);
+	struct sightings sightings = { 0 };
+	struct claims claims;
+
+	if (!entry)
+		return sightings;
+	VEC_PUSH(profile->entries, entry);
+	settings_look_ahead(host, profile, (struct strv){ 0 });
+	claims = setting_expand(host, profile, entry, NEW(struct map));
+	VEC_EACH(claim, claims) {
+		struct finding finding = claim_judge(host, claim, resource_read(host, &claim->resource));
+
+		if (finding.verdict != VERDICT_SKIPPED)
+			VEC_PUSH(sightings, { claim, finding });
+	}
+	return sightings;
 }
 
 struct outcome survey_verify(struct host *host, struct entries entries)
 {
 	struct outcome outcome = { .command = COMMAND_VERIFY };
-	struct error ignored;
 
-	engine_verify(host, &(struct profile){ .name = "draft", .entries = entries }, &(struct request){ 0 }, &outcome,
-		      &ignored);
+	engine_verify(host, &(struct profile){ .name = "survey", .entries = entries }, &(struct request){ 0 }, &outcome,
+		      NEW(struct error));
 	return outcome;
 }
 
-static struct outcome try_value(struct host *host, const char *const *path, const char *value)
-{
-	struct merge *draft = builder_new(settings_keys());
-	const char *ignored;
-
-	builder_set(draft, path, value, &ignored);
-	return survey_verify(host, merge_finish(draft));
-}
-
 /* Whether some item is ok, and the others are skipped. */
-static bool outcome_passes(const struct outcome *outcome)
+static bool passes(struct host *host, struct entry *entry)
 {
-	size_t ok = outcome_count(outcome, STATUS_OK);
+	struct outcome outcome = survey_verify(host, (struct entries){ &entry, 1 });
+	size_t ok = outcome_count(&outcome, STATUS_OK);
 
-	return ok > 0 && ok + outcome_count(outcome, STATUS_SKIPPED) == outcome->items.n;
+	return ok > 0 && ok + outcome_count(&outcome, STATUS_SKIPPED) == outcome.items.n;
 }
 
-/* A floor goes by the soft half of a limit, and by the lowest of the targets. */
-static const char *common_found(const struct outcome *look, bool floor)
+/* A floor goes by the lowest of the targets. */
+static const char *common_value(struct sightings sightings, bool floor)
 {
 	const char *common = NULL;
 
-	VEC_FOREACH(item, look->items) {
-		const char *found = floor && item->found ? str_until(item->found, " ") : item->found;
+	VEC_FOREACH(sighting, sightings) {
+		const struct entry *entry = sighting->claim->entry;
+		const char *value = str_or(floor ? sighting->finding.floor : NULL, sighting->finding.found);
 
-		if (item->status == STATUS_SKIPPED || (!item->enforced && str_after(item->target, "login ")))
+		/* An exception that apply would leave, such as one user's own limit. */
+		if (entry->enforce && !sighting->claim->enforce)
 			continue;
-		if (!found || streq(found, "unset") || (common && !floor && !streq(common, found)))
+		if (!survey_entry(entry, value) || (common && !floor && !streq(common, value)))
 			return NULL;
-		if (!common || number_or(found, UNLIMITED) < number_or(common, UNLIMITED))
-			common = found;
+		if (!common || number_or(value, UNLIMITED) < number_or(common, UNLIMITED))
+			common = value;
 	}
 	return common;
 }
 
-static const char *sum_found(const struct outcome *look)
+const char *survey_value(struct host *host, const struct entry *subject, struct sightings sightings,
+			 const char **ret_detail)
 {
+	const struct survey *survey = &setting_of(subject->key)->survey;
 	uint64_t sum = 0;
 
-	VEC_FOREACH(item, look->items)
-		sum += number_or(item->found, 0);
-	return number_format(sum);
-}
-
-static const char *first_passing(struct host *host, const struct subject *subject, const struct outcome *first_look)
-{
-	const char *const *values = subject->row->survey.values;
-
-	FOREACH_WORD(value, values) {
-		struct outcome trial = value == values[0] ? *first_look : try_value(host, subject->path, value);
-
-		if (outcome_passes(&trial))
+	VEC_FOREACH(sighting, sightings) {
+		if (sighting->finding.verdict == VERDICT_UNKNOWN)
+			return NULL;
+		sum += number_or(sighting->finding.state, 0);
+	}
+	if (sightings.n == 0)
+		return NULL;
+	if (survey->way == SURVEY_SUM)
+		return number_format(sum);
+	if (survey->way == SURVEY_OWN)
+		return survey->find(host, ret_detail);
+	if (survey->way != SURVEY_PASSING)
+		return common_value(sightings, survey->way == SURVEY_FLOOR);
+	FOREACH_WORD(value, survey->values)
+		if (passes(host, survey_entry(subject, value)))
 			return value;
-	}
 	return NULL;
-}
-
-static struct sighting look_at_targets(struct host *host, const struct subject *subject)
-{
-	const struct survey *survey = &subject->row->survey;
-	struct sighting sighting = { .look = try_value(host, subject->path, survey->values[0]) };
-	const struct outcome *look = &sighting.look;
-	const char *found;
-
-	if (outcome_count(look, STATUS_SKIPPED) == look->items.n || outcome_count(look, STATUS_UNKNOWN))
-		return sighting;
-
-	if (survey->way == SURVEY_SUM) {
-		sighting.value = sum_found(look);
-	} else if (survey->way == SURVEY_OWN) {
-		sighting.value = survey->find(host, &sighting.detail);
-	} else if (survey->way == SURVEY_PASSING) {
-		sighting.value = first_passing(host, subject, look);
-	} else {
-		found = common_found(look, survey->way == SURVEY_FLOOR);
-		sighting.value = found ? yaml_string(found) : NULL;
-	}
-	return sighting;
-}
-
-static struct sighting look_at_written(struct host *host, const struct subject *subject)
-{
-	struct strv values = subject->row->survey.written(host, subject->setting);
-
-	for (size_t i = 0; i < values.n; i++)
-		values.at[i] = yaml_string(values.at[i]);
-	if (values.n == 0 || subject->row->key.type->list != LIST_ACCUMULATES)
-		return (struct sighting){ values.n ? values.at[0] : NULL };
-	return (struct sighting){ str_fmt("[%s]", strv_join(values, ", ")) };
-}
-
-struct sighting survey_look(struct host *host, const struct subject *subject)
-{
-	return subject->row->survey.way == SURVEY_WRITTEN ? look_at_written(host, subject) :
-							    look_at_targets(host, subject);
 }

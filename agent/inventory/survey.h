@@ -4,22 +4,25 @@
 #include "engine/item.h"
 #include "settings/setting.h"
 
-/* One setting to look at: a row, with a name for its "*". */
-struct subject {
-	const struct setting *row;
-	const char *const *path; /* of keys */
-	const char *setting;
-};
-
-VEC_NAMED(subjects, struct subject);
-
+/* What one target of a setting holds. */
 struct sighting {
-	const char *value;   /* in YAML; NULL if the host has none, or no single one */
-	const char *detail;  /* or NULL */
-	struct outcome look; /* what verify says of the row's first value */
+	const struct claim *claim;
+	struct finding finding;
 };
 
-struct subjects survey_subjects(struct host *host);
-struct sighting survey_look(struct host *host, const struct subject *subject);
+VEC_NAMED(sightings, struct sighting);
+
+/* The settings to look at: each is an entry with a name for its row's "*", and no value yet. */
+struct entries survey_subjects(struct host *host);
+/* The same setting under another name for its first "*". NULL if the row takes no such name. */
+struct entry *survey_renamed(const struct entry *subject, const char *name);
+/* The subject with that value. NULL if the setting does not take it. */
+struct entry *survey_entry(const struct entry *subject, const char *value);
+
+/* Without the targets that are skipped. */
+struct sightings survey_look(struct host *host, const struct entry *subject);
+/* The one value that describes them all, or NULL. The detail is set only if there is any. */
+const char *survey_value(struct host *host, const struct entry *subject, struct sightings sightings,
+			 const char **ret_detail);
 /* What verify says of these entries. Empty if they cannot hold together. */
 struct outcome survey_verify(struct host *host, struct entries entries);

@@ -57,6 +57,12 @@ const char *limit_show(const struct claim *claim, struct limit limit)
 	return limit.soft == limit.hard ? soft : str_fmt("%s soft, %s hard", soft, hard);
 }
 
+static void found_limit(const struct claim *claim, struct limit limit, bool is_set, struct finding *finding)
+{
+	finding->found = is_set ? limit_show(claim, limit) : "unset";
+	finding->floor = is_set ? claim->show(number_format(limit.soft)) : NULL;
+}
+
 uint64_t limit_nearest_allowed(const struct constraint *constraint, uint64_t value)
 {
 	return number_or(constraint_solve(constraint, number_format(value)).at[0], 0);
@@ -142,7 +148,7 @@ static struct finding judge_one_login(struct host *host, const struct claim *cla
 	struct limit_setting setting = for_root ? pam.root : pam.everyone;
 	const char *refusal = limit_refused_at_login(host, claim, setting);
 
-	finding.found = setting.soft_line || setting.hard_line ? limit_show(claim, setting.limit) : "unset";
+	found_limit(claim, setting.limit, setting.soft_line || setting.hard_line, &finding);
 	if (for_root)
 		finding.found = str_fmt("%s for root", finding.found);
 
@@ -214,7 +220,7 @@ static bool judge_systemd_files(struct host *host, const struct claim *claim, st
 	struct limit limit;
 
 	setting.limit = as_systemd_sets(host, type, setting.limit);
-	finding->found = is_unset ? "unset" : limit_show(claim, setting.limit);
+	found_limit(claim, setting.limit, !is_unset, finding);
 	if (!is_unset && limit_holds(host, claim, setting.limit) && !is_out_of_reach(host, claim, setting.limit))
 		return true;
 
@@ -248,7 +254,7 @@ static bool judge_loaded(struct host *host, const struct claim *claim, const cha
 		return false;
 	}
 	loaded = as_systemd_sets(host, claim->data, loaded);
-	finding->found = limit_show(claim, loaded);
+	found_limit(claim, loaded, true, finding);
 	if (!limit_holds(host, claim, loaded)) {
 		finding->verdict = VERDICT_PENDING;
 		finding->action = "reload";
@@ -288,7 +294,7 @@ static void judge_process(struct host *host, const struct claim *claim, const ch
 								 pid, unit)));
 		return;
 	}
-	finding->found = limit_show(claim, running);
+	found_limit(claim, running, true, finding);
 	if (!limit_holds(host, claim, running)) {
 		finding->verdict = VERDICT_PENDING;
 		finding->action = str_fmt("restart:%s", unit);

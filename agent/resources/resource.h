@@ -29,7 +29,8 @@ struct finding {
 	enum verdict verdict;
 	enum reason reason;
 	const char *state; /* what the resource holds, as it would be written back; NULL for nothing */
-	const char *found; /* the same for people */
+	const char *found; /* the same for people: as a profile would say it, if it is one value */
+	const char *floor; /* where it is several, the one that a minimum must not exceed; likewise */
 	const char *message;
 	const char *caveat;  /* where it is not in effect, though it holds; a refresh does not repeat that */
 	const char *warning; /* worth knowing, though it changes no verdict */

@@ -26,13 +26,13 @@ enum survey_way {
 /* How to read a setting off a host without a profile. A row has a way, or says why it has none. */
 struct survey {
 	enum survey_way way;
-	const char *const *values;               /* in YAML; the first is any valid one, to make verify look */
+	const char *const *values;               /* the first is any valid one, so that the row can find its targets */
 	struct strv (*names)(struct host *host); /* what may stand for the key's "*" on that host */
 	const char *(*find)(struct host *host, const char **ret_detail); /* for SURVEY_OWN; diff shows the detail too */
 	struct strv (*written)(struct host *host, const char *setting);  /* for SURVEY_WRITTEN */
 	const char *(*steady)(struct host *host, const char *target,
 			      const char *found); /* without what varies by itself */
-	const char *flags;                        /* for an exported value, or NULL */
+	bool only_checked;                        /* export gives it enforce: false */
 	bool as_a_whole;                          /* diff compares the one value, and not each target's */
 	bool by_interface;                        /* where they differ, export gives each interface its own value */
 	bool optional; /* a host that lacks it does not differ, since a count of devices shows that */

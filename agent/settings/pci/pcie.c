@@ -122,7 +122,7 @@ const struct setting pcie_settings[] = {
 		.key.risk = "Idle links draw more power. Kernel lockdown refuses the direct write.",
 		.phase = PHASE_MAIN,
 		.expand = expand_aspm,
-		DEVICE_SURVEY(PASSING, "'off'"),
+		DEVICE_SURVEY(PASSING, "off"),
 		.reads = WORDS(PCI_DIR "/*/link/*"),
 	},
 	{
@@ -138,9 +138,9 @@ const struct setting pcie_settings[] = {
 			    "still claim that they cannot. The kernel may turn it back on when it restores a port.",
 		.phase = PHASE_MAIN,
 		.expand = expand_acs,
-		DEVICE_SURVEY(PASSING, "'off'"),
+		DEVICE_SURVEY(PASSING, "off"),
 		/* It may be off only for want of an IOMMU, and writing it would weaken a twin that has one. */
-		.survey.flags = "enforce: false",
+		.survey.only_checked = true,
 	},
 	{
 		.key.pattern = "devices.*.max_read_request",
