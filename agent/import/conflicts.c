@@ -27,7 +27,7 @@ static void drop_contradicted_globs(struct tuned *tuned, struct entries entries)
 }
 
 /*
- * Whether some entries cannot hold together in the order in which they are printed. The error names the line that
+ * Whether some entries cannot hold together in the order in which they are printed. The error names the entry that
  * loses. That is the earlier one, as in TuneD, unless only the order is at fault: of some boot arguments the kernel
  * heeds the first use.
  */
@@ -45,11 +45,11 @@ static bool find_conflict(struct entries entries, struct error *error)
 	return true;
 }
 
-struct entries conflicts_resolve(struct tuned *tuned, const struct merge *draft)
+struct entries conflicts_resolve(struct tuned *tuned)
 {
-	drop_contradicted_globs(tuned, merge_finish(draft));
+	drop_contradicted_globs(tuned, merge_finish(tuned->draft));
 	for (unsigned conflicts = 0;; conflicts++) {
-		struct entries entries = merge_finish(draft);
+		struct entries entries = merge_finish(tuned->draft);
 		struct error error;
 
 		if (!find_conflict(entries, &error))
@@ -57,8 +57,7 @@ struct entries conflicts_resolve(struct tuned *tuned, const struct merge *draft)
 		tuned_lose(tuned, error.origin,
 			   conflicts < MAX_CONFLICTS ? error.message : "too many lines conflict; none is imported");
 		VEC_EACH(entry, entries)
-			if (conflicts == MAX_CONFLICTS ||
-			    (entry->origin.source == error.origin.source && entry->origin.line == error.origin.line))
+			if (conflicts == MAX_CONFLICTS || entry->origin.column == error.origin.column)
 				entry->key = NULL;
 	}
 }

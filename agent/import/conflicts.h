@@ -2,7 +2,6 @@
 #pragma once
 
 #include "import/tuned_reader.h"
-#include "profile/merge.h"
 
 /* The draft's entries that can hold together. The lines of the others are noted as lost. */
-struct entries conflicts_resolve(struct tuned *tuned, const struct merge *draft);
+struct entries conflicts_resolve(struct tuned *tuned);

@@ -25,16 +25,9 @@ struct import {
 	struct map lost, lines;
 };
 
-static const char *value_of(struct tuned *tuned, const struct tuned_unit *unit, const char *key)
-{
-	const struct tuned_option *option = tuned_get(unit, key);
-
-	return option && option->value ? tuned_expand(tuned, option->value) : NULL;
-}
-
 static const char *type_of(struct tuned *tuned, const struct tuned_unit *unit)
 {
-	return str_or(value_of(tuned, unit, "type"), *unit->name ? unit->name : "sysctl");
+	return str_or(tuned_value(tuned, unit, "type"), *unit->name ? unit->name : "sysctl");
 }
 
 /* The architectures that a uname_regex names, or none if it says anything more. */
@@ -52,13 +45,13 @@ static struct strv arches_in(const char *regex)
 /* Why no override can stand for the section's conditions, or NULL. */
 static const char *foreign_condition(struct tuned *tuned, const struct tuned_unit *unit)
 {
-	const char *uname = value_of(tuned, unit, "uname_regex"), *devices = tuned_devices(tuned, unit);
+	const char *uname = tuned_value(tuned, unit, "uname_regex"), *devices = tuned_devices(tuned, unit);
 	bool takes_devices = str_in(type_of(tuned, unit), WORDS("disk", "net"));
 
-	if (value_of(tuned, unit, "cpuinfo_regex") || (uname && arches_in(uname).n == 0))
+	if (tuned_value(tuned, unit, "cpuinfo_regex") || (uname && arches_in(uname).n == 0))
 		return str_fmt("[%s] applies only where a regular expression matches; put it under an override's when",
 			       unit->name);
-	if (value_of(tuned, unit, "devices_udev_regex") ||
+	if (tuned_value(tuned, unit, "devices_udev_regex") ||
 	    (devices && !(takes_devices && str_only(devices, LETTERS DIGITS "-_*?[], "))))
 		return str_fmt("[%s] applies only to some devices; %s", unit->name,
 			       streq(type_of(tuned, unit), "net") ? "select them under devices, with netdev=" :
@@ -66,14 +59,13 @@ static const char *foreign_condition(struct tuned *tuned, const struct tuned_uni
 	return NULL;
 }
 
-static void import_unit(struct import *import, struct tuned *tuned, const struct tuned_unit *unit, const char *arch,
-			struct merge *draft)
+static void import_unit(struct import *import, struct tuned *tuned, const struct tuned_unit *unit, const char *arch)
 {
-	const char *condition = foreign_condition(tuned, unit), *uname = value_of(tuned, unit, "uname_regex");
+	const char *condition = foreign_condition(tuned, unit), *uname = tuned_value(tuned, unit, "uname_regex");
 	struct strv arches = arches_in(str_or(uname, ""));
 	bool enabled = true;
 
-	if (boolean_parse(str_or(value_of(tuned, unit, "enabled"), "true"), &enabled) && !enabled)
+	if (boolean_parse(str_or(tuned_value(tuned, unit, "enabled"), "true"), &enabled) && !enabled)
 		return;
 	if (import->for_host && arch && arches.n && !strv_contains(arches, arch))
 		return;
@@ -88,7 +80,7 @@ static void import_unit(struct import *import, struct tuned *tuned, const struct
 	VEC_EACH(name, arches)
 		strv_add_once(&import->arches, name);
 	if (!uname || strv_contains(arches, arch))
-		tuned_import_options(tuned, unit, type_of(tuned, unit), draft);
+		tuned_import_options(tuned, unit, type_of(tuned, unit));
 }
 
 /* NAME/tuned.conf, however it was reached. */
@@ -134,11 +126,10 @@ static bool has_assignment(const struct tuned *tuned)
 
 static int evaluate(struct import *import, bool virtual, const char *arch, struct entries *ret, struct error *error)
 {
-	struct tuned tuned = { .host = import->host, .virtual = virtual };
-	struct merge *draft = builder_new(settings_keys());
+	struct tuned tuned = { .host = import->host, .virtual = virtual, .draft = builder_new(settings_keys()) };
 
 	if (limits_conf_is(import->file))
-		limits_conf_import(import->file, draft, &tuned);
+		limits_conf_import(import->file, &tuned);
 	else if (tuned_load(&tuned, import->file, error) < 0)
 		return -1;
 	if (!has_assignment(&tuned))
@@ -148,8 +139,8 @@ static int evaluate(struct import *import, bool virtual, const char *arch, struc
 				"this is neither a TuneD profile, a sysctl.conf nor a limits.conf: no line is 'key = "
 				"value' or 'domain type item value'");
 	VEC_EACH(unit, tuned.units)
-		import_unit(import, &tuned, unit, arch, draft);
-	*ret = conflicts_resolve(&tuned, draft);
+		import_unit(import, &tuned, unit, arch);
+	*ret = conflicts_resolve(&tuned);
 
 	VEC_EACH(entry, *ret)
 		entry->remark = str_also(

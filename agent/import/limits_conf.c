@@ -1,7 +1,6 @@
 #include "import/limits_conf.h"
 #include "host/system/limits.h"
 #include "host/system/pam.h"
-#include "profile/builder.h"
 #include "util/number.h"
 
 /* "DOMAIN TYPE ITEM VALUE" */
@@ -32,20 +31,17 @@ static const char *in_yaml(const struct limit_type *type, uint64_t value)
 
 /* A profile gives both halves one value, or one floor. So the soft one, which is in effect, is what counts. */
 static const char *put_limit(const struct limit_type *type, struct limit_setting setting, const struct source *source,
-			     struct merge *draft)
+			     struct tuned *tuned)
 {
-	const char *value = in_yaml(type, setting.limit.soft), *cause = NULL;
+	const char *value = in_yaml(type, setting.limit.soft);
 	bool is_exact = setting.hard_line && setting.limit.soft == setting.limit.hard;
-	struct entry *entry;
 
 	if (!setting.soft_line)
 		return "it is only a ceiling, and a profile sets the limit in effect too; give that under limits";
 	if (!is_exact && setting.limit.soft == 0)
 		return "a profile cannot lower only the soft limit; give both under limits";
-	entry = builder_set(draft, WORDS("limits", type->name), is_exact ? value : str_fmt("{min: %s}", value), &cause);
-	if (entry)
-		entry->origin = (struct origin){ source, setting.soft_line->number, 1 };
-	return entry ? NULL : cause;
+	return tuned_put(tuned, (struct origin){ source, setting.soft_line->number }, WORDS("limits", type->name),
+			 is_exact ? value : str_fmt("{min: %s}", value));
 }
 
 /* What became of the lines for everyone about one limit. */
@@ -69,7 +65,7 @@ static const char *judge_line(const struct carried *carried, struct strv fields,
 }
 
 /* Why the line is not carried over, or NULL. */
-static const char *import_line(const struct profile_file *file, struct strv fields, struct merge *draft,
+static const char *import_line(const struct profile_file *file, struct strv fields, struct tuned *tuned,
 			       struct map *carried)
 {
 	const struct limit_type *type = is_limit(fields) ? limit_type_find(str_lower(fields.at[2])) : NULL;
@@ -88,21 +84,21 @@ static const char *import_line(const struct profile_file *file, struct strv fiel
 			lines.at[i] = strv_join(fields_of(lines.at[i]), " ");
 		everyone = pam_limits_parse(type, strv_join(lines, "\n")).everyone;
 		map_set(carried, type->name,
-			NEW_FROM(struct carried, everyone, put_limit(type, everyone, &file->source, draft)));
+			NEW_FROM(struct carried, everyone, put_limit(type, everyone, &file->source, tuned)));
 	}
 	return judge_line(map_get(carried, type->name), fields, value);
 }
 
-void limits_conf_import(const struct profile_file *file, struct merge *draft, struct tuned *losses)
+void limits_conf_import(const struct profile_file *file, struct tuned *tuned)
 {
 	struct strv lines = str_lines(file->source.text);
 	struct map carried = { 0 };
 
 	for (size_t i = 0; i < lines.n; i++) {
 		struct strv fields = fields_of(lines.at[i]);
-		const char *why = fields.n ? import_line(file, fields, draft, &carried) : NULL;
+		const char *why = fields.n ? import_line(file, fields, tuned, &carried) : NULL;
 
 		if (why)
-			tuned_lose(losses, (struct origin){ &file->source, (unsigned)i + 1, 1 }, why);
+			tuned_lose(tuned, (struct origin){ &file->source, (unsigned)i + 1, 1 }, why);
 	}
 }

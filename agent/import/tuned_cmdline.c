@@ -69,9 +69,9 @@ static struct strv words_of(const char *text)
 }
 
 /* From the line, and from what earlier sections have given. Returns whether it was there. */
-static bool remove_word(const struct transfer *transfer, const char *text)
+static bool remove_word(struct tuned *tuned, const char *text)
 {
-	struct boot_words *line = &transfer->tuned->boot_line, kept = { 0 };
+	struct boot_words *line = &tuned->boot_line, kept = { 0 };
 	const char *in_profile = with_core_rules(text);
 	bool found;
 
@@ -80,11 +80,11 @@ static bool remove_word(const struct transfer *transfer, const char *text)
 			VEC_PUSH(kept, *word);
 	found = kept.n < line->n;
 	*line = kept;
-	VEC_EACH(entry, transfer->draft->entries) {
+	VEC_EACH(entry, tuned->draft->entries) {
 		if (in_profile && entry->key && streq(entry->setting, BOOT_ARGUMENTS) &&
 		    strv_contains(words_of(entry->name), in_profile)) {
 			if (!streq(entry->name, in_profile))
-				tuned_lose(transfer->tuned, entry->origin,
+				tuned_lose(tuned, entry->origin,
 					   str_fmt("a later section takes %s out of %s", text, entry->name));
 			entry->key = NULL;
 			found = true;
@@ -93,29 +93,28 @@ static bool remove_word(const struct transfer *transfer, const char *text)
 	return found;
 }
 
-static const char *forbid(const struct transfer *transfer, const char *text)
+/* Under boot.arguments or boot.without. */
+static const char *put_phrase(struct tuned *tuned, struct origin origin, const char *key, const char *text)
 {
 	const char *known = with_core_rules(text);
 
-	return known ? transfer_put(transfer, WORDS("boot", "without"), yaml_string(known)) : ON_THE_HOST;
+	return known ? tuned_put(tuned, origin, WORDS("boot", key), yaml_string(known)) :
+		       str_fmt("%s is left out, since " ON_THE_HOST, text);
 }
 
-const char *transfer_cmdline(const struct transfer *transfer)
+const char *tuned_cmdline_edit(struct tuned *tuned, struct origin origin, const char *value)
 {
-	bool removes = transfer->value[0] == '-';
-	struct strv words = words_of(transfer->value + (removes || transfer->value[0] == '+')), lost = { 0 };
+	bool removes = value[0] == '-';
+	struct strv words = words_of(value + (removes || value[0] == '+'));
+	const char *lost = NULL;
 
 	VEC_EACH(word, words) {
-		const char *cause = NULL;
-
 		if (!removes)
-			VEC_PUSH(transfer->tuned->boot_line, { word, transfer->origin });
-		else if (!remove_word(transfer, word))
-			cause = forbid(transfer, word);
-		if (cause)
-			strv_add_once(&lost, cause);
+			VEC_PUSH(tuned->boot_line, { word, origin });
+		else if (!remove_word(tuned, word))
+			lost = str_also(lost, put_phrase(tuned, origin, "without", word));
 	}
-	return lost.n ? strv_join(lost, "; ") : NULL;
+	return lost;
 }
 
 static bool is_page_size(const char *argument)
@@ -126,12 +125,12 @@ static bool is_page_size(const char *argument)
 /* Whether the line gives what the argument at that index asks for, as it does for a mere repeat. */
 static bool holds_anyway(struct strv arguments, size_t index)
 {
-	const char *argument = arguments.at[index], *size = "", *ignored;
+	const char *argument = arguments.at[index], *size = "";
 
 	for (size_t i = 0; i < index && str_after(argument, "hugepages="); i++)
 		if (is_page_size(arguments.at[i]))
 			size = arguments.at[i];
-	return cmdline_has(strv_join(arguments, " "), str_fmt("%s %s", size, argument), &ignored);
+	return cmdline_has(strv_join(arguments, " "), str_fmt("%s %s", size, argument), NULL);
 }
 
 /* Notes the others as lost, unless they hold anyway. */
@@ -206,31 +205,19 @@ static void note_displaced(struct tuned *tuned, struct entries entries)
 				   str_fmt("a later argument contradicts %s, and takes its place", entry->name));
 }
 
-static const char *why_unknown(struct boot_words phrases, const struct boot_word *phrase)
-{
-	VEC_FOREACH(other, phrases)
-		if (other != phrase && other->origin.source == phrase->origin.source &&
-		    other->origin.line == phrase->origin.line)
-			return "the arguments with ${...} are left out, since " ON_THE_HOST;
-	return ON_THE_HOST;
-}
-
-void transfer_boot_line(struct tuned *tuned, struct merge *draft)
+void tuned_cmdline_finish(struct tuned *tuned)
 {
 	struct boot_words phrases = phrases_of(heeded_words(tuned, tuned->boot_line));
 	struct entries entries = { 0 };
 
 	tuned->boot_line = (struct boot_words){ 0 };
 	VEC_FOREACH(phrase, phrases) {
-		struct transfer transfer = { .draft = draft, .origin = phrase->origin, .tuned = tuned };
-		const char *known = with_core_rules(phrase->text);
-		const char *cause = known ? transfer_put(&transfer, WORDS("boot", "arguments"), yaml_string(known)) :
-					    why_unknown(phrases, phrase);
+		const char *cause = put_phrase(tuned, phrase->origin, "arguments", phrase->text);
 
 		if (cause)
 			tuned_lose(tuned, phrase->origin, cause);
 		else
-			VEC_PUSH(entries, draft->entries.at[draft->entries.n - 1]);
+			VEC_PUSH(entries, tuned->draft->entries.at[tuned->draft->entries.n - 1]);
 	}
 	note_displaced(tuned, entries);
 }

@@ -1,8 +1,9 @@
 /* TuneD's boot arguments. */
 #pragma once
 
-#include "import/transfer.h"
+#include "import/tuned_reader.h"
 
-/* An option only edits the section's line. That goes into the draft at the end of the section. */
-const char *transfer_cmdline(const struct transfer *transfer);
-void transfer_boot_line(struct tuned *tuned, struct merge *draft);
+/* An option only edits the section's line. Returns why it is lost, or NULL. */
+const char *tuned_cmdline_edit(struct tuned *tuned, struct origin origin, const char *value);
+/* Puts that line into the draft, at the end of the section. */
+void tuned_cmdline_finish(struct tuned *tuned);

@@ -11,6 +11,20 @@
 #include "settings/system/kernel_files.h"
 #include "util/number.h"
 
+/* An option on its way into the draft. The functions that take one return why it is lost, or NULL. */
+struct transfer {
+	struct tuned *tuned;
+	const struct tuned_unit *unit;
+	struct origin origin;
+	const char *key, *value;
+	const char *where; /* from the rule, or the typed setting */
+};
+
+static const char *transfer_put(const struct transfer *transfer, const char *const *path, const char *value)
+{
+	return tuned_put(transfer->tuned, transfer->origin, path, value);
+}
+
 bool tuned_option_is_control(const char *key)
 {
 	return str_in(key, WORDS("type", "priority", "enabled", "devices", "devices_udev_regex", "uname_regex",
@@ -41,7 +55,7 @@ static const char *put_file(const struct transfer *transfer, const char *path, c
 {
 	const char *optional = str_fmt("{%s, required: false}", form);
 
-	VEC_EACH(key, transfer->draft->keys)
+	VEC_EACH(key, transfer->tuned->draft->keys)
 		if (setting_of(key)->expand == expand_file && streq(setting_of(key)->path, path) &&
 		    !transfer_put(transfer, strv_words(str_split(key->pattern, ".")), optional))
 			return NULL;
@@ -94,7 +108,7 @@ static const char *to_exclusion(const struct transfer *transfer)
 
 	if (!path || strstr(path, "${"))
 		return "that is not a sysctl key";
-	VEC_EACH(entry, transfer->draft->entries)
+	VEC_EACH(entry, transfer->tuned->draft->entries)
 		if (entry->key && streq(entry->name, path))
 			return NULL;
 	return transfer_put(transfer, WORDS("sysctl", sysctl_key(path)), "{exclude: true}");
@@ -180,14 +194,17 @@ static const char *to_read_ahead(const struct transfer *transfer)
 	return to_disks(&in_kib);
 }
 
-/* "name=value name", where a name alone turns a switch on. */
-static const char *put_parameters(const struct transfer *transfer, const char *text)
+/* "+r name=value name", where +r has it loaded, and a name alone turns a switch on. */
+static const char *to_module(const struct transfer *transfer)
 {
-	struct strv words = cmdline_split(text);
-	const char *cause = NULL;
+	const char *parameters = str_after(transfer->value, "+r");
+	const char *cause = parameters ? transfer_put(transfer, WORDS("modules", transfer->key),
+						      "{value: loaded, required: false}") :
+					 NULL;
+	struct strv words = cmdline_words(cause ? "" : str_or(parameters, transfer->value));
 
 	VEC_EACH(word, words) {
-		const char *value = str_or(cmdline_value(word), "1");
+		const char *value = strv_join(str_split(str_or(cmdline_value(word), "1"), "\""), "");
 
 		cause = str_also(cause,
 				 transfer_put(transfer,
@@ -195,15 +212,6 @@ static const char *put_parameters(const struct transfer *transfer, const char *t
 					      yaml_string(value)));
 	}
 	return cause;
-}
-
-static const char *to_module(const struct transfer *transfer)
-{
-	const char *parameters = str_after(transfer->value, "+r"), *cause = NULL;
-
-	if (parameters)
-		cause = transfer_put(transfer, WORDS("modules", transfer->key), "{value: loaded, required: false}");
-	return cause ? cause : put_parameters(transfer, str_or(parameters, transfer->value));
 }
 
 /* Without a list, TuneD takes every interface that is not virtual. */
@@ -234,6 +242,11 @@ static const char *to_interfaces(const struct transfer *transfer)
 	for (size_t i = 0; i < words.n; i += 2)
 		cause = str_also(cause, put_for_interfaces(transfer, words.at[i], words.at[i + 1]));
 	return cause;
+}
+
+static const char *to_cmdline(const struct transfer *transfer)
+{
+	return tuned_cmdline_edit(transfer->tuned, transfer->origin, transfer->value);
 }
 
 static const char *refused(const struct transfer *transfer)
@@ -268,7 +281,7 @@ static const struct rule {
 	{ "sysctl", "*", to_sysctl, NULL },
 	{ "sysfs", "*", to_sysfs, NULL },
 	{ "modules", "*", to_module, NULL },
-	{ "bootloader", "cmdline*", transfer_cmdline, NULL },
+	{ "bootloader", "cmdline*", to_cmdline, NULL },
 	{ "bootloader", "*", refused, "of the boot loader's settings, hosttune writes only the kernel's arguments" },
 	{ "*", "script*", refused, "scripts are not run; declare what this one sets" },
 	{ "disk", "readahead", to_read_ahead, "read_ahead_kb" },
@@ -284,18 +297,13 @@ static const struct rule *find_rule(const char *type, const char *key)
 }
 
 static const char *import_option(struct tuned *tuned, const struct tuned_unit *unit, const char *type,
-				 const struct tuned_option *option, struct merge *draft)
+				 const struct tuned_option *option)
 {
-	struct transfer transfer = { draft,
-				     option->origin,
-				     tuned_expand(tuned, option->key),
-				     tuned_expand(tuned, str_or(option->value, "")),
-				     NULL,
-				     tuned,
-				     unit };
+	struct transfer transfer = { tuned, unit, option->origin, tuned_expand(tuned, option->key),
+				     tuned_expand(tuned, str_or(option->value, "")) };
 	const struct setting *typed = setting_from_tuned(type, option->key);
 	const struct rule *rule = find_rule(type, option->key);
-	bool takes_references = rule && (rule->transfer == transfer_cmdline || rule->transfer == refused);
+	bool takes_references = rule && (rule->transfer == to_cmdline || rule->transfer == refused);
 
 	if (!option->value && streq(type, "sysctl") && transfer.key[0] == '-')
 		return to_exclusion(&transfer);
@@ -309,7 +317,7 @@ static const char *import_option(struct tuned *tuned, const struct tuned_unit *u
 	return rule ? rule->transfer(&transfer) : to_typed(&transfer);
 }
 
-void tuned_import_options(struct tuned *tuned, const struct tuned_unit *unit, const char *type, struct merge *draft)
+void tuned_import_options(struct tuned *tuned, const struct tuned_unit *unit, const char *type)
 {
 	/* An empty section of the others does something merely by being there. */
 	if (unit->options.n == 0 &&
@@ -318,10 +326,10 @@ void tuned_import_options(struct tuned *tuned, const struct tuned_unit *unit, co
 
 	VEC_FOREACH(option, unit->options) {
 		const char *cause =
-			tuned_option_is_control(option->key) ? NULL : import_option(tuned, unit, type, option, draft);
+			tuned_option_is_control(option->key) ? NULL : import_option(tuned, unit, type, option);
 
 		if (cause)
 			tuned_lose(tuned, option->origin, cause);
 	}
-	transfer_boot_line(tuned, draft);
+	tuned_cmdline_finish(tuned);
 }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "profile/builder.h"
 #include "util/number.h"
 
 #define MAX_DEPTH 32
@@ -19,7 +20,18 @@ void tuned_lose(struct tuned *tuned, struct origin origin, const char *why)
 	VEC_PUSH(tuned->losses, { origin, why });
 }
 
-const struct tuned_option *tuned_get(const struct tuned_unit *unit, const char *key)
+const char *tuned_put(struct tuned *tuned, struct origin origin, const char *const *path, const char *value)
+{
+	const char *cause = NULL;
+	struct entry *entry = builder_set(tuned->draft, path, value, &cause);
+
+	/* One line may give several entries, so the column tells an error about one from the others. */
+	if (entry)
+		entry->origin = (struct origin){ origin.source, origin.line, (unsigned)tuned->draft->entries.n };
+	return entry ? NULL : cause;
+}
+
+static const struct tuned_option *tuned_get(const struct tuned_unit *unit, const char *key)
 {
 	const size_t *index = map_get(&unit->indexes, key);
 
@@ -68,10 +80,16 @@ const char *tuned_expand(struct tuned *tuned, const char *text)
 	return buf_text(&out);
 }
 
+const char *tuned_value(struct tuned *tuned, const struct tuned_unit *unit, const char *key)
+{
+	const struct tuned_option *option = tuned_get(unit, key);
+
+	return option && option->value ? tuned_expand(tuned, option->value) : NULL;
+}
+
 const char *tuned_devices(struct tuned *tuned, const struct tuned_unit *unit)
 {
-	const struct tuned_option *option = tuned_get(unit, "devices");
-	const char *devices = option && option->value ? tuned_expand(tuned, option->value) : "*";
+	const char *devices = tuned_value(tuned, unit, "devices");
 
 	return streq(devices, "*") ? NULL : devices;
 }
@@ -132,14 +150,17 @@ static struct tuned parse(const struct profile_file *file)
 	return own;
 }
 
-/* Returns 1 and the first of the files that exists and is not the including one, or 0. */
-static int open_first(struct tuned *tuned, const struct profile_file *from, struct strv beside, struct strv on_host,
-		      struct origin at, const struct profile_file **ret, struct error *error)
+/*
+ * Returns 1 and the first of the files that exists and is not the including one, or 0. A relative path is beside
+ * that one, and an absolute one is on the host.
+ */
+static int open_first(struct tuned *tuned, const struct profile_file *from, struct strv paths, struct origin at,
+		      const struct profile_file **ret, struct error *error)
 {
-	for (size_t i = 0; i < beside.n + on_host.n; i++) {
-		const char *path =
-			i < beside.n ? path_join(path_dir(from->path), beside.at[i]) : on_host.at[i - beside.n];
-		int r = profile_file_read(tuned->host, i < beside.n ? from->place : FILE_ON_HOST, path, at, ret, error);
+	VEC_EACH(path, paths) {
+		int r = path[0] == '/' ? profile_file_read(tuned->host, FILE_ON_HOST, path, at, ret, error) :
+					 profile_file_read(tuned->host, from->place,
+							   path_join(path_dir(from->path), path), at, ret, error);
 
 		if (r < 0 && r != -ENOENT)
 			return -1;
@@ -154,13 +175,14 @@ static int include_profile(struct tuned *tuned, const struct profile_file *from,
 {
 	const struct profile_file *file = NULL;
 	bool optional = name[0] == '-';
-	struct strv installed = { 0 };
+	struct strv paths = { 0 };
 	int r;
 
 	name += optional;
+	VEC_PUSH(paths, str_fmt("../%s/tuned.conf", name));
 	FOREACH_WORD(dir, tuned_profile_dirs)
-		VEC_PUSH(installed, str_fmt("%s/%s/tuned.conf", dir, name));
-	r = open_first(tuned, from, strv_from(WORDS(str_fmt("../%s/tuned.conf", name))), installed, at, &file, error);
+		VEC_PUSH(paths, str_fmt("%s/%s/tuned.conf", dir, name));
+	r = open_first(tuned, from, paths, at, &file, error);
 	if (r == 0 && !optional)
 		tuned_lose(tuned, at,
 			   str_fmt("no profile '%s' is beside this one, in /etc/tuned or in /usr/lib/tuned", name));
@@ -207,13 +229,10 @@ static int read_variables(struct tuned *tuned, const struct profile_file *from, 
 	int r = 0;
 
 	if (include && include->value) {
-		r = include->value[0] == '/' ?
-			    open_first(tuned, from, (struct strv){ 0 }, strv_from(WORDS(include->value)),
-				       include->origin, &file, error) :
-			    0;
-		if (r == 0)
-			r = open_first(tuned, from, strv_from(WORDS(path_base(include->value))), (struct strv){ 0 },
-				       include->origin, &file, error);
+		const char *copy = path_base(include->value);
+
+		r = open_first(tuned, from, strv_from(WORDS(include->value[0] == '/' ? include->value : copy, copy)),
+			       include->origin, &file, error);
 		if (r == 0)
 			tuned_lose(tuned, include->origin, "there is no such file of variables");
 	}

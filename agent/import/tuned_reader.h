@@ -2,6 +2,9 @@
 #pragma once
 
 #include "profile/files.h"
+#include "profile/merge.h"
+
+#define ON_THE_HOST "TuneD works this out on the host; write the value itself"
 
 struct tuned_option {
 	const char *key, *value; /* the value is NULL for a line without "=" */
@@ -37,6 +40,8 @@ struct tuned {
 	const char *summary;
 	VEC(struct tuned_unit *) units;
 	struct map by_name, variables, loaded;
+
+	struct merge *draft; /* the profile that it becomes */
 	VEC(struct loss) losses;
 	struct boot_words boot_line; /* of the section that is being imported */
 };
@@ -48,9 +53,12 @@ int tuned_load(struct tuned *tuned, const struct profile_file *file, struct erro
 const char *tuned_expand(struct tuned *tuned, const char *text);
 /* The length of the ${...} at the start of the text, with those nested in it; 0 if it is not closed. */
 size_t tuned_reference_length(const char *text);
-const struct tuned_option *tuned_get(const struct tuned_unit *unit, const char *key);
+/* An option's expanded value, or NULL. */
+const char *tuned_value(struct tuned *tuned, const struct tuned_unit *unit, const char *key);
 /* The section's list of devices, or NULL if it is for all. */
 const char *tuned_devices(struct tuned *tuned, const struct tuned_unit *unit);
+/* Sets the draft's key at that path to a value in YAML. Returns NULL, or why it could not. */
+const char *tuned_put(struct tuned *tuned, struct origin origin, const char *const *path, const char *value);
 void tuned_lose(struct tuned *tuned, struct origin origin, const char *why);
 
 /* Where TuneD looks for a profile by name, in order. */

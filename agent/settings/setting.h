@@ -120,5 +120,7 @@ const char *refuse_all_but_ceiling(const struct entry *entry);
 
 /* For a key that has a kernel file: refuses what that file is never given. */
 const char *refuse_forbidden(const struct entry *entry);
+/* A module's name, or a parameter's, with underscores for its dashes. */
+const char *parse_module_name(const char *text, const char **ret_cause);
 /* Turns a switch's constraint round, for the row's inverse_path. */
 struct constraint constraint_inverted(const struct constraint *constraint);

@@ -359,7 +359,7 @@ def test_a_refresh_never_writes_it_and_verify_tells_of_a_dropped_entry(bls):
     bls.do("apply")
     before = bls.files()
     bls.host.write("etc/hosttune/profile.yaml", boot("nr_cpus=4"))
-    bls.do("apply", None, "--refresh", "--prune")
+    bls.do("apply", None, "--refresh")
     assert bls.files() == before and "boot.arguments (nosmt) is still set" in warnings(bls.do("verify", code=1))
     bls.do("apply", None, "--prune")
     bls.do("rollback")

@@ -20,11 +20,10 @@ def test_includes_point_down():
 
 # Each is a set of modules that still depend on each other. Take one off when it is broken up, and add none.
 KNOWN_CYCLES = [
-    ["host/boot/complaints", "host/gpu/xid", "host/system/kernel_log"],
+    ["host/gpu/xid", "host/system/kernel_log"],
     ["host/fs/conf", "host/fs/fs", "host/fs/resolve", "host/gpu/nvml", "host/host", "host/pci/config",
      "host/pci/pci", "host/system/limits", "host/system/systemd"],
     ["host/system/fact_finders", "host/system/facts", "host/system/modules"],
-    ["resources/boot/boot", "resources/boot/parts"],
 ]
 
 

@@ -37,8 +37,8 @@ TEST(unknown_arguments_are_not_taken_for_another_message)
 	struct kernel_log log =
 		through_snapshot("Unknown kernel command line parameters \"a: `b' invalid=1 for parameter `c'\", will");
 
-	assert_true(complaint_of_argument(&log, "invalid"));
-	assert_false(complaint_of_value(&log, "c"));
+	assert_int_equal(complaint_about(log.messages.at[0]->gist, "invalid"), COMPLAINT_OF_NAME);
+	assert_int_not_equal(complaint_about(log.messages.at[0]->gist, "c"), COMPLAINT_OF_VALUE);
 }
 
 int main(void)

@@ -1,4 +1,5 @@
 #include "host/boot/cmdline.h"
+#include "util/map.h"
 #include "util/number.h"
 
 /* The kernel's isspace() also takes Latin-1's no-break space. */
@@ -112,43 +113,44 @@ static bool is_repeatable(const char *argument)
 	return str_in(name_of(argument), option_lists) || str_in(name_of(argument), repeatable);
 }
 
-/* Whether a later option of the same argument undoes it: "off" after "on", or "nopt" after "pt". */
-static bool overrules(const char *later, const char *option)
+/* An option and its opposite have one stem, and the later of two with one stem wins: "nopt" after "pt". */
+static const char *stem_of(const char *name, const char *option)
 {
-	static const char *const opposites[][2] = { { "on", "off" },
-						    { "sm_on", "sm_off" },
-						    { "pgtbl_v1", "pgtbl_v2" } };
+	if (str_ends_with(name, "blacklist") || str_after(name, "rd.") || streq(name, "cgroup_disable"))
+		return option;
+	if (str_after(option, "pcie_bus_"))
+		return "pcie_bus";
+	if (str_in(option, WORDS("off", "sm_off", "pgtbl_v2")))
+		return streq(option, "off") ? "on" : streq(option, "sm_off") ? "sm_on" : "pgtbl_v1";
+	return name_of(str_or(str_after(option, "no"), option));
+}
 
-	for (size_t i = 0; i < ELEMENTSOF(opposites); i++)
-		if (str_in(option, WORDS(opposites[i][0], opposites[i][1])))
-			return streq(later, opposites[i][streq(option, opposites[i][0])]);
-	if (streq(str_after(later, "no"), option) || streq(str_after(option, "no"), later))
-		return true;
-	/* Of these kinds, only one can be in effect. */
-	FOREACH_WORD(kind,
-		     WORDS("realloc", "pcie_bus_", "ecrc=", "config_acs=", "disable_acs_redir=", "resource_alignment="))
-		if (str_after(option, kind) && str_after(later, kind))
-			return !streq(later, option);
-	return false;
+static struct strv options_in(struct strv arguments, const char *name)
+{
+	struct strv values = { 0 };
+
+	VEC_EACH(argument, arguments)
+		if (streq(name_of(argument), name) && cmdline_value(argument))
+			VEC_PUSH(values, cmdline_value(argument));
+	return str_split(strv_join(values, ","), ",");
+}
+
+struct strv cmdline_options(const char *cmdline, const char *name)
+{
+	return options_in(cmdline_split(cmdline), name);
 }
 
 static bool has_options(struct strv given, const char *wanted)
 {
-	const char *prefix = str_fmt("%s=", name_of(wanted));
-	struct strv options = str_split(str_or(str_after(wanted, prefix), ""), ",");
+	const char *name = name_of(wanted);
+	struct strv options = str_split(str_or(cmdline_value(wanted), ""), ","), has = options_in(given, name);
+	struct map last = { 0 };
 
-	VEC_EACH(option, options) {
-		bool found = false;
-
-		VEC_EACH(argument, given) {
-			struct strv has = str_split(str_or(str_after(argument, prefix), ""), ",");
-
-			VEC_EACH(other, has)
-				found = streq(other, option) || (found && !overrules(other, option));
-		}
-		if (!found)
+	VEC_EACH(option, has)
+		map_set(&last, stem_of(name, option), (void *)option);
+	VEC_EACH(option, options)
+		if (!streq(map_get(&last, stem_of(name, option)), option))
 			return false;
-	}
 	return options.n > 0;
 }
 
@@ -199,7 +201,8 @@ bool cmdline_has(const char *cmdline, const char *phrase, const char **ret_found
 	VEC_EACH(argument, typed)
 		if (bears_on(wanted, argument) || cmdline_interferes(wanted, argument))
 			VEC_PUSH(named, argument);
-	*ret_found = named.n ? strv_join(named, " ") : NULL;
+	if (ret_found)
+		*ret_found = named.n ? strv_join(named, " ") : NULL;
 
 	VEC_EACH(argument, wanted) {
 		if (str_in(name_of(argument), option_lists)) {
@@ -226,20 +229,9 @@ bool cmdline_mentions(const char *cmdline, const char *argument, const char **re
 		if (streq(other, wanted) || streq(name_of(other), wanted) ||
 		    (str_in(name_of(wanted), option_lists) && has_options(strv_from(WORDS(other)), wanted)))
 			VEC_PUSH(found, other);
-	*ret_found = found.n ? strv_join(found, " ") : NULL;
+	if (ret_found)
+		*ret_found = found.n ? strv_join(found, " ") : NULL;
 	return found.n > 0;
-}
-
-/* An option and its opposite have one stem. */
-static const char *stem_of(const char *name, const char *option)
-{
-	if (str_ends_with(name, "blacklist") || str_after(name, "rd.") || streq(name, "cgroup_disable"))
-		return option;
-	if (str_after(option, "pcie_bus_"))
-		return "pcie_bus";
-	if (str_in(option, WORDS("off", "sm_off", "pgtbl_v2")))
-		return streq(option, "off") ? "on" : streq(option, "sm_off") ? "sm_on" : "pgtbl_v1";
-	return name_of(str_or(str_after(option, "no"), option));
 }
 
 static const char *subject_of(const char *argument)
@@ -276,18 +268,4 @@ const char *cmdline_subject(const char *phrase)
 	VEC_EACH(argument, arguments)
 		VEC_PUSH(subjects, subject_of(argument));
 	return strv_join(subjects, " ");
-}
-
-struct strv cmdline_options(const char *cmdline, const char *name)
-{
-	struct strv arguments = cmdline_split(cmdline), all = { 0 };
-	const char *prefix = str_fmt("%s=", name);
-
-	VEC_EACH(argument, arguments) {
-		struct strv options = str_split(str_or(str_after(argument, prefix), ""), ",");
-
-		VEC_EACH(option, options)
-			VEC_PUSH(all, option);
-	}
-	return all;
 }

@@ -13,7 +13,7 @@ const char *cmdline_value(const char *argument);
 
 /*
  * Whether the phrase is in effect: its arguments are there in that order, and none is overruled by a later one.
- * *ret_found is the arguments that have the phrase's names.
+ * *ret_found, unless that is NULL, is the arguments that have the phrase's names.
  */
 bool cmdline_has(const char *cmdline, const char *phrase, const char **ret_found);
 
@@ -27,14 +27,12 @@ const char *cmdline_subject(const char *phrase);
 /* The values of all uses of the argument, split at their commas. */
 struct strv cmdline_options(const char *cmdline, const char *name);
 
-/* heeded.c. These take arguments as cmdline_split() gives them. */
+/* heeded.c. Arguments are as cmdline_split() gives them. */
 
 /* Without those that the kernel ignores because of another. */
 struct strv cmdline_heeded(struct strv arguments);
 /* Whether the argument can make the kernel ignore one of those that has another name. */
 bool cmdline_interferes(struct strv arguments, const char *argument);
-
-/* reserved.c. These take a whole command line. */
 
 /* Huge pages that a command line reserves. */
 struct reservation {
@@ -44,7 +42,9 @@ struct reservation {
 
 VEC_NAMED(reservations, struct reservation);
 
-/* Takes the size that a count has where no argument gives one. A size without a count is there with 0 pages. */
+/* The size that a count has if none stands before it. The usual one is the architecture's. */
+uint64_t cmdline_default_page_bytes(const char *cmdline, uint64_t usual_page_bytes);
+/* A size without a count is there with 0 pages. */
 struct reservations cmdline_huge_pages(const char *cmdline, uint64_t usual_page_bytes);
 /*
  * The CPUs that isolcpus= and nohz_full= give that kind of isolation, "domain" or "nohz". The last CPU is what "N"

@@ -48,26 +48,18 @@ const char *complaint_gist(const char *text)
 	return NULL;
 }
 
-bool complaint_of_argument(const struct kernel_log *log, const char *name)
+enum complaint complaint_about(const char *gist, const char *argument)
 {
-	VEC_EACH(message, log->messages)
-		if (strv_contains(str_split(str_or(str_after(message->gist, ARGUMENTS), ""), " \""), name))
-			return true;
-	return false;
-}
-
-bool complaint_of_parameter(const struct kernel_log *log, const char *module, const char *name)
-{
-	return map_get(&log->by_gist, str_fmt("%s" PARAMETER "%s' ignored", module, name));
-}
-
-bool complaint_of_value(const struct kernel_log *log, const char *argument)
-{
+	const char *name = str_until(argument, "="), *parameter = strchr(name, '.');
 	struct strv options = cmdline_options(argument, "pci");
 
 	VEC_EACH(option, options)
-		if (map_get(&log->by_gist,
-			    str_fmt(REFUSED "pci=%s", str_replace_char(str_until(option, "="), '-', '_'))))
-			return true;
-	return map_get(&log->by_gist, str_fmt(REFUSED "%s", str_until(argument, "=")));
+		if (streq(str_after(gist, REFUSED "pci="), str_replace_char(str_until(option, "="), '-', '_')))
+			return COMPLAINT_OF_VALUE;
+	if (streq(str_after(gist, REFUSED), name))
+		return COMPLAINT_OF_VALUE;
+	if (parameter ? streq(gist, str_fmt("%s" PARAMETER "%s' ignored", str_until(name, "."), parameter + 1)) :
+			strv_contains(str_split(str_or(str_after(gist, ARGUMENTS), ""), " \""), name))
+		return COMPLAINT_OF_NAME;
+	return COMPLAINT_NONE;
 }

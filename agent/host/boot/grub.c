@@ -59,7 +59,7 @@ const char *grub_script(const struct grub_edit *edit)
 		buf_add(&out, drop_function);
 	add_drop(&out, "GRUB_CMDLINE_LINUX", edit->dropped_for_all);
 	add_drop(&out, "GRUB_CMDLINE_LINUX_DEFAULT", edit->dropped);
-	if (edit->added.n > 0)
+	if (!str_is_empty(edit->added))
 		buf_fmt(&out,
 			"\n# Recovery entries do not use this variable. What follows \"--\" is not for the kernel.\n"
 			"hosttune_added=%s\n"
@@ -67,7 +67,7 @@ const char *grub_script(const struct grub_edit *edit)
 			"hosttune_head=${hosttune_line%%%% -- *}\n"
 			"GRUB_CMDLINE_LINUX_DEFAULT=\"${hosttune_head# } "
 			"$hosttune_added${hosttune_line#\"$hosttune_head\"}\"\n",
-			shell_word(strv_join(edit->added, " ")));
+			shell_word(edit->added));
 	return buf_text(&out);
 }
 

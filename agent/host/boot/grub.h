@@ -10,7 +10,7 @@
 
 /* Words are as they stand in grub.cfg.  */
 struct grub_edit {
-	struct strv added;
+	const char *added;
 	struct strv dropped;         /* from the usual entries */
 	struct strv dropped_for_all; /* from those for recovery too, if they stand in the variable that the two share */
 };

@@ -1,11 +1,11 @@
 /*
  * For most boot arguments the last use wins. These are the ones where the kernel ignores a use because of another:
  * see mm/hugetlb.c, kernel/sched/isolation.c, arch/x86/kernel/pci-dma.c and the drivers that take the others.
+ * What it heeds decides which memory and CPUs a line takes away from general use.
  */
 #include <ctype.h>
 
 #include "host/boot/cmdline.h"
-#include "util/cpuset.h"
 #include "util/map.h"
 #include "util/number.h"
 
@@ -18,26 +18,26 @@ struct huge_pages {
 	bool first_count_overwritten;
 };
 
-static const char *page_size(const char *text)
+static uint64_t bytes_of(const char *size)
 {
-	uint64_t bytes;
+	uint64_t bytes = 0;
 	bool bare;
 
-	return size_parse(text, &bytes, &bare) ? size_format(bytes) : text;
+	size_parse(size, &bytes, &bare);
+	return bytes;
 }
 
-static const char *default_page_size(struct strv arguments)
+uint64_t cmdline_default_page_bytes(const char *cmdline, uint64_t usual_page_bytes)
 {
-	VEC_EACH(argument, arguments)
-		if (str_after(argument, "default_hugepagesz="))
-			return page_size(str_after(argument, "default_hugepagesz="));
-	return "2M";
+	struct strv sizes = cmdline_options(cmdline, "default_hugepagesz");
+
+	return sizes.n ? bytes_of(sizes.at[0]) : usual_page_bytes;
 }
 
 /* Each size, and its count, is taken once. A count belongs to the size before it, and is ignored with that. */
 static bool heeds_huge_pages(struct huge_pages *pages, const char *name, const char *value)
 {
-	const char *size = page_size(value);
+	const char *size = size_format(bytes_of(value));
 	bool ignored;
 
 	if (streq(name, "hugepages")) {
@@ -70,17 +70,26 @@ static bool heeds_huge_pages(struct huge_pages *pages, const char *name, const c
 	return !ignored;
 }
 
-/* "isolcpus=nohz,domain,2-5": each kind of isolation keeps its first CPUs, and a use that contradicts one is dropped.
- */
-static bool heeds_isolation(struct map *cpus_by_kind, const char *name, const char *value)
+/* The kinds of isolation in an argument such as "isolcpus=nohz,domain,2-5". *ret_list is its CPUs. */
+static struct strv isolation_of(const char *argument, const char **ret_list)
 {
+	const char *tickless = str_after(argument, "nohz_full=");
+	const char *list = str_or(tickless, str_or(str_after(argument, "isolcpus="), ""));
 	struct strv kinds = { 0 };
+
+	for (; islower((unsigned char)*list) && strchr(list, ','); list = strchr(list, ',') + 1)
+		VEC_PUSH(kinds, str_until(list, ","));
+	*ret_list = list;
+	return kinds.n ? kinds : strv_from(WORDS(tickless ? "nohz" : "domain"));
+}
+
+/* Each kind of isolation keeps its first CPUs, and a use that contradicts one is dropped. */
+static bool heeds_isolation(struct map *cpus_by_kind, const char *argument)
+{
+	const char *value;
+	struct strv kinds = isolation_of(argument, &value);
 	struct cpuset cpus;
 
-	for (; isalpha((unsigned char)*value) && strchr(value, ','); value = strchr(value, ',') + 1)
-		VEC_PUSH(kinds, str_until(value, ","));
-	if (kinds.n == 0)
-		VEC_PUSH(kinds, streq(name, "nohz_full") ? "nohz" : "domain");
 	if (cpuset_parse_list(value, &cpus))
 		value = cpuset_format(cpus);
 
@@ -106,14 +115,6 @@ const char *cmdline_passthrough(const char *argument)
 	return mode;
 }
 
-/* crashkernel=SIZE, SIZE,high and SIZE,low are three arguments. */
-static const char *crash_kernel_kind(const char *argument)
-{
-	if (!str_after(argument, "crashkernel="))
-		return NULL;
-	return str_ends_with(argument, ",high") ? "high" : str_ends_with(argument, ",low") ? "low" : "plain";
-}
-
 /* Whether the other argument, which comes after it or before, takes this one's effect away. */
 static bool is_outdone(const char *argument, const char *other, bool other_is_later)
 {
@@ -124,9 +125,8 @@ static bool is_outdone(const char *argument, const char *other, bool other_is_la
 		return true;
 	if (streq(other, "amd_iommu=off"))
 		return str_after(argument, "amd_iommu=") && !streq(argument, other);
-	if (str_in(argument, WORDS("intel_pstate=active", "intel_pstate=passive")) && !streq(argument, other))
-		return streq(other, "intel_pstate=disable") ||
-		       (other_is_later && str_in(other, WORDS("intel_pstate=active", "intel_pstate=passive")));
+	if (streq(other, "intel_pstate=disable"))
+		return str_in(argument, WORDS("intel_pstate=active", "intel_pstate=passive"));
 	/* Two uses of iommu= are compared option by option, by the caller. */
 	if (other_mode && !streq(str_until(argument, "="), str_until(other, "=")))
 		return other_is_later && !streq(mode, other_mode);
@@ -136,8 +136,10 @@ static bool is_outdone(const char *argument, const char *other, bool other_is_la
 		return streq(other, "lockdown=confidentiality");
 	if (streq(argument, "pcie_aspm=force"))
 		return streq(other, "pcie_aspm=off");
-	return other_is_later && crash_kernel_kind(argument) &&
-	       streq(crash_kernel_kind(argument), crash_kernel_kind(other));
+	/* These have several subjects, such as crashkernel=SIZE and SIZE,high, and the last use of each wins. */
+	return other_is_later &&
+	       str_matches(argument, WORDS("crashkernel=*", "intel_pstate=active", "intel_pstate=passive")) &&
+	       streq(cmdline_subject(argument), cmdline_subject(other));
 }
 
 static struct strv without_first_count(struct strv arguments)
@@ -153,19 +155,19 @@ static struct strv without_first_count(struct strv arguments)
 
 struct strv cmdline_heeded(struct strv arguments)
 {
-	struct huge_pages pages = { .final_default_size = default_page_size(arguments) };
+	struct huge_pages pages = { .final_default_size = size_format(
+					    cmdline_default_page_bytes(strv_join(arguments, " "), 2 << 20)) };
 	struct map isolation = { 0 };
 	struct strv heeded = { 0 };
 
 	for (size_t i = 0; i < arguments.n; i++) {
 		const char *argument = arguments.at[i], *name = str_until(argument, "=");
-		const char *value = str_or(cmdline_value(argument), "");
 		bool heeds = true;
 
 		if (str_in(name, WORDS("hugepages", "hugepagesz", "default_hugepagesz")))
-			heeds = heeds_huge_pages(&pages, name, value);
+			heeds = heeds_huge_pages(&pages, name, str_or(cmdline_value(argument), ""));
 		else if (str_in(name, WORDS("isolcpus", "nohz_full")))
-			heeds = heeds_isolation(&isolation, name, value);
+			heeds = heeds_isolation(&isolation, argument);
 		else if (str_in(name, WORDS("iommu", "iommu.passthrough", "intel_iommu", "amd_iommu", "intel_pstate",
 					    "nr_cpus", "lockdown", "pcie_aspm", "crashkernel")))
 			for (size_t j = 0; j < arguments.n && heeds; j++)
@@ -182,4 +184,72 @@ bool cmdline_interferes(struct strv arguments, const char *argument)
 		if (is_outdone(wanted, argument, true))
 			return true;
 	return false;
+}
+
+/* "512", or "0:256,1:256" for each node. */
+static void add_counts(struct reservations *all, uint64_t page_bytes, const char *counts)
+{
+	struct strv parts = str_split(counts, ",");
+
+	VEC_EACH(part, parts) {
+		const char *colon = strchr(part, ':');
+		int node = colon ? (int)MIN(number_or(str_until(part, ":"), 0), CPUSET_MAX) : -1;
+
+		VEC_PUSH(*all, { page_bytes, strtoull(colon ? colon + 1 : part, NULL, 10), node });
+	}
+}
+
+struct reservations cmdline_huge_pages(const char *cmdline, uint64_t usual_page_bytes)
+{
+	struct strv arguments = cmdline_heeded(cmdline_split(cmdline));
+	uint64_t page_bytes = cmdline_default_page_bytes(cmdline, usual_page_bytes);
+	struct reservations all = { 0 };
+
+	VEC_EACH(argument, arguments) {
+		const char *size =
+			str_or(str_after(argument, "hugepagesz="), str_after(argument, "default_hugepagesz="));
+
+		if (size) {
+			page_bytes = bytes_of(size);
+			VEC_PUSH(all, { page_bytes, 0, -1 });
+		} else if (str_after(argument, "hugepages=")) {
+			add_counts(&all, page_bytes, str_after(argument, "hugepages="));
+		}
+	}
+	return all;
+}
+
+/* One part of a list as lib/bitmap.c reads it: "3", "2-N", "all", or "0-15:2/4" for the first two of every four. */
+static bool add_range(const char *part, unsigned last_cpu, struct cpuset *cpus)
+{
+	const char *plain = strv_join(str_split(str_fmt(" %s ", part), "N"), number_format(last_cpu));
+	const char *range = str_trim(str_until(plain, ":")), *pattern = strchr(plain, ':');
+	struct strv groups = str_split(pattern ? pattern + 1 : "1/1", "/ ");
+	uint64_t used = groups.n == 2 ? number_or(groups.at[0], UINT64_MAX) : 1,
+		 size = groups.n == 2 ? number_or(groups.at[1], 0) : 0;
+	struct cpuset whole;
+
+	if (size == 0 || used > size ||
+	    !cpuset_parse_list(strcasecmp(range, "all") == 0 ? str_fmt("0-%u", last_cpu) : range, &whole))
+		return false;
+	CPUSET_FOREACH(cpu, whole)
+		if ((uint64_t)(cpu - cpuset_next(whole, 0)) % size < used)
+			cpuset_add(cpus, (unsigned)cpu);
+	return cpuset_next(whole, (int)last_cpu + 1) < 0;
+}
+
+bool cmdline_isolated(const char *cmdline, const char *kind, unsigned last_cpu, struct cpuset *ret)
+{
+	struct strv arguments = cmdline_heeded(cmdline_split(cmdline));
+
+	*ret = (struct cpuset){ 0 };
+	VEC_EACH(argument, arguments) {
+		const char *list;
+		struct strv kinds = isolation_of(argument, &list), parts = str_split(list, ",");
+
+		VEC_EACH(part, parts)
+			if (!add_range(part, last_cpu, strv_contains(kinds, kind) ? ret : &(struct cpuset){ 0 }))
+				return false;
+	}
+	return true;
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "resources/boot/wish.h"
+#include "resources/boot/plan.h"
 #include "resources/resource.h"
 
 extern const struct resource_kind boot_kind;
@@ -14,7 +14,6 @@ struct resource boot_resource(const struct wish *wish);
 void boot_judge(struct host *host, const struct claim *claim, struct finding *finding);
 /* The same for a wish that is only checked. While the host runs, the entries only say what the next boot will bring. */
 struct finding boot_check(struct host *host, const struct wish *wish);
-/* What has been written. */
-struct wishes boot_wishes(struct host *host);
-/* Brings those into the entry that kernel-install has just made. Returns NULL, or why it could not. */
+const char *boot_commit(struct host *host, bool keep);
+/* Brings what has been written into the entry that kernel-install has just made. Returns NULL, or why it could not. */
 const char *boot_take_in_kernel(struct host *host, const char *version);

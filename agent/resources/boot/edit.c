@@ -91,13 +91,11 @@ static void note_drop(struct grub_edit *edit, const char *piece, bool is_needed)
 static struct strv forbid(const struct boot_entry *entry, struct strv pieces, const struct wish *wish,
 			  struct grub_edit *edit)
 {
-	const char *ignored;
-
 	for (size_t i = kernels_end(pieces); i-- > 0;) {
 		const char *argument = boot_entry_expand(entry, pieces.at[i]);
 		/* The other options of pci=a,b are not ours to take away. */
 		bool goes_whole = !strchr(argument, ',') || !strchr(wish->text, '=') ||
-				  cmdline_mentions(wish->text, argument, &ignored);
+				  cmdline_mentions(wish->text, argument, NULL);
 
 		if (is_fixed(entry, pieces.at[i]) || wish_holds(wish, argument, NULL) || !goes_whole)
 			continue;

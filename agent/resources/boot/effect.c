@@ -1,4 +1,4 @@
-/* Whether what the kernel was started with has done what it should. */
+#include <fnmatch.h>
 #include <inttypes.h>
 
 #include "host/boot/cmdline.h"
@@ -6,10 +6,10 @@
 #include "host/cpu/cpus.h"
 #include "host/fs/fs.h"
 #include "host/gpu/nvidia.h"
+#include "host/system/kernel_log.h"
 #include "host/system/modules.h"
 #include "host/system/usage.h"
-#include "resources/boot/first_values.h"
-#include "resources/boot/parts.h"
+#include "resources/boot/effect.h"
 #include "resources/file/file.h"
 #include "util/number.h"
 
@@ -49,6 +49,55 @@ static const char *const read_elsewhere[] = {
 	"*lockup_all_cpu_backtrace",
 	NULL,
 };
+
+#define KERNEL_DIR SYSCTL_DIR "/kernel"
+
+static const struct row {
+	const char *argument; /* a glob */
+	const char *path;
+	const char *values; /* any of these words, or for NULL the argument's own value */
+} rows[] = {
+	{ "transparent_hugepage=*", THP_DIR "/enabled" },
+	{ "transparent_hugepage_shmem=*", THP_DIR "/shmem_enabled" },
+	{ "numa_balancing=disable", KERNEL_DIR "/numa_balancing", "0" },
+	{ "numa_balancing=enable", KERNEL_DIR "/numa_balancing", "1 3" },
+	{ "cpufreq.default_governor=*", CPU_DIR "/cpufreq/policy*/scaling_governor" },
+	{ "intel_pstate=active", CPU_DIR "/intel_pstate/status" },
+	{ "intel_pstate=passive", CPU_DIR "/intel_pstate/status" },
+	{ "nosmt*", CPU_DIR "/smt/control", "off forceoff notsupported notimplemented" },
+	{ "pcie_aspm=off", ASPM_POLICY_PATH, "default" },
+	{ "pcie_aspm.policy=*", ASPM_POLICY_PATH },
+	{ "clocksource=*", "/sys/devices/system/clocksource/clocksource0/current_clocksource" },
+	{ "nowatchdog", KERNEL_DIR "/watchdog", "0" },
+	{ "nosoftlockup", KERNEL_DIR "/soft_watchdog", "0" },
+	{ "nmi_watchdog=0", KERNEL_DIR "/nmi_watchdog" },
+	{ "hung_task_panic=*", KERNEL_DIR "/hung_task_panic" },
+	{ "softlockup_panic=*", KERNEL_DIR "/softlockup_panic" },
+};
+
+struct first_value first_value_of(const char *argument)
+{
+	const char *key = str_after(str_until(argument, "="), "sysctl."), *value = cmdline_value(argument);
+	const char *path = key ? str_fmt(SYSCTL_DIR "/%s", str_replace_char(key, '.', '/')) : NULL;
+
+	if (path && value && path_is_plain(path))
+		return (struct first_value){ path, constraint_exact(value) };
+	for (const struct row *row = rows; row < rows + ELEMENTSOF(rows); row++)
+		if (fnmatch(row->argument, argument, 0) == 0)
+			return (struct first_value){ row->path, { str_split(str_or(row->values, value), " ") } };
+	return (struct first_value){ 0 };
+}
+
+const char *parameter_number(const char *value)
+{
+	bool on = strcasecmp(value, "y") == 0;
+	char *end;
+	long long number = strtoll(value, &end, 0);
+
+	if (on || strcasecmp(value, "n") == 0 || boolean_parse(value, &on))
+		return on ? "1" : "0";
+	return *value && !*end ? str_fmt("%lld", number) : NULL;
+}
 
 /* Where the path is a glob, some of its files may have been given other values on purpose. */
 static void check_first_value(struct host *host, const char *argument, struct boot_effect *effect)
@@ -181,6 +230,14 @@ static void compare_parameter(const char *argument, const char *has, struct boot
 		effect->warning = str_fmt("%s=%s may or may not be how the module spells %s", name, has, argument);
 }
 
+static bool has_complaint(const struct kernel_log *log, const char *argument, enum complaint complaint)
+{
+	for (size_t i = 0; log && i < log->messages.n; i++)
+		if (complaint_about(log->messages.at[i]->gist, argument) == complaint)
+			return true;
+	return false;
+}
+
 /* A name with a dot need not be a module's, unless the profile says so. */
 static void check_parameter(struct host *host, const char *argument, bool is_modules, const struct kernel_log *log,
 			    struct boot_effect *effect)
@@ -191,7 +248,7 @@ static void check_parameter(struct host *host, const char *argument, bool is_mod
 
 	if (has) {
 		compare_parameter(argument, has, effect);
-	} else if (log && complaint_of_parameter(log, module, name)) {
+	} else if (has_complaint(log, argument, COMPLAINT_OF_NAME)) {
 		effect->warning = str_fmt("%s has no parameter %s, and has ignored it", module, name);
 	} else if (is_modules && !module_is_present(host, module) &&
 		   !(streq(module, "nvidia") && nvidia_driver_version(host))) {
@@ -210,7 +267,7 @@ static const char *check_blacklist(struct host *host, const char *text)
 	struct strv names = cmdline_options(text, "modprobe.blacklist");
 
 	VEC_EACH(name, names)
-		if (module_is_present(host, str_replace_char(name, '-', '_')))
+		if (module_is_present(host, name))
 			return str_fmt("%s is loaded all the same: it is built in, another module needs it, or "
 				       "something asked for it by name",
 				       name);
@@ -235,13 +292,13 @@ struct boot_effect boot_effect(struct host *host, const struct wish *wish)
 		check_first_value(host, argument, &effect);
 		if (streq(name, "console"))
 			check_console(host, argument, argument == arguments.at[arguments.n - 1], &effect);
-		if (log && complaint_of_value(log, argument))
+		if (has_complaint(log, argument, COMPLAINT_OF_VALUE))
 			effect.problem = str_fmt(
 				"the kernel's log says that the value of %s was refused; a module then does not load",
 				name);
 		else if (strchr(name, '.'))
 			check_parameter(host, argument, str_after(wish->setting, BOOT_MODULE_OPTIONS), log, &effect);
-		else if (log && complaint_of_argument(log, name) && !str_matches(name, for_user_space) &&
+		else if (has_complaint(log, argument, COMPLAINT_OF_NAME) && !str_matches(name, for_user_space) &&
 			 !str_matches(name, read_elsewhere) && boot_vital_arguments(argument).n == 0)
 			effect.problem = str_fmt("the kernel does not know %s: check its name and its value; one that "
 						 "is for a program needs severity: warn",

@@ -1,4 +1,3 @@
-/* What would leave a host that does not boot. The line is judged as a whole, so one refusal stops every wish. */
 #include <inttypes.h>
 
 #include "host/boot/cmdline.h"
@@ -7,23 +6,13 @@
 #include "host/cpu/cpus.h"
 #include "host/system/facts.h"
 #include "host/system/usage.h"
-#include "resources/boot/parts.h"
+#include "resources/boot/guards.h"
 #include "util/cpuset.h"
 #include "util/number.h"
 
 #define GIB ((uint64_t)1 << 30)
 /* The kernel panics past 32 variables or words for init, which is where an argument goes that it does not know. */
 #define MAX_UNKNOWN 28
-
-static const char *asked_line(struct wishes wishes)
-{
-	struct strv texts = { 0 };
-
-	VEC_FOREACH(wish, wishes)
-		if (!wish_forbids(wish))
-			VEC_PUSH(texts, wish->text);
-	return strv_join(texts, " ");
-}
 
 static const char *guard_spelling(const struct boot_entry *entry, struct wishes wishes)
 {
@@ -202,7 +191,7 @@ static const char *guard_root_disk(struct host *host, const char *asked)
 
 const char *boot_guard_line(struct host *host, const struct planned_line *line, struct wishes wishes)
 {
-	const char *asked = asked_line(wishes), *why = guard_spelling(line->entry, wishes);
+	const char *asked = wishes_line(wishes), *why = guard_spelling(line->entry, wishes);
 
 	if (!why)
 		why = line_problem(line->entry, line->cmdline, wishes);
@@ -217,7 +206,7 @@ const char *boot_guard_line(struct host *host, const struct planned_line *line, 
 static const char *guard_all(struct host *host, struct wishes wishes)
 {
 	const struct boot_plan *plan = boot_plan(host, wishes);
-	const char *asked = asked_line(wishes), *why = str_or(plan->problem, guard_root_disk(host, asked));
+	const char *asked = wishes_line(wishes), *why = str_or(plan->problem, guard_root_disk(host, asked));
 
 	VEC_FOREACH(line, plan->lines)
 		if (!why)
@@ -225,37 +214,24 @@ static const char *guard_all(struct host *host, struct wishes wishes)
 	return why ? why : guard_count(asked);
 }
 
-/* The same whatever part of the changes is in the draft already. */
-static const char *summary_of(struct wishes wishes, struct wishes coming)
+/* Each write of a run asks, so the answer is kept under a key that is the same whatever is in the draft already. */
+const char *boot_guard_wishes(struct host *host, struct wishes coming)
 {
+	struct wishes wishes = boot_wishes(host);
+	struct boot_view *view = boot_view(host);
 	struct strv states = { 0 };
 
 	VEC_FOREACH(wish, wishes)
 		if (!wishes_find(coming, wish->id))
-			VEC_PUSH(states, wish->text);
+			VEC_PUSH(states, wish_format(wish));
 	VEC_FOREACH(wish, coming)
-		VEC_PUSH(states, wish->text);
+		VEC_PUSH(states, wish_format(wish));
 	strv_sort(states);
-	return str_fmt("%016" PRIx64, str_hash(strv_join(states, "\n")));
-}
-
-const char *boot_guard(struct host *host, UNUSED const struct resource *resource, UNUSED const char *state,
-		       struct changes coming)
-{
-	struct wishes wishes = boot_wishes(host), added = { 0 };
-	struct boot_view *view = boot_view(host);
-	const char *summary;
-	struct wish wish;
-
-	VEC_FOREACH(change, coming)
-		if (change->resource.kind == &boot_kind && wish_parse(change->state, &wish))
-			VEC_PUSH(added, wish);
-	summary = summary_of(wishes, added);
-	if (!streq(summary, view->guarded)) {
-		VEC_FOREACH(next, added)
+	if (!streq(strv_join(states, "\n"), view->guarded)) {
+		VEC_FOREACH(next, coming)
 			wishes = wishes_with(wishes, next->id, next);
 		view->refusal = guard_all(host, wishes);
-		view->guarded = summary;
+		view->guarded = strv_join(states, "\n");
 	}
 	return view->refusal ? str_fmt("%s; so no boot setting is written", view->refusal) : NULL;
 }

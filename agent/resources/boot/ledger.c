@@ -24,7 +24,6 @@ static const struct patch *running_patch(struct host *host, struct patches patch
 static struct ledger recovered(struct host *host)
 {
 	struct ledger ledger = { 0 };
-	struct strv added = { 0 };
 	struct wish wish;
 
 	FOREACH_WORD(path, WORDS(GRUB_DROPIN, MODPROBE_DROPIN)) {
@@ -35,12 +34,10 @@ static struct ledger recovered(struct host *host)
 				continue;
 			ledger.loader = streq(path, GRUB_DROPIN) ? LOADER_GRUB : LOADER_OTHER;
 			VEC_PUSH(ledger.wishes, wish);
-			if (!wish_forbids(&wish))
-				VEC_PUSH(added, grub_words(wish.text));
 		}
 	}
 	if (ledger.loader == LOADER_GRUB)
-		VEC_PUSH(ledger.patches, { "", "", strv_join(added, " ") });
+		VEC_PUSH(ledger.patches, { "", "", grub_words(wishes_line(ledger.wishes)) });
 	return ledger;
 }
 

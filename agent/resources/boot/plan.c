@@ -1,9 +1,8 @@
-/* From a list of wishes to the text of each of the loader's files. */
 #include <time.h>
 
 #include "host/fs/fs.h"
 #include "resources/boot/edit.h"
-#include "resources/boot/parts.h"
+#include "resources/boot/plan.h"
 #include "resources/dropin.h"
 #include "util/utf8.h"
 
@@ -165,7 +164,7 @@ static void plan_bls(struct host *host, struct boot_plan *plan, struct wishes wi
 static const char *plan_grub(struct host *host, struct boot_plan *plan, struct wishes wishes)
 {
 	const struct loader *loader = boot_loader(host);
-	struct grub_edit edit = { 0 };
+	struct grub_edit edit = { grub_words(wishes_line(wishes)) };
 
 	VEC_FOREACH(entry, loader->entries)
 		plan_line(host, plan, entry, wishes, &edit);
@@ -174,9 +173,6 @@ static const char *plan_grub(struct host *host, struct boot_plan *plan, struct w
 			  NEW_FROM(struct boot_entry, loader->config, loader->config, "", "",
 				   .variables = NEW(struct map)),
 			  wishes, &edit);
-	VEC_FOREACH(wish, wishes)
-		if (!wish_forbids(wish))
-			VEC_PUSH(edit.added, grub_words(wish->text));
 	return grub_script(&edit);
 }
 

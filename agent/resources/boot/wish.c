@@ -40,19 +40,12 @@ static const char *const vital[] = {
 	NULL,
 };
 
-static const char *id_of(const struct wish *wish)
-{
-	if (wish_forbids(wish))
-		return str_fmt("without %s", strv_join(cmdline_split(wish->text), " "));
-	return str_fmt("argument %s", cmdline_subject(wish->text));
-}
-
 struct wish wish_new(const char *setting, const char *typed, const char *text)
 {
-	struct wish wish = { .setting = setting, .typed = typed, .text = text };
-
-	wish.id = id_of(&wish);
-	return wish;
+	return (struct wish){ streq(setting, BOOT_WITHOUT) ?
+				      str_fmt("without %s", strv_join(cmdline_split(text), " ")) :
+				      str_fmt("argument %s", cmdline_subject(text)),
+			      setting, typed, text };
 }
 
 const char *wish_format(const struct wish *wish)
@@ -75,13 +68,8 @@ bool wish_parse(const char *state, struct wish *ret)
 
 bool wish_holds(const struct wish *wish, const char *cmdline, const char **ret_found)
 {
-	const char *found;
-	bool holds = wish_forbids(wish) ? !cmdline_mentions(cmdline, wish->text, &found) :
-					  cmdline_has(cmdline, wish->text, &found);
-
-	if (ret_found)
-		*ret_found = found;
-	return holds;
+	return wish_forbids(wish) ? !cmdline_mentions(cmdline, wish->text, ret_found) :
+				    cmdline_has(cmdline, wish->text, ret_found);
 }
 
 bool wishes_clash(const struct wish *a, const struct wish *b)
@@ -89,6 +77,16 @@ bool wishes_clash(const struct wish *a, const struct wish *b)
 	const char *line = str_fmt("%s %s", wish_forbids(a) ? "" : a->text, wish_forbids(b) ? "" : b->text);
 
 	return !wish_holds(a, line, NULL) || !wish_holds(b, line, NULL);
+}
+
+const char *wishes_line(struct wishes wishes)
+{
+	struct strv texts = { 0 };
+
+	VEC_FOREACH(wish, wishes)
+		if (!wish_forbids(wish))
+			VEC_PUSH(texts, wish->text);
+	return strv_join(texts, " ");
 }
 
 const struct wish *wishes_find(struct wishes wishes, const char *id)
@@ -118,8 +116,6 @@ static const char *word_problem(const char *word)
 {
 	const char *quote = strchr(word, '"'), *equals = strchr(word, '=');
 
-	if (streq(word, "--"))
-		return "the kernel does not read past --";
 	if (!str_only(str_until(word, "="), LETTERS DIGITS "_-.") || word[0] == '-')
 		return "an argument's name has only letters, digits, dots, dashes and underscores";
 	if (quote && (quote != equals + 1 || strchr(quote + 1, '"') != word + strlen(word) - 1))

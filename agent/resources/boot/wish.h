@@ -10,6 +10,9 @@
 #define BOOT_BLACKLIST BOOT_SECTION ".blacklist"
 #define BOOT_CHECK "cmdline" /* like boot.arguments, but never written */
 
+/* x86 and Arm both take 2048 bytes, with the final NUL. */
+#define MAX_CMDLINE 2047
+
 struct wish {
 	const char *id; /* another value for the same subject has the same */
 	const char *setting;
@@ -42,6 +45,8 @@ bool wish_parse(const char *state, struct wish *ret);
 bool wish_holds(const struct wish *wish, const char *cmdline, const char **ret_found);
 /* Whether no command line can satisfy both. */
 bool wishes_clash(const struct wish *a, const struct wish *b);
+/* The arguments that they ask for. */
+const char *wishes_line(struct wishes wishes);
 const struct wish *wishes_find(struct wishes wishes, const char *id);
 /* A new list with that wish in the place of the one with the id, and of any that it clashes with; or, for NULL, without
  * the one with the id.

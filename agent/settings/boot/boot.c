@@ -2,7 +2,6 @@
 #include "resources/boot/boot.h"
 #include "host/boot/cmdline.h"
 #include "host/cpu/cores.h"
-#include "resources/boot/wish.h"
 #include "settings/boot/run_time.h"
 #include "settings/setting.h"
 
@@ -19,7 +18,7 @@ static const char *resolved(struct host *host, const char *phrase, const char **
 			     "per node";
 		if (!strchr(start, '}') || !core_rule_parse(words, &rule))
 			return NULL;
-		list = host ? cpuset_format(core_rule_cpus(host, rule)) : "1";
+		list = host && host_has(host, HAS_FILES) ? cpuset_format(core_rule_cpus(host, rule)) : "1";
 		*ret_cause = str_fmt("${%s} leaves no CPU on this host", words);
 		if (!*list)
 			return NULL;
@@ -40,11 +39,13 @@ static const char *text_of(const struct entry *entry, const char *value)
 	return str_fmt(strchr(value, ' ') ? "%s=\"%s\"" : "%s=%s", entry->name, value);
 }
 
-static struct wish sample_of(const struct entry *entry)
+/* NULL and the cause, if a list of CPUs is empty on that host. Without a host, it is a sample. */
+static const struct wish *wish_of(struct host *host, const struct entry *entry, const char **ret_cause)
 {
-	const char *value = entry->constraint.one_of.at[0], *ignored;
+	const char *value = entry->constraint.one_of.at[0], *text = resolved(host, text_of(entry, value), ret_cause);
+	struct wish wish = wish_new(entry->setting, value, str_or(text, ""));
 
-	return wish_new(entry->setting, value, resolved(NULL, text_of(entry, value), &ignored));
+	return text ? mem_copy(&wish, sizeof(wish)) : NULL;
 }
 
 static const char *parse_value(const struct entry *entry, const char *text, const char **ret_cause)
@@ -52,7 +53,7 @@ static const char *parse_value(const struct entry *entry, const char *text, cons
 	const char *sample = resolved(NULL, text_of(entry, text), ret_cause);
 
 	if (sample)
-		*ret_cause = strlen(sample) > 2047                             ? "no kernel takes that much" :
+		*ret_cause = strlen(sample) > MAX_CMDLINE                      ? "no kernel takes that much" :
 			     cmdline_split(sample).n < cmdline_words(sample).n ? "the kernel does not read past --" :
 			     *sample                                           ? NULL :
 										 "it is empty";
@@ -70,9 +71,9 @@ static const char *parse_one_argument(const struct entry *entry, const char *tex
 	return cmdline_words(text).n == 1 ? parse_value(entry, text, ret_cause) : NULL;
 }
 
-static const char *parse_identifier(const char *text, const char **ret_cause)
+const char *parse_module_name(const char *text, const char **ret_cause)
 {
-	*ret_cause = "use a name of letters, digits and underscores";
+	*ret_cause = "use a name of letters, digits and underscores, such as ib_umad, without parameters";
 	return str_only(text, LETTERS DIGITS "_-") && text[0] != '-' && strlen(text) < 64 ?
 		       str_replace_char(text, '-', '_') :
 		       NULL;
@@ -80,7 +81,7 @@ static const char *parse_identifier(const char *text, const char **ret_cause)
 
 static const char *parse_module(UNUSED const struct entry *entry, const char *text, const char **ret_cause)
 {
-	return parse_identifier(text, ret_cause);
+	return parse_module_name(text, ret_cause);
 }
 
 /* A parameter takes 1 and 0 whether it is a switch or a number. */
@@ -102,13 +103,13 @@ static const struct value_type type_modules = { "phrase", "a list of modules", p
 static const struct value_type type_option = { "tokens",     "the parameter's own word or number",
 					       parse_option, NULL,
 					       false,        LIST_JOINED_BY_COMMAS };
-static const struct name_type name_option = { "MODULE.OPTION", parse_identifier, false };
+static const struct name_type name_option = { "MODULE.OPTION", parse_module_name, false };
 
 static const char *refuse_wish(const struct entry *entry)
 {
-	struct wish wish = sample_of(entry);
+	const char *ignored;
+	struct wish wish = *wish_of(NULL, entry, &ignored);
 	struct strv vital = boot_vital_arguments(wish.text);
-	const char *found;
 
 	if (entry->constraint.one_of.n > 1)
 		return "it takes one value";
@@ -119,7 +120,7 @@ static const char *refuse_wish(const struct entry *entry)
 			       "check it",
 			       vital.at[0]);
 	FOREACH_WORD(lethal, WORDS("nomodule", "pci=off", "memmap=exactmap"))
-		if (entry->enforce && !wish_forbids(&wish) && cmdline_mentions(wish.text, lethal, &found))
+		if (entry->enforce && !wish_forbids(&wish) && cmdline_mentions(wish.text, lethal, NULL))
 			return str_fmt("with %s a server finds no disk or no memory", lethal);
 	if (!wish_forbids(&wish) && !wish_holds(&wish, wish.text, NULL))
 		return "the kernel would ignore one of these arguments because of another";
@@ -129,28 +130,16 @@ static const char *refuse_wish(const struct entry *entry)
 /* Two that clash in only one order do not contradict each other; validation refuses that order. */
 static bool replaces(const struct entry *entry, const struct entry *earlier)
 {
-	struct wish later = sample_of(entry), former = sample_of(earlier);
+	const char *ignored;
+	const struct wish *later = wish_of(NULL, entry, &ignored), *former = wish_of(NULL, earlier, &ignored);
 
-	return streq(later.id, former.id) || (wishes_clash(&former, &later) && wishes_clash(&later, &former));
+	return streq(later->id, former->id) || (wishes_clash(former, later) && wishes_clash(later, former));
 }
 
 /* An image cannot say which CPUs are meant. */
 static bool awaits_first_boot(const struct host *host, const struct entry *entry)
 {
 	return host_has(host, HAS_FILES) && !host_has(host, HAS_BOOTED) && strstr(entry->constraint.one_of.at[0], "${");
-}
-
-/* NULL and the cause, if a list of CPUs is empty there. */
-static const struct wish *wish_on_host(struct host *host, const struct entry *entry, const char **ret_cause)
-{
-	const char *value = entry->constraint.one_of.at[0];
-	const char *text = resolved(host_has(host, HAS_FILES) ? host : NULL, text_of(entry, value), ret_cause);
-	struct wish wish;
-
-	if (!text)
-		return NULL;
-	wish = wish_new(entry->setting, value, text);
-	return mem_copy(&wish, sizeof(wish));
 }
 
 static const struct wish *wish_if_known(struct host *host, const struct entry *entry)
@@ -160,7 +149,7 @@ static const struct wish *wish_if_known(struct host *host, const struct entry *e
 	if (!(entry->key->refuse == refuse_wish || streq(entry->setting, BOOT_CHECK)) || entry->undecided ||
 	    awaits_first_boot(host, entry))
 		return NULL;
-	return wish_on_host(host, entry, &ignored);
+	return wish_of(host, entry, &ignored);
 }
 
 /* What is written keeps the profile's order. What is only checked may stand anywhere, and be undone later. */
@@ -188,7 +177,7 @@ static struct conflict find_conflict(struct host *host, const struct profile *pr
 static void expand_wish(struct expansion *expansion)
 {
 	const struct entry *entry = expansion->entry;
-	const char *target = entry->key->name ? "" : entry->constraint.one_of.at[0], *cause = NULL, *text;
+	const char *target = entry->key->name ? "" : entry->constraint.one_of.at[0], *cause = NULL;
 	const struct wish *wish;
 	struct claim *claim;
 
@@ -202,15 +191,16 @@ static void expand_wish(struct expansion *expansion)
 			target);
 		return;
 	}
-	wish = wish_on_host(expansion->host, entry, &cause);
+	wish = wish_of(expansion->host, entry, &cause);
 	if (!wish || entry->key->check_only) {
 		claim_finding(expansion, wish ? boot_check(expansion->host, wish) : finding_drift(NULL, cause), target);
 		return;
 	}
-	text = wish->text;
 	claim = claim_add(expansion, boot_resource(wish), target);
-	claim->constraint = constraint_exact(text);
-	claim->want = wish_forbids(wish) ? "absent" : streq(entry->setting, BOOT_BLACKLIST) ? "blacklisted" : text;
+	claim->constraint = constraint_exact(wish->text);
+	claim->want = wish_forbids(wish)                    ? "absent" :
+		      streq(entry->setting, BOOT_BLACKLIST) ? "blacklisted" :
+							      wish->text;
 	claim->judge = boot_judge;
 	claim->data = wish;
 	claim->noun = "entries";

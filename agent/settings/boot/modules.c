@@ -4,15 +4,7 @@
 #include "resources/module.h"
 #include "settings/setting.h"
 
-static const char *parse_module(const char *text, const char **ret_cause)
-{
-	*ret_cause = "use a module's name, such as ib_umad, without parameters";
-	return str_only(text, LETTERS DIGITS "_-") && text[0] != '-' && strlen(text) < 56 ?
-		       str_replace_char(text, '-', '_') :
-		       NULL;
-}
-
-static const struct name_type name_module = { "NAME", parse_module, true };
+static const struct name_type name_module = { "NAME", parse_module_name, true };
 
 static void judge_module(struct host *host, const struct claim *claim, struct finding *finding)
 {

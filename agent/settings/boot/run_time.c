@@ -4,8 +4,7 @@
 #include "host/boot/cmdline.h"
 #include "host/cpu/cpus.h"
 #include "host/system/usage.h"
-#include "resources/boot/first_values.h"
-#include "resources/boot/wish.h"
+#include "resources/boot/effect.h"
 #include "resources/file/file.h"
 #include "resources/file/rules.h"
 #include "settings/boot/run_time.h"
@@ -43,15 +42,10 @@ static void add_first_values(struct needs *needs, const char *argument)
 static uint64_t default_page_bytes(struct host *host, const struct profile *profile)
 {
 	uint64_t bytes = host_has(host, HAS_BOOTED) ? memory_field(host, "Hugepagesize") : 0;
-	bool bare;
 
-	VEC_EACH(entry, profile->entries) {
-		bool has_arguments = str_in(entry->setting, WORDS(BOOT_ARGUMENTS, BOOT_CHECK));
-		struct strv sizes = cmdline_options(has_arguments ? entry->name : "", "default_hugepagesz");
-
-		if (sizes.n > 0)
-			size_parse(sizes.at[0], &bytes, &bare);
-	}
+	VEC_EACH(entry, profile->entries)
+		if (str_in(entry->setting, WORDS(BOOT_ARGUMENTS, BOOT_CHECK)))
+			bytes = cmdline_default_page_bytes(entry->name, bytes);
 	return bytes ? bytes : (uint64_t)2 << 20;
 }
 

@@ -1,11 +1,7 @@
-/* What the files of this folder share. */
+/* From a list of wishes to the text of each of the loader's files. */
 #pragma once
 
-#include "resources/boot/boot.h"
 #include "resources/boot/ledger.h"
-
-/* x86 and Arm both take 2048 bytes, with the final NUL. */
-#define MAX_CMDLINE 2047
 
 /* An entry as it would be. */
 struct planned_line {
@@ -41,10 +37,11 @@ struct boot_view {
 	const char *guarded, *refusal; /* the wishes that the guard last judged, and what it said */
 };
 
-/* plan.c */
 struct boot_view *boot_view(struct host *host);
 const struct ledger *boot_ledger(struct host *host);
 const struct loader *boot_loader(struct host *host);
+/* What has been written, or drafted. */
+struct wishes boot_wishes(struct host *host);
 const struct boot_plan *boot_plan(struct host *host, struct wishes wishes);
 const struct boot_plan *boot_present_plan(struct host *host);
 
@@ -55,20 +52,3 @@ static inline bool boot_is_drafted(const struct host *host)
 
 /* "run:update-grub" if grub.cfg has to be made by hand here; otherwise NULL. */
 const char *boot_generator_action(struct host *host);
-
-/* commit.c */
-const char *boot_commit(struct host *host, bool keep);
-
-/* guards.c */
-const char *boot_guard(struct host *host, const struct resource *resource, const char *state, struct changes coming);
-/* Why that line does not do what the wishes ask, or might not boot; or NULL. */
-const char *boot_guard_line(struct host *host, const struct planned_line *line, struct wishes wishes);
-
-/* effect.c */
-struct boot_effect {
-	const char *problem; /* it has not taken effect */
-	const char *warning, *note;
-	bool is_hidden; /* its module is loaded, and does not show it */
-};
-
-struct boot_effect boot_effect(struct host *host, const struct wish *wish);
