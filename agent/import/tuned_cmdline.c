@@ -99,7 +99,7 @@ static const char *put_phrase(struct tuned *tuned, struct origin origin, const c
 	const char *known = with_core_rules(text);
 
 	return known ? tuned_put(tuned, origin, WORDS("boot", key), yaml_string(known)) :
-		       str_fmt("%s is left out, since " ON_THE_HOST, text);
+		       "what has ${...} is left out, since " ON_THE_HOST;
 }
 
 const char *tuned_cmdline_edit(struct tuned *tuned, struct origin origin, const char *value)

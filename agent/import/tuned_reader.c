@@ -202,8 +202,7 @@ static int read_main(struct tuned *tuned, const struct profile_file *file, const
 			continue;
 		if (!streq(option->key, "include") || !option->value || strstr(value, "${")) {
 			tuned_lose(tuned, option->origin,
-				   strstr(value, "${") ? "TuneD works this out on the host" :
-							 "not an option of [main]");
+				   strstr(value, "${") ? ON_THE_HOST : "not an option of [main]");
 			continue;
 		}
 		VEC_EACH(name, names)

@@ -354,8 +354,8 @@ def test_enable_writes_it_and_only_disable_or_a_named_revert_takes_it_out(bls):
     assert bls.files() == before
 
 
-def test_a_refresh_never_writes_it_and_verify_tells_of_a_dropped_entry(bls):
-    bls.host.write("etc/hosttune/profile.yaml", boot("nr_cpus=8", "nosmt"))
+def test_a_pinned_refresh_never_writes_it_and_verify_tells_of_a_dropped_entry(bls):
+    bls.host.write("etc/hosttune/profile.yaml", "{refresh: pinned, boot: {arguments: [nr_cpus=8, nosmt]}}")
     bls.do("apply")
     before = bls.files()
     bls.host.write("etc/hosttune/profile.yaml", boot("nr_cpus=4"))

@@ -66,6 +66,7 @@ def test_an_argument_that_a_setting_would_undo_is_refused(argument, setting, und
 
 @pytest.mark.parametrize("profile, code", [
     ("{boot: {module_options: {a: {b: 1}}}, sysfs: {/sys/module/a/parameters/b: 2}}", 2),
+    (boot("pcie_aspm=off", "pcie_aspm.policy=performance"), 2), (boot("systemd.mask=a", "systemd.mask=b"), 0),
     ("{boot: {blacklist: [a]}, modules: {a: loaded}}", 2),
     ("{boot: {without: [transparent_hugepage=never]}, memory: {thp: always}}", 0),
     ("{boot: {arguments: [hugepagesz=1G hugepages=4]}, sysctl: {vm.nr_hugepages: 0}}", 0),

@@ -247,7 +247,7 @@ def test_a_repeated_boot_argument_loses_nothing(tmp_path, phrase):
 
 def test_a_line_with_only_a_reference_is_lost_whole(tmp_path):
     _, text = imported(tuned(tmp_path, site="[bootloader]\ncmdline_a=b\ncmdline_b=a=${x}\n"), 1)
-    assert "cmdline_b=a=${x}: a=${x} is left out, since TuneD works this out on the host" in text
+    assert "cmdline_b=a=${x}: what has ${...} is left out, since TuneD works this out on the host" in text
 
 
 def test_an_argument_that_a_setting_would_undo_is_lost_alone(tmp_path):

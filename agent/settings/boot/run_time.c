@@ -110,16 +110,30 @@ static const char *in_one_spelling(const char *value, UNUSED const void *context
 	return str_or(parameter_number(value), value);
 }
 
-static bool contradicts(const struct need *need, const struct entry *entry)
+static bool contradicts(const struct need *need, const struct constraint *constraint)
 {
 	struct constraint needed = constraint_map(&need->value, in_one_spelling, NULL);
-	struct constraint asked = constraint_map(&entry->constraint, in_one_spelling, NULL);
+	struct constraint asked = constraint_map(constraint, in_one_spelling, NULL);
 	const struct constraint *both[] = { &needed, &asked };
 
 	if (need->is_parameter &&
 	    value_is_numbers(needed.one_of.at[0]) != (asked.one_of.n == 0 || value_is_numbers(asked.one_of.at[0])))
 		return false;
 	return constraints_solve((struct constraints){ both, ELEMENTSOF(both) }, NULL).n == 0;
+}
+
+static bool undoes(const struct profile *profile, const struct entry *entry, const struct need *need)
+{
+	struct strv arguments = cmdline_split(streq(entry->setting, BOOT_ARGUMENTS) ? entry->name : "");
+
+	/* Two arguments may give one file its first value, as pcie_aspm=off and pcie_aspm.policy do. */
+	VEC_EACH(argument, arguments) {
+		struct first_value first = first_value_of(argument);
+
+		if (streq(first.path, need->subject) && contradicts(need, &first.value))
+			return true;
+	}
+	return reaches(profile, entry, need->subject) && contradicts(need, &entry->constraint);
 }
 
 struct conflict run_time_conflict(struct host *host, const struct profile *profile, const struct entry *entry,
@@ -129,7 +143,7 @@ struct conflict run_time_conflict(struct host *host, const struct profile *profi
 
 	VEC_FOREACH(need, needs)
 		VEC_EACH(other, profile->entries)
-			if (!other->undecided && reaches(profile, other, need->subject) && contradicts(need, other))
+			if (!other->undecided && undoes(profile, other, need))
 				return (struct conflict){ entry, other, "that setting would undo the boot argument" };
 	return (struct conflict){ 0 };
 }
