@@ -46,6 +46,13 @@ def test_a_write_that_takes_something_away_needs_the_option(host, nic, path, who
     assert host.read(path) == str(lessened)
 
 
+@pytest.mark.parametrize("path", ["sys/class/net/bonding_masters", "sys/class/net/ens1/bonding/slaves"])
+def test_adding_to_a_bonds_list_or_taking_from_it_is_no_setting(host, nic, path):
+    host.write(path, "a")
+    assert tune(host, "apply", asking(path, "-a"), "--disruptive", code=2).writes == []
+    tune(host, "apply", asking(path, "a"))
+
+
 @pytest.mark.parametrize("path", ["sys/bus/pci/slots/7/power", f"{CPU}/cpu1/online"])
 @pytest.mark.parametrize("undo", [("revert", None), ("apply", "memory: {thp: madvise}", "--prune")])
 def test_giving_is_harmless_but_taking_that_back_is_not(host, path, undo):

@@ -104,7 +104,6 @@ static const struct disruptive {
 	{ WORDS(INTERFACE "bonding/*", INTERFACE "bridge/*", INTERFACE "brport/*", INTERFACE "mode",
 		INTERFACE "compat/devlink/*"),
 	  NULL, NULL, restarts_link },
-	{ WORDS(NET_CLASS_DIR "/bonding_masters"), NULL, "it may remove a bond" },
 
 	{ WORDS(CPU_DIR "/cpu*/online", CPU_DIR "/cpu*/hotplug/*", CPU_DIR "/smt/control"), WORDS("1", "on"),
 	  "it may take CPUs offline" },

@@ -11,7 +11,7 @@
 
 static const struct one_way {
 	const char *path;
-	const char *value; /* NULL for any */
+	const char *value; /* a number or a glob; NULL for any */
 	const char *why;
 } one_ways[] = {
 	{ SYSCTL_DIR "/kernel/modules_disabled", "1", LASTS },
@@ -34,6 +34,7 @@ static const struct one_way {
 	{ VM_DIR "/stat_refresh", NULL, ACTS },
 	{ NET_DIR "/ipv?/route/flush", NULL, ACTS },
 	{ "/sys/power/state", NULL, ACTS },
+	{ "/sys/*/net/*bonding*", "[+-]*", ACTS },
 	{ "/sys/*/uevent", NULL, ACTS },
 	{ "/sys/*:??:??.?/config", NULL, "it is a device's registers" },
 	{ "/sys/*:??:??.?/resource[0-9]*", NULL, "it is a device's registers" },
@@ -71,7 +72,8 @@ static const char *one_way_reason(const char *path, const char *value)
 	const char *first = value ? str_until(value, BLANKS) : NULL;
 
 	for (const struct one_way *one_way = one_ways; one_way < one_ways + ELEMENTSOF(one_ways); one_way++)
-		if (path_matches(path, one_way->path) && (!one_way->value || values_equal(one_way->value, first)))
+		if (path_matches(path, one_way->path) && (!one_way->value || values_equal(one_way->value, first) ||
+							  (first && path_matches(first, one_way->value))))
 			return one_way->why;
 	return NULL;
 }

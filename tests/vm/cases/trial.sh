@@ -57,8 +57,9 @@ same "the caller's own limit, and the profile's" '[2048.0, 65536.0]' "$(json 're
 
 echo 'sysctl: {vm.swappiness: 5}' >/run/slow.yaml
 start_slow_trial() {
-	hosttune trial /run/slow.yaml -- sh -c 'grep -qx 10 /proc/sys/vm/swappiness || exec sleep 600' &
-	eventually 60 has 5 sysctl -n vm.swappiness
+	hosttune trial /run/slow.yaml -- sh -c 'grep -qx 10 /proc/sys/vm/swappiness && exit
+		setsid -f sh -c "trap : TERM; while :; do sleep 601; done"; exec sleep 600' &
+	eventually 60 has 2 pgrep -cfx 'sleep 60.'
 }
 start_slow_trial
 exits 0 systemctl start hosttune-refresh
@@ -66,10 +67,12 @@ same "a refresh keeps off" 5 "$(sysctl -n vm.swappiness)"
 exits 0 as_user hosttune status && said 'a trial is running'
 kill -TERM $! && exits 4 wait $!
 same "after SIGTERM" "$found" "$(host_state)"
+exits 1 pgrep -f 'sleep 60.'
 
 start_slow_trial
 kill -KILL $! && exits 137 wait $!
 exits 0 hosttune revert --last
+exits 1 pgrep -f 'sleep 60.'
 same "after SIGKILL and revert --last" "$found" "$(host_state)"
 sysctl -qw vm.swappiness=99
 exits 0 systemctl start hosttune-refresh
@@ -82,3 +85,22 @@ rm /dev/hugepages/left
 
 exits 0 hosttune trial /run/try.yaml --only memory --runs 2 && said '^first_touch +[0-9.]+ GB/s'
 same "after a trial of the probes" "$found" "$(host_state)"
+
+# A NIC that is rebound during a trial is tuned again after it. The timer is too slow to be what does that.
+printf 'memory: {thp: never}\nsysctl: {vm.swappiness: 10}\ndevices: {driver=e1000e: {mtu: 9000}}\n' | profile
+exits 0 hosttune apply --disruptive
+mkdir /run/systemd/system/hosttune-refresh.timer.d
+printf '[Timer]\nOnUnitInactiveSec=\nOnUnitInactiveSec=1h\n' >/run/systemd/system/hosttune-refresh.timer.d/slow.conf
+systemctl daemon-reload
+mtu() { cat $PCI/$E1000/net/*/mtu; }
+for signal in TERM KILL; do
+	start_slow_trial
+	echo $E1000 >/sys/bus/pci/drivers/e1000e/unbind && echo $E1000 >/sys/bus/pci/drivers/e1000e/bind
+	udevadm settle && eventually 30 test ! -e /run/hosttune.refresh
+	eventually 30 has inactive systemctl is-active hosttune-refresh
+	same "the MTU during the trial" 1500 "$(mtu)"
+	kill -$signal $! && wait $!
+	eventually 60 has 9000 mtu
+	eventually 30 has 10 sysctl -n vm.swappiness
+	exits 1 pgrep -f 'sleep 60.'
+done
