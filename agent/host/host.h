@@ -48,8 +48,7 @@ struct host {
 	int root_fd;
 	const struct host_store *store;
 
-	bool no_openat2; /* learnt on first use */
-	int lock_fd;     /* from lock_take() until host_close(); otherwise -1 */
+	int lock_fd; /* from lock_take() until host_close(); otherwise -1 */
 	unsigned timeout_ms;
 	const char *fault;
 

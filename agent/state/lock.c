@@ -1,3 +1,8 @@
+/*
+ * Every lock here belongs to its open file description, so closing another descriptor of the file does not end it.
+ * Linux keeps flock() and record locks apart, so each file keeps the kind that the releases took on it. That is how
+ * an old and a new hosttune exclude each other during an upgrade.
+ */
 #include "state/lock.h"
 
 #include <fcntl.h>
@@ -6,6 +11,7 @@
 #include "host/fs/fs.h"
 #include "state/learnt.h"
 #include "util/clock.h"
+#include "util/io.h"
 
 #define LOCK_PATH STATE_DIR "/lock"
 #define ROUNDS_LOCK_PATH STATE_DIR "/every.lock"
@@ -17,6 +23,7 @@ int lock_take(struct host *host, struct error *error)
 	uint64_t deadline = clock_now_ms() + host->timeout_ms;
 	CLEANUP_CLOSE int fd = -1;
 	struct stat info;
+	int r;
 
 	if (host->lock_fd >= 0)
 		return 0;
@@ -24,9 +31,9 @@ int lock_take(struct host *host, struct error *error)
 	if (fd < 0)
 		return error_set(error, EXIT_TROUBLE, "cannot open %s: %s%s; nothing was changed", path, errno_text(fd),
 				 fd == -EACCES && geteuid() != 0 ? " (run it as root)" : "");
-	while (flock(fd, LOCK_EX | LOCK_NB) < 0) {
-		if (errno != EWOULDBLOCK && errno != EINTR)
-			return error_set(error, EXIT_TROUBLE, "cannot lock %s: %s", path, errno_text(errno));
+	while ((r = io_lock(fd, 10)) < 0) {
+		if (r != -EWOULDBLOCK)
+			return error_set(error, EXIT_TROUBLE, "cannot lock %s: %s", path, errno_text(r));
 		if (lock_trial_is_running(host))
 			return error_set(error, EXIT_TROUBLE,
 					 TRIAL_IS_RUNNING ", so nothing was changed; wait for it, or end it");
@@ -35,7 +42,6 @@ int lock_take(struct host *host, struct error *error)
 				error, EXIT_TROUBLE,
 				"timed out waiting for %s: another hosttune is writing; try again, or raise --timeout",
 				path);
-		clock_sleep_ms(10);
 	}
 	host->lock_fd = take_fd(&fd);
 	host_forget(host); /* the last holder may have changed anything */
@@ -69,7 +75,7 @@ int lock_take_for_trial(struct host *host, struct error *error)
 	/* A new file, since anyone may have a read lock on the old one. */
 	fs_remove(host, TRIAL_LOCK_PATH);
 	fd = fs_open_or_create(host, TRIAL_LOCK_PATH, 0644, &info);
-	if (fd < 0 || fcntl(fd, F_SETLK, &(struct flock){ .l_type = F_WRLCK }) < 0)
+	if (fd < 0 || fcntl(fd, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK }) < 0)
 		return error_set(error, EXIT_TROUBLE, "cannot lock %s: %s; nothing was changed",
 				 host_path(host, TRIAL_LOCK_PATH), errno_text(fd < 0 ? fd : errno));
 	return take_fd(&fd);
@@ -81,7 +87,7 @@ bool lock_trial_is_running(struct host *host)
 	struct stat info;
 	CLEANUP_CLOSE int fd = fs_open(host, TRIAL_LOCK_PATH, O_RDONLY, &info);
 
-	return fd >= 0 && fcntl(fd, F_GETLK, &wanted) == 0 && wanted.l_type != F_UNLCK;
+	return fd >= 0 && fcntl(fd, F_OFD_GETLK, &wanted) == 0 && wanted.l_type != F_UNLCK;
 }
 
 bool lock_trial_has_run(struct host *host)

@@ -7,7 +7,6 @@
 #include <spawn.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "util/clock.h"
@@ -110,9 +109,7 @@ static int keep_only(int fd)
 	for (int standard = 0; standard < kept; standard++)
 		if (dup2(null, standard) < 0)
 			close(standard);
-	if (syscall(SYS_close_range, kept + 1, ~0U, 0) < 0) /* before Linux 5.9 */
-		for (int other = kept + 1; other < 1024; other++)
-			close(other);
+	closefrom(kept + 1);
 	return kept;
 }
 

@@ -259,9 +259,30 @@ int unlinkat(int fd, const char *name, int flag)
 	return NEXT(unlinkat, "unlinkat")(fd, name, flag);
 }
 
-ssize_t getdents64(int fd, void *buffer, size_t length)
+struct dirent *readdir(DIR *dirp)
 {
-	return fails(consult_fd("read", fd, "")) ? -1 : NEXT(getdents64, "getdents64")(fd, buffer, length);
+	int before = errno;
+
+	if (fails(consult_fd("read", dirfd(dirp), "")))
+		return NULL;
+	errno = before;
+	return NEXT(readdir, "readdir64")(dirp);
+}
+
+/* Under FAULT_ROOT the tree's links must be relative, so that the result stays inside it. */
+char *realpath(const char *name, char *resolved)
+{
+	const char *root = getenv("FAULT_ROOT");
+	char other[PATH_MAX], *real;
+	size_t skip;
+
+	if (fails(consult_fd("read", AT_FDCWD, name)))
+		return NULL;
+	if (!root || name[0] != '/')
+		return NEXT(realpath, "realpath")(name, resolved);
+	skip = NEXT(realpath, "realpath")(root, other) ? strlen(other) : 0;
+	real = NEXT(realpath, "realpath")(redirected(AT_FDCWD, name, other), resolved);
+	return real && strlen(real) > skip ? memmove(real, real + skip, strlen(real + skip) + 1) : real;
 }
 
 /* A tree that stands for this machine has none of its interfaces. */

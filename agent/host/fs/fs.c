@@ -163,31 +163,29 @@ const char *fs_realpath(struct host *host, const char *path)
 	return fs_check(host, path, resolve_path(host, path, &real)) ? real : NULL;
 }
 
-static int read_names(int fd, struct strv *names)
+static int read_names(struct host *host, const char *path, struct strv *names)
 {
-	char records[16384] __attribute__((aligned(8)));
-	ssize_t size;
+	CLEANUP_CLOSE int fd = resolve_open(host, path, O_RDONLY | O_DIRECTORY);
+	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
+	const struct dirent *entry;
+	int r;
 
-	while ((size = getdents64(fd, records, sizeof(records))) > 0) {
-		for (ssize_t at = 0; at < size;) {
-			const struct dirent64 *record = (const void *)(records + at);
-
-			if (!streq(record->d_name, ".") && !streq(record->d_name, ".."))
-				VEC_PUSH(*names, str_copy(record->d_name));
-			at += record->d_reclen;
-		}
-		if (names->n > MAX_NAMES)
-			return -E2BIG;
-	}
-	return size < 0 ? -errno : 0;
+	if (!dir)
+		return fd < 0 ? fd : -errno;
+	take_fd(&fd);
+	while (errno = 0, names->n <= MAX_NAMES && (entry = readdir(dir)))
+		if (!str_in(entry->d_name, WORDS(".", "..")))
+			VEC_PUSH(*names, str_copy(entry->d_name));
+	r = names->n > MAX_NAMES ? -E2BIG : -errno;
+	closedir(dir);
+	return r;
 }
 
 struct strv fs_list(struct host *host, const char *dir)
 {
-	CLEANUP_CLOSE int fd = resolve_open(host, dir, O_RDONLY | O_DIRECTORY);
 	struct strv names = { 0 };
 
-	if (!fs_check(host, dir, fd < 0 ? fd : read_names(fd, &names)))
+	if (!fs_check(host, dir, read_names(host, dir, &names)))
 		return (struct strv){ 0 };
 	strv_sort_numerically(names);
 	return names;

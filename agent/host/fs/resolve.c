@@ -100,7 +100,8 @@ static int open_by_walking(struct host *host, const char *path, int flags)
 
 int resolve_open(struct host *host, const char *path, int flags)
 {
-	struct open_how how = { .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
+	struct open_how how = { .flags = (unsigned)flags | O_CLOEXEC,
+				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
 	int fd;
 
 	flags |= O_CLOEXEC;
@@ -110,49 +111,11 @@ int resolve_open(struct host *host, const char *path, int flags)
 		fd = openat(AT_FDCWD, path, flags);
 		return fd < 0 ? -errno : fd;
 	}
-	if (!host->no_openat2) {
-		how.flags = (unsigned)flags;
-		fd = (int)syscall(SYS_openat2, host->root_fd, path, &how, sizeof(how));
-		if (fd >= 0)
-			return fd;
-		/* Before Linux 5.6, or behind a seccomp filter. EAGAIN: a rename raced with "..". */
-		host->no_openat2 = errno == ENOSYS || errno == EPERM;
-		if (!host->no_openat2 && errno != EAGAIN)
-			return -errno;
-	}
-	return open_by_walking(host, path, flags);
-}
-
-/* Nothing has to be confined on our own root, so one call for each name does, where a walk takes three. */
-static int resolve_unconfined(const char *path, const char **ret)
-{
-	const char *done = "";
-	unsigned links = 0;
-
-	for (path += strspn(path, "/"); *path; path += strspn(path, "/")) {
-		const char *name = str_until(path, "/"), *next = path_join(done, name);
-		char target[PATH_MAX];
-		ssize_t length;
-
-		path += strlen(name);
-		if (streq(name, "..") && *done)
-			done = str_slice(done, (size_t)(strrchr(done, '/') - done));
-		if (streq(name, "..") || streq(name, "."))
-			continue;
-		length = readlinkat(AT_FDCWD, next, target, sizeof(target));
-		if (length < 0 && errno != EINVAL)
-			return -errno;
-		if (length < 0) {
-			done = next;
-			continue;
-		}
-		if (++links > MAX_LINKS)
-			return -ELOOP;
-		done = target[0] == '/' ? "" : done;
-		path = str_fmt("%.*s%s", (int)length, target, path);
-	}
-	*ret = *done ? done : "/";
-	return 0;
+	fd = (int)syscall(SYS_openat2, host->root_fd, path, &how, sizeof(how));
+	if (fd >= 0)
+		return fd;
+	/* It is refused before Linux 5.6 and behind some seccomp filters. EAGAIN: a rename raced with "..". */
+	return errno == ENOSYS || errno == EPERM || errno == EAGAIN ? open_by_walking(host, path, flags) : -errno;
 }
 
 int resolve_path(struct host *host, const char *path, const char **ret)
@@ -160,12 +123,17 @@ int resolve_path(struct host *host, const char *path, const char **ret)
 	CLEANUP(walk_end) struct walk walk = { .root_fd = host->root_fd };
 	int r;
 
-	if (host_has(host, HAS_OUR_ROOT))
-		return resolve_unconfined(path, ret);
-	r = !host_has(host, HAS_FILES) ? -ENOENT : walk_path(&walk, path, true);
+	if (host_has(host, HAS_OUR_ROOT)) {
+		char *real = realpath(path, NULL);
 
-	if (r < 0)
-		return r;
-	*ret = str_fmt("/%s", strv_join((struct strv){ .at = walk.names, .n = walk.depth }, "/"));
-	return 0;
+		if (!real)
+			return -errno;
+		*ret = str_copy(real);
+		free(real);
+		return 0;
+	}
+	r = host_has(host, HAS_FILES) ? walk_path(&walk, path, true) : -ENOENT;
+	if (r == 0)
+		*ret = str_fmt("/%s", strv_join((struct strv){ .at = walk.names, .n = walk.depth }, "/"));
+	return r;
 }

@@ -10,12 +10,22 @@
 #define HEADER_SIZE 64
 #define EXTENDED_START 0x100
 #define SPACE_SIZE 4096
-#define NO_CAPABILITY 1 /* in pci_device.capability, where 0 means not looked up yet */
 
 struct space {
-	int fd;
-	uint8_t bytes[SPACE_SIZE]; /* zero where not fetched */
-	bool fetched[SPACE_SIZE / 4];
+	size_t size; /* how much of it has been read */
+	uint8_t bytes[SPACE_SIZE];
+	uint8_t excerpt[SPACE_SIZE]; /* the same, with zeros for all that means nothing to hosttune */
+};
+
+static const struct capability {
+	unsigned id, type, fill;
+	unsigned start, end; /* of the part of the space that has its list */
+	unsigned length;     /* up to the last register that is used */
+} capabilities[] = {
+	[PCI_CAPABILITY_EXPRESS] = { PCI_CAP_ID_EXP, PCI_CAP_NORMAL, PCI_FILL_CAPS, HEADER_SIZE, EXTENDED_START,
+				     PCI_EXP_LNKCTL + 4 },
+	[PCI_CAPABILITY_ACS] = { PCI_EXT_CAP_ID_ACS, PCI_CAP_EXTENDED, PCI_FILL_EXT_CAPS, EXTENDED_START, SPACE_SIZE,
+				 PCI_ACS_CTRL + 2 },
 };
 
 /* libpci's error callback must not return, and gets no context. Only a damaged pci.ids can be recovered from. */
@@ -77,91 +87,62 @@ static int read_bytes(int fd, unsigned offset, void *bytes, size_t size)
 	return (size_t)got < size ? -ENODATA : 0;
 }
 
-static int fetch(struct space *space, unsigned offset, uint32_t *ret)
+/* Returns the capability's offset. A list that leads out of its part must not send a write to another register. */
+static int find_in_list(struct pci_dev *device, int fd, struct space *space, const struct capability *wanted)
 {
-	const uint8_t *bytes = space->bytes + offset;
-	int r = read_bytes(space->fd, offset, space->bytes + offset, 4);
+	int r = read_bytes(fd, wanted->start, space->bytes + wanted->start, wanted->end - wanted->start);
 
 	if (r < 0)
 		return r;
-	space->fetched[offset / 4] = true;
-	*ret = (uint32_t)bytes[3] << 24 | (uint32_t)bytes[2] << 16 | (uint32_t)bytes[1] << 8 | bytes[0];
-	return 0;
-}
+	space->size = wanted->end;
+	pci_fill_info(device, (int)wanted->fill);
+	for (const struct pci_cap *cap = device->first_cap; cap; cap = cap->next) {
+		unsigned length = cap->id == wanted->id ? wanted->length : 4;
 
-/* Fetches a capability list's headers, up to the one with that id. */
-static int fetch_list(struct space *space, unsigned at, bool extended, unsigned id)
-{
-	while (at && !space->fetched[at / 4]) {
-		uint32_t header;
-		/* A list that leads into the header, or off the end, must not send a write to another register. */
-		bool astray = extended ? at < EXTENDED_START : at < HEADER_SIZE;
-		int r = astray ? -EBADMSG : fetch(space, at, &header);
-
-		if (r < 0)
-			return r;
-		if (header == UINT32_MAX)
-			break;
-		if ((header & (extended ? 0xffff : 0xff)) == id)
-			return !extended && at + PCI_EXP_LNKCTL >= EXTENDED_START ? -EBADMSG : 0;
-		at = extended ? header >> 20 & 0xffc : header >> 8 & 0xfc;
+		if (cap->type != wanted->type)
+			continue;
+		if (cap->addr < wanted->start || cap->addr + length > wanted->end)
+			return -EBADMSG;
+		memcpy(space->excerpt + cap->addr, space->bytes + cap->addr, length);
+		if (cap->id == wanted->id)
+			return (int)cap->addr;
 	}
-	return 0;
+	return -EOPNOTSUPP;
 }
 
-static int fetch_capabilities(struct space *space, enum pci_capability capability)
+/* Some old chips hang on a read of a register that they lack, so each part is read only if the one before leads to it.
+ */
+static int find(struct host *host, int fd, struct space *space, enum pci_capability capability)
 {
-	uint32_t status, pointer;
-	int r = fetch(space, PCI_COMMAND, &status);
+	int r = read_bytes(fd, 0, space->bytes, HEADER_SIZE);
+	struct pci_dev *device;
 
 	if (r < 0)
 		return r;
-	if (status == UINT32_MAX)
+	space->size = HEADER_SIZE;
+	memcpy(space->excerpt, space->bytes, PCI_BASE_ADDRESS_0);
+	space->excerpt[PCI_CAPABILITY_LIST] = space->bytes[PCI_CAPABILITY_LIST];
+	if (memcmp(space->bytes + PCI_COMMAND, "\xff\xff\xff\xff", 4) == 0)
 		return -ENODEV;
-	if (!(status >> 16 & PCI_STATUS_CAP_LIST))
+	if (!(space->bytes[PCI_STATUS] & PCI_STATUS_CAP_LIST))
 		return -EOPNOTSUPP;
-	r = fetch(space, PCI_CAPABILITY_LIST, &pointer);
-	if (r < 0)
-		return r;
-	r = fetch_list(space, pointer & 0xfc, false, PCI_CAP_ID_EXP);
-	if (r < 0 || capability == PCI_CAPABILITY_EXPRESS)
-		return r;
-	return fetch_list(space, EXTENDED_START, true, PCI_EXT_CAP_ID_ACS);
-}
 
-static int walk_capabilities(struct host *host, struct space *space, enum pci_capability capability)
-{
-	struct pci_dev *device = pci_get_dev(libpci(host), 0, 0, 0, 0);
-	const struct pci_cap *found;
-	int offset;
-
+	device = pci_get_dev(libpci(host), 0, 0, 0, 0);
 	pci_setup_cache(device, space->bytes, SPACE_SIZE);
-	found = capability == PCI_CAPABILITY_EXPRESS ? pci_find_cap(device, PCI_CAP_ID_EXP, PCI_CAP_NORMAL) :
-						       pci_find_cap(device, PCI_EXT_CAP_ID_ACS, PCI_CAP_EXTENDED);
-	offset = found ? (int)found->addr : -EOPNOTSUPP;
+	for (enum pci_capability next = PCI_CAPABILITY_EXPRESS; next <= capability && r >= 0; next++)
+		r = find_in_list(device, fd, space, &capabilities[next]);
 	pci_free_dev(device);
-	return offset;
+	return r;
 }
 
 static int locate(struct host *host, struct pci_device *device, int fd, enum pci_capability capability)
 {
-	unsigned *known = &device->capability[capability];
+	int *known = &device->capability[capability];
+	int r = *known ? *known : find(host, fd, &(struct space){ 0 }, capability);
 
-	if (!*known) {
-		struct space space = { .fd = fd };
-		int r = capability == PCI_CAPABILITY_EXPRESS ? 0 : locate(host, device, fd, PCI_CAPABILITY_EXPRESS);
-
-		if (r >= 0)
-			r = fetch_capabilities(&space, capability);
-		if (r >= 0)
-			r = walk_capabilities(host, &space, capability);
-		if (r < 0 && r != -EOPNOTSUPP)
-			return r;
-		*known = r < 0 ? NO_CAPABILITY : (unsigned)r;
-		if (r >= 0 && capability == PCI_CAPABILITY_EXPRESS)
-			device->express_type = (space.bytes[r + PCI_EXP_FLAGS] & PCI_EXP_FLAGS_TYPE) >> 4;
-	}
-	return *known == NO_CAPABILITY ? -EOPNOTSUPP : (int)*known;
+	if (r > 0 || r == -EOPNOTSUPP)
+		*known = r;
+	return r;
 }
 
 static int open_config(struct host *host, const struct pci_device *device, int flags)
@@ -206,11 +187,10 @@ int pci_config_write(struct host *host, struct pci_device *device, struct pci_re
 
 int pci_config_type(struct host *host, struct pci_device *device)
 {
-	bool known = device->capability[PCI_CAPABILITY_EXPRESS];
-	CLEANUP_CLOSE int fd = known ? -1 : open_config(host, device, O_RDONLY);
-	int r = !known && fd < 0 ? fd : locate(host, device, fd, PCI_CAPABILITY_EXPRESS);
+	uint16_t flags = 0;
+	int r = pci_config_read(host, device, (struct pci_register){ PCI_CAPABILITY_EXPRESS, PCI_EXP_FLAGS }, &flags);
 
-	return r < 0 ? r : device->express_type;
+	return r < 0 ? r : (flags & PCI_EXP_FLAGS_TYPE) >> 4;
 }
 
 const char *pci_config_error(struct host *host, int error)
@@ -229,29 +209,12 @@ const char *pci_config_error(struct host *host, int error)
 size_t pci_config_excerpt(struct host *host, struct pci_device *device, const char **ret)
 {
 	CLEANUP_CLOSE int fd = open_config(host, device, O_RDONLY);
-	struct space space = { .fd = fd };
-	size_t size = 0;
-	uint32_t word;
-	int at;
+	struct space space = { 0 };
 
-	for (unsigned offset = 0; offset < PCI_BASE_ADDRESS_0 && fd >= 0; offset += 4)
-		if (fetch(&space, offset, &word) == 0)
-			size = HEADER_SIZE;
-	at = size ? fetch_capabilities(&space, PCI_CAPABILITY_EXPRESS) : -ENODATA;
-	if (at != -ENODATA)
-		size = EXTENDED_START;
-
-	at = at == 0 ? locate(host, device, fd, PCI_CAPABILITY_EXPRESS) : -ENODATA;
-	for (unsigned offset = PCI_EXP_DEVCAP; at > 0 && offset <= PCI_EXP_LNKCTL; offset += 4)
-		fetch(&space, (unsigned)at + offset, &word);
-	if (at > 0 && fetch_list(&space, EXTENDED_START, true, PCI_EXT_CAP_ID_ACS) == 0) {
-		size = SPACE_SIZE;
-		at = locate(host, device, fd, PCI_CAPABILITY_ACS);
-		if (at > 0 && at + PCI_ACS_CAP < SPACE_SIZE)
-			fetch(&space, (unsigned)at + PCI_ACS_CAP, &word);
-	}
-	*ret = mem_copy(space.bytes, SPACE_SIZE);
-	return size;
+	if (fd >= 0)
+		find(host, fd, &space, PCI_CAPABILITY_ACS);
+	*ret = mem_copy(space.excerpt, SPACE_SIZE);
+	return space.size;
 }
 
 const char *pci_product_name(struct host *host, struct pci_device *device)

@@ -1,4 +1,4 @@
-/* PCI configuration space. Each word read is a bus cycle, so only the words that are needed are read. */
+/* PCI configuration space. It is read through the host's root, and libpci finds the capabilities in those bytes. */
 #pragma once
 
 #include "host/pci/pci.h"

@@ -21,8 +21,7 @@ struct pci_device {
 	/* Use the functions below. */
 	long class, vendor, device; /* -1 until read */
 	const char *link;
-	unsigned capability[2];
-	int express_type; /* known once that capability is */
+	int capability[2]; /* their offsets, or -EOPNOTSUPP; 0 until looked up */
 };
 
 VEC_NAMED(pci_list, struct pci_device *);
