@@ -1,164 +1,8 @@
 #include "host/host.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <linux/magic.h>
-#include <sys/utsname.h>
-#include <sys/vfs.h>
-
-#include "host/fs/fs.h"
-#include "host/gpu/nvml.h"
-#include "host/pci/config.h"
-#include "host/system/systemd.h"
-
-#define ALL_NAMESPACES \
-	(HAS_NET_NAMESPACE | HAS_IPC_NAMESPACE | HAS_UTS_NAMESPACE | HAS_PID_NAMESPACE | HAS_USER_NAMESPACE)
-
-static bool has_procfs(struct host *host)
-{
-	CLEANUP_CLOSE int fd = fs_open_dir(host, "/proc");
-	struct statfs info;
-
-	return fs_check(host, "/proc", fd) && fstatfs(fd, &info) == 0 && info.f_type == PROC_SUPER_MAGIC;
-}
-
-int host_check_tree(struct host *host, struct error *error)
-{
-	bool populated = host_has(host, HAS_OUR_ROOT) || !host_has(host, HAS_BOOTED) || fs_list(host, "/sys").n > 0 ||
-			 fs_list(host, "/proc").n > 0;
-
-	if (host->fault)
-		return error_set(error, EXIT_TROUBLE, "%s", host_take_fault(host));
-	if (!populated)
-		return error_set(error, EXIT_USAGE,
-				 "%s has nothing in sys/ or proc/; for an OS tree that has not booted, use --image",
-				 host->root);
-	return 0;
-}
-
-static const struct namespace
-{
-	enum host_capability capability;
-	const char *file, *title;
-	const char *initial; /* the link of the machine's first one, where the kernel fixes its number */
-	const char *const *sysctls;
-}
-namespaces[] = {
-	{ HAS_NET_NAMESPACE, "net", "network", NULL, WORDS("net/*") },
-	{ HAS_IPC_NAMESPACE, "ipc", "IPC", "ipc:[4026531839]",
-	  WORDS("kernel/shm*", "kernel/msg*", "kernel/sem*", "kernel/auto_msgmni", "fs/mqueue/*") },
-	{ HAS_UTS_NAMESPACE, "uts", "UTS", "uts:[4026531838]", WORDS("kernel/hostname", "kernel/domainname") },
-	{ HAS_PID_NAMESPACE, "pid", "PID", "pid:[4026531836]",
-	  WORDS("kernel/pid_max", "kernel/ns_last_pid", "kernel/cad_pid", "vm/memfd_noexec") },
-	{ HAS_USER_NAMESPACE, "user", "user", "user:[4026531837]", WORDS("user/*") },
-};
-
-static bool shares_namespace(struct host *host, const struct namespace *namespace)
-{
-	const char *ours = NULL, *theirs = NULL;
-	bool is_initial;
-
-	fs_readlink(host, str_fmt("/proc/self/ns/%s", namespace->file), &ours);
-	is_initial = ours && streq(ours, namespace->initial);
-	if (is_initial && host_has(host, HAS_OUR_ROOT))
-		return true;
-	/* Only root can see PID 1's. A host that is mounted into a container most likely has others. */
-	if (!ours || fs_readlink(host, str_fmt("/proc/1/ns/%s", namespace->file), &theirs) < 0)
-		return is_initial || host_has(host, HAS_OUR_ROOT);
-	return streq(ours, theirs);
-}
-
-const char *host_foreign_namespace(const struct host *host, const char *path)
-{
-	const char *key = str_after(path, "/proc/sys/");
-
-	for (size_t i = 0; key && i < ELEMENTSOF(namespaces); i++)
-		if (!host_has(host, namespaces[i].capability) && str_matches(key, namespaces[i].sysctls))
-			return namespaces[i].title;
-	return NULL;
-}
-
-static unsigned capabilities_of(enum host_mode mode)
-{
-	const unsigned image = HAS_FILES | ALL_NAMESPACES, tree = image | HAS_BOOTED | HAS_KERNEL_STATE;
-
-	switch (mode) {
-	case HOST_LIVE:
-		return tree | HAS_OUR_ROOT | HAS_REAL_KERNEL | HAS_DRIVERS | HAS_BUS | HAS_NVML | HAS_PROGRAMS |
-		       HAS_OUR_PROCESS;
-	case HOST_TREE:
-		return tree;
-	case HOST_IMAGE:
-		return image;
-	default: /* Every setting is expanded, so that their conflicts show. */
-		return HAS_KERNEL_STATE | ALL_NAMESPACES;
-	}
-}
-
-int host_open(struct host *host, enum host_mode mode, const char *root, const struct host_store *store,
-	      struct error *error)
-{
-	*host = (struct host){ .capabilities = capabilities_of(mode),
-			       .root = "",
-			       .root_fd = -1,
-			       .store = store,
-			       .lock_fd = -1,
-			       .net_fd = -1,
-			       .timeout_ms = 30000 };
-	if (mode == HOST_NONE)
-		return 0;
-	if (mode == HOST_LIVE)
-		root = "/";
-	else
-		host->root = root;
-
-	host->root_fd = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	if (host->root_fd < 0)
-		return error_set(error, fs_is_absent(-errno) ? EXIT_USAGE : EXIT_TROUBLE, "cannot open %s: %s", root,
-				 errno_text(errno));
-	if (mode == HOST_TREE && has_procfs(host))
-		host->capabilities |= HAS_REAL_KERNEL | HAS_DRIVERS;
-	for (size_t i = 0; i < ELEMENTSOF(namespaces) && host_has(host, HAS_REAL_KERNEL); i++)
-		if (!shares_namespace(host, &namespaces[i]))
-			host_renounce(host, namespaces[i].capability);
-	return host->fault ? error_set(error, EXIT_TROUBLE, "%s", host_take_fault(host)) : 0;
-}
-
-void host_close(struct host *host)
-{
-	pci_config_close(host);
-	systemd_close(host);
-	nvml_close(host);
-	if (host->root_fd >= 0) {
-		closep(&host->net_fd);
-		closep(&host->lock_fd);
-		closep(&host->root_fd);
-	}
-	host->root_fd = host->lock_fd = host->net_fd = -1;
-}
-
 void host_forget(struct host *host)
 {
 	memset(&host->cache, 0, sizeof(host->cache));
-}
-
-struct host_mark host_mark(struct host *host)
-{
-	struct map facts = map_copy(&host->facts);
-
-	return (struct host_mark){ mem_mark(), facts };
-}
-
-void host_release(struct host *host, struct host_mark mark)
-{
-	pci_config_close(host);
-	nvml_close(host);
-	host_forget(host);
-	host->feature_names = (struct strv){ 0 };
-	host->boot_draft = NULL;
-	host->fault = NULL;
-	mem_release(mark.memory);
-	host->facts = map_copy(&mark.facts);
 }
 
 void host_note_fault(struct host *host, const char *format, ...)
@@ -182,40 +26,42 @@ const char *host_take_fault(struct host *host)
 	return fault;
 }
 
+const char *host_swap_fault(struct host *host, const char *fault)
+{
+	const char *before = host->fault;
+
+	host->fault = fault;
+	return before;
+}
+
+static bool is_unread(const struct host *host, const char *name)
+{
+	for (size_t i = 0; host->unread && i < host->unread->n; i++)
+		if (streq(host->unread->at[i].name, name))
+			return true;
+	return false;
+}
+
+struct host_part host_part_begin(struct host *host, const char *name)
+{
+	return (struct host_part){ host, name, host_swap_fault(host, NULL), !is_unread(host, name) };
+}
+
+bool host_part_end(struct host_part *part)
+{
+	struct host *host = part->host;
+	const char *fault = host_swap_fault(host, part->earlier_fault);
+
+	if (fault && (!host->unread || !part->name)) {
+		host_note_fault(host, "%s", fault);
+	} else if (fault && !is_unread(host, part->name)) {
+		VEC_PUSH(*host->unread, { part->name, fault });
+		host_forget(host);
+	}
+	return !fault;
+}
+
 const char *host_path(const struct host *host, const char *path)
 {
 	return str_fmt("%s%s", host->root, path + str_ends_with(host->root, "/"));
-}
-
-const char *host_name(struct host *host)
-{
-	FOREACH_WORD(path, WORDS("/proc/sys/kernel/hostname", "/etc/hostname")) {
-		const char *name = host_foreign_namespace(host, path) ? NULL : fs_try_line(host, path);
-
-		if (name)
-			return str_until(name, BLANKS);
-	}
-	return "";
-}
-
-const char *host_kernel(struct host *host)
-{
-	struct utsname names;
-
-	if (host_has(host, HAS_REAL_KERNEL) && uname(&names) == 0)
-		return str_copy(names.release);
-	return fs_try_line(host, "/proc/sys/kernel/osrelease");
-}
-
-const char *host_boot_id(struct host *host)
-{
-	return fs_line(host, BOOT_ID_PATH);
-}
-
-const char *host_lockdown(struct host *host)
-{
-	const char *modes = fs_try_line(host, "/sys/kernel/security/lockdown");
-	const char *mode = modes ? fs_selected(modes) : "none";
-
-	return streq(mode, "none") ? NULL : mode;
 }

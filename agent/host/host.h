@@ -14,6 +14,12 @@
 
 #define BOOT_ID_PATH "/proc/sys/kernel/random/boot_id"
 
+enum truth {
+	TRUTH_NO,
+	TRUTH_YES,
+	TRUTH_UNKNOWN,
+};
+
 /* What to open. Only host_open() looks at this; all other code asks host_has(). */
 enum host_mode {
 	HOST_LIVE,
@@ -42,6 +48,13 @@ enum host_capability {
 	HAS_USER_NAMESPACE = 1 << 13,
 };
 
+/* A part of the host that could not be read, such as one device. */
+struct unread_part {
+	const char *name, *fault;
+};
+
+VEC_NAMED(unread_parts, struct unread_part);
+
 struct host {
 	unsigned capabilities;
 	const char *root; /* as the user gave it; "" when live */
@@ -51,13 +64,13 @@ struct host {
 	int lock_fd; /* from lock_take() until host_close(); otherwise -1 */
 	unsigned timeout_ms;
 	const char *fault;
+	struct unread_parts *unread; /* if not NULL, the faults of parts go here instead; see HOST_PART() */
 
 	/* What has been looked up so far; host_forget() drops it. */
 	struct {
 		struct cpus *cpus;
 		struct pci_cache *pci;
 		struct strv *unit_dirs;
-		struct map selectors;
 		struct map vectors;
 		struct map netdevs, interface_names, ports, switch_managers;
 		struct map files, folders;
@@ -80,6 +93,7 @@ struct host {
 	bool irqbalance_hangs;
 };
 
+/* open.c */
 int host_open(struct host *host, enum host_mode mode, const char *root, const struct host_store *store,
 	      struct error *error);
 static inline bool host_has(const struct host *host, enum host_capability capability)
@@ -113,10 +127,43 @@ void host_release(struct host *host, struct host_mark mark);
 void host_note_fault(struct host *host, const char *format, ...) PRINTF(2, 3);
 /* The first fault since the last call, or NULL. Forgets whatever was cached from the faulty reads. */
 const char *host_take_fault(struct host *host);
+/* Puts that fault, or none, in place of the host's, which it returns. It forgets nothing. */
+const char *host_swap_fault(struct host *host, const char *fault);
+
+/*
+ * One device, CPU or interface that cannot be read must not hide the others. So a loop over such things runs its body
+ * under HOST_PART(), where `break` acts as `continue`. While host->unread is set, a fault in the body goes there under
+ * the part's name, and the body is skipped for a part that is there already. Whoever sets it must report those parts,
+ * and discard any work during which the list has grown. Otherwise, or for a NULL name, it is a fault like any other.
+ */
+struct host_part {
+	struct host *host;
+	const char *name, *earlier_fault;
+	bool runs;
+};
+
+struct host_part host_part_begin(struct host *host, const char *name);
+/* Returns whether all was read. */
+bool host_part_end(struct host_part *part);
+
+#define HOST_PART(host, name) \
+	for (CLEANUP(host_part_end) struct host_part part = host_part_begin(host, name); part.runs; part.runs = false)
+
+/* VEC_EACH(), where each element is a part with that name. */
+#define VEC_EACH_PART(x, vec, host, name) \
+	VEC_EACH(x, vec)                  \
+		HOST_PART(host, name)
+
+/* Whether some part has been left out, so that a count may be too low. */
+static inline bool host_lacks_parts(const struct host *host)
+{
+	return host->unread && host->unread->n > 0;
+}
 
 /* A path of the host, as the user would open it. */
 const char *host_path(const struct host *host, const char *path);
-/* "" if it is not known. */
+
+/* "" if it is not known (identity.c). */
 const char *host_name(struct host *host);
 
 /* Its kernel's release, and which boot this is. NULL if they are not known. */

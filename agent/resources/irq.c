@@ -88,7 +88,7 @@ static const char *irq_lasting_name(struct host *host, const struct resource *re
 	struct irq_vectors vectors = indexed_vectors(host, place->device);
 
 	VEC_FOREACH(vector, vectors)
-		if (vector->number == place->number)
+		if (vector->number == place->number && irq_has_index(host, *vector))
 			return vector_name(place->device, *vector);
 	return place->number ? str_fmt("%s/gone", place->device) : resource->id;
 }
@@ -103,8 +103,11 @@ static bool irq_from_name(struct host *host, const char *name, struct resource *
 
 	*resource = (struct resource){ &irq_kind, name, NEW_FROM(struct irq_place, .device = device) };
 	VEC_FOREACH(vector, vectors)
-		if (vector->index == IRQ_LEGACY ? legacy : (uint64_t)vector->index == index)
+		if (!vector->fault && (vector->index == IRQ_LEGACY ? legacy : (uint64_t)vector->index == index))
 			*resource = irq_resource(pci_find(host, device), *vector);
+	VEC_FOREACH(vector, vectors)
+		if (resource->id == name) /* it may be one whose index cannot be read */
+			irq_has_index(host, *vector);
 	return pci_address_parse(device, &address);
 }
 

@@ -42,23 +42,51 @@ struct claims setting_at_boot(const struct entry *entry, const char *message)
 	return expansion.claims;
 }
 
+/* Those parts may be just what the entry is about, so it can no longer be said that the host has none. */
+static void claim_unread(struct expansion *expansion, struct unread_parts unread)
+{
+	struct claims found = expansion->claims;
+
+	expansion->claims = (struct claims){ 0 };
+	VEC_EACH(claim, found)
+		if (*claim->target || claim->resource.id ||
+		    resource_read(expansion->host, &claim->resource).reason != REASON_ABSENT)
+			VEC_PUSH(expansion->claims, claim);
+	VEC_FOREACH(part, unread)
+		claim_finding(expansion, finding_unknown(part->fault), part->name);
+}
+
 struct claims setting_expand(struct host *host, const struct profile *profile, const struct entry *entry,
 			     struct map *memo)
 {
 	struct expansion expansion = { host, profile, entry, memo };
 	const struct setting *setting = setting_of(entry->key);
+	struct unread_parts unread = { 0 };
+	size_t known;
 
 	if (entry->excluded)
 		return expansion.claims;
 	if (!host_has(host, HAS_KERNEL_STATE) && !setting->on_disk)
 		return setting_at_boot(entry, NULL);
 
-	setting->expand(&expansion);
+	/* What was worked out in a pass that met a new fault may rest on it, so the next pass leaves that part out. */
+	host->unread = &unread;
+	do {
+		known = unread.n;
+		expansion.claims.n = 0;
+		setting->expand(&expansion);
+		if (unread.n > 0 || host->fault) {
+			*memo = (struct map){ 0 };
+			host_forget(host);
+		}
+	} while (unread.n > known && !host->fault);
+	host->unread = NULL;
 
 	if (host->fault) {
-		*memo = (struct map){ 0 };
 		expansion.claims.n = 0;
 		claim_finding(&expansion, finding_unknown(host_take_fault(host)), "");
+	} else if (unread.n > 0) {
+		claim_unread(&expansion, unread);
 	}
 	return expansion.claims;
 }

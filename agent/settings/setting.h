@@ -4,6 +4,8 @@
 #include "profile/profile.h"
 #include "resources/resource.h"
 
+struct pci_device;
+
 struct expansion {
 	struct host *host;
 	const struct profile *profile;
@@ -45,6 +47,7 @@ struct survey {
 struct setting {
 	struct key key; /* first, so that an entry's key leads back here */
 	void (*expand)(struct expansion *expansion);
+	struct finding (*check)(struct expansion *expansion, struct pci_device *device); /* for devices_check() */
 	/* Optional: looks for an entry that this one cannot hold together with, though they share no resource. */
 	struct conflict (*conflict)(struct host *host, const struct profile *profile, const struct entry *entry);
 	/* Optional: why it is likely to do harm, or not to work beside the rest. Every verb that meets it says so. */
@@ -85,7 +88,7 @@ static inline const struct setting *setting_of(const struct key *key)
 /* The row that TuneD's option stands for, or NULL. The plug-in may be NULL for any. */
 const struct setting *setting_from_tuned(const char *plugin, const char *option);
 
-/* The entry's claims on this host. If the host cannot be read, that is one claim which is unknown. */
+/* The entry's claims on this host. Each part of the host that cannot be read is one that is unknown. */
 struct claims setting_expand(struct host *host, const struct profile *profile, const struct entry *entry,
 			     struct map *memo);
 /* In their place, the one claim which says that only the next boot can tell. The message may be NULL. */

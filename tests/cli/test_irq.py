@@ -151,5 +151,5 @@ def test_an_address_is_required_and_a_class_is_not(host):
 
 def test_a_device_that_cannot_be_read_is_not_taken_for_absent(host):
     tune(host, "apply", LOCAL)
-    assert tune(host, "verify", LOCAL, faults=[fault("read", f"*/{GPU0}/class", "EIO")], code=4).statuses() == \
-        {"unknown"}
+    result = tune(host, "verify", LOCAL, faults=[fault("read", f"*/{GPU0}/class", "EIO")], code=4)
+    assert result.item(status="unknown")["target"] == GPU0 and result.statuses() == {"ok", "unknown"}

@@ -61,6 +61,6 @@ def live(host, *arguments, env=None, library=True, **options):
 
 def verify(host, profile, *arguments, code=0, **options):
     result = live(host, "verify", "-", "--format=json", *arguments, stdin=profile, **options)
-    assert result.code == code, result
+    assert code is None or result.code == code, result
     REPORT_SCHEMA.validate(result.json)
     return result

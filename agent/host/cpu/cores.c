@@ -17,7 +17,7 @@ bool core_rule_parse(const char *text, struct core_rule *ret)
 
 static const char *group_of(struct host *host, unsigned cpu, bool per_node)
 {
-	struct nodes nodes = nodes_list(host);
+	struct nodes nodes = per_node ? nodes_list(host) : (struct nodes){ 0 };
 
 	if (!per_node)
 		return fs_line(host, str_fmt(CPU_DIR "/cpu%u/topology/physical_package_id", cpu));

@@ -101,7 +101,7 @@ struct strv cpus_policies(struct host *host)
 {
 	struct strv policies = fs_glob(host, CPU_DIR "/cpufreq/policy[0-9]*");
 
-	return policies.n ? policies : fs_glob(host, CPU_DIR "/cpu[0-9]*/cpufreq");
+	return policies.n ? policies : fs_glob_parts(host, CPU_DIR "/cpu[0-9]*/cpufreq");
 }
 
 struct nodes nodes_list(struct host *host)

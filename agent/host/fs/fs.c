@@ -7,6 +7,7 @@
 
 #include "host/fs/resolve.h"
 #include "util/io.h"
+#include "util/number.h"
 
 #define MAX_NAMES 262144
 
@@ -110,6 +111,16 @@ const char *fs_try_line(struct host *host, const char *path)
 const char *fs_attribute(struct host *host, const char *dir, const char *name)
 {
 	return fs_line(host, path_join(dir, name));
+}
+
+uint64_t fs_number(struct host *host, const char *dir, const char *name, uint64_t fallback)
+{
+	const char *text = fs_attribute(host, dir, name);
+	uint64_t number = fallback;
+
+	if (text && !number_parse(text, &number))
+		host_note_fault(host, "%s/%s does not hold a number", dir, name);
+	return number;
 }
 
 const char *fs_text(struct host *host, const char *path)
@@ -216,7 +227,7 @@ static void glob_step(struct host *host, const char *dir, const char *pattern, s
 			VEC_PUSH(*paths, path_join(dir, name));
 }
 
-struct strv fs_glob(struct host *host, const char *pattern)
+static struct strv expand(struct host *host, const char *pattern, bool by_parts)
 {
 	struct strv components = str_split(pattern, "/"), paths = strv_from(WORDS("")), found = { 0 };
 
@@ -224,7 +235,8 @@ struct strv fs_glob(struct host *host, const char *pattern)
 		struct strv deeper = { 0 };
 
 		VEC_EACH(dir, paths) {
-			glob_step(host, dir, component, &deeper);
+			HOST_PART(host, by_parts ? dir : NULL)
+				glob_step(host, dir, component, &deeper);
 			/* sysfs has loops, so a few stars in a row can match without end. */
 			if (deeper.n > MAX_NAMES) {
 				fs_check(host, pattern, -E2BIG);
@@ -235,10 +247,20 @@ struct strv fs_glob(struct host *host, const char *pattern)
 	}
 	if (strpbrk(path_base(pattern), "*?["))
 		return paths;
-	VEC_EACH(path, paths)
+	VEC_EACH_PART(path, paths, host, by_parts ? path : NULL)
 		if (fs_exists(host, path))
 			VEC_PUSH(found, path);
 	return found;
+}
+
+struct strv fs_glob(struct host *host, const char *pattern)
+{
+	return expand(host, pattern, false);
+}
+
+struct strv fs_glob_parts(struct host *host, const char *pattern)
+{
+	return expand(host, pattern, strpbrk(pattern, "*?["));
 }
 
 const char *fs_selected(const char *text)

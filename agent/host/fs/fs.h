@@ -38,6 +38,8 @@ int fs_readlink(struct host *host, const char *path, const char **ret);
 /* Without the blanks around it. */
 const char *fs_line(struct host *host, const char *path);
 const char *fs_attribute(struct host *host, const char *dir, const char *name);
+/* The fallback if there is no such file. Anything but a number in it is a fault. */
+uint64_t fs_number(struct host *host, const char *dir, const char *name, uint64_t fallback);
 /* A configuration file. One that is linked to /dev/null is empty. */
 const char *fs_text(struct host *host, const char *path);
 /* The start of a file that is costly to generate. */
@@ -53,6 +55,8 @@ struct strv fs_list(struct host *host, const char *dir);
 struct strv fs_list_cached(struct host *host, const char *dir);
 /* The paths that exist, for a pattern with *, ? and [] in any component. */
 struct strv fs_glob(struct host *host, const char *pattern);
+/* Likewise, where each match is a target of its own, and so a part of the host (host.h). */
+struct strv fs_glob_parts(struct host *host, const char *pattern);
 
 /* Notes a failed read as a fault unless the file is merely absent. Returns whether the read succeeded. */
 bool fs_check(struct host *host, const char *path, int result);

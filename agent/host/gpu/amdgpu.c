@@ -25,6 +25,8 @@ struct amdgpu_errors amdgpu_errors(struct host *host, const struct pci_device *g
 	}
 	/* "0x00000001 : 0x00001000 : R", where R is reserved, P pending and F failed */
 	VEC_EACH(line, lines) {
+		if (!str_matches(line, WORDS("0x* : [RPF]")))
+			host_note_fault(host, "%s/ras/gpu_vram_bad_pages is no list of pages", gpu->dir);
 		errors.pages_pending += str_ends_with(line, ": P");
 		errors.pages_failed += str_ends_with(line, ": F");
 	}

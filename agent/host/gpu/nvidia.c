@@ -9,19 +9,13 @@
 
 bool nvidia_is_gpu(struct host *host, struct pci_device *device)
 {
-	unsigned vendor = pci_vendor(host, device);
-
-	return pci_is_gpu(host, device) && (vendor == PCI_VENDOR_NVIDIA || vendor == 0);
+	return pci_is_gpu(host, device) &&
+	       (pci_vendor(host, device) == PCI_VENDOR_NVIDIA || pci_vendor(host, device) == 0);
 }
 
 struct pci_list nvidia_gpus(struct host *host)
 {
-	struct pci_list all = pci_gpus(host), gpus = { 0 };
-
-	VEC_EACH(gpu, all)
-		if (nvidia_is_gpu(host, gpu))
-			VEC_PUSH(gpus, gpu);
-	return gpus;
+	return pci_where(host, nvidia_is_gpu);
 }
 
 static const char *field_of(const char *text, const char *name)

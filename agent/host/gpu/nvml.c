@@ -26,15 +26,6 @@ struct nvml {
 	uint64_t spent_ms; /* the time-out is for all the questions together */
 };
 
-static struct worker *start(void)
-{
-	struct worker *worker = NEW(struct worker);
-
-	worker->fd = child_start(nvml_serve, NULL, &worker->pid);
-	worker->failure = worker->fd < 0 ? NVML_NO_WORKER : 0;
-	return worker;
-}
-
 static struct worker *worker_for(struct host *host, struct pci_address gpu)
 {
 	const char *name = pci_address_format(gpu);
@@ -42,8 +33,10 @@ static struct worker *worker_for(struct host *host, struct pci_address gpu)
 	if (!host->nvml)
 		host->nvml = NEW(struct nvml);
 	if (!map_get(&host->nvml->by_gpu, name)) {
-		struct worker *worker = start();
+		struct worker *worker = NEW(struct worker);
 
+		worker->fd = child_start(nvml_serve, NULL, &worker->pid);
+		worker->failure = worker->fd < 0 ? NVML_NO_WORKER : 0;
 		map_set(&host->nvml->by_gpu, name, worker);
 		VEC_PUSH(host->nvml->workers, worker);
 	}
@@ -70,13 +63,6 @@ static struct exchange *put_question(struct host *host, struct pci_address gpu, 
 	return exchange;
 }
 
-static int receive(int fd, uint64_t deadline_ms, struct nvml_answer *ret)
-{
-	int r = child_receive(fd, deadline_ms, ret, sizeof(*ret));
-
-	return r == 0 ? 0 : r == -ETIMEDOUT ? NVML_NO_ANSWER : NVML_NO_WORKER;
-}
-
 void nvml_look_ahead(struct host *host, struct pci_address gpu, struct nvml_question question)
 {
 	put_question(host, gpu, question);
@@ -91,10 +77,12 @@ struct nvml_answer nvml_ask(struct host *host, const struct pci_device *gpu, str
 
 	while (!exchange->is_answered && !worker->failure) {
 		struct exchange *next = worker->waiting.at[0];
+		int r = child_receive(worker->fd, deadline_ms, &next->answer, sizeof(next->answer));
 
-		worker->failure = receive(worker->fd, deadline_ms, &next->answer);
-		if (worker->failure)
+		if (r < 0) {
+			worker->failure = r == -ETIMEDOUT ? NVML_NO_ANSWER : NVML_NO_WORKER;
 			child_abandon(worker->pid);
+		}
 		next->is_answered = !worker->failure;
 		worker->waiting.n--;
 		memmove(worker->waiting.at, worker->waiting.at + 1, worker->waiting.n * sizeof(next));
@@ -127,11 +115,6 @@ void nvml_close_and_wait(struct host *host)
 		VEC_EACH(worker, nvml->workers)
 			if (worker->fd >= 0)
 				child_await(worker->pid, deadline_ms);
-}
-
-bool nvml_lacks(int code)
-{
-	return code == NVML_UNSUPPORTED || code == NVML_NO_FUNCTION;
 }
 
 bool nvml_is_fault(int code)

@@ -166,8 +166,13 @@ void nvml_look_ahead(struct host *host, struct pci_address gpu, struct nvml_ques
 /* The answer about what no setting writes is kept, until host_forget(). */
 struct nvml_answer nvml_ask(struct host *host, const struct pci_device *gpu, struct nvml_question question);
 struct nvml_answer nvml_get(struct host *host, const struct pci_device *gpu, enum nvml_query query);
+
 /* Whether the code says that this GPU or driver has no such thing. */
-bool nvml_lacks(int code);
+static inline bool nvml_lacks(int code)
+{
+	return code == NVML_UNSUPPORTED || code == NVML_NO_FUNCTION;
+}
+
 /* Whether it says that the GPU is broken, and not just that we could not ask. */
 bool nvml_is_fault(int code);
 /* What the code means, and what to do. */

@@ -373,8 +373,8 @@ void nvml_serve(int fd, UNUSED const void *unused)
 			gpu = NULL;
 		if (reply.code == 0)
 			reply.code = answer(&question, gpu, &reply);
-		else if (!started && (nvml_lacks(reply.code) || reply.code == NVML_UNKNOWN_ERROR))
-			reply.code = nvml_lacks(reply.code) ? NVML_NOT_FOUND : NVML_NO_HANDLE;
+		else if (!started && reply.code == NVML_UNKNOWN_ERROR)
+			reply.code = NVML_NO_HANDLE;
 		else if (nvml_lacks(reply.code))
 			reply.code = NVML_NOT_FOUND;
 		if (question.query == NVML_SET_PERSISTENCE) /* which can invalidate a handle */

@@ -1,7 +1,7 @@
 /* The error reports of NVIDIA's drivers, from the kernel's log: Xids for GPUs, and SXids for NVSwitches. */
 #pragma once
 
-#include "host/system/kernel_log.h"
+#include "host/system/log_messages.h"
 
 #define XID_RECOVERY_CHANGED 154
 

@@ -56,14 +56,14 @@ static struct strv find_selected(struct host *host, const char *selector)
 	struct pci_list devices = selector_find(host, selector);
 	struct strv dirs = { 0 }, named = glob ? fs_glob(host, str_fmt(NET_CLASS_DIR "/%s", glob)) : dirs;
 
-	VEC_EACH(device, devices) {
+	PCI_EACH_PART(device, devices, host) {
 		struct strv own = pci_manages_switches(host, device) ? (struct strv){ 0 } : netdevs_of(host, device);
 
 		VEC_EACH(dir, own)
 			if (!glob || fnmatch(glob, path_base(dir), 0) == 0)
 				VEC_PUSH(dirs, dir);
 	}
-	VEC_EACH(link, named) {
+	VEC_EACH_PART(link, named, host, path_base(link)) {
 		const char *dir = fs_realpath(host, link);
 
 		if (dir && !strv_contains(dirs, dir) && netdev_is_stacked(host, dir))

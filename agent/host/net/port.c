@@ -91,7 +91,7 @@ struct ports ports_select(struct host *host, const char *selector)
 		return *ports;
 	ports = NEW(struct ports);
 	devices = selector_find(host, selector);
-	VEC_EACH(device, devices) {
+	PCI_EACH_PART(device, devices, host) {
 		struct ports own = pci_manages_switches(host, device) ? (struct ports){ 0 } : ports_of(host, device);
 
 		VEC_EACH(port, own)
@@ -116,10 +116,19 @@ const char *port_link_layer(struct host *host, const struct port *port)
 	return port->dir ? str_or(fs_attribute(host, port->dir, "link_layer"), "") : "Ethernet";
 }
 
-/* "4: ACTIVE" */
-static const char *named_state(struct host *host, const struct port *port, const char *file)
+/* For the files that start with a number, such as "4: ACTIVE" and "400 Gb/sec (4X NDR)". */
+static const char *numbered(struct host *host, const struct port *port, const char *file)
 {
 	const char *text = fs_attribute(host, port->dir, file);
+
+	if (text && strspn(text, DIGITS) == 0)
+		host_note_fault(host, "%s/%s does not start with a number", port->dir, file);
+	return text;
+}
+
+static const char *named_state(struct host *host, const struct port *port, const char *file)
+{
+	const char *text = numbered(host, port, file);
 
 	return text ? text + strspn(text, DIGITS ": ") : NULL;
 }
@@ -131,8 +140,8 @@ static struct port_status rdma_status(struct host *host, const struct port *port
 
 	status.is_active = streq(status.state, "active");
 	status.has_link = str_in(status.physical, WORDS("LinkUp", "PortConfigurationTraining", "LinkErrorRecovery"));
-	if (status.is_active) /* "400 Gb/sec (4X NDR)" */
-		status.rate_gbps = (unsigned)strtoul(str_or(fs_attribute(host, port->dir, "rate"), ""), NULL, 10);
+	if (status.is_active)
+		status.rate_gbps = (unsigned)strtoul(str_or(numbered(host, port, "rate"), ""), NULL, 10);
 	status.has_rate = status.rate_gbps > 0;
 	return status;
 }

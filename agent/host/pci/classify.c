@@ -94,7 +94,8 @@ bool pci_manages_switches(struct host *host, struct pci_device *device)
 		/* It has a function for each of two switches at least. Only some of its functions have the mark. */
 		known = NEW_FROM(bool, pci_is_infiniband(host, device) && pci_find(host, str_fmt("%s.1", slot)) &&
 					       has_switch_mark(host, slot));
-		map_set(&host->cache.switch_managers, slot, known);
+		if (!host->fault)
+			map_set(&host->cache.switch_managers, slot, known);
 	}
 	return *known;
 }
@@ -127,4 +128,35 @@ bool pci_is_passed_through(struct host *host, const struct pci_device *device)
 bool pci_is_virtual_function(struct host *host, const struct pci_device *device)
 {
 	return fs_link(host, str_fmt("%s/physfn", device->dir));
+}
+
+struct pci_device *pci_passed_through_below(struct host *host, struct pci_device *bridge)
+{
+	struct pci_list children = bridge ? pci_children(host, bridge) : (struct pci_list){ 0 };
+	struct pci_device *found = NULL;
+
+	/* Asking for the parent keeps a damaged tree from leading in a circle. */
+	VEC_EACH(child, children)
+		if (!found && pci_parent(host, child) == bridge)
+			found = pci_is_passed_through(host, child) ? child : pci_passed_through_below(host, child);
+	return found;
+}
+
+struct pci_list pci_gpus(struct host *host)
+{
+	return pci_where(host, pci_is_gpu);
+}
+
+int pci_gpu_index(struct host *host, struct pci_device *device)
+{
+	struct pci_list all = pci_all(host);
+	const char *earlier;
+	int index = 0;
+
+	if (!pci_is_gpu(host, device))
+		return -1;
+	earlier = host_swap_fault(host, NULL);
+	for (size_t i = 0; i < all.n && pci_address_order(all.at[i]->address) < pci_address_order(device->address); i++)
+		index += pci_is_gpu(host, all.at[i]);
+	return host_swap_fault(host, earlier) ? -1 : index;
 }

@@ -22,10 +22,17 @@ static void read_indexes(struct host *host, struct irq_vectors vectors)
 	struct cpuset seen = { 0 };
 
 	for (size_t i = 0; i < vectors.n; i++) {
-		const char *text = fs_line(host, str_fmt("/sys/kernel/irq/%u/hwirq", vectors.at[i].number));
-		uint64_t hwirq;
+		const char *earlier = host_swap_fault(host, NULL);
+		const char *path = str_fmt("/sys/kernel/irq/%u/hwirq", vectors.at[i].number),
+			   *text = fs_line(host, path);
+		uint64_t hwirq = number_or(text, UINT64_MAX);
 
-		if (!text || !number_parse(text, &hwirq) || cpuset_has(seen, hwirq & MSI_INDEX_MASK))
+		if (hwirq == UINT64_MAX && !str_is_empty(text)) /* it is empty for an IRQ without a domain */
+			host_note_fault(host, "%s does not hold a number", path);
+		vectors.at[i].fault = host_swap_fault(host, earlier);
+		if (vectors.at[i].fault)
+			continue;
+		if (hwirq == UINT64_MAX || cpuset_has(seen, hwirq & MSI_INDEX_MASK))
 			return;
 		cpuset_add(&seen, hwirq & MSI_INDEX_MASK);
 		indexes[i] = (int)(hwirq & MSI_INDEX_MASK);
@@ -47,7 +54,7 @@ static struct irq_vectors list_vectors(struct host *host, const struct pci_devic
 		read_indexes(host, vectors);
 	/* Without a driver it has a legacy line, but does not use it. Not every captured tree tells. */
 	if (names.n == 0 && (pci_driver(host, device) || !fs_is_dir(host, "/sys/bus/pci/drivers"))) {
-		number = number_or(fs_attribute(host, device->dir, "irq"), 0);
+		number = fs_number(host, device->dir, "irq", 0);
 		if (number > 0 && number <= INT_MAX)
 			VEC_PUSH(vectors, { (unsigned)number, IRQ_LEGACY });
 	}
@@ -65,6 +72,13 @@ struct irq_vectors irq_vectors(struct host *host, const struct pci_device *devic
 		map_set(&host->cache.vectors, key, vectors);
 	}
 	return *vectors;
+}
+
+bool irq_has_index(struct host *host, struct irq_vector vector)
+{
+	if (vector.fault)
+		host_note_fault(host, "%s", vector.fault);
+	return !vector.fault;
 }
 
 bool irq_is_shared(struct host *host, const struct pci_device *device, unsigned number)

@@ -7,7 +7,8 @@
 
 struct irq_vector {
 	unsigned number;
-	int index; /* in the device's MSI table, or IRQ_LEGACY; see irq_vectors() */
+	int index;         /* in the device's MSI table, or IRQ_LEGACY; see irq_vectors() */
+	const char *fault; /* why the index could not be read, or NULL */
 };
 
 VEC_NAMED(irq_vectors, struct irq_vector);
@@ -17,6 +18,8 @@ VEC_NAMED(irq_vectors, struct irq_vector);
  * set, which costs a read for each, an MSI vector's index is only its position in this list.
  */
 struct irq_vectors irq_vectors(struct host *host, const struct pci_device *device, bool indexed);
+/* If not, notes its fault. So that is met only by whoever needs this vector. */
+bool irq_has_index(struct host *host, struct irq_vector vector);
 
 /* /proc/irq/N, which exists once a driver has asked for the interrupt. */
 const char *irq_dir(unsigned number);

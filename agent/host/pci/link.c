@@ -28,13 +28,17 @@ const char *link_speed_format(unsigned speed)
 static unsigned measured(struct host *host, const struct pci_device *device, const char *which,
 			 enum link_measure measure)
 {
-	const char *text = fs_attribute(host, device->dir,
-					str_fmt("%s_link_%s", which, measure == LINK_WIDTH ? "width" : "speed"));
-	uint64_t width = number_or(text, 0);
+	const char *name = str_fmt("%s_link_%s", which, measure == LINK_WIDTH ? "width" : "speed"), *text;
+	uint64_t width;
 
-	if (measure == LINK_SPEED)
-		return text ? link_speed_parse(text) : 0;
-	return width <= MAX_WIDTH ? (unsigned)width : 0;
+	if (measure == LINK_WIDTH) {
+		width = fs_number(host, device->dir, name, 0);
+		return width <= MAX_WIDTH ? (unsigned)width : 0;
+	}
+	text = str_or(fs_attribute(host, device->dir, name), "Unknown");
+	if (!link_speed_parse(text) && !str_after(text, "Unknown"))
+		host_note_fault(host, "%s/%s does not hold a speed", device->dir, name);
+	return link_speed_parse(text);
 }
 
 unsigned link_current(struct host *host, const struct pci_device *device, enum link_measure measure)

@@ -6,8 +6,11 @@
 
 static int reported_node(struct host *host, const struct pci_device *device)
 {
-	uint64_t node = number_or(fs_attribute(host, device->dir, "numa_node"), UINT64_MAX);
+	const char *text = str_or(fs_attribute(host, device->dir, "numa_node"), "-1");
+	uint64_t node = number_or(text, UINT64_MAX);
 
+	if (node > CPUSET_MAX && !streq(text, "-1"))
+		host_note_fault(host, "%s/numa_node does not hold a node's number", device->dir);
 	return node <= CPUSET_MAX ? (int)node : -1;
 }
 

@@ -4,10 +4,8 @@
 #include "util/number.h"
 
 struct pci_cache {
-	struct pci_list all, gpus;
+	struct pci_list all;
 	struct map by_name;
-	struct map *guests; /* for a bridge, a function below it that is passed through */
-	bool has_gpus;
 };
 
 static bool parse_field(const char *text, size_t digits, uint64_t max, unsigned *ret)
@@ -45,7 +43,6 @@ const char *pci_address_format(struct pci_address address)
 
 uint64_t pci_address_order(struct pci_address address)
 {
-
 	return (uint64_t)address.domain << 16 | address.bus << 8 | address.slot << 3 | address.function;
 }
 
@@ -89,38 +86,33 @@ struct pci_device *pci_find(struct host *host, const char *name)
 	return map_get(&cached(host)->by_name, name);
 }
 
-struct pci_list pci_gpus(struct host *host)
+struct pci_list pci_where(struct host *host, bool (*test)(struct host *host, struct pci_device *device))
 {
-	struct pci_cache *cache = cached(host);
+	struct pci_list all = pci_all(host), found = { 0 };
 
-	if (!cache->has_gpus)
-		VEC_EACH(device, cache->all)
-			if (pci_is_gpu(host, device))
-				VEC_PUSH(cache->gpus, device);
-	cache->has_gpus = true;
-	return cache->gpus;
+	VEC_EACH(device, all) {
+		struct host_part part = host_part_begin(host, device->name);
+		bool passes = test(host, device);
+
+		if (host_part_end(&part) && passes)
+			VEC_PUSH(found, device);
+	}
+	return found;
 }
 
-int pci_gpu_index(struct host *host, struct pci_device *device)
-{
-	struct pci_list gpus = pci_is_gpu(host, device) ? pci_gpus(host) : (struct pci_list){ 0 };
-	struct pci_device **found =
-		gpus.n ? bsearch(&device, gpus.at, gpus.n, sizeof(*gpus.at), compare_devices) : NULL;
-
-	return found ? (int)(found - gpus.at) : -1;
-}
-
+/* Nothing is cached after a fault, so that each reader meets it. */
 static unsigned read_id(struct host *host, const struct pci_device *device, const char *name, long *cache)
 {
-	if (*cache < 0) {
-		const char *text = fs_attribute(host, device->dir, name);
-		uint64_t id = 0;
+	const char *text;
+	uint64_t id = 0;
 
-		if (text && !number_parse_hex(text, &id))
-			host_note_fault(host, "%s/%s does not hold a number", device->dir, name);
-		*cache = (long)(id & 0xffffff);
-	}
-	return (unsigned)*cache;
+	if (*cache >= 0)
+		return (unsigned)*cache;
+	text = fs_attribute(host, device->dir, name);
+	if (text && (!number_parse_hex(text, &id) || id > 0xffffff))
+		host_note_fault(host, "%s/%s does not hold a number", device->dir, name);
+	*cache = host->fault ? -1 : (long)id;
+	return (unsigned)id;
 }
 
 unsigned pci_class(struct host *host, struct pci_device *device)
@@ -183,23 +175,6 @@ struct pci_list pci_children(struct host *host, struct pci_device *bridge)
 	}
 	VEC_SORT(children, compare_devices);
 	return children;
-}
-
-const struct pci_device *pci_passed_through_below(struct host *host, const struct pci_device *bridge)
-{
-	struct pci_cache *cache = cached(host);
-
-	if (!cache->guests) {
-		cache->guests = NEW(struct map);
-		VEC_EACH(device, cache->all) {
-			struct pci_list above = pci_is_passed_through(host, device) ? pci_ancestors(host, device) :
-										      (struct pci_list){ 0 };
-
-			VEC_EACH(port, above)
-				map_set(cache->guests, port->name, device);
-		}
-	}
-	return bridge ? map_get(cache->guests, bridge->name) : NULL;
 }
 
 static bool is_suspended(struct host *host, const struct pci_device *device)

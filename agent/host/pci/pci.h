@@ -21,10 +21,13 @@ struct pci_device {
 	/* Use the functions below. */
 	long class, vendor, device; /* -1 until read */
 	const char *link;
-	int capability[2]; /* their offsets, or -EOPNOTSUPP; 0 until looked up */
+	struct strv *interfaces; /* their names, for selectors */
+	int capability[2];       /* their offsets, or -EOPNOTSUPP; 0 until looked up */
 };
 
 VEC_NAMED(pci_list, struct pci_device *);
+
+#define PCI_EACH_PART(device, list, host) VEC_EACH_PART(device, list, host, (device)->name)
 
 /* Takes "17:00.0" for domain 0, and domains of any width. */
 bool pci_address_parse(const char *text, struct pci_address *ret);
@@ -35,10 +38,8 @@ uint64_t pci_address_order(struct pci_address address);
 /* In address order. */
 struct pci_list pci_all(struct host *host);
 struct pci_device *pci_find(struct host *host, const char *name);
-/* In address order, which is how nvidia-smi numbers them. */
-struct pci_list pci_gpus(struct host *host);
-/* -1 if it is not a GPU. */
-int pci_gpu_index(struct host *host, struct pci_device *device);
+/* Those that pass the test. Each is a part (host.h), so one that cannot be read does not hide the others. */
+struct pci_list pci_where(struct host *host, bool (*test)(struct host *host, struct pci_device *device));
 
 /* 0 where the file is missing. The class has 24 bits. */
 unsigned pci_class(struct host *host, struct pci_device *device);
@@ -63,6 +64,12 @@ bool pci_is_bridge(struct host *host, struct pci_device *device);
 bool pci_is_virtual_function(struct host *host, const struct pci_device *device);
 /* Whether it is bound to vfio, for a virtual machine. */
 bool pci_is_passed_through(struct host *host, const struct pci_device *device);
+/* Some function below the bridge that is bound to vfio, or NULL. */
+struct pci_device *pci_passed_through_below(struct host *host, struct pci_device *bridge);
+/* In address order, which is how nvidia-smi numbers them. */
+struct pci_list pci_gpus(struct host *host);
+/* -1 if it is not a GPU, or if a device before it may be one but cannot be read. */
+int pci_gpu_index(struct host *host, struct pci_device *device);
 
 /* A device's place on the bus, and its power state (pci.c and locality.c). */
 
@@ -72,9 +79,6 @@ struct pci_device *pci_parent(struct host *host, struct pci_device *device);
 struct pci_list pci_ancestors(struct host *host, struct pci_device *device);
 /* The functions on the bus below a bridge. */
 struct pci_list pci_children(struct host *host, struct pci_device *bridge);
-
-/* Some function below the bridge that is bound to vfio, or NULL. */
-const struct pci_device *pci_passed_through_below(struct host *host, const struct pci_device *bridge);
 
 /* -1 if not known (locality.c). */
 int pci_node(struct host *host, const struct pci_device *device);

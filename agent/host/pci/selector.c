@@ -77,86 +77,31 @@ int selector_rank(const char *selector)
 	return selector_is_address(selector) ? BY_ADDRESS : BY_PROPERTY;
 }
 
-/* As in module names, - and _ are the same. */
-static const char *driver_selector(const char *driver)
+/* A profile may have a selector for each interface, so a device's are listed only once. */
+static bool has_interface(struct host *host, struct pci_device *device, const char *glob)
 {
-	return str_fmt("driver=%s", str_replace_char(driver, '-', '_'));
+	struct strv names = device->interfaces ? *device->interfaces : pci_netdevs(host, device);
+
+	if (!device->interfaces && !host->fault)
+		device->interfaces = mem_copy(&names, sizeof(names));
+	VEC_EACH(name, names)
+		if (fnmatch(glob, name, 0) == 0)
+			return true;
+	return false;
 }
 
-static struct strv driver_selectors(struct host *host, struct pci_device *device)
+/* For the selectors of the rank BY_PROPERTY. */
+static bool has_property(struct host *host, struct pci_device *device, const char *selector)
 {
-	const char *driver = pci_driver(host, device);
+	const char *driver = str_after(selector, "driver="), *glob = str_after(selector, "netdev=");
 
-	return strv_from(WORDS(driver ? driver_selector(driver) : NULL));
-}
-
-static struct strv netdev_selectors(struct host *host, struct pci_device *device)
-{
-	struct strv names = pci_is_nic(host, device) ? pci_netdevs(host, device) : (struct strv){ 0 };
-
-	for (size_t i = 0; i < names.n; i++)
-		names.at[i] = str_fmt("netdev=%s", names.at[i]);
-	return names;
-}
-
-static struct strv id_selectors(struct host *host, struct pci_device *device)
-{
-	return strv_from(WORDS(str_fmt("%04x:%04x", pci_vendor(host, device), pci_device_id(host, device))));
-}
-
-/* The devices by one property, so that a profile with a selector for each reads each only once. */
-struct index {
-	struct strv selectors;
-	struct map lists;
-};
-
-static const struct index *index_by(struct host *host, const char *name,
-				    struct strv (*selectors_of)(struct host *host, struct pci_device *device))
-{
-	struct index *index = map_get(&host->cache.selectors, name);
-	struct pci_list all = pci_all(host);
-
-	if (index)
-		return index;
-	index = NEW(struct index);
-	VEC_EACH(device, all) {
-		struct strv selectors = selectors_of(host, device);
-
-		VEC_EACH(selector, selectors) {
-			struct pci_list *list = map_get(&index->lists, selector);
-
-			if (!list) {
-				list = NEW(struct pci_list);
-				map_set(&index->lists, selector, list);
-				VEC_PUSH(index->selectors, selector);
-			}
-			VEC_PUSH(*list, device);
-		}
-	}
-	map_set(&host->cache.selectors, name, index);
-	return index;
-}
-
-static struct pci_list look_up(const struct index *index, const char *selector)
-{
-	const struct pci_list *exact = map_get(&index->lists, selector);
-	size_t plain = strcspn(selector, "*?[\\");
-	struct pci_list found = { 0 };
-	struct map seen = { 0 };
-
-	if (!selector[plain])
-		return exact ? *exact : found;
-	VEC_EACH(candidate, index->selectors) {
-		const struct pci_list *list;
-
-		if (strncmp(selector, candidate, plain) != 0 || fnmatch(selector, candidate, 0) != 0)
-			continue;
-		list = map_get(&index->lists, candidate);
-		VEC_EACH(device, *list)
-			if (map_add(&seen, device->name))
-				VEC_PUSH(found, device);
-	}
-	return found;
+	if (glob)
+		return pci_is_nic(host, device) && has_interface(host, device, glob);
+	if (driver) /* As in module names, - and _ are the same. */
+		return streq(str_replace_char(driver, '-', '_'),
+			     str_replace_char(str_or(pci_driver(host, device), ""), '-', '_'));
+	return pci_vendor(host, device) == strtoul(selector, NULL, 16) &&
+	       pci_device_id(host, device) == strtoul(selector + 5, NULL, 16);
 }
 
 struct pci_list selector_find(struct host *host, const char *selector)
@@ -164,19 +109,11 @@ struct pci_list selector_find(struct host *host, const char *selector)
 	const struct class *class = find_class(selector);
 	struct pci_list all = pci_all(host), found = { 0 };
 
-	if (streq(selector, "gpu"))
-		return pci_gpus(host);
-	if (str_after(selector, "driver="))
-		return look_up(index_by(host, "driver", driver_selectors),
-			       driver_selector(selector + strlen("driver=")));
-	if (str_after(selector, "netdev="))
-		return look_up(index_by(host, "netdev", netdev_selectors), selector);
-	if (is_id_pair(selector))
-		return look_up(index_by(host, "id", id_selectors), selector);
-
-	if (class) {
-		VEC_EACH(device, all)
-			if (!class->matches || class->matches(host, device))
+	if (class)
+		return class->matches ? pci_where(host, class->matches) : all;
+	if (!selector_is_address(selector)) {
+		PCI_EACH_PART(device, all, host)
+			if (has_property(host, device, selector) && !host->fault)
 				VEC_PUSH(found, device);
 	} else if (pci_find(host, selector)) {
 		VEC_PUSH(found, pci_find(host, selector));

@@ -4,9 +4,7 @@
 #include "host/fs/fs.h"
 #include "host/system/elf_file.h"
 #include "host/system/fact_finders.h"
-#include "host/system/facts.h"
 #include "host/system/modules.h"
-#include "host/system/os.h"
 #include "host/system/usage.h"
 #include "util/number.h"
 
@@ -44,7 +42,8 @@ const char *fact_page_size(struct host *host)
 
 	if (host_has(host, HAS_OUR_PROCESS))
 		return size_format((uint64_t)sysconf(_SC_PAGESIZE));
-	arch = str_or(facts_get(host, "arch"), "");
+	arch = map_get(&host->facts, "arch"); /* which --fact may have given */
+	arch = str_or(arch ? arch : fact_arch(host), "");
 	huge = huge_page_bytes(host);
 	if (str_after(arch, "ppc")) /* where a huge page is 2M or 16M whatever the page size */
 		return NULL;
@@ -116,13 +115,12 @@ const char *fact_cpus(struct host *host)
 
 const char *fact_memory(struct host *host)
 {
-	struct nodes nodes = nodes_list(host);
 	uint64_t total = memory_field(host, "MemTotal"), bytes;
-	bool has_total = total > 0;
-
 	/* A captured tree may have only its nodes' files. */
+	struct nodes nodes = total ? (struct nodes){ 0 } : nodes_list(host);
+
 	VEC_FOREACH(node, nodes)
-		if (!has_total && meminfo_bytes(host, node->dir, "MemTotal", &bytes))
+		if (meminfo_bytes(host, node->dir, "MemTotal", &bytes))
 			total += bytes;
 	return total && host_has(host, HAS_BOOTED) ? size_format(total >> 20 << 20) : NULL;
 }
@@ -135,9 +133,4 @@ const char *fact_kernel(struct host *host)
 		return host_kernel(host);
 	installed = modules_kernels(host);
 	return installed.n == 1 ? installed.at[0] : NULL;
-}
-
-const char *fact_os(struct host *host)
-{
-	return os_name(host);
 }

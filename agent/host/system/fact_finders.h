@@ -12,4 +12,3 @@ const char *fact_hostname(struct host *host);
 const char *fact_cpus(struct host *host);
 const char *fact_memory(struct host *host);
 const char *fact_kernel(struct host *host);
-const char *fact_os(struct host *host);

@@ -3,27 +3,31 @@
 #include "host/pci/selector.h"
 #include "host/system/fact_finders.h"
 #include "host/system/facts.h"
+#include "host/system/os.h"
 #include "util/hostlist.h"
 #include "util/number.h"
 
 /* The kernel and the firmware keep some of the memory that is installed. */
 #define KEPT_PER_CENT 6
 
-static const char *const architectures[] = {
-	"x86_64", "aarch64", "ppc64le", "ppc64", "s390x", "riscv64", "loongarch64", "i686", "armv7l", NULL,
-};
+/* One of the names, in any letter case. Each alias stands for the name in its place. */
+static const char *parse_name(const char *text, const char *const *names, const char *const *aliases,
+			      const char **ret_cause)
+{
+	text = str_lower(text);
+	for (size_t i = 0; aliases[i]; i++)
+		if (streq(text, aliases[i]))
+			return names[i];
+	*ret_cause = str_fmt("use %s", strv_alternatives(strv_from(names)));
+	return str_in(text, names) ? text : NULL;
+}
 
 static const char *parse_arch(const char *text, const char **ret_cause)
 {
-	text = str_lower(text);
-	if (streq(text, "amd64"))
-		return "x86_64";
-	if (streq(text, "arm64"))
-		return "aarch64";
-	if (str_in(text, architectures))
-		return text;
-	*ret_cause = str_fmt("use %s", strv_alternatives(strv_from(architectures)));
-	return NULL;
+	return parse_name(
+		text,
+		WORDS("x86_64", "aarch64", "ppc64le", "ppc64", "s390x", "riscv64", "loongarch64", "i686", "armv7l"),
+		WORDS("amd64", "arm64"), ret_cause);
 }
 
 static const char *parse_page_size(const char *text, const char **ret_cause)
@@ -49,18 +53,10 @@ static const char *parse_virtual(const char *text, const char **ret_cause)
 
 static const char *parse_cpu_vendor(const char *text, const char **ret_cause)
 {
-	static const char *const vendors[] = { "intel",  "amd",     "hygon",     "arm",      "nvidia", "ampere",
-					       "cavium", "fujitsu", "hisilicon", "qualcomm", "ibm",    NULL };
-
-	text = str_lower(text);
-	if (streq(text, "genuineintel"))
-		return "intel";
-	if (streq(text, "authenticamd"))
-		return "amd";
-	if (str_in(text, vendors))
-		return text;
-	*ret_cause = str_fmt("use %s", strv_alternatives(strv_from(vendors)));
-	return NULL;
+	return parse_name(text,
+			  WORDS("intel", "amd", "hygon", "arm", "nvidia", "ampere", "cavium", "fujitsu", "hisilicon",
+				"qualcomm", "ibm"),
+			  WORDS("genuineintel", "authenticamd"), ret_cause);
 }
 
 static const char *parse_glob(const char *text, const char **ret_cause)
@@ -160,7 +156,7 @@ static const struct fact {
 	{ "cpus", parse_count, fact_cpus, is_glob_match, order_numbers },
 	{ "memory", parse_memory, fact_memory, is_installed_memory, order_sizes },
 	{ "kernel", parse_glob, fact_kernel, is_release_of, order_numbers },
-	{ "os", parse_glob, fact_os, is_release_of },
+	{ "os", parse_glob, os_name, is_release_of },
 	{ "hosts", parse_hosts, find_host, is_listed },
 };
 
@@ -204,32 +200,35 @@ int facts_supply(struct host *host, const char *assignment, struct error *error)
 
 const char *facts_get(struct host *host, const char *name)
 {
-	const char *value = map_get(&host->facts, name), *earlier_fault = host->fault;
+	const char *value = map_get(&host->facts, name), *earlier;
 
 	if (value)
 		return value;
-	host->fault = NULL;
+	earlier = host_swap_fault(host, NULL);
 	value = find_fact(name)->find(host);
 	if (host_take_fault(host))
 		value = NULL;
-	host->fault = earlier_fault;
+	host->fault = earlier;
 	map_set(&host->facts, name, (void *)value);
 	return value;
 }
 
+/* A device that cannot be read matters only if no other one matches. */
 static enum truth has_device(struct host *host, struct strv selectors)
 {
 	const char *supplied = map_get(&host->facts, "device");
-	bool found = false;
+	struct unread_parts *callers = host->unread;
+	bool found = false, is_unread;
 
 	if (!supplied && !host_has(host, HAS_BOOTED))
 		return TRUTH_UNKNOWN;
+	host->unread = NULL;
 	VEC_EACH(selector, selectors)
 		found |= supplied ? strv_contains(str_split(supplied, " "), selector) :
 				    selector_find(host, selector).n > 0;
-	if (host_take_fault(host))
-		return TRUTH_UNKNOWN;
-	return found ? TRUTH_YES : TRUTH_NO;
+	host->unread = callers;
+	is_unread = host_take_fault(host);
+	return found ? TRUTH_YES : is_unread ? TRUTH_UNKNOWN : TRUTH_NO;
 }
 
 uint64_t facts_memory_bytes(struct host *host)

@@ -3,12 +3,6 @@
 
 #include "host/host.h"
 
-enum truth {
-	TRUTH_NO,
-	TRUTH_YES,
-	TRUTH_UNKNOWN,
-};
-
 const char *const *facts_names(void);
 
 /* A value for that fact in its one spelling, or NULL and the cause. */

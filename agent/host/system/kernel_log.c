@@ -1,9 +1,7 @@
 #include "host/system/kernel_log.h"
 #include "host/boot/complaints.h"
-#include "host/fs/fs.h"
 #include "host/gpu/xid.h"
 
-#define MAX_FILE_SIZE ((size_t)16 * 1024 * 1024)
 #define MAX_KINDS 4096
 
 /* NULL for a message that is of no interest. A snapshot keeps only gists, so the gist of a gist must be itself. */
@@ -65,26 +63,6 @@ void kernel_log_parse(struct kernel_log *log, const char *records)
 		kernel_log_add(log, record.text, 1);
 	}
 	kernel_log_sort(log);
-}
-
-int kernel_log_read(struct host *host, const struct kernel_log **ret)
-{
-	struct kernel_log *log = NEW(struct kernel_log);
-	struct fs_file file;
-	int r = 0;
-
-	if (host->cache.kernel_log) {
-		log = host->cache.kernel_log;
-	} else if (host_has(host, HAS_OUR_PROCESS) && fs_stat(host, KMSG_PATH, &file.stat) == 0 &&
-		   S_ISCHR(file.stat.st_mode)) {
-		r = kernel_ring_read(host, log);
-	} else {
-		r = fs_read(host, KMSG_PATH, MAX_FILE_SIZE, &file);
-		kernel_log_parse(log, r < 0 ? "" : file.text);
-	}
-	host->cache.kernel_log = r < 0 ? NULL : log;
-	*ret = log;
-	return r;
 }
 
 const char *kernel_log_format(const struct kernel_log *log)

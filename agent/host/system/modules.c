@@ -2,7 +2,6 @@
 
 #include "host/fs/conf.h"
 #include "host/fs/fs.h"
-#include "host/system/facts.h"
 #include "util/child.h"
 
 #define MAX_INDEX_SIZE ((size_t)8 * 1024 * 1024)

@@ -1,7 +1,6 @@
 /* The limits that a login gets, worked out as linux-pam's pam_limits does. */
 #pragma once
 
-#include "host/system/facts.h"
 #include "host/system/limits.h"
 
 #define PAM_LIMITS_DIR "/etc/security/limits.d"

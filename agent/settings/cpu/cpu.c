@@ -79,7 +79,7 @@ static void expand_boost(struct expansion *expansion)
 		return;
 	}
 	/* A policy's own switch can be off while the global one is on. */
-	paths = fs_glob(expansion->host, CPU_DIR "/cpufreq/policy[0-9]*/boost");
+	paths = fs_glob_parts(expansion->host, CPU_DIR "/cpufreq/policy[0-9]*/boost");
 	if (fs_exists(expansion->host, CPU_DIR "/cpufreq/boost"))
 		claim_add(expansion, file_resource(CPU_DIR "/cpufreq/boost"), "");
 	VEC_EACH(path, paths)

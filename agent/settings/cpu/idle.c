@@ -31,17 +31,18 @@ static void expand_idle(struct expansion *expansion)
 {
 	const struct constraint *constraint = &expansion->entry->constraint;
 	uint64_t ceiling = number_or(constraint->max ? constraint->max : constraint->one_of.at[0], 0), slowest = 0;
-	struct cpuset online = cpus_online(expansion->host);
+	struct host *host = expansion->host;
+	struct cpuset online = cpus_online(host);
 	bool any = false;
 
 	CPUSET_FOREACH(cpu, online) {
-		struct strv states = fs_glob(expansion->host, str_fmt(CPU_DIR "/cpu%d/cpuidle/state[0-9]*", cpu));
+		struct strv states = fs_glob_parts(host, str_fmt(CPU_DIR "/cpu%d/cpuidle/state[0-9]*", cpu));
 
-		VEC_EACH(dir, states) {
+		VEC_EACH_PART(dir, states, host, str_fmt("cpu%d %s", cpu, path_base(dir))) {
 			uint64_t latency = 0;
 
-			if (!number_parse(str_or(fs_attribute(expansion->host, dir, "latency"), ""), &latency))
-				host_note_fault(expansion->host, "%s/latency does not hold a number", dir);
+			if (!number_parse(str_or(fs_attribute(host, dir, "latency"), ""), &latency))
+				host_note_fault(host, "%s/latency does not hold a number", dir);
 			if (latency > ceiling)
 				claim_disabled(expansion, cpu, dir);
 			slowest = MAX(slowest, latency);

@@ -75,11 +75,6 @@ static struct finding check_throttled(struct expansion *expansion, struct pci_de
 						    events_in_words(events & SLOWDOWNS)) };
 }
 
-static void expand_throttled(struct expansion *expansion)
-{
-	devices_check(expansion, check_throttled);
-}
-
 /* The maximum and the application clocks take 9 ms to ask for, which auto spares a GPU that is merely idle. */
 static bool is_plainly_idle(struct expansion *expansion, struct pci_device *gpu)
 {
@@ -127,11 +122,11 @@ static void expand_clocks(struct expansion *expansion)
 {
 	struct pci_list gpus = selector_find(expansion->host, expansion->entry->name);
 
-	VEC_EACH(gpu, gpus)
+	PCI_EACH_PART(gpu, gpus, expansion->host)
 		if (host_has(expansion->host, HAS_NVML) && nvidia_is_gpu(expansion->host, gpu) &&
 		    !is_plainly_idle(expansion, gpu))
 			nvml_look_ahead(expansion->host, gpu->address, (struct nvml_question){ .query = NVML_CLOCKS });
-	devices_check(expansion, check_clocks);
+	devices_check(expansion);
 }
 
 const struct setting gpu_clock_settings[] = {
@@ -140,7 +135,7 @@ const struct setting gpu_clock_settings[] = {
 		.key.type = &type_boolean,
 		.key.help = "Whether the power brake, or a thermal or hardware slowdown, is acting now, in at least "
 			    "two of four samples. Being idle or at the power limit does not count.",
-		.expand = expand_throttled,
+		EACH_DEVICE(check_throttled),
 		.asks = NVML_ASKS(CLOCK_EVENTS),
 		NO_SURVEY("it changes with the load"),
 	},
@@ -152,6 +147,7 @@ const struct setting gpu_clock_settings[] = {
 			    "passes, and with auto so does a busy one at its power limit. NVML cannot read a locked "
 			    "clock back, so one may show only under load.",
 		.expand = expand_clocks,
+		.check = check_clocks,
 		.asks = NVML_ASKS(CLOCK_NOW) | NVML_ASKS(CLOCK_EVENTS),
 		NO_SURVEY("it changes with the load"),
 	},

@@ -76,7 +76,7 @@ static struct finding ask_gpus(struct host *host, bool *ret_has_cluster)
 	struct pci_list gpus = host_has(host, HAS_NVML) ? nvidia_gpus(host) : (struct pci_list){ 0 };
 	struct nvml_answer answer;
 
-	VEC_EACH(gpu, gpus) {
+	PCI_EACH_PART(gpu, gpus, host) {
 		if (gpu_check_get(host, gpu, NVML_FABRIC, &answer, &own)) {
 			/* Alone in a virtual machine, a GPU may say that joining is not supported. */
 			if (answer.fabric.state == NVML_FABRIC_NONE ||

@@ -27,19 +27,14 @@ static const struct value_type type_watts = {
 
 static void expand_knob(struct expansion *expansion)
 {
-	bool is_power = expansion->entry->key->type == &type_watts;
+	enum nvml_query query = expansion->entry->key->type == &type_watts ? NVML_POWER_LIMIT : NVML_PERSISTENCE;
 	struct pci_list gpus = devices_won(expansion);
 
-	VEC_EACH(gpu, gpus) {
-		struct claim *claim =
-			claim_add(expansion, gpu_resource(gpu, is_power ? NVML_POWER_LIMIT : NVML_PERSISTENCE), "");
-
-		claim_on_device(expansion, claim, gpu);
-	}
+	PCI_EACH_PART(gpu, gpus, expansion->host)
+		claim_on_device(expansion, claim_add(expansion, gpu_resource(gpu, query), ""), gpu);
 }
 
 /* The device ids of Hopper and all later GPUs are above this; those of Ampere's with MIG are below. */
-
 #define FIRST_HOPPER_ID 0x2300
 
 static struct finding check_mode(const struct constraint *constraint, const char *setting, struct nvml_mode mode,
@@ -83,11 +78,6 @@ static struct finding check_ecc(struct expansion *expansion, struct pci_device *
 	return check_mode(&wanted, entry->setting, answer.mode, "-e");
 }
 
-static void expand_ecc(struct expansion *expansion)
-{
-	devices_check(expansion, check_ecc);
-}
-
 static struct finding check_mig(struct expansion *expansion, struct pci_device *gpu)
 {
 	struct nvml_answer answer;
@@ -101,11 +91,6 @@ static struct finding check_mig(struct expansion *expansion, struct pci_device *
 	return finding_drift(finding.found, str_fmt("end its jobs, and run nvidia-smi -mig %d; this GPU keeps the mode "
 						    "only while its driver is loaded",
 						    !answer.mode.now));
-}
-
-static void expand_mig(struct expansion *expansion)
-{
-	devices_check(expansion, check_mig);
 }
 
 const struct setting gpu_settings[] = {
@@ -136,7 +121,7 @@ const struct setting gpu_settings[] = {
 		.key.choices = WORDS("auto"),
 		.key.help = "Error correction for the GPU's memory. auto is true, except on a model that is sold with "
 			    "it off. A change that awaits a reboot is pending.",
-		.expand = expand_ecc,
+		EACH_DEVICE(check_ecc),
 		.asks = NVML_ASKS(ECC),
 		GPU_SURVEY("true"),
 	},
@@ -145,7 +130,7 @@ const struct setting gpu_settings[] = {
 		.key.type = &type_boolean,
 		.key.help = "Multi-instance mode. On Ampere, a change that awaits a reboot is pending; later GPUs "
 			    "forget the mode at a reboot.",
-		.expand = expand_mig,
+		EACH_DEVICE(check_mig),
 		.asks = NVML_ASKS(MIG),
 		GPU_SURVEY("false"),
 	},

@@ -1,11 +1,11 @@
 /* Whether GPUs reach each other. */
-/* Hopper's PCIe cards report the chip's 18 links, of which their three bridges carry 12. */
 #include "host/gpu/nvidia.h"
 #include "host/pci/selector.h"
 #include "profile/types.h"
 #include "settings/gpu/check.h"
 #include "util/number.h"
 
+/* Hopper's PCIe cards report the chip's 18 links, of which their three bridges carry 12. */
 #define HOPPER_LINKS 18
 #define BRIDGED_LINKS 12
 
@@ -23,7 +23,7 @@ static bool has_fabric(struct host *host)
 
 	if (nvidia_board(host) != BOARD_NONE)
 		return true;
-	VEC_EACH(gpu, gpus)
+	PCI_EACH_PART(gpu, gpus, host)
 		if (gpus.n > 1 && gpu_check_get(host, gpu, NVML_FABRIC, &answer, &ignored) &&
 		    answer.fabric.state != NVML_FABRIC_NONE)
 			return true;
@@ -37,7 +37,7 @@ static const char *better_twin(struct host *host, struct pci_device *gpu, unsign
 	struct nvml_answer answer;
 	struct finding ignored;
 
-	VEC_EACH(twin, gpus)
+	PCI_EACH_PART(twin, gpus, host)
 		if (pci_device_id(host, twin) == pci_device_id(host, gpu) &&
 		    gpu_check_get(host, twin, NVML_LINK_COUNT, &answer, &ignored) && answer.links.up > up)
 			return str_fmt("%s has %u", twin->name, answer.links.up);
@@ -91,11 +91,6 @@ static struct finding check_links(struct expansion *expansion, struct pci_device
 	return finding;
 }
 
-static void expand_links(struct expansion *expansion)
-{
-	devices_check(expansion, check_links);
-}
-
 static struct finding check_p2p(struct expansion *expansion, struct pci_device *gpu)
 {
 	const struct entry *entry = expansion->entry;
@@ -110,10 +105,10 @@ static struct finding check_p2p(struct expansion *expansion, struct pci_device *
 		return in_mig();
 	if (entry_is_auto(entry) && nvidia_is_gpu(host, gpu) && host_has(host, HAS_NVML) && !has_fabric(host))
 		return finding_skipped(REASON_ABSENT, "there is no NVSwitch fabric");
-	VEC_EACH(peer, matched) {
+	PCI_EACH_PART(peer, matched, host) {
 		struct nvml_answer answer;
 
-		if (peer == gpu || !nvidia_is_gpu(host, peer) || pci_is_passed_through(host, peer) ||
+		if (streq(peer->name, gpu->name) || !nvidia_is_gpu(host, peer) || pci_is_passed_through(host, peer) ||
 		    gpu_is_in_mig(host, peer))
 			continue;
 		if (!gpu_check_ask(host, gpu, (struct nvml_question){ NVML_P2P, .peer = peer->address }, &answer,
@@ -130,11 +125,6 @@ static struct finding check_p2p(struct expansion *expansion, struct pci_device *
 			 finding;
 }
 
-static void expand_p2p(struct expansion *expansion)
-{
-	devices_check(expansion, check_p2p);
-}
-
 const struct setting gpu_link_settings[] = {
 	{
 		DEVICE_CHECK("nvlinks"),
@@ -145,7 +135,7 @@ const struct setting gpu_link_settings[] = {
 			"PCIe, and no fewer than a GPU of the same model has. A GPU that reports none has 0, unless "
 			"required is false. auto is max where there is an NVSwitch fabric; elsewhere it skips a GPU "
 			"with no link up, and only warns of one with some down. A GPU in MIG mode is skipped.",
-		.expand = expand_links,
+		EACH_DEVICE(check_links),
 		.asks = NVML_ASKS(LINK_COUNT) | NVML_ASKS(MIG),
 		GPU_SURVEY("0"),
 	},
@@ -155,7 +145,7 @@ const struct setting gpu_link_settings[] = {
 		.key.choices = WORDS("auto"),
 		.key.help = "Whether the GPU can read and write each other GPU that the selector matches, those in MIG "
 			    "mode aside. auto is true where there is an NVSwitch fabric, and is skipped elsewhere.",
-		.expand = expand_p2p,
+		EACH_DEVICE(check_p2p),
 		.asks = NVML_ASKS(P2P) | NVML_ASKS(MIG),
 		NO_SURVEY("it belongs to pairs of GPUs, and follows from their links"),
 	},

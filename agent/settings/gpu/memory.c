@@ -66,11 +66,6 @@ static struct finding check_memory(struct expansion *expansion, struct pci_devic
 	return has_all || found.verdict == VERDICT_DIFFERS ? found : failure;
 }
 
-static void expand_memory(struct expansion *expansion)
-{
-	devices_check(expansion, check_memory);
-}
-
 static struct finding check_inforom(struct expansion *expansion, struct pci_device *gpu)
 {
 	struct finding finding = { .found = "valid" };
@@ -83,11 +78,6 @@ static struct finding check_inforom(struct expansion *expansion, struct pci_devi
 		finding.message = "as found within the last hour";
 	}
 	return finding;
-}
-
-static void expand_inforom(struct expansion *expansion)
-{
-	devices_check(expansion, check_inforom);
 }
 
 static const char *recovery_words(unsigned action)
@@ -120,11 +110,6 @@ static struct finding check_reset(struct expansion *expansion, struct pci_device
 	return (struct finding){ .state = answer.number ? "1" : "0", .message = recovery_words(answer.number) };
 }
 
-static void expand_reset(struct expansion *expansion)
-{
-	devices_check(expansion, check_reset);
-}
-
 const struct setting gpu_memory_settings[] = {
 	{
 		DEVICE_CHECK("memory_health"),
@@ -133,7 +118,7 @@ const struct setting gpu_memory_settings[] = {
 		.key.help = "That the GPU has had no uncorrected memory error since it was last reset, and that no "
 			    "remapping, retirement or repair of bad memory has failed or is pending. For AMD it reads "
 			    "amdgpu's RAS counters and bad pages.",
-		.expand = expand_memory,
+		EACH_DEVICE(check_memory),
 		.reads = WORDS(PCI_DIR "/*/ras/*_err_count", PCI_DIR "/*/ras/gpu_vram_bad_pages"),
 		.asks = NVML_ASKS(MEMORY),
 		JUDGES_HEALTH,
@@ -144,7 +129,7 @@ const struct setting gpu_memory_settings[] = {
 		.key.choices = WORDS("valid"),
 		.key.help = "That the checksums hold of the flash in which an NVIDIA GPU records its bad memory. "
 			    "Reading that is slow, so root remembers a pass for an hour.",
-		.expand = expand_inforom,
+		EACH_DEVICE(check_inforom),
 		.asks = NVML_ASKS(INFOROM),
 		JUDGES_HEALTH,
 	},
@@ -153,7 +138,7 @@ const struct setting gpu_memory_settings[] = {
 		.key.type = &type_boolean,
 		.key.help = "Whether NVIDIA's driver asks for any recovery of the GPU, such as a reset or a reboot. An "
 			    "older driver cannot tell, and is skipped.",
-		.expand = expand_reset,
+		EACH_DEVICE(check_reset),
 		.asks = NVML_ASKS(RECOVERY),
 		JUDGES_HEALTH,
 	},

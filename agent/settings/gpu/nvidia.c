@@ -14,7 +14,7 @@
 
 bool claim_if_no_nvidia(struct expansion *expansion)
 {
-	bool none = nvidia_gpus(expansion->host).n == 0 && !nvidia_driver_version(expansion->host);
+	bool none = !nvidia_driver_version(expansion->host) && nvidia_gpus(expansion->host).n == 0;
 
 	if (none)
 		claim_absent(expansion, "no NVIDIA GPU");
@@ -69,9 +69,9 @@ static struct finding find_gpudirect(struct host *host)
 	const char *obstacle, *message;
 	size_t registered = 0;
 
-	VEC_EACH(adapter, adapters)
+	PCI_EACH_PART(adapter, adapters, host)
 		registered += pci_rdma_names(host, adapter).n;
-	if (adapters.n == 0)
+	if (adapters.n == 0 || (registered == 0 && host_lacks_parts(host)))
 		return finding_skipped(REASON_ABSENT, "no RDMA adapter");
 	if (registered == 0)
 		return (struct finding){

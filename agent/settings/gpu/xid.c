@@ -1,6 +1,7 @@
 #include "host/gpu/xid.h"
 #include "host/fs/fs.h"
 #include "host/gpu/nvidia.h"
+#include "host/system/kernel_log.h"
 #include "profile/types.h"
 #include "settings/gpu/check.h"
 #include "settings/setting.h"

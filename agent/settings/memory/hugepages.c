@@ -28,29 +28,29 @@ static const char *parse_page_size(const char *text, const char **ret_cause)
 
 static const struct name_type name_page_size = { "SIZE", parse_page_size, false };
 
+/* Every share depends on which nodes count. The kernel's two lists tell that even if one node's files do not. */
 static struct pools *find_pools(struct host *host)
 {
-	struct nodes nodes = nodes_list(host);
 	struct pools *pools = NEW(struct pools);
+	struct cpuset ids = { 0 }, with_memory;
 	uint64_t bytes;
 
-	VEC_FOREACH(node, nodes)
-		if (!cpuset_is_empty(node->cpus) && (!meminfo_bytes(host, node->dir, "MemTotal", &bytes) || bytes > 0))
-			VEC_PUSH(*pools, { path_base(node->dir), str_fmt("%s/hugepages", node->dir) });
-	if (nodes.n == 0)
-		VEC_PUSH(*pools, { "", "/sys/kernel/mm/hugepages" });
+	if (cpus_read(host, NODE_DIR, "has_memory", NULL, &with_memory) &&
+	    cpus_read(host, NODE_DIR, "has_cpu", NULL, &ids)) {
+		ids = cpuset_and(ids, with_memory);
+	} else {
+		struct nodes nodes = nodes_list(host);
+
+		VEC_FOREACH(node, nodes)
+			if (!cpuset_is_empty(node->cpus) &&
+			    (!meminfo_bytes(host, node->dir, "MemTotal", &bytes) || bytes > 0))
+				cpuset_add(&ids, node->id);
+		if (nodes.n == 0)
+			VEC_PUSH(*pools, { "", "/sys/kernel/mm/hugepages" });
+	}
+	CPUSET_FOREACH(id, ids)
+		VEC_PUSH(*pools, { str_fmt("node%d", id), str_fmt(NODE_DIR "/node%d/hugepages", id) });
 	return pools;
-}
-
-static struct strv sizes_on_offer(struct host *host, const struct pools *pools)
-{
-	struct strv names = pools->n ? fs_list(host, pools->at[0].dir) : (struct strv){ 0 }, sizes = { 0 };
-
-	VEC_EACH(name, names)
-		if (str_after(name, "hugepages-"))
-			VEC_PUSH(sizes,
-				 size_format(number_or(str_until(str_after(name, "hugepages-"), "k"), 0) * 1024));
-	return sizes;
 }
 
 static uint64_t page_bytes(const struct entry *entry)
@@ -84,7 +84,7 @@ static struct constraint pool_share(const struct pools *pools, size_t index, con
 static void expand_hugepages(struct expansion *expansion)
 {
 	struct pools *pools = find_pools(expansion->host);
-	struct strv sizes = sizes_on_offer(expansion->host, pools);
+	struct strv sizes = memory_huge_page_sizes(expansion->host);
 
 	if (host_has(expansion->host, HAS_FILES) && !strv_contains(sizes, expansion->entry->name)) {
 		claim_absent(expansion, sizes.n ? str_fmt("this kernel has no pages of that size; it offers %s",
@@ -115,11 +115,6 @@ static const char *total_file(const struct entry *entry)
 	return streq(entry->name, "2M") ? SYSCTL_DIR "/vm/nr_hugepages" : NULL;
 }
 
-static struct strv page_sizes(struct host *host)
-{
-	return sizes_on_offer(host, find_pools(host));
-}
-
 const struct setting hugepage_settings[] = {
 	{
 		.key.pattern = "memory.hugepages.*",
@@ -139,8 +134,9 @@ const struct setting hugepage_settings[] = {
 		.named = true,
 
 		SURVEY(SUM, "0"),
-		.survey.names = page_sizes,
-		.reads = WORDS(NODE_DIR "/node*/hugepages/*/*_hugepages", "/sys/kernel/mm/hugepages/*/*_hugepages"),
+		.survey.names = memory_huge_page_sizes,
+		.reads = WORDS(NODE_DIR "/has_*", NODE_DIR "/node*/hugepages/*/*_hugepages",
+			       "/sys/kernel/mm/hugepages/*/*_hugepages"),
 	},
 	{},
 };

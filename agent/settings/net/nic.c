@@ -151,7 +151,7 @@ static void expand_mtu(struct expansion *expansion)
 {
 	struct strv dirs = interfaces_matched(expansion);
 
-	VEC_EACH(dir, dirs) {
+	VEC_EACH_PART(dir, dirs, expansion->host, path_base(dir)) {
 		uint32_t most = wants_max(expansion->entry) ? mtu_limits(expansion->host, dir).most : 0;
 
 		if (!devices_entry_wins(expansion, dir, interfaces_of))
@@ -183,7 +183,7 @@ static struct strv resources_of(struct host *host, const struct entry *entry)
 	struct strv dirs = netdevs_select(host, entry->name), ids = { 0 };
 	struct nic_values values;
 
-	VEC_EACH(dir, dirs) {
+	VEC_EACH_PART(dir, dirs, host, path_base(dir)) {
 		values_meant(host, entry, dir, &values);
 		VEC_FOREACH(value, values)
 			VEC_PUSH(ids, nic_resource(dir, group_of(entry->key), value->name).id);
@@ -223,7 +223,7 @@ static void expand_values(struct expansion *expansion)
 {
 	struct strv dirs = interfaces_matched(expansion);
 
-	VEC_EACH(dir, dirs)
+	VEC_EACH_PART(dir, dirs, expansion->host, path_base(dir))
 		claim_values(expansion, dir);
 }
 

@@ -45,7 +45,7 @@ static void check_ports(struct expansion *expansion, port_check_fn *check)
 {
 	struct ports ports = ports_won(expansion);
 
-	VEC_EACH(port, ports) {
+	VEC_EACH_PART(port, ports, expansion->host, port->target) {
 		struct port_status status = port_status(expansion->host, port);
 		struct finding finding = status.state ? check(expansion, port, status) :
 							finding_skipped(REASON_ABSENT, "its state is not known");
@@ -97,7 +97,7 @@ static void claim_portless(struct expansion *expansion)
 	struct host *host = expansion->host;
 	struct pci_list devices = selector_find(host, expansion->entry->name);
 
-	VEC_EACH(device, devices) {
+	PCI_EACH_PART(device, devices, host) {
 		struct finding finding =
 			finding_drift("no port", "no driver has registered an RDMA device for it; see the kernel log");
 
@@ -153,7 +153,7 @@ static struct finding check_rate(struct expansion *expansion, const struct port 
 	if (!entry_is_auto(entry) && !constraint_holds(&entry->constraint, finding.found))
 		return finding_drift(finding.found, str_fmt("%s runs at %s Gb/s; check its cable and its switch",
 							    port_title(port), gbps));
-	VEC_EACH(twin, all) {
+	VEC_EACH_PART(twin, all, host, twin->target) {
 		unsigned rate = entry_is_auto(entry) ? port_status(host, twin).rate_gbps : 0;
 
 		if (rate <= status.rate_gbps || !are_twins(host, port, twin))
@@ -161,7 +161,7 @@ static struct finding check_rate(struct expansion *expansion, const struct port 
 		finding.warning =
 			str_fmt("%s runs at %s Gb/s, and its twin %s at %u", port_title(port), gbps, twin->name, rate);
 		finding.is_doubtful = true;
-		break;
+		return finding;
 	}
 	return finding;
 }
@@ -222,7 +222,7 @@ static void expand_tos(struct expansion *expansion)
 {
 	struct ports ports = ports_won(expansion);
 
-	VEC_EACH(port, ports) {
+	VEC_EACH_PART(port, ports, expansion->host, port->target) {
 		struct claim *claim;
 
 		if (!port_is_roce(expansion->host, port)) {

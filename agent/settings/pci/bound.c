@@ -62,6 +62,8 @@ static void claim_missing_gpus(struct expansion *expansion)
 	enum nvidia_board board = nvidia_board(host);
 	size_t in_group = board == BOARD_SWITCHED ? GPUS_ON_A_BOARD : board == BOARD_SUPERCHIP ? 2 : 1;
 
+	if (host_lacks_parts(host))
+		return;
 	/* The driver does not load without one. */
 	if (pci_gpus(host).n == 0 && (nvidia_driver_version(host) || board != BOARD_NONE))
 		claim_finding(
@@ -79,7 +81,7 @@ static void claim_missing_gpus(struct expansion *expansion)
 
 static void expand_bound(struct expansion *expansion)
 {
-	devices_check(expansion, check_bound);
+	devices_check(expansion);
 	if (streq(expansion->entry->name, "gpu") && constraint_holds(&expansion->entry->constraint, "1"))
 		claim_missing_gpus(expansion);
 }
@@ -92,6 +94,7 @@ const struct setting bound_settings[] = {
 			    "must not be nouveau, and NVML must not call the GPU lost. Under the selector gpu, on bare "
 			    "metal, it also counts the GPUs of an NVSwitch board.",
 		.expand = expand_bound,
+		.check = check_bound,
 		.asks = NVML_ASKS(HANDLE),
 		JUDGES_HEALTH,
 	},

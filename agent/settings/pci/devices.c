@@ -18,15 +18,6 @@ void claim_no_match(struct expansion *expansion, const char *noun)
 	claim_absent(expansion, str_fmt("no %s matches %s", noun, entry->name))->required = is_required(entry);
 }
 
-static struct pci_list devices_matched(struct expansion *expansion)
-{
-	struct pci_list devices = selector_find(expansion->host, expansion->entry->name);
-
-	if (devices.n == 0)
-		claim_no_match(expansion, "device");
-	return devices;
-}
-
 /* For each target of some entry of this setting, the entry that wins it. */
 static const struct map *winners(struct expansion *expansion, entry_targets_fn *targets_of)
 {
@@ -70,8 +61,10 @@ static struct strv addresses_of(struct host *host, const struct entry *entry)
 
 struct pci_list devices_won(struct expansion *expansion)
 {
-	struct pci_list matched = devices_matched(expansion), won = { 0 };
+	struct pci_list matched = selector_find(expansion->host, expansion->entry->name), won = { 0 };
 
+	if (matched.n == 0)
+		claim_no_match(expansion, "device");
 	VEC_EACH(device, matched)
 		if (devices_entry_wins(expansion, device->name, addresses_of))
 			VEC_PUSH(won, device);
@@ -102,13 +95,13 @@ struct finding finding_dead(void)
 	return finding_drift("no answer", "it reads as all ones, so it has fallen off the bus; restart the host");
 }
 
-void devices_check(struct expansion *expansion,
-		   struct finding (*check)(struct expansion *expansion, struct pci_device *device))
+void devices_check(struct expansion *expansion)
 {
+	const struct setting *setting = setting_of(expansion->entry->key);
 	struct pci_list devices = devices_won(expansion);
 
-	VEC_EACH(device, devices)
-		claim_on_device(expansion, claim_finding(expansion, check(expansion, device), ""), device);
+	PCI_EACH_PART(device, devices, expansion->host)
+		claim_on_device(expansion, claim_finding(expansion, setting->check(expansion, device), ""), device);
 }
 
 static void expand_count(struct expansion *expansion)
@@ -116,10 +109,11 @@ static void expand_count(struct expansion *expansion)
 	const struct entry *entry = expansion->entry;
 	size_t count = selector_find(expansion->host, entry->name).n;
 	struct finding finding = { .state = number_format(count) };
-	struct claim *claim;
 
+	if (host_lacks_parts(expansion->host))
+		return;
 	if (count == 0 && entry->required == REQUIRED_NO) {
-		devices_matched(expansion);
+		claim_no_match(expansion, "device");
 		return;
 	}
 	if (!constraint_holds(&entry->constraint, finding.state) &&
@@ -127,8 +121,7 @@ static void expand_count(struct expansion *expansion)
 		finding.reason = REASON_ABSENT; /* which --wait waits for */
 		finding.message = "a device may have fallen off the bus; see lspci and the kernel log";
 	}
-	claim = claim_finding(expansion, finding, "");
-	claim->required = false;
+	claim_finding(expansion, finding, "")->required = false;
 }
 
 const struct setting count_settings[] = {

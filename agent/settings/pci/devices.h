@@ -19,12 +19,12 @@ struct claim *claim_on_device(struct expansion *expansion, struct claim *claim, 
 
 /* For a device of which link_is_dead() is true. */
 struct finding finding_dead(void);
-/* One item for each device that the entry wins. */
-void devices_check(struct expansion *expansion,
-		   struct finding (*check)(struct expansion *expansion, struct pci_device *device));
+/* One item for each device that the entry wins, from the row's check. */
+void devices_check(struct expansion *expansion);
 /* The selectors for the kinds of device that the host has. */
 struct strv devices_present(struct host *host);
 
 #define DEVICE_KEY(word) .key.pattern = "devices.*." word, .key.name = &name_selector
 #define DEVICE_CHECK(word) DEVICE_KEY(word), .key.check_only = true, .phase = PHASE_CHECKS
+#define EACH_DEVICE(function) .expand = devices_check, .check = (function)
 #define DEVICE_SURVEY(how, ...) SURVEY(how, __VA_ARGS__), .survey.names = devices_present, .survey.optional = true

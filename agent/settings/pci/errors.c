@@ -25,9 +25,11 @@ static void read_counters(struct host *host, const struct pci_device *device, co
 	errors->is_reported |= text != NULL;
 	VEC_EACH(line, lines) {
 		const char *space = strrchr(line, ' '), *kind = space ? str_slice(line, (size_t)(space - line)) : "";
-		uint64_t count = space ? number_or(space + 1, 0) : 0;
+		uint64_t count = 0;
 		struct tally *tally = streq(file, "correctable") ? &errors->corrected : &errors->grave;
 
+		if (!space || !number_parse(space + 1, &count))
+			host_note_fault(host, "%s/aer_dev_%s does not hold counts", device->dir, file);
 		/* An advisory error comes of asking for a device that is not there, as every boot does. */
 		if (count == 0 || str_after(kind, "TOTAL_") || streq(kind, "NonFatalErr"))
 			continue;
@@ -43,7 +45,7 @@ static struct errors errors_on_path(struct host *host, struct pci_device *device
 	struct errors errors = { 0 };
 
 	for (; device; device = pci_parent(host, device)) {
-		uint64_t below = number_or(fs_attribute(host, device->dir, "aer_rootport_total_err_fatal"), 0);
+		uint64_t below = fs_number(host, device->dir, "aer_rootport_total_err_fatal", 0);
 
 		FOREACH_WORD(file, WORDS("fatal", "nonfatal", "correctable"))
 			read_counters(host, device, file, &errors);
@@ -55,7 +57,6 @@ static struct errors errors_on_path(struct host *host, struct pci_device *device
 				 str_fmt("%" PRIu64 " fatal somewhere below %s", below, device->name));
 		}
 	}
-
 	return errors;
 }
 
@@ -86,11 +87,6 @@ static struct finding check_errors(struct expansion *expansion, struct pci_devic
 	return finding;
 }
 
-static void expand_errors(struct expansion *expansion)
-{
-	devices_check(expansion, check_errors);
-}
-
 const struct setting pcie_error_settings[] = {
 	{
 		DEVICE_CHECK("pcie_errors"),
@@ -101,7 +97,7 @@ const struct setting pcie_error_settings[] = {
 			    "drift, but a refused request only a warning. Corrected ones are a warning under auto; a "
 			    "number is a ceiling on them. Where the firmware keeps the reports to itself, the kernel "
 			    "counts none.",
-		.expand = expand_errors,
+		EACH_DEVICE(check_errors),
 		.reads = WORDS(PCI_DIR "/*/aer_*"),
 		NO_SURVEY("it counts events, and is no setting of the host"),
 	},

@@ -84,11 +84,6 @@ static struct finding check_firmware(struct expansion *expansion, struct pci_dev
 		       finding_drift(version, "install that firmware with its maker's tool");
 }
 
-static void expand_firmware(struct expansion *expansion)
-{
-	devices_check(expansion, check_firmware);
-}
-
 const struct setting firmware_settings[] = {
 	{
 		DEVICE_CHECK("firmware"),
@@ -96,7 +91,7 @@ const struct setting firmware_settings[] = {
 		.key.refuse = refuse_empty_range,
 		.key.help = "The version of the firmware that is running: a GPU's VBIOS, or that of a NIC or an NVMe "
 			    "drive. Only the parts that are given count, so 28.39 is any build of that release.",
-		.expand = expand_firmware,
+		EACH_DEVICE(check_firmware),
 		DEVICE_SURVEY(FOUND, "0"),
 		.reads = WORDS(PCI_DIR "/*/infiniband/*/fw_ver", PCI_DIR "/*/nvme/*/firmware_rev",
 			       PCI_DIR "/*/vbios_version"),

@@ -52,11 +52,13 @@ static void judge_affinity(UNUSED struct host *host, const struct claim *claim, 
 static struct home *find_homes(struct host *host, struct pci_list devices)
 {
 	struct home *homes = NEW_ARRAY(struct home, devices.n);
+	struct cpuset usable = cpus_usable(host);
 	struct map sharers = { 0 }; /* how many devices have each set of CPUs */
 
 	for (size_t i = 0; i < devices.n; i++) {
-		struct cpuset cpus = pci_nearest_cpus(host, devices.at[i], cpus_usable(host));
-		const char *text = cpuset_format(cpus);
+		struct host_part part = host_part_begin(host, devices.at[i]->name);
+		struct cpuset cpus = pci_nearest_cpus(host, devices.at[i], usable);
+		const char *text = host_part_end(&part) ? cpuset_format(cpus) : "";
 		unsigned *count = map_get(&sharers, text);
 
 		if (!count) {
@@ -111,7 +113,9 @@ static void claim_ban(struct expansion *expansion, struct pci_device *device, co
 	const struct irq_place *place = irq->data;
 	struct claim *claim;
 
-	if (!irqbalance_pid(expansion->host) || resource_read(expansion->host, irq).verdict == VERDICT_SKIPPED)
+	/* A read would take a fault that is waiting for its own. */
+	if (!irqbalance_pid(expansion->host) || expansion->host->fault ||
+	    resource_read(expansion->host, irq).verdict == VERDICT_SKIPPED)
 		return;
 	claim = claim_add(expansion, irq_ban_resource(expansion->host, place->number),
 			  str_fmt("%s in irqbalance", irq->id));
@@ -138,15 +142,17 @@ static void claim_vector(struct expansion *expansion, struct pci_device *device,
 	claim->noun = "IRQs";
 	claim->optional = true;
 	claim->judge = judge_affinity;
-
 	claim->data = placements;
 	claim_ban(expansion, device, &resource);
 }
 
+/* One that cannot be looked at counts, and is then unknown by itself. */
 static bool any_in_use(struct host *host, struct irq_vectors vectors)
 {
+	struct stat info;
+
 	VEC_FOREACH(vector, vectors)
-		if (fs_exists(host, irq_dir(vector->number)))
+		if (!fs_is_absent(fs_stat(host, irq_dir(vector->number), &info)))
 			return true;
 	return false;
 }
@@ -169,7 +175,9 @@ static void expand_device(struct expansion *expansion, struct pci_device *device
 				device);
 	} else {
 		VEC_FOREACH(vector, vectors)
-			claim_vector(expansion, device, home, *vector);
+			HOST_PART(expansion->host, irq_resource(device, *vector).id)
+				if (irq_has_index(expansion->host, *vector))
+					claim_vector(expansion, device, home, *vector);
 	}
 }
 
@@ -179,7 +187,8 @@ static void expand_affinity(struct expansion *expansion)
 	const struct home *homes = find_homes(expansion->host, devices);
 
 	for (size_t i = 0; i < devices.n; i++)
-		expand_device(expansion, devices.at[i], &homes[i]);
+		HOST_PART(expansion->host, devices.at[i]->name)
+			expand_device(expansion, devices.at[i], &homes[i]);
 }
 
 const struct setting irq_settings[] = {
@@ -188,13 +197,11 @@ const struct setting irq_settings[] = {
 		.key.name = &name_selector,
 		.key.type = &type_cpu_list,
 		.key.choices = WORDS("local", "spread"),
-		.key.help =
-			"The CPUs that handle the device's interrupts. local: any that are beside the device, online "
-			"and "
-			"not isolated; an IRQ that is already among them is not rewritten. spread: one such CPU for "
-			"each "
-			"vector, evenly. A list is exact. Vectors that the kernel manages and shared legacy lines are "
-			"skipped as immovable. A running irqbalance is told to leave the others alone.",
+		.key.help = "The CPUs that handle the device's interrupts. local: any that are beside the device, "
+			    "online and not isolated; an IRQ that is already among them is not rewritten. spread: one "
+			    "such CPU for each vector, evenly. A list is exact. Vectors that the kernel manages and "
+			    "shared legacy lines are "
+			    "skipped as immovable. A running irqbalance is told to leave the others alone.",
 		.key.risk = "A short list can overload those CPUs, or run out of interrupt vectors.",
 		.phase = PHASE_IRQS,
 		.expand = expand_affinity,

@@ -59,7 +59,7 @@ static const struct pci_device *wider_idle_twin(struct host *host, struct pci_de
 {
 	struct pci_list gpus = pci_gpus(host);
 
-	VEC_EACH(twin, gpus)
+	PCI_EACH_PART(twin, gpus, host)
 		if (pci_device_id(host, twin) == pci_device_id(host, gpu) && !pci_is_asleep(host, twin) &&
 		    link_current(host, twin, LINK_WIDTH) > width && !is_known_busy(host, twin))
 			return twin;
@@ -134,7 +134,7 @@ static void expand_link(struct expansion *expansion)
 	enum link_measure measure = entry->key->type == &type_width ? LINK_WIDTH : LINK_SPEED;
 	struct pci_list devices = devices_won(expansion);
 
-	VEC_EACH(device, devices) {
+	PCI_EACH_PART(device, devices, expansion->host) {
 		bool asleep = pci_is_asleep(expansion->host, device);
 		unsigned maximum = asleep ? 0 : link_maximum(expansion->host, device, measure);
 		struct constraint constraint = constraint_map(&entry->constraint, resolve_max, number_format(maximum));

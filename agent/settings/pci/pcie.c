@@ -37,7 +37,7 @@ static void expand_aspm(struct expansion *expansion)
 	struct pci_list devices = devices_won(expansion);
 	struct map seen = { 0 };
 
-	VEC_EACH(device, devices) {
+	PCI_EACH_PART(device, devices, expansion->host) {
 		struct pci_list path = link_end(expansion->host, device),
 				ports = pci_ancestors(expansion->host, device);
 
@@ -59,7 +59,7 @@ static void expand_acs(struct expansion *expansion)
 	struct pci_list devices = devices_won(expansion);
 	struct map seen = { 0 };
 
-	VEC_EACH(device, devices) {
+	PCI_EACH_PART(device, devices, expansion->host) {
 		struct pci_list ports = pci_ancestors(expansion->host, device);
 
 		VEC_EACH(port, ports) {
@@ -67,7 +67,6 @@ static void expand_acs(struct expansion *expansion)
 
 			if (claim) {
 				claim->show = pci_show_redirect;
-
 				claim->noun = "ports";
 				claim->optional = true; /* a switch's upstream port never has ACS */
 			}
@@ -103,7 +102,7 @@ static void expand_read_request(struct expansion *expansion)
 {
 	struct pci_list devices = devices_won(expansion);
 
-	VEC_EACH(device, devices)
+	PCI_EACH_PART(device, devices, expansion->host)
 		claim_on_device(expansion, claim_add(expansion, pci_bits_resource(device, PCI_FIELD_READ_REQUEST), ""),
 				device);
 }

@@ -180,8 +180,8 @@ static void expand_pattern(struct expansion *expansion)
 		return;
 	}
 
-	paths = fs_glob(host, pattern);
-	VEC_EACH(path, paths) {
+	paths = fs_glob_parts(host, pattern);
+	VEC_EACH_PART(path, paths, host, is_glob ? path : NULL) {
 		const char *real = fs_realpath(host, path);
 		const struct entry *exclusion;
 		struct claim *claim;

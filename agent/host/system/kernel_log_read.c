@@ -14,8 +14,8 @@
 #define MEMO_KEY "ring"
 /* The journal leaves out what journald itself has written to the ring, which is a few lines in a boot. */
 #define UNJOURNALED 16
-
 #define MAX_OPEN_GAPS 16
+#define MAX_FILE_SIZE ((size_t)16 * 1024 * 1024)
 
 /* Records that the ring has dropped unread. */
 struct gap {
@@ -177,7 +177,7 @@ static void take_record(struct reader *reader, const struct log_record *record)
 	reader->last_us = record->time_us;
 }
 
-int kernel_ring_read(struct host *host, struct kernel_log *log)
+static int read_ring(struct host *host, struct kernel_log *log)
 {
 	CLEANUP_CLOSE int fd = resolve_open(host, KMSG_PATH, O_RDONLY | O_NONBLOCK | O_NOCTTY);
 	struct reader reader = { host, log };
@@ -207,4 +207,24 @@ int kernel_ring_read(struct host *host, struct kernel_log *log)
 		save_memo(&reader);
 	log->wrapped |= reader.open_gaps.n > 0;
 	return 0;
+}
+
+int kernel_log_read(struct host *host, const struct kernel_log **ret)
+{
+	struct kernel_log *log = NEW(struct kernel_log);
+	struct fs_file file;
+	int r = 0;
+
+	if (host->cache.kernel_log) {
+		log = host->cache.kernel_log;
+	} else if (host_has(host, HAS_OUR_PROCESS) && fs_stat(host, KMSG_PATH, &file.stat) == 0 &&
+		   S_ISCHR(file.stat.st_mode)) {
+		r = read_ring(host, log);
+	} else {
+		r = fs_read(host, KMSG_PATH, MAX_FILE_SIZE, &file);
+		kernel_log_parse(log, r < 0 ? "" : file.text);
+	}
+	host->cache.kernel_log = r < 0 ? NULL : log;
+	*ret = log;
+	return r;
 }

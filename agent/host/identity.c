@@ -1,0 +1,37 @@
+/* Which host, kernel and boot this is. */
+#include <sys/utsname.h>
+
+#include "host/fs/fs.h"
+
+const char *host_name(struct host *host)
+{
+	FOREACH_WORD(path, WORDS("/proc/sys/kernel/hostname", "/etc/hostname")) {
+		const char *name = host_foreign_namespace(host, path) ? NULL : fs_try_line(host, path);
+
+		if (name)
+			return str_until(name, BLANKS);
+	}
+	return "";
+}
+
+const char *host_kernel(struct host *host)
+{
+	struct utsname names;
+
+	if (host_has(host, HAS_REAL_KERNEL) && uname(&names) == 0)
+		return str_copy(names.release);
+	return fs_try_line(host, "/proc/sys/kernel/osrelease");
+}
+
+const char *host_boot_id(struct host *host)
+{
+	return fs_line(host, BOOT_ID_PATH);
+}
+
+const char *host_lockdown(struct host *host)
+{
+	const char *modes = fs_try_line(host, "/sys/kernel/security/lockdown");
+	const char *mode = modes ? fs_selected(modes) : "none";
+
+	return streq(mode, "none") ? NULL : mode;
+}
