@@ -78,7 +78,6 @@ struct host {
 		struct boot_view *boot;
 		struct map nvml_answers, nic_answers;
 		struct irqbalance *irqbalance;
-		struct strv *wants_dirs;
 		struct map *learnt[N_LEARNT_SUBJECTS];
 	} cache;
 

@@ -114,8 +114,6 @@ struct claim *claim_absent(struct expansion *expansion, const char *message);
 /* Unless the host has that, adds the claim which says that it is not consulted. Returns whether it did. */
 bool claim_if_offline(struct expansion *expansion, enum host_capability needed, const char *what);
 
-/* Likewise, if the host has neither an NVIDIA GPU nor the driver. */
-bool claim_if_no_nvidia(struct expansion *expansion);
 /* One claim on the row's path. */
 void expand_file(struct expansion *expansion);
 /* For a key whose number is a ceiling: it takes a number, or max. */

@@ -73,7 +73,7 @@ const char *learnt_recall(struct host *host, enum learnt_subject subject, const 
 	return map_get(host->cache.learnt[subject], utf8_repair(key));
 }
 
-/* Saves the subject, with that key set or, for a NULL value, removed. Without a key, it is saved as it is. */
+/* Saves the subject, with that key set. Without a key, it is saved as it is. */
 static void update(struct host *host, enum learnt_subject subject, const char *key, const char *value)
 {
 	struct stat info;
@@ -83,10 +83,8 @@ static void update(struct host *host, enum learnt_subject subject, const char *k
 
 	if (!entries)
 		return;
-	if (value)
+	if (key)
 		json_put_text(entries, key, value);
-	else if (key)
-		json_object_del(entries, utf8_repair(key));
 	json_put_text(root, "boot_id", fs_try_line(host, BOOT_ID_PATH));
 	json_object_set_new(root, "entries", entries);
 	store_write(host, path_of(subject), json_format(root, JSON_INDENT(1)), subjects[subject].is_from_checks);
@@ -97,11 +95,6 @@ void learnt_learn(struct host *host, enum learnt_subject subject, const char *ke
 {
 	if (is_kept(host, subject) && !streq(learnt_recall(host, subject, key), value))
 		update(host, subject, key, value);
-}
-
-void learnt_forget(struct host *host, enum learnt_subject subject, const char *key)
-{
-	learnt_learn(host, subject, key, NULL);
 }
 
 void learnt_take_over(struct host *host)

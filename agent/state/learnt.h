@@ -12,7 +12,6 @@
 const char *learnt_recall(struct host *host, enum learnt_subject subject, const char *key);
 /* Saves it at once. Where only the key matters, the value is "". */
 void learnt_learn(struct host *host, enum learnt_subject subject, const char *key, const char *value);
-void learnt_forget(struct host *host, enum learnt_subject subject, const char *key);
 
 /* Saves what version 0.2 kept in the journal and the holding. A writer calls this before it replaces either. */
 void learnt_take_over(struct host *host);

@@ -10,11 +10,6 @@
 
 int io_read_all(int fd, size_t limit, struct buf *content)
 {
-	return io_read_sized(fd, 0, limit, content);
-}
-
-int io_read_sized(int fd, size_t expected, size_t limit, struct buf *content)
-{
 	char chunk[16384];
 
 	for (;;) {
@@ -28,8 +23,6 @@ int io_read_sized(int fd, size_t expected, size_t limit, struct buf *content)
 			buf_add_bytes(content, chunk, (size_t)got);
 		if (content->length > limit)
 			return -EFBIG;
-		if (got > 0 && content->length == expected)
-			return 0;
 	}
 }
 
@@ -48,17 +41,6 @@ int io_write_all(int fd, const char *bytes, size_t size)
 	return 0;
 }
 
-static int fill(int fd, const char *content, mode_t mode, bool durable)
-{
-	int r = io_write_all(fd, content, strlen(content));
-
-	if (r < 0)
-		return r;
-	if (fchmod(fd, mode) < 0 || (durable && fsync(fd) < 0))
-		return -errno;
-	return 0;
-}
-
 int io_replace(int dir_fd, const char *name, const char *temporary, const char *content, mode_t mode, bool durable)
 {
 	int fd, r;
@@ -67,7 +49,9 @@ int io_replace(int dir_fd, const char *name, const char *temporary, const char *
 	fd = openat(dir_fd, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (fd < 0)
 		return -errno;
-	r = fill(fd, content, mode, durable);
+	r = io_write_all(fd, content, strlen(content));
+	if (r == 0 && (fchmod(fd, mode) < 0 || (durable && fsync(fd) < 0)))
+		r = -errno;
 	if (close(fd) < 0 && r == 0)
 		r = -errno;
 	if (r == 0 && renameat(dir_fd, temporary, dir_fd, name) < 0)

@@ -7,8 +7,6 @@
 
 /* Appends until the end of the file. -EFBIG once it holds more than the limit. */
 int io_read_all(int fd, size_t limit, struct buf *content);
-/* Likewise, but saves the read that finds the end if the file turns out to have just the size expected. */
-int io_read_sized(int fd, size_t expected, size_t limit, struct buf *content);
 int io_write_all(int fd, const char *bytes, size_t size);
 
 /*

@@ -75,19 +75,13 @@ json_t *json_add_object(json_t *array)
 	return object;
 }
 
-static int append(const char *bytes, size_t size, void *out)
-{
-	buf_add_bytes(out, bytes, size);
-	return 0;
-}
-
 const char *json_format(const json_t *json, size_t flags)
 {
-	struct buf out = { 0 };
+	char *dumped = json_dumps(json, flags);
+	const char *text = str_fmt("%s\n", str_or(dumped, ""));
 
-	json_dump_callback(json, append, &out, flags);
-	buf_add(&out, "\n");
-	return buf_text(&out);
+	free(dumped);
+	return text;
 }
 
 const char *json_get_text(const json_t *object, const char *key)

@@ -7,28 +7,9 @@ struct map_slot {
 	void *value;
 };
 
-/* Keys are mostly long paths, so this takes eight bytes at a time. Unlike str_hash(), it is never stored. */
-static uint64_t hash_of(const char *key)
-{
-	const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
-	uint64_t hash = 0, word;
-	size_t left;
-
-	for (left = strlen(key); left >= sizeof(word); left -= sizeof(word), key += sizeof(word)) {
-		memcpy(&word, key, sizeof(word));
-		hash = (hash ^ word) * odd;
-		hash ^= hash >> 32;
-	}
-	for (word = 0; left > 0; left--)
-		word = word << 8 | (unsigned char)*key++;
-	hash = (hash ^ word) * odd;
-	hash = (hash ^ hash >> 32) * odd;
-	return hash >> 32;
-}
-
 static struct map_slot *find(const struct map *map, const char *key)
 {
-	for (uint64_t hash = hash_of(key);; hash++) {
+	for (uint64_t hash = str_hash(key);; hash++) {
 		struct map_slot *slot = &map->slots[hash & (map->capacity - 1)];
 
 		if (!slot->key || streq(slot->key, key))

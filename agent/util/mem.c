@@ -3,11 +3,6 @@
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-
-#ifndef MADV_POPULATE_WRITE
-#define MADV_POPULATE_WRITE 23 /* from Linux 5.14 on */
-#endif
 
 #ifndef __has_feature
 #define __has_feature(name) 0
@@ -51,21 +46,10 @@ void *mem_malloc(size_t size)
 	return memory;
 }
 
-/* All of it is about to be touched, and asking for its pages at once costs less than a fault for each. */
-static struct block *usual_block(void)
-{
-	const size_t size = sizeof(struct block) + BLOCK_SIZE;
-	char *memory = mem_malloc(size);
-	size_t into_page = (uintptr_t)memory % (size_t)getpagesize();
-
-	madvise(memory - into_page, size + into_page, MADV_POPULATE_WRITE);
-	return memset(memory, 0, size);
-}
-
 /* Zeroed. A large one comes straight from the kernel, so the part that is never used costs nothing. */
 static char *new_block(size_t size)
 {
-	struct block *block = size == BLOCK_SIZE ? usual_block() : calloc(1, sizeof(*block) + size);
+	struct block *block = calloc(1, sizeof(*block) + size);
 
 	if (!block)
 		mem_exhausted();
@@ -143,9 +127,4 @@ void mem_release(struct mem_mark mark)
 	used = mark.used;
 	spare = NULL;
 	spare_size = 0;
-}
-
-void mem_reset(void)
-{
-	mem_release((struct mem_mark){ 0 });
 }

@@ -13,7 +13,8 @@ void *mem_copy(const void *from, size_t size) __attribute__((returns_nonnull));
 void *mem_reserve(void *array, size_t count, size_t *capacity, size_t wanted, size_t element_size);
 void *mem_grow(void *array, size_t count, size_t *capacity, size_t element_size) __attribute__((returns_nonnull));
 
-/* A point in the pool's life. Releasing it frees all that was allocated since, and can be done again. */
+/* A point in the pool's life. Releasing it frees all that was allocated since, and can be done again. { 0 } is its
+ * start. */
 struct mem_mark {
 	const struct block *block;
 	size_t used;
@@ -22,9 +23,6 @@ struct mem_mark {
 struct mem_mark mem_mark(void);
 size_t mem_used_since(struct mem_mark mark);
 void mem_release(struct mem_mark mark);
-
-/* Frees the whole pool. For callers that loop, such as fuzzers. */
-void mem_reset(void);
 
 /* The handler reports exhaustion without allocating, and exits. */
 void mem_on_exhaustion(void (*handler)(void));

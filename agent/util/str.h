@@ -46,6 +46,8 @@ const char *str_also(const char *a, const char *b);
 
 /* What follows the prefix, or NULL if the text does not start with it. */
 const char *str_after(const char *text, const char *prefix);
+/* The value in the first line "NAME: VALUE", as files in /proc have them; or NULL, for a NULL text too. */
+const char *str_field(const char *text, const char *name);
 bool str_ends_with(const char *text, const char *suffix);
 /* Not empty, and made of these characters alone. */
 bool str_only(const char *text, const char *characters);

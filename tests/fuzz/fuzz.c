@@ -62,6 +62,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	json_setup();
 	fuzz(str_slice((const char *)data, size), size);
 	host_close(&tree);
-	mem_reset();
+	mem_release((struct mem_mark){ 0 });
 	return 0;
 }

@@ -9,7 +9,7 @@
 struct cpus {
 	struct cpuset online, usable;
 	struct nodes nodes;
-	struct strv info; /* the first lines of /proc/cpuinfo */
+	const char *info; /* the first lines of /proc/cpuinfo */
 	bool has_online, has_usable, has_nodes;
 };
 
@@ -89,12 +89,9 @@ const char *cpus_info(struct host *host, const char *field)
 {
 	struct cpus *cpus = cached(host);
 
-	if (cpus->info.n == 0)
-		cpus->info = str_lines(str_or(fs_head(host, "/proc/cpuinfo"), "\n"));
-	VEC_EACH(line, cpus->info)
-		if (strchr(line, ':') && streq(str_trim(str_until(line, ":")), field))
-			return str_trim(strchr(line, ':') + 1);
-	return NULL;
+	if (!cpus->info)
+		cpus->info = fs_head(host, "/proc/cpuinfo");
+	return str_field(cpus->info, field);
 }
 
 struct strv cpus_policies(struct host *host)

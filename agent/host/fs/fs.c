@@ -38,7 +38,7 @@ int fs_read(struct host *host, const char *path, size_t limit, struct fs_file *r
 
 	if (fd < 0)
 		return fd;
-	r = io_read_sized(fd, (size_t)info.st_size, limit, &content);
+	r = io_read_all(fd, limit, &content);
 	if (r < 0)
 		return r;
 	*ret = (struct fs_file){ buf_text(&content), content.length, info };

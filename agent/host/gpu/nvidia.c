@@ -18,19 +18,9 @@ struct pci_list nvidia_gpus(struct host *host)
 	return pci_where(host, nvidia_is_gpu);
 }
 
-static const char *field_of(const char *text, const char *name)
-{
-	struct strv lines = str_lines(str_or(text, ""));
-
-	VEC_EACH(line, lines)
-		if (str_after(str_or(str_after(line, name), ""), ":"))
-			return str_trim(line + strlen(name) + 1);
-	return NULL;
-}
-
 const char *nvidia_gpu_field(struct host *host, const struct pci_device *gpu, const char *name)
 {
-	return field_of(fs_try_line(host, str_fmt(NVIDIA_PROC_DIR "/gpus/%s/information", gpu->name)), name);
+	return str_field(fs_try_line(host, str_fmt(NVIDIA_PROC_DIR "/gpus/%s/information", gpu->name)), name);
 }
 
 struct pci_list nvidia_visible_gpus(struct host *host)
@@ -84,7 +74,7 @@ bool nvidia_driver_is_open(struct host *host)
 
 const char *nvidia_parameter(struct host *host, const char *name)
 {
-	return field_of(fs_text(host, NVIDIA_PROC_DIR "/params"), name);
+	return str_field(fs_text(host, NVIDIA_PROC_DIR "/params"), name);
 }
 
 bool nvidia_inforom_was_valid(struct host *host, const char *address)

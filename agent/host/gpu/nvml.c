@@ -1,6 +1,5 @@
 #include <errno.h>
 #include <inttypes.h>
-#include <sys/param.h>
 #include <sys/socket.h>
 
 #include "host/gpu/nvml.h"
@@ -125,38 +124,34 @@ bool nvml_is_fault(int code)
 
 const char *nvml_error(int code)
 {
-	switch (code) {
-	case NVML_NO_WORKER:
-		return "NVML crashed, or no process could be started for it; try: nvidia-smi";
-	case NVML_NO_ANSWER:
-		return "NVML timed out: the driver is hung, or slow to start without persistence; see the kernel log, "
-		       "or raise --timeout";
-	case NVML_NO_LIBRARY:
-		return "cannot load libnvidia-ml.so.1: the NVIDIA driver is not installed";
-	case NVML_NO_DRIVER:
-		return "the NVIDIA driver is not loaded; try: modprobe nvidia";
-	case NVML_VERSION_MISMATCH:
-		return "version mismatch between NVML and the loaded driver, as after an upgrade; reboot";
-	case NVML_GPU_LOST:
-		return "the GPU is lost: it has fallen off the bus; restart the host";
-	case NVML_RESET_REQUIRED:
-		return "the GPU needs a reset; drain the host, then: nvidia-smi --gpu-reset";
-	case NVML_NO_HANDLE:
-		return "NVML finds the GPU, but cannot open it; see the kernel log, and restart the host";
-	case NVML_NO_POWER:
-		return "the GPU lacks power; check its power cables";
-	case NVML_IRQ_ISSUE:
-		return "the GPU's interrupts do not arrive; see the kernel log";
-	case NVML_BAD_INFOROM:
-		return "the GPU's infoROM, which holds its record of bad memory, is corrupt; have the GPU serviced";
-	case NVML_NOT_FOUND:
-		return "NVML does not see this GPU: the driver failed to start it, or it is hidden from this container";
-	case NVML_NO_PERMISSION:
-		return "NVML refuses access to this GPU; run it as root, outside any job";
-	case NVML_BAD_ARGUMENT:
-		return "NVML refuses the value";
-	default:
-		return nvml_lacks(code) ? "this GPU or driver does not support it" :
-					  str_fmt("NVML failed with code %d; try: nvidia-smi", code);
-	}
+	static const struct {
+		enum nvml_code code;
+		const char *text;
+	} errors[] = {
+		{ NVML_NO_WORKER, "NVML crashed, or no process could be started for it; try: nvidia-smi" },
+		{ NVML_NO_ANSWER,
+		  "NVML timed out: the driver is hung, or slow to start without persistence; see the kernel log, "
+		  "or raise --timeout" },
+		{ NVML_NO_LIBRARY, "cannot load libnvidia-ml.so.1: the NVIDIA driver is not installed" },
+		{ NVML_NO_DRIVER, "the NVIDIA driver is not loaded; try: modprobe nvidia" },
+		{ NVML_VERSION_MISMATCH,
+		  "version mismatch between NVML and the loaded driver, as after an upgrade; reboot" },
+		{ NVML_GPU_LOST, "the GPU is lost: it has fallen off the bus; restart the host" },
+		{ NVML_RESET_REQUIRED, "the GPU needs a reset; drain the host, then: nvidia-smi --gpu-reset" },
+		{ NVML_NO_HANDLE, "NVML finds the GPU, but cannot open it; see the kernel log, and restart the host" },
+		{ NVML_NO_POWER, "the GPU lacks power; check its power cables" },
+		{ NVML_IRQ_ISSUE, "the GPU's interrupts do not arrive; see the kernel log" },
+		{ NVML_BAD_INFOROM,
+		  "the GPU's infoROM, which holds its record of bad memory, is corrupt; have the GPU serviced" },
+		{ NVML_NOT_FOUND,
+		  "NVML does not see this GPU: the driver failed to start it, or it is hidden from this container" },
+		{ NVML_NO_PERMISSION, "NVML refuses access to this GPU; run it as root, outside any job" },
+		{ NVML_BAD_ARGUMENT, "NVML refuses the value" },
+	};
+
+	for (size_t i = 0; i < ELEMENTSOF(errors); i++)
+		if (errors[i].code == code)
+			return errors[i].text;
+	return nvml_lacks(code) ? "this GPU or driver does not support it" :
+				  str_fmt("NVML failed with code %d; try: nvidia-smi", code);
 }

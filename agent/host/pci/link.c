@@ -1,9 +1,7 @@
 #include <fcntl.h>
-#include <sys/param.h>
 
 #include "host/fs/fs.h"
 #include "host/pci/link.h"
-#include "util/number.h"
 
 #define MAX_WIDTH 32 /* virtual devices report 63 or 255 */
 #define ALL_ONES_WIDTH "63"

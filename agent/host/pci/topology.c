@@ -1,10 +1,8 @@
-#include <sys/param.h>
-
+#include "host/pci/topology.h"
 #include "host/cpu/cpus.h"
 #include "host/gpu/nvidia.h"
 #include "host/gpu/nvml.h"
 #include "host/pci/selector.h"
-#include "host/pci/topology.h"
 
 /* A switch is two bridges deep: its upstream port, and the downstream port that a device hangs on. */
 #define ONE_SWITCH 1

@@ -1,7 +1,6 @@
 #include <elf.h>
 #include <endian.h>
 #include <fcntl.h>
-#include <sys/param.h>
 
 #include "host/fs/fs.h"
 #include "host/system/elf_file.h"

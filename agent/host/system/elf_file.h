@@ -3,7 +3,6 @@
 /* What an image's programs are built for, read from their files. */
 
 #include "host/host.h"
-#include "util/str.h"
 
 /* As uname spells it. NULL for what is not an ELF file of a known kind. */
 const char *elf_arch(struct host *host, const char *path);

@@ -13,7 +13,7 @@
 
 static uint64_t huge_page_bytes(struct host *host)
 {
-	return number_or(fs_line(host, "/sys/kernel/mm/transparent_hugepage/hpage_pmd_size"), 0);
+	return fs_number(host, "/sys/kernel/mm/transparent_hugepage", "hpage_pmd_size", 0);
 }
 
 const char *fact_arch(struct host *host)

@@ -15,9 +15,9 @@
 
 struct irqbalance {
 	unsigned pid;
-	bool has_bans;
+	bool has_bans, has_placed;
 	struct strv bans;
-	struct map *placed; /* the IRQs that it balances, once they have been asked for */
+	struct strv placed; /* the IRQs that it balances */
 };
 
 static struct irqbalance *cached(struct host *host)
@@ -45,25 +45,7 @@ unsigned irqbalance_pid(struct host *host)
 	return cached(host)->pid;
 }
 
-/* It answers only root, and only a message that carries its sender's credentials. */
-static int send_command(int fd, const char *command)
-{
-	const struct ucred credentials = { getpid(), geteuid(), getegid() };
-	union {
-		char bytes[CMSG_SPACE(sizeof(struct ucred))];
-		struct cmsghdr header;
-	} control = { .header = { .cmsg_len = CMSG_LEN(sizeof(credentials)),
-				  .cmsg_level = SOL_SOCKET,
-				  .cmsg_type = SCM_CREDENTIALS } };
-	struct iovec text = { str_copy(command), strlen(command) + 1 }; /* it does not end the string itself */
-	const struct msghdr message = {
-		.msg_iov = &text, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof(control)
-	};
-
-	memcpy(CMSG_DATA(&control.header), &credentials, sizeof(credentials));
-	return sendmsg(fd, &message, MSG_NOSIGNAL) < 0 ? -errno : 0;
-}
-
+/* It answers only root, and only a message with its sender's credentials, which SO_PASSCRED has the kernel attach. */
 static int exchange(struct host *host, const char *command, struct buf *reply)
 {
 	CLEANUP_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
@@ -74,13 +56,23 @@ static int exchange(struct host *host, const char *command, struct buf *reply)
 	if (geteuid() != 0 || host->irqbalance_hangs)
 		return host->irqbalance_hangs ? -ETIMEDOUT : -EACCES;
 	memcpy(address.sun_path, path, strlen(path));
-	if (fd < 0 || connect(fd, (const struct sockaddr *)&address, sizeof(address)) < 0)
+	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_PASSCRED, &(int){ 1 }, sizeof(int)) < 0 ||
+	    connect(fd, (const struct sockaddr *)&address, sizeof(address)) < 0 ||
+	    send(fd, command, strlen(command) + 1, MSG_NOSIGNAL) < 0) /* it does not end the string itself */
 		return -errno;
-	r = send_command(fd, command);
-	if (r == 0)
-		r = child_read(fd, clock_now_ms() + host->timeout_ms, reply);
+	r = child_read(fd, clock_now_ms() + host->timeout_ms, reply);
 	host->irqbalance_hangs = r == -ETIMEDOUT;
 	return r;
+}
+
+static struct strv irqs_in(struct buf *reply)
+{
+	struct strv words = str_split(buf_text(reply), " "), irqs = { 0 };
+
+	for (size_t i = 0; i + 1 < words.n; i++)
+		if (streq(words.at[i], "IRQ"))
+			VEC_PUSH(irqs, words.at[i + 1]);
+	return irqs;
 }
 
 /* "SLEEP 10 IRQ 24 LOAD 0 DIFF 0 CLASS 2 IRQ 25 ... BANNED 00000000" */
@@ -91,13 +83,10 @@ int irqbalance_bans(struct host *host, struct strv *ret)
 
 	if (!daemon->has_bans) {
 		int r = exchange(host, "setup", &reply);
-		struct strv words = str_split(buf_text(&reply), " ");
 
-		if (r < 0 || !strv_contains(words, "BANNED"))
+		if (r < 0 || !strstr(buf_text(&reply), "BANNED"))
 			return r < 0 ? r : -EBADMSG;
-		for (size_t i = 0; i + 1 < words.n; i++)
-			if (streq(words.at[i], "IRQ"))
-				VEC_PUSH(daemon->bans, words.at[i + 1]);
+		daemon->bans = irqs_in(&reply);
 		daemon->has_bans = true;
 	}
 	*ret = daemon->bans;
@@ -127,32 +116,18 @@ static bool may_ban(struct host *host, struct strv names)
 }
 
 /* "TYPE 3 NUMBER 0 LOAD 0 SAVE_MODE 0 IRQ 24 LOAD 0 DIFF 0 CLASS 2 ..." */
-static struct map *placed_irqs(struct host *host)
-{
-	struct map *placed = NEW(struct map);
-	struct buf reply = { 0 };
-	struct strv words;
-
-	if (exchange(host, "stats", &reply) < 0)
-		return placed;
-	words = str_split(buf_text(&reply), " ");
-	for (size_t i = 0; i + 1 < words.n; i++)
-		if (streq(words.at[i], "IRQ"))
-			map_add(placed, words.at[i + 1]);
-	return placed;
-}
-
 bool irqbalance_passes_over(struct host *host, unsigned irq, struct strv names)
 {
 	struct irqbalance *daemon = cached(host);
+	struct buf reply = { 0 };
 
 	if (!may_ban(host, names))
 		return false;
-
-	if (!daemon->placed)
-		daemon->placed = placed_irqs(host);
+	if (!daemon->has_placed && exchange(host, "stats", &reply) == 0)
+		daemon->placed = irqs_in(&reply);
+	daemon->has_placed = true;
 	/* Until it has finished a round it has placed none, and then nothing can be told. */
-	return daemon->placed->used > 0 && !map_get(daemon->placed, number_format(irq));
+	return daemon->placed.n > 0 && !strv_contains(daemon->placed, number_format(irq));
 }
 
 int irqbalance_set_bans(struct host *host, struct strv bans)
@@ -172,10 +147,8 @@ int irqbalance_set_bans(struct host *host, struct strv bans)
 
 bool irqbalance_heeds_modes(struct host *host)
 {
-	const char *status = fs_try_line(host, str_fmt("/proc/%u/status", irqbalance_pid(host)));
-	const char *field = status ? strstr(status, "CapEff:\t") : NULL;
+	const char *field = str_field(fs_try_line(host, str_fmt("/proc/%u/status", irqbalance_pid(host))), "CapEff");
 	uint64_t capabilities;
 
-	return field && number_parse_hex(str_until(field + strlen("CapEff:\t"), "\n"), &capabilities) &&
-	       !(capabilities & 1U << CAP_DAC_OVERRIDE);
+	return field && number_parse_hex(field, &capabilities) && !(capabilities & 1U << CAP_DAC_OVERRIDE);
 }

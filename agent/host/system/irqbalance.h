@@ -3,7 +3,6 @@
 /* The running irqbalance's list of banned IRQs, through its socket. Functions that can fail return a negative errno. */
 
 #include "host/host.h"
-#include "util/str.h"
 
 /* 0 if none is running, or the host is not the live one. */
 unsigned irqbalance_pid(struct host *host);

@@ -67,8 +67,7 @@ struct strv modules_kernels(struct host *host)
 
 const char *module_load(struct host *host, const char *name)
 {
-	const char *program = access("/usr/sbin/modprobe", X_OK) == 0 ? "/usr/sbin/modprobe" : "/sbin/modprobe",
-		   *output = "";
+	const char *program = "/sbin/modprobe", *output = ""; /* the kernel runs it by that name too */
 	int r = host_has(host, HAS_PROGRAMS) ? child_run(WORDS(program, "--", name), host->timeout_ms, &output) :
 					       -EPERM;
 

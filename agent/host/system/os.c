@@ -20,11 +20,6 @@ static struct strv release_words(struct host *host, const char *const *keys)
 	return all;
 }
 
-static struct strv family(struct host *host)
-{
-	return release_words(host, WORDS("ID", "ID_LIKE"));
-}
-
 const char *os_name(struct host *host)
 {
 	return os_is_known(host) ? strv_join(release_words(host, WORDS("ID", "VERSION_ID")), "-") : NULL;
@@ -32,12 +27,12 @@ const char *os_name(struct host *host)
 
 bool os_is_known(struct host *host)
 {
-	return family(host).n > 0;
+	return release_words(host, WORDS("ID", "ID_LIKE")).n > 0;
 }
 
 bool os_is_like(struct host *host, const char *id)
 {
-	struct strv ids = family(host);
+	struct strv ids = release_words(host, WORDS("ID", "ID_LIKE"));
 
 	/* Derivatives often name only the nearest of their ancestors. */
 	if (streq(id, "debian") && strv_contains(ids, "ubuntu"))

@@ -116,11 +116,6 @@ static void complete(struct limit_setting *setting, struct limit_setting fallbac
 	}
 }
 
-static struct reader reader_new(const struct limit_type *type, bool star_covers_root)
-{
-	return (struct reader){ type, star_covers_root, .root_from_star.limit = type->initial };
-}
-
 static struct pam_limits finish(struct reader *reader)
 {
 	struct pam_limits *pam = &reader->pam;
@@ -143,7 +138,7 @@ static struct pam_limits finish(struct reader *reader)
 
 struct pam_limits pam_limits_parse(const struct limit_type *type, const char *text)
 {
-	struct reader reader = reader_new(type, false);
+	struct reader reader = { type, false, .root_from_star.limit = type->initial };
 
 	read_text(&reader, text, "");
 	return finish(&reader);
@@ -165,7 +160,8 @@ struct pam_limits pam_limits_of(struct host *host, const struct login *login, co
 {
 	struct strv files = login->own_file && !login->reads_both ? (struct strv){ 0 } : usual_files(host);
 	/* Debian patches PAM to keep "*" from root. Where the distribution is not known, root needs its own line. */
-	struct reader reader = reader_new(type, os_is_known(host) && !os_is_like(host, "debian"));
+	struct reader reader = { type, os_is_known(host) && !os_is_like(host, "debian"),
+				 .root_from_star.limit = type->initial };
 
 	if (login->own_file)
 		VEC_PUSH(files, login->own_file);

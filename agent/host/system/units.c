@@ -113,17 +113,14 @@ struct conf_lines unit_read(struct host *host, const char *unit, struct unit_fil
 
 static struct strv wants_dirs(struct host *host)
 {
-	if (!host->cache.wants_dirs) {
-		struct strv *dirs = NEW(struct strv), names = fs_list(host, UNITS_ETC_DIR);
+	struct strv dirs = { 0 }, names = fs_list_cached(host, UNITS_ETC_DIR);
 
-		VEC_EACH(name, names)
-			if (str_ends_with(name, ".wants") || str_ends_with(name, ".requires"))
-				VEC_PUSH(*dirs, str_fmt(UNITS_ETC_DIR "/%s", name));
-		/* A vendor's own links. The other targets there are the early boot's. */
-		VEC_PUSH(*dirs, "/usr/lib/systemd/system/multi-user.target.wants");
-		host->cache.wants_dirs = dirs;
-	}
-	return *host->cache.wants_dirs;
+	VEC_EACH(name, names)
+		if (str_ends_with(name, ".wants") || str_ends_with(name, ".requires"))
+			VEC_PUSH(dirs, path_join(UNITS_ETC_DIR, name));
+	/* A vendor's own links. The other targets there are the early boot's. */
+	VEC_PUSH(dirs, "/usr/lib/systemd/system/multi-user.target.wants");
+	return dirs;
 }
 
 struct strv unit_links(struct host *host, const char *unit)

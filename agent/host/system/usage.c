@@ -188,6 +188,6 @@ uint64_t memory_huge_pages(struct host *host, uint64_t page_bytes, int node)
 	uint64_t pages = 0;
 
 	VEC_EACH(dir, dirs)
-		pages += number_or(fs_attribute(host, dir, "nr_hugepages"), 0);
+		pages += fs_number(host, dir, "nr_hugepages", 0);
 	return pages;
 }

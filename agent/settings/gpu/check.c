@@ -28,6 +28,15 @@ bool gpu_is_in_mig(struct host *host, struct pci_device *gpu)
 	return gpu_check_get(host, gpu, NVML_MIG, &answer, &ignored) && answer.mode.now;
 }
 
+bool claim_if_no_nvidia(struct expansion *expansion)
+{
+	bool none = !nvidia_driver_version(expansion->host) && nvidia_gpus(expansion->host).n == 0;
+
+	if (none)
+		claim_absent(expansion, "no NVIDIA GPU");
+	return none;
+}
+
 struct strv gpus_with_driver(struct host *host)
 {
 	return nvidia_driver_version(host) ? strv_from(WORDS("gpu")) : (struct strv){ 0 };

@@ -11,8 +11,11 @@ bool gpu_check_get(struct host *host, struct pci_device *gpu, enum nvml_query qu
 		   struct finding *ret_failure);
 /* A GPU in MIG mode has no use for its NVLinks. False if NVML cannot tell. */
 bool gpu_is_in_mig(struct host *host, struct pci_device *gpu);
+/* If the host has neither an NVIDIA GPU nor the driver, adds the claim that says so. Returns whether it did. */
+bool claim_if_no_nvidia(struct expansion *expansion);
 /* The selector "gpu", if NVIDIA's driver is loaded. */
 struct strv gpus_with_driver(struct host *host);
 
+#define NVIDIA_CHECK(word) .key.pattern = "nvidia." word, .key.check_only = true, .phase = PHASE_CHECKS
 #define GPU_SURVEY(value) SURVEY(FOUND, value), .survey.names = gpus_with_driver, .survey.optional = true
 #define JUDGES_HEALTH NO_SURVEY("it judges health, and has no value")

@@ -179,15 +179,13 @@ static void expand_fabric(struct expansion *expansion)
 
 const struct setting fabric_settings[] = {
 	{
-		.key.pattern = "nvidia.fabric_manager",
-		.key.check_only = true,
+		NVIDIA_CHECK("fabric_manager"),
 		.key.type = &type_choice,
 		.key.choices = WORDS("auto"),
 		.key.help = "Where there is an NVSwitch fabric: that every GPU has joined it and finds it neither "
 			    "degraded, unhealthy nor misconfigured, and that Fabric Manager runs, as a unit or in a "
 			    "container. In a rack, whose switches are managed elsewhere, IMEX is checked in its place: "
 			    "drift if its unit is enabled or has failed, and otherwise a warning.",
-		.phase = PHASE_CHECKS,
 		.expand = expand_fabric,
 		.asks = NVML_ASKS(FABRIC),
 		JUDGES_HEALTH,

@@ -1,25 +1,11 @@
 /* Checks on the NVIDIA driver, and on what it needs around it. */
-#include <sys/param.h>
-
-#include "host/fs/fs.h"
 #include "host/gpu/nvidia.h"
-#include "host/net/netdev.h"
+#include "host/fs/fs.h"
 #include "host/pci/selector.h"
 #include "host/system/modules.h"
-#include "host/system/systemd.h"
 #include "profile/types.h"
-#include "resources/gpu.h"
-#include "settings/setting.h"
-#include "util/number.h"
-
-bool claim_if_no_nvidia(struct expansion *expansion)
-{
-	bool none = !nvidia_driver_version(expansion->host) && nvidia_gpus(expansion->host).n == 0;
-
-	if (none)
-		claim_absent(expansion, "no NVIDIA GPU");
-	return none;
-}
+#include "settings/gpu/check.h"
+#include "settings/versions.h"
 
 static struct finding no_driver(void)
 {
@@ -100,65 +86,22 @@ static void expand_gpudirect(struct expansion *expansion)
 		claim_finding(expansion, find_gpudirect(expansion->host), "");
 }
 
-/* Stored as a number that sorts: three digits for each later part, then how many parts were given. */
-static uint64_t version_number(const char *text, size_t most_parts)
-{
-	struct strv parts = str_split(text, ".");
-	size_t n = MIN(parts.n, most_parts);
-	uint64_t number = 0, part;
-
-	if (!str_only(text, DIGITS ".") || n == 0 || parts.n > 3 || !streq(strv_join(parts, "."), text))
-		return 0;
-	for (size_t i = 0; i < 3; i++) {
-		part = i < n ? number_or(parts.at[i], UINT64_MAX) : 0;
-		if (part > (i ? 999 : 99999))
-			return 0;
-		number = number * 1000 + part;
-	}
-	return number * 10 + n;
-}
-
 static const char *parse_version(UNUSED const struct entry *entry, const char *text, UNUSED const char **ret_cause)
 {
-	return version_number(text, 3) ? number_format(version_number(text, 3)) : NULL;
+	struct strv parts = str_split(text, ".");
+
+	return str_only(text, DIGITS ".") && parts.n <= 3 && streq(strv_join(parts, "."), text) ? text : NULL;
 }
 
-static const char *show_version(const char *value)
-{
-	uint64_t number = number_or(value, 0);
-	struct buf text = { 0 };
-
-	buf_add(&text, number_format(number / 10000000));
-	if (number % 10 > 1)
-		buf_fmt(&text, ".%02u", (unsigned)(number / 10000 % 1000));
-	if (number % 10 > 2)
-		buf_fmt(&text, ".%02u", (unsigned)(number / 10 % 1000));
-	return buf_text(&text);
-}
-
-static const struct value_type type_version = { "version",     "a version such as 580 or 580.65.06",
-						parse_version, show_version,
-						true,          LIST_REFUSED };
-
-/* On as many parts as the profile gives. */
-static int compare_version(const char *version, const char *value)
-{
-	uint64_t wanted = number_or(value, 0);
-
-	return COMPARE(version_number(version, wanted % 10) / 10, wanted / 10);
-}
+static const struct value_type type_version = { "version", "a version such as 580 or 580.65.06", parse_version,
+						.ordered = true, .has_own_order = true };
 
 static struct finding judge_version(const struct constraint *constraint, const char *version)
 {
-	bool holds = constraint->one_of.n == 0 &&
-		     (!constraint->min || compare_version(version, constraint->min) >= 0) &&
-		     (!constraint->max || compare_version(version, constraint->max) <= 0);
-
-	if (!version_number(version, 3))
+	if (!parse_version(NULL, version, NULL))
 		return finding_unknown(str_fmt("cannot make sense of the driver's version, '%s'", version));
-	VEC_EACH(value, constraint->one_of)
-		holds = holds || compare_version(version, value) == 0;
-	return holds ? (struct finding){ .found = version } : finding_drift(version, "install that driver, and reboot");
+	return version_holds(constraint, version) ? (struct finding){ .found = version } :
+						    finding_drift(version, "install that driver, and reboot");
 }
 
 static void expand_version(struct expansion *expansion)
@@ -205,8 +148,6 @@ static void expand_profiling(struct expansion *expansion)
 		claim_finding(expansion, find_profiling(expansion->host, &expansion->entry->constraint), "");
 }
 
-#define NVIDIA_CHECK(word) .key.pattern = "nvidia." word, .key.check_only = true, .phase = PHASE_CHECKS
-
 const struct setting nvidia_settings[] = {
 	{
 		NVIDIA_CHECK("libraries"),
@@ -215,7 +156,7 @@ const struct setting nvidia_settings[] = {
 		.key.help = "That the host, if the dynamic linker knows NVML's library, knows CUDA's too, and that the "
 			    "module nvidia_uvm, which CUDA needs, is installed.",
 		.expand = expand_libraries,
-		NO_SURVEY("it judges health, and has no value"),
+		JUDGES_HEALTH,
 	},
 	{
 		NVIDIA_CHECK("gpudirect_rdma"),
@@ -229,6 +170,7 @@ const struct setting nvidia_settings[] = {
 	{
 		NVIDIA_CHECK("driver_version"),
 		.key.type = &type_version,
+		.key.refuse = refuse_empty_range,
 		.key.help = "The version of the loaded driver. Only the parts that are given count, so 580 is any "
 			    "release of that branch.",
 		.expand = expand_version,

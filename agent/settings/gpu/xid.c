@@ -4,7 +4,6 @@
 #include "host/system/kernel_log.h"
 #include "profile/types.h"
 #include "settings/gpu/check.h"
-#include "settings/setting.h"
 #include "util/number.h"
 
 static const char *parse_code(const char *text, const char **ret_cause)
@@ -191,29 +190,25 @@ static void expand_xid(struct expansion *expansion)
 
 const struct setting xid_settings[] = {
 	{
-		.key.pattern = "nvidia.xid",
+		NVIDIA_CHECK("xid"),
 		.key.type = &type_auto,
 		.key.choices = WORDS("auto"),
-		.key.check_only = true,
 		.key.help = "The drivers' error reports of this boot: Xids for each GPU, and SXids for each NVSwitch. "
 			    "Those that NVIDIA's catalog or the line itself says need a reset or a restart are drift, "
 			    "until the driver logs that the GPU needs no more recovery; so is a GPU that has left the "
 			    "bus. The others are warnings. What the kernel's log has dropped is read from the system "
 			    "journal; if that lacks some too it is unknown, which fails only --strict or a ceiling. "
 			    "Lines written from user space do not count.",
-		.phase = PHASE_CHECKS,
 		.expand = expand_xid,
 		NO_SURVEY("it counts events, and is no setting of the host"),
 	},
 	{
-		.key.pattern = "nvidia.xid.*",
+		NVIDIA_CHECK("xid.*"),
 		.key.name = &name_code,
 		.key.type = &type_number,
 		.key.refuse = refuse_all_but_ceiling,
-		.key.check_only = true,
 		.key.help = "How many Xids with that code one GPU may have; more are drift. Other codes are judged by "
 			    "NVIDIA's catalog: drift if they need a reset or a restart, and otherwise a warning.",
-		.phase = PHASE_CHECKS,
 		.expand = expand_xid,
 		NO_SURVEY("it counts events, and is no setting of the host"),
 	},

@@ -126,8 +126,7 @@ static void expand_count(struct expansion *expansion)
 
 const struct setting count_settings[] = {
 	{
-		.key.pattern = "devices.*.count",
-		.key.name = &name_selector,
+		DEVICE_KEY("count"),
 		.key.type = &type_number,
 		.key.check_only = true,
 		.key.help = "How many PCI functions the selector matches.",

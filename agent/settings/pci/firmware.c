@@ -6,7 +6,7 @@
 #include "host/net/ethtool.h"
 #include "host/net/netdev.h"
 #include "settings/gpu/check.h"
-#include "settings/pci/devices.h"
+#include "settings/versions.h"
 
 static const char *parse_firmware(UNUSED const struct entry *entry, const char *text, UNUSED const char **ret_cause)
 {
@@ -18,32 +18,6 @@ static const char *parse_firmware(UNUSED const struct entry *entry, const char *
 static const struct value_type type_firmware = {
 	"firmware", "a version as the device spells it", parse_firmware, NULL, true, LIST_REFUSED, true
 };
-
-/* Part by part, as far as the wanted one goes. A longer part is a larger one, which suits decimal and hexadecimal
- * alike. */
-static int compare_firmware(const char *version, const char *wanted)
-{
-	struct strv has = str_split(version, ".-"), wants = str_split(wanted, ".-");
-
-	for (size_t i = 0; i < wants.n; i++) {
-		const char *a = i < has.n ? has.at[i] + strspn(has.at[i], "0") : "",
-			   *b = wants.at[i] + strspn(wants.at[i], "0");
-		int order = strlen(a) != strlen(b) ? COMPARE(strlen(a), strlen(b)) : strcasecmp(a, b);
-
-		if (order != 0)
-			return order;
-	}
-	return 0;
-}
-
-static const char *refuse_empty_range(const struct entry *entry)
-{
-	const struct constraint *range = &entry->constraint;
-
-	return range->min && range->max && compare_firmware(range->min, range->max) > 0 ?
-		       "no version lies from min to max" :
-		       NULL;
-}
 
 static const char *firmware_of(struct host *host, struct pci_device *device)
 {
@@ -62,11 +36,9 @@ static const char *firmware_of(struct host *host, struct pci_device *device)
 
 static struct finding check_firmware(struct expansion *expansion, struct pci_device *device)
 {
-	const struct constraint *wanted = &expansion->entry->constraint;
 	const char *version = str_until(str_or(firmware_of(expansion->host, device), ""), " ,");
 	struct nvml_answer answer;
 	struct finding failure;
-	bool holds;
 
 	/* NVIDIA's driver has question marks there until it has started the GPU, which asking NVML does. */
 	if (strchr(version, '?')) {
@@ -76,11 +48,8 @@ static struct finding check_firmware(struct expansion *expansion, struct pci_dev
 	}
 	if (!*version)
 		return finding_skipped(REASON_ABSENT, "no driver reports its firmware's version");
-	holds = wanted->one_of.n == 0 && (!wanted->min || compare_firmware(version, wanted->min) >= 0) &&
-		(!wanted->max || compare_firmware(version, wanted->max) <= 0);
-	VEC_EACH(value, wanted->one_of)
-		holds = holds || compare_firmware(version, value) == 0;
-	return holds ? (struct finding){ .found = version } :
+	return version_holds(&expansion->entry->constraint, version) ?
+		       (struct finding){ .found = version } :
 		       finding_drift(version, "install that firmware with its maker's tool");
 }
 

@@ -1,9 +1,7 @@
-#include <sys/param.h>
-
+#include "resources/irq.h"
 #include "host/cpu/cpus.h"
 #include "host/fs/fs.h"
 #include "host/system/irqbalance.h"
-#include "resources/irq.h"
 #include "resources/irq_ban.h"
 #include "settings/pci/devices.h"
 
@@ -193,20 +191,14 @@ static void expand_affinity(struct expansion *expansion)
 
 const struct setting irq_settings[] = {
 	{
-		.key.pattern = "devices.*.irq_affinity",
-		.key.name = &name_selector,
-		.key.type = &type_cpu_list,
-		.key.choices = WORDS("local", "spread"),
-		.key.help = "The CPUs that handle the device's interrupts. local: any that are beside the device, "
-			    "online and not isolated; an IRQ that is already among them is not rewritten. spread: one "
-			    "such CPU for each vector, evenly. A list is exact. Vectors that the kernel manages and "
-			    "shared legacy lines are "
-			    "skipped as immovable. A running irqbalance is told to leave the others alone.",
+		DEVICE_KEY("irq_affinity"), .key.type = &type_cpu_list, .key.choices = WORDS("local", "spread"),
+		.key.help =
+			"The CPUs that handle the device's interrupts. local: any that are beside the device, online "
+			"and not isolated; an IRQ that is already among them is not rewritten. spread: one such CPU "
+			"for each vector, evenly. A list is exact. Vectors that the kernel manages and shared legacy "
+			"lines are skipped as immovable. A running irqbalance is told to leave the others alone.",
 		.key.risk = "A short list can overload those CPUs, or run out of interrupt vectors.",
-		.phase = PHASE_IRQS,
-		.expand = expand_affinity,
-		.late = true,
-		SURVEY(PASSING, "spread", "local"),
+		.phase = PHASE_IRQS, .expand = expand_affinity, .late = true, SURVEY(PASSING, "spread", "local"),
 		.survey.names = devices_present,
 		.survey.as_a_whole = true, /* which CPU has which IRQ differs from boot to boot */
 	},

@@ -160,29 +160,23 @@ static const char *steady_speed(struct host *host, const char *target, const cha
 	return found;
 }
 
-#define LINK_CHECK(what)                                                                                \
-	.key.pattern = "devices.*.link_" what, .key.name = &name_selector, .key.choices = WORDS("max"), \
-	.key.check_only = true, .phase = PHASE_CHECKS, .expand = expand_link
+#define LINK_CHECK(what) DEVICE_CHECK("link_" what), .key.choices = WORDS("max"), .expand = expand_link
 
 const struct setting link_settings[] = {
 	{
 		LINK_CHECK("width"),
 		.key.type = &type_width,
-		.key.help =
-			"The lanes of the device's own link. max is the lower maximum of its two ends, and covers the "
-			"switches above. A GPU whose "
-			"link has also "
-			"slowed down, and that is not known to be busy, is taken to be idle and draws only a warning, "
-			"unless a GPU of its model idles wider or --strict is given.",
+		.key.help = "The lanes of the device's own link. max is the lower maximum of its two ends, and covers "
+			    "the switches above. A GPU whose link has also slowed down, and that is not known to be "
+			    "busy, is taken to be idle and draws only a warning, unless a GPU of its model idles wider "
+			    "or --strict is given.",
 		DEVICE_SURVEY(PASSING, "max"),
 	},
 	{
 		LINK_CHECK("speed"),
 		.key.type = &type_speed,
 		.key.help = "The speed of the device's own link. max is the lower maximum of its two ends, and covers "
-			    "the switches above. A GPU below "
-			    "it that is "
-			    "not known to be busy draws only a warning.",
+			    "the switches above. A GPU below it that is not known to be busy draws only a warning.",
 		DEVICE_SURVEY(PASSING, "max"),
 		.survey.steady = steady_speed,
 	},

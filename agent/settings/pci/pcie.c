@@ -109,15 +109,12 @@ static void expand_read_request(struct expansion *expansion)
 
 const struct setting pcie_settings[] = {
 	{
-		.key.pattern = "devices.*.aspm",
-		.key.name = &name_selector,
+		DEVICE_KEY("aspm"),
 		.key.type = &type_choice,
 		.key.choices = WORDS("off"),
 		.key.help = "PCIe link power saving, on every link from the device up to its root port. It is judged "
-			    "from each "
-			    "function's Link Control register, which only root can read. Apply uses the kernel's link/ "
-			    "files "
-			    "first, and clears the two bits itself only where they are still set.",
+			    "from each function's Link Control register, which only root can read. Apply uses the "
+			    "kernel's link/ files first, and clears the two bits itself only where they are still set.",
 		.key.risk = "Idle links draw more power. Kernel lockdown refuses the direct write.",
 		.phase = PHASE_MAIN,
 		.expand = expand_aspm,
@@ -125,8 +122,7 @@ const struct setting pcie_settings[] = {
 		.reads = WORDS(PCI_DIR "/*/link/*"),
 	},
 	{
-		.key.pattern = "devices.*.acs_redirect",
-		.key.name = &name_selector,
+		DEVICE_KEY("acs_redirect"),
 		.key.type = &type_choice,
 		.key.choices = WORDS("off"),
 		.key.discourage = discourage_acs_everywhere,
@@ -142,8 +138,7 @@ const struct setting pcie_settings[] = {
 		.survey.only_checked = true,
 	},
 	{
-		.key.pattern = "devices.*.max_read_request",
-		.key.name = &name_selector,
+		DEVICE_KEY("max_read_request"),
 		.key.type = &type_request_size,
 		.key.help = "The largest read, in bytes, that the device asks of memory at once (MRRS).",
 		.key.risk = "The register is written directly, past any limit that the kernel keeps for the platform. "
