@@ -1,7 +1,7 @@
 /* A hash table from strings to pointers, in the pool. Start from { 0 }. Keys are borrowed. */
 #pragma once
 
-#include "util/macro.h"
+#include "util/mem.h"
 
 struct map {
 	struct map_slot *slots;
@@ -17,3 +17,16 @@ bool map_add(struct map *map, const char *key);
 
 /* A table with the same keys and values, that can change by itself. */
 struct map map_copy(const struct map *map);
+
+/* A pointer to the key's value. If the map has none yet, the expression gives it one. */
+#define MAP_ENSURE(map, key, expression)                                     \
+	({                                                                   \
+		const char *ensured_key = key;                               \
+		__typeof__(expression) *ensured = map_get(map, ensured_key); \
+		if (!ensured) {                                              \
+			ensured = mem_alloc(sizeof(*ensured));               \
+			*ensured = expression;                               \
+			map_set(map, ensured_key, ensured);                  \
+		}                                                            \
+		ensured;                                                     \
+	})

@@ -94,19 +94,6 @@ const char *str_after(const char *text, const char *prefix)
 	return strncmp(text, prefix, length) == 0 ? text + length : NULL;
 }
 
-const char *str_field(const char *text, const char *name)
-{
-	struct strv lines = str_lines(str_or(text, ""));
-
-	VEC_EACH(line, lines) {
-		const char *rest = str_after(line, name);
-
-		if (rest && rest[strspn(rest, " \t")] == ':')
-			return str_trim(strchr(rest, ':') + 1);
-	}
-	return NULL;
-}
-
 bool str_ends_with(const char *text, const char *suffix)
 {
 	size_t length = strlen(text), suffix_length = strlen(suffix);

@@ -32,6 +32,19 @@ struct strv str_lines(const char *text)
 	return list;
 }
 
+const char *str_field(const char *text, const char *name)
+{
+	struct strv lines = str_lines(str_or(text, ""));
+
+	VEC_EACH(line, lines) {
+		const char *rest = str_after(line, name);
+
+		if (rest && rest[strspn(rest, " \t")] == ':')
+			return str_trim(strchr(rest, ':') + 1);
+	}
+	return NULL;
+}
+
 struct strv strv_from(const char *const *words)
 {
 	struct strv list = { 0 };

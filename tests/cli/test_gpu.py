@@ -133,6 +133,7 @@ def test_gpudirect(gpus):
     ("driver_version: 580.65.06", 0), ("driver_version: 580", 0), ("driver_version: 580.65.07", 1),
     ("driver_version: {min: 580.9}", 0), ("driver_version: {min: 580.105.08}", 1),
     ("driver_version: {one_of: [570.1, 580.65]}", 0), ("driver_version: latest", 2),
+    ("driver_version: {min: 590, max: 580}", 2), ("driver_version: {min: 580.65, max: 580}", 0),
     ("profiling: admin", 0), ("profiling: users", 1),
 ])
 def test_the_drivers_files(gpus, setting, code):

@@ -1,6 +1,7 @@
 """Trials on a tree, with commands that report what they find in it."""
 
 import contextlib
+import fcntl
 import json
 import math
 import os
@@ -213,6 +214,14 @@ def test_every_built_in_profile_can_be_tried(host, name):
     result = run("trial", name, "--root", host.root, "--runs=2", "--format=json", "--", "true")
     assert result.code == 0 and state(host) == before, result
     SCHEMA.validate(result.json)
+
+
+def test_the_locks_are_of_the_kinds_that_the_releases_take(node):
+    """So an old and a new hosttune exclude each other during an upgrade."""
+    with waiting_trial(node, 5):
+        for name, take in ("lock", fcntl.flock), ("trial.lock", fcntl.lockf):
+            with open(node.host / f"run/hosttune/{name}") as file, pytest.raises(BlockingIOError):
+                take(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
 
 
 def test_a_killed_trial_stays_in_sight_until_it_is_undone(node):

@@ -1,5 +1,6 @@
 /* The kernel log's records. A snapshot's excerpt gives the same counts. */
 #include "host/gpu/xid.h"
+#include "host/system/kernel_log.h"
 
 #include "fuzz.h"
 

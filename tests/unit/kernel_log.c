@@ -2,6 +2,7 @@
 
 #include "host/boot/complaints.h"
 #include "host/gpu/xid.h"
+#include "host/system/kernel_log.h"
 
 static struct kernel_log parse(const char *records)
 {

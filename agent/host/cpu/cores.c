@@ -42,9 +42,7 @@ struct cpuset core_rule_cpus(struct host *host, struct core_rule rule)
 			host_note_fault(host, "%s does not tell the CPU's core and package", dir);
 			break;
 		}
-		if (!map_get(&taken, group))
-			map_set(&taken, group, NEW(unsigned));
-		count = map_get(&taken, group);
+		count = MAP_ENSURE(&taken, group, 0U);
 		if (*count < rule.count && !cpuset_has(first, (unsigned)cpu)) {
 			first = cpuset_or(first, core);
 			++*count;

@@ -7,10 +7,10 @@
 #define UNKNOWN_DISTANCE 255
 
 struct cpus {
-	struct cpuset online, usable;
+	struct cpuset online;
 	struct nodes nodes;
 	const char *info; /* the first lines of /proc/cpuinfo */
-	bool has_online, has_usable, has_nodes;
+	bool has_online, has_nodes;
 };
 
 static struct cpus *cached(struct host *host)
@@ -72,17 +72,12 @@ unsigned cpus_last_possible(struct host *host)
 
 struct cpuset cpus_usable(struct host *host)
 {
-	struct cpus *cpus = cached(host);
-	struct cpuset reserved;
+	struct cpuset usable = cpus_online(host), reserved;
 
-	if (cpus->has_usable)
-		return cpus->usable;
-	cpus->usable = cpus_online(host);
 	FOREACH_WORD(name, WORDS("isolated", "nohz_full"))
 		if (cpus_read(host, CPU_DIR, name, NULL, &reserved))
-			cpus->usable = cpuset_minus(cpus->usable, reserved);
-	cpus->has_usable = true;
-	return cpus->usable;
+			usable = cpuset_minus(usable, reserved);
+	return usable;
 }
 
 const char *cpus_info(struct host *host, const char *field)

@@ -204,14 +204,7 @@ struct strv fs_list(struct host *host, const char *dir)
 
 struct strv fs_list_cached(struct host *host, const char *dir)
 {
-	struct strv *names = map_get(&host->cache.folders, dir);
-
-	if (!names) {
-		names = NEW(struct strv);
-		*names = fs_list(host, dir);
-		map_set(&host->cache.folders, dir, names);
-	}
-	return *names;
+	return *MAP_ENSURE(&host->cache.folders, dir, fs_list(host, dir));
 }
 
 static void glob_step(struct host *host, const char *dir, const char *pattern, struct strv *paths)

@@ -74,14 +74,7 @@ static struct strv find_selected(struct host *host, const char *selector)
 
 struct strv netdevs_select(struct host *host, const char *selector)
 {
-	struct strv *dirs = map_get(&host->cache.netdevs, selector);
-
-	if (!dirs) {
-		dirs = NEW(struct strv);
-		*dirs = find_selected(host, selector);
-		map_set(&host->cache.netdevs, selector, dirs);
-	}
-	return *dirs;
+	return *MAP_ENSURE(&host->cache.netdevs, selector, find_selected(host, selector));
 }
 
 struct strv netdev_neighbours(struct host *host, const char *dir, const char *side)

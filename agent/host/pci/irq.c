@@ -63,15 +63,8 @@ static struct irq_vectors list_vectors(struct host *host, const struct pci_devic
 
 struct irq_vectors irq_vectors(struct host *host, const struct pci_device *device, bool indexed)
 {
-	const char *key = str_fmt("%s/%d", device->name, indexed);
-	struct irq_vectors *vectors = map_get(&host->cache.vectors, key);
-
-	if (!vectors) {
-		vectors = NEW(struct irq_vectors);
-		*vectors = list_vectors(host, device, indexed);
-		map_set(&host->cache.vectors, key, vectors);
-	}
-	return *vectors;
+	return *MAP_ENSURE(&host->cache.vectors, str_fmt("%s/%d", device->name, indexed),
+			   list_vectors(host, device, indexed));
 }
 
 bool irq_has_index(struct host *host, struct irq_vector vector)

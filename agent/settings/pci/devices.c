@@ -19,31 +19,29 @@ void claim_no_match(struct expansion *expansion, const char *noun)
 }
 
 /* For each target of some entry of this setting, the entry that wins it. */
-static const struct map *winners(struct expansion *expansion, entry_targets_fn *targets_of)
+static struct map winners(struct expansion *expansion, entry_targets_fn *targets_of)
 {
-	const struct key *key = expansion->entry->key;
-	struct map *by_target = map_get(expansion->memo, key->pattern);
+	struct map by_target = { 0 };
 
-	if (by_target)
-		return by_target;
-	by_target = NEW(struct map);
 	VEC_EACH(entry, expansion->profile->entries) {
-		struct strv targets = entry->key == key ? targets_of(expansion->host, entry) : (struct strv){ 0 };
+		struct strv targets =
+			entry->key == expansion->entry->key ? targets_of(expansion->host, entry) : (struct strv){ 0 };
 
 		VEC_EACH(target, targets) {
-			const struct entry *earlier = map_get(by_target, target);
+			const struct entry *earlier = map_get(&by_target, target);
 
 			if (!earlier || selector_rank(entry->name) >= selector_rank(earlier->name))
-				map_set(by_target, target, entry);
+				map_set(&by_target, target, entry);
 		}
 	}
-	map_set(expansion->memo, key->pattern, by_target);
 	return by_target;
 }
 
 bool devices_entry_wins(struct expansion *expansion, const char *target, entry_targets_fn *targets_of)
 {
-	const struct entry *winner = map_get(winners(expansion, targets_of), target);
+	const struct map *all =
+		MAP_ENSURE(expansion->memo, expansion->entry->key->pattern, winners(expansion, targets_of));
+	const struct entry *winner = map_get(all, target);
 
 	/* A target that a second look did not find has no other suitor. */
 	return !winner || winner == expansion->entry;

@@ -57,12 +57,8 @@ static struct home *find_homes(struct host *host, struct pci_list devices)
 		struct host_part part = host_part_begin(host, devices.at[i]->name);
 		struct cpuset cpus = pci_nearest_cpus(host, devices.at[i], usable);
 		const char *text = host_part_end(&part) ? cpuset_format(cpus) : "";
-		unsigned *count = map_get(&sharers, text);
+		unsigned *count = MAP_ENSURE(&sharers, text, 0U);
 
-		if (!count) {
-			count = NEW(unsigned);
-			map_set(&sharers, text, count);
-		}
 		homes[i] = (struct home){ { cpus, text, true }, cpuset_count(cpus), (*count)++ };
 	}
 	for (size_t i = 0; i < devices.n; i++)
