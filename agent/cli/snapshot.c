@@ -1,15 +1,27 @@
 #include "inventory/snapshot.h"
 
 #include "cli/cli.h"
+#include "report/topology.h"
+#include "rivals/rivals.h"
 #include "util/json.h"
 #include "util/utf8.h"
+
+static void read_topology_and_rivals(struct host *host)
+{
+	struct topology topology = topology_read(host);
+
+	topology_text(NEW(struct buf), host, &topology);
+	topology_tree(NEW(struct buf), host, &topology);
+	rivals_find(host);
+	rivals_slurm_propagation(host);
+}
 
 int verb_snapshot(struct cli *cli, struct error *error)
 {
 	struct snapshot snapshot;
 	int status;
 
-	if (snapshot_take(&cli->host, cli_argument(cli), &snapshot, error) < 0)
+	if (snapshot_take(&cli->host, cli_argument(cli), read_topology_and_rivals, &snapshot, error) < 0)
 		return -1;
 	VEC_EACH(problem, snapshot.unread)
 		outcome_warn(&cli->outcome, "%s", problem);

@@ -65,6 +65,7 @@ struct host {
 	unsigned timeout_ms;
 	const char *fault;
 	struct unread_parts *unread; /* if not NULL, the faults of parts go here instead; see HOST_PART() */
+	struct json_t *trace; /* if not NULL, an object that gets each path that is looked at; see resolve_note() */
 
 	/* What has been looked up so far; host_forget() drops it. */
 	struct {

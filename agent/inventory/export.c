@@ -2,6 +2,7 @@
 #include "inventory/redact.h"
 #include "inventory/survey.h"
 #include "profile/writer.h"
+#include "util/credential.h"
 
 struct draft {
 	struct entries entries;
@@ -38,8 +39,8 @@ static bool add_value(struct draft *draft, const struct entry *subject, const ch
 
 	if (!entry)
 		return false;
-	/* A mask in its place would be applied as the password. */
-	if (!streq(redact_value(entry->setting, value), value)) {
+	/* A mask in its place, as a snapshot has, would be applied as the password. */
+	if (str_matches(redact_value(entry->setting, value), WORDS(CREDENTIAL_MASK, "*[=:]" CREDENTIAL_MASK "*"))) {
 		VEC_PUSH(draft->withheld,
 			 str_fmt("%s: %s is left out, since it looks like a credential", entry->setting,
 				 entry->key->name ? "its value" : redact_value(entry->setting, value)));
@@ -50,6 +51,12 @@ static bool add_value(struct draft *draft, const struct entry *subject, const ch
 	entry->enforce &= !setting_of(entry->key)->survey.only_checked;
 	VEC_PUSH(draft->entries, entry);
 	return true;
+}
+
+static struct entry *on_interface(const struct entry *subject, const char *interface)
+{
+	return survey_subject(subject->key, str_fmt("netdev=%s", interface),
+			      subject->member ? strrchr(subject->setting, '.') + 1 : NULL);
 }
 
 static void add_subject(struct draft *draft, struct host *host, const struct entry *subject)
@@ -72,9 +79,8 @@ static void add_subject(struct draft *draft, struct host *host, const struct ent
 	VEC_FOREACH(sighting, sightings) {
 		has_it |= sighting->finding.found != NULL;
 		if (!value && survey->by_interface)
-			is_added |=
-				add_value(draft, survey_renamed(subject, str_fmt("netdev=%s", sighting->claim->target)),
-					  sighting->finding.found);
+			is_added |= add_value(draft, on_interface(subject, sighting->claim->target),
+					      sighting->finding.found);
 	}
 	if (!is_added && !add_value(draft, subject, value) && has_it)
 		VEC_PUSH(draft->left_out, subject->setting);

@@ -17,3 +17,8 @@ struct mirror {
 const char *mirror_path(struct mirror *mirror, const char *path);
 /* Makes the file with that content. */
 void mirror_file(struct mirror *mirror, const char *path, const char *content, size_t size, mode_t mode);
+
+static inline void mirror_text(struct mirror *mirror, const char *path, const char *text)
+{
+	mirror_file(mirror, path, text, strlen(text), 0644);
+}

@@ -7,6 +7,7 @@
 #include "host/system/modules.h"
 #include "host/system/usage.h"
 #include "inventory/redact.h"
+#include "inventory/redact_profile.h"
 #include "resources/file/file.h"
 #include "settings/setting.h"
 #include "settings/system/kernel_files.h"
@@ -71,10 +72,11 @@ static const char *const identifying[] = {
 static const char *public_value(struct host *host, const char *path, int *ret_error)
 {
 	struct fs_file file;
+	const char *text;
 
 	*ret_error = fs_read(host, path, FS_MAX_SIZE, &file);
-	return *ret_error == 0 && redact_kernel_value(path, &file) ? strv_join(str_split(file.text, BLANKS), " ") :
-								     NULL;
+	text = *ret_error == 0 ? redact_file(redact_rule(path), path, &file) : NULL;
+	return text ? strv_join(str_split(text, BLANKS), " ") : NULL;
 }
 
 static void add_file(json_t *inventory, struct host *host, const char *name, const char *target, const char *path)
@@ -119,7 +121,7 @@ static void add_sysctls(json_t *inventory, struct host *host, const char *dir, c
 		r = fs_read(host, path, FS_MAX_SIZE, &file);
 		if (r == -EISDIR)
 			add_sysctls(inventory, host, path, typed, depth + 1);
-		if (r < 0 || !(file.stat.st_mode & 0222) || !redact_kernel_value(path, &file))
+		if (r < 0 || !(file.stat.st_mode & 0222) || !redact_file(redact_rule(path), path, &file))
 			continue;
 		add_sysctl(inventory, key, strv_join(str_split(file.text, BLANKS), " "));
 	}
@@ -139,8 +141,8 @@ void inventory_add_sysctls(json_t *inventory, struct host *host)
 /* One property for each name, with all its uses in order. */
 static void add_boot_arguments(json_t *inventory, struct host *host)
 {
-	struct fs_file file = { .text = (char *)str_or(fs_line(host, "/proc/cmdline"), "") };
-	struct strv arguments = cmdline_split(redact_cmdline(NULL, &file)), names = { 0 };
+	struct strv arguments = cmdline_split(redact_cmdline(str_or(fs_line(host, "/proc/cmdline"), ""))),
+		    names = { 0 };
 
 	VEC_EACH(argument, arguments)
 		if (!str_matches(str_until(argument, "="), identifying))
@@ -213,7 +215,8 @@ static void add_devices(json_t *inventory, struct host *host, const char *select
 	}
 }
 
-struct strv platform_modules(struct host *host)
+/* The drivers of the GPUs and the NICs, and their helpers, whether or not they are loaded. */
+static struct strv platform_modules(struct host *host)
 {
 	struct strv modules = strv_from(modules_that_matter);
 
@@ -261,7 +264,7 @@ static void add_declared(json_t *inventory, struct host *host)
 	struct error ignored;
 	const char *problem = holding_load(host, &holding);
 
-	inventory_add(inventory, ALWAYS_THERE, "generation", "", holding.digest);
+	inventory_add(inventory, ALWAYS_THERE, "generation", "", redact_digest(host, holding.digest));
 	if (problem) {
 		inventory_note(inventory, "unknown", "generation");
 		inventory_note(inventory, "unread", problem);

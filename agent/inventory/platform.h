@@ -8,5 +8,3 @@
 
 void inventory_add_platform(json_t *inventory, struct host *host);
 void inventory_add_sysctls(json_t *inventory, struct host *host);
-/* The drivers of the GPUs and the NICs, and their helpers, whether or not they are loaded. */
-struct strv platform_modules(struct host *host);

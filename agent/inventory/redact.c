@@ -1,98 +1,79 @@
 #include "inventory/redact.h"
 #include "host/boot/cmdline.h"
+#include "profile/files.h"
 #include "resources/dropin.h"
+#include "state/store.h"
 #include "util/credential.h"
 
-static const char *kept_line(const char *path, const char *line)
-{
-	struct strv words = str_split(line, BLANKS);
+#define SECRET_NAMES "*_key", "*secret*", "*passw*"
 
-	if (words.n == 0 || line[0] == '#')
-		return "";
-	if (strstr(path, "/security/limits."))
-		return str_until(line, "#");
-	if (strstr(path, "/pam.d/"))
-		return str_matches(line,
-				   WORDS("*pam_limits.so*", "@include*", "*session*include*", "*session*substack*")) ?
-			       line :
-			       "";
-	if (strstr(path, "/modprobe.d/"))
-		return words.n > 2 && str_in(words.at[0], WORDS("alias", "install")) ?
-			       str_fmt("%s %s ...", words.at[0], words.at[1]) :
-			       "";
-	return str_matches(line, WORDS("[[]*]", "Limit*=*", "DefaultLimit*=*", "RemoveIPC*=*")) ? line : "";
+/* The first that matches counts. A place that is not here never gets into a snapshot, whatever reads it. */
+static const struct file_rule rules[] = {
+	{ WORDS("/sys/*/config", "/sys/fs/cgroup*", "/sys/firmware/efi/*"), REDACT_FILE },
+	{ WORDS("/sys/*/msi_irqs/*", "/proc/driver/nvidia-nvswitch/*", "/run/systemd/units/*"), REDACT_CONTENT },
+	{ WORDS("/proc/driver/nvidia/gpus/*"), REDACT_LINES, WORDS("Model:*", "Video BIOS:*", "GPU Excluded:*") },
+	{ WORDS("/proc/sys/*", "/sys/module/*/parameters/*"), REDACT_KERNEL_VALUE, .may_be_closed = true },
+	{ WORDS("/sys/*", "/proc/irq/*", "/proc/driver/nvidia/*", "/proc/meminfo"), REDACT_KERNEL_VALUE },
+	{ WORDS("/proc/cmdline"), REDACT_CMDLINE },
+	{ WORDS("/etc/hostname", "*/os-release", "/lib/modules/*/modules.*"), REDACT_NOTHING },
+	{ WORDS(PROFILE_ETC_DIR "/*"), REDACT_PROFILE, .may_be_closed = true },
+	{ WORDS(STATE_DIR "/*.json"), REDACT_STATE, .may_be_closed = true },
+	{ WORDS("*/security/limits.*"), REDACT_LINES, WORDS("*") },
+	{ WORDS("*/pam.d/*"), REDACT_LINES,
+	  WORDS("*pam_limits.so*", "@include*", "*session*include*", "*session*substack*") },
+	{ WORDS("*/ssh/sshd_config*"), REDACT_LINES, WORDS("UsePAM*", "Include*", "Match all"), WORDS("Match *"),
+	  true },
+	{ WORDS("*/modprobe.d/*"), REDACT_LINES, WORDS(""), WORDS("alias *", "install *") },
+	{ WORDS("*/systemd/*.conf", "*/systemd/*.service", "*/systemd/*.wants"), REDACT_LINES,
+	  WORDS("[[]*]", "Limit*=*", "DefaultLimit*=*", "RemoveIPC*=*") },
+	/* Other tuners. */
+	{ WORDS("*/slurm*/*.conf"), REDACT_LINES, WORDS("PropagateResourceLimits*", "include *"),
+	  .may_be_closed = true },
+	{ WORDS("*/tmpfiles.d/*"), REDACT_LINES, WORDS("w* /sys/*", "w* /proc/sys/*"), .may_be_closed = true },
+	{ WORDS("/etc/*/cpufrequtils"), REDACT_LINES, WORDS("ENABLE=*", "GOVERNOR=*"), .may_be_closed = true },
+	{ WORDS("*/sysctl.d/*", "/etc/sysctl.conf", "/etc/sysfs.*", "*/tuned.conf", "/etc/tuned/*_profile"),
+	  REDACT_LINES, .may_be_closed = true },
+	{ WORDS("*"), REDACT_FILE },
+};
+
+const struct file_rule *redact_rule(const char *path)
+{
+	const struct file_rule *rule = rules;
+
+	while (!str_matches(path, rule->paths))
+		rule++;
+	return rule;
 }
 
-const char *redact_configuration(const char *path, const struct fs_file *file)
+/* Whether the value is a credential as a whole, going by the name that it stands under. */
+static bool names_credential(const char *name, const char *value)
 {
-	struct strv lines = str_lines(file->text);
-	bool continued = false;
+	const char *module = str_or(strstr(name, "boot.module_options."), strstr(name, "/sys/module/"));
+
+	if (!module && !str_after(name, "parameter ") &&
+	    !(str_matches(name, WORDS("*sysctl.*", "*sysfs.*")) && str_matches(name, WORDS(SECRET_NAMES))))
+		return false;
+	return !str_in(value, WORDS("'0'", "'1'")) && credential_is(str_replace_char(name, '/', '.'), value);
+}
+
+const char *redact_value(const char *name, const char *value)
+{
+	struct strv wish = value && strchr(value, '\t') ? str_split(value, "\t") : (struct strv){ 0 };
 	struct buf out = { 0 };
+	const char *rest, *end;
 
-	if (dropin_is_managed(file->text))
-		return file->text;
-	VEC_EACH(line, lines) {
-		buf_fmt(&out, "%s\n", continued ? "" : kept_line(path, str_trim(line)));
-		continued = str_ends_with(line, "\\") && !strchr("#;", line[0]);
-	}
-	return file->size ? buf_text(&out) : ""; /* an empty unit is a masked one */
-}
-
-const char *redact_limits(UNUSED const char *path, const struct fs_file *file)
-{
-	return redact_configuration("/etc/security/limits.conf", file);
-}
-
-const char *redact_sshd(UNUSED const char *path, const struct fs_file *file)
-{
-	struct strv lines = str_lines(file->text);
-	struct buf out = { 0 };
-
-	VEC_EACH(line, lines) {
-		const char *text = str_trim(str_until(line, "#"));
-
-		buf_fmt(&out, "%s\n",
-			str_matches(text, WORDS("UsePAM*", "Include*", "Match all")) ? text :
-			str_matches(text, WORDS("Match *"))                          ? "Match ..." :
-										       "");
-	}
-	return buf_text(&out);
-}
-
-static bool rival_line_is_read(const char *path, const char *line)
-{
-	if (strstr(path, "/slurm"))
-		return str_matches(line, WORDS("PropagateResourceLimits*", "include *"));
-	if (strstr(path, "/tmpfiles.d/"))
-		return str_matches(line, WORDS("w* /sys/*", "w* /proc/sys/*"));
-	if (strstr(path, "cpufrequtils"))
-		return str_matches(line, WORDS("ENABLE=*", "GOVERNOR=*"));
-	return line[0] != '#' && line[0] != ';' && !str_after(line, "cmdline");
-}
-
-const char *redact_rival(const char *path, const struct fs_file *file)
-{
-	struct strv lines = str_lines(file->text);
-	struct buf out = { 0 };
-
-	VEC_EACH(line, lines) {
-		bool kept = rival_line_is_read(path, str_trim(line)) &&
-			    !str_matches(line, WORDS("*_key*", "*secret*", "*passw*"));
-
-		buf_fmt(&out, "%s\n", kept ? line : "");
-	}
-	return buf_text(&out);
-}
-
-const char *redact_kernel_value(const char *path, const struct fs_file *file)
-{
-	if (str_matches(path_base(path), WORDS("*_key", "*secret*", "*passw*", "*uuid*", "*guid*", "*serial*",
-					       "*hostid", "wwid", "eui", "address", "vpd*")))
-		return NULL;
-	if (strstr(file->text, "://")) /* as where a core dump is sent to */
-		return NULL;
-	return (file->stat.st_mode & S_IROTH) || (file->size <= 8 && str_only(file->text, DIGITS "-\n")) ? file->text :
-													   NULL;
+	/* As wish_format() has it: the setting, its value, and the arguments. */
+	if (wish.n == 3 && strstr(wish.at[0], "boot."))
+		return str_fmt("%s\t%s\t%s", wish.at[0], redact_value(wish.at[0], wish.at[1]),
+			       credential_mask(wish.at[2]));
+	if (value && names_credential(name, value))
+		return CREDENTIAL_MASK;
+	if (!value || !str_after(name, "boot.") || !str_matches(value, WORDS("[[]*]")))
+		return credential_mask(value);
+	/* A list's punctuation is no part of a secret. */
+	for (rest = str_slice(value + 1, strlen(value) - 2); (end = strstr(rest, ", ")); rest = end + 2)
+		buf_fmt(&out, "%s, ", credential_mask(str_slice(rest, (size_t)(end - rest))));
+	return str_fmt("[%s%s]", buf_text(&out), credential_mask(rest));
 }
 
 /* What tells this host from every other. */
@@ -102,9 +83,9 @@ static bool identifies(const char *argument)
 	       strstr(argument, "UUID=") || strstr(argument, "/by-");
 }
 
-const char *redact_cmdline(UNUSED const char *path, const struct fs_file *file)
+const char *redact_cmdline(const char *cmdline)
 {
-	struct strv arguments = cmdline_words(credential_mask(file->text)), kept = { 0 };
+	struct strv arguments = cmdline_words(credential_mask(cmdline)), kept = { 0 };
 
 	VEC_EACH(argument, arguments) {
 		/* The rest is for init, and may be anything. */
@@ -115,46 +96,67 @@ const char *redact_cmdline(UNUSED const char *path, const struct fs_file *file)
 		if (!str_in(argument, WORDS("cc:" CREDENTIAL_MASK, "end_cc")))
 			VEC_PUSH(kept, argument);
 	}
-	return str_fmt("%s\n", strv_join(kept, " "));
+	return strv_join(kept, " ");
 }
 
-const char *redact_gpu(UNUSED const char *path, const struct fs_file *file)
+static const char *kept_part(const struct file_rule *rule, const char *line)
 {
+	const char *text = str_trim(line);
+	struct strv words = str_split(text, BLANKS);
+
+	if (rule->kept ? str_matches(text, rule->kept) :
+			 !str_matches(text, WORDS("*_key*", SECRET_NAMES, ";*", "cmdline*")))
+		return line;
+	return words.n > 1 && str_matches(text, rule->shortened) ? str_fmt("%s %s ...", words.at[0], words.at[1]) : "";
+}
+
+static const char *kept_lines(const struct file_rule *rule, const struct fs_file *file)
+{
+	bool is_ours = dropin_is_managed(file->text), continued = false;
 	struct strv lines = str_lines(file->text);
 	struct buf out = { 0 };
 
-	VEC_EACH(line, lines)
-		if (str_matches(line, WORDS("Model:*", "Video BIOS:*", "GPU Excluded:*")))
-			buf_fmt(&out, "%s\n", line);
-	return buf_text(&out);
+	if (is_ours && !credential_in(file->text))
+		return file->text;
+	VEC_EACH(line, lines) {
+		buf_fmt(&out, "%s\n",
+			redact_value("", is_ours   ? line :
+					 continued ? "" :
+						     kept_part(rule, str_until(line, "#"))));
+		continued = str_ends_with(line, "\\") && !strchr("#;", line[0]);
+	}
+	return file->size ? buf_text(&out) : ""; /* an empty unit is a masked one */
 }
 
-const char *redact_private(UNUSED const char *path, const struct fs_file *file)
+/* Keys and identifiers are left out, and so is whatever only root may read, unless it is a small number. */
+static const char *kernel_value(const char *path, const struct fs_file *file)
 {
-	return file->stat.st_mode & S_IROTH ? file->text : NULL;
-}
-
-const char *redact_all(UNUSED const char *path, UNUSED const struct fs_file *file)
-{
-	return "";
-}
-
-const char *redact_value(const char *name, const char *value)
-{
-	const char *parameter = str_or(str_after(name, "boot.module_options."), str_after(name, "parameter "));
-	struct buf out = { 0 };
-	const char *rest, *end;
-
-	if (!value)
+	if (str_matches(path, WORDS("/sys/module/*/parameters/*")) && names_credential(path, str_trim(file->text)))
+		return CREDENTIAL_MASK "\n";
+	if (str_matches(path_base(path), WORDS(SECRET_NAMES, "*uuid*", "*guid*", "*serial*", "*hostid", "wwid", "eui",
+					       "address", "vpd*")))
 		return NULL;
-	if (str_after(name, "sysfs./sys/module/"))
-		parameter = path_base(name);
-	if (parameter && credential_is(parameter, str_in(value, WORDS("'0'", "'1'")) ? "" : value))
-		return CREDENTIAL_MASK;
-	if (!str_after(name, "boot.") || !str_matches(value, WORDS("[[]*]")))
-		return credential_mask(value);
-	/* A list's punctuation is no part of a secret. */
-	for (rest = str_slice(value + 1, strlen(value) - 2); (end = strstr(rest, ", ")); rest = end + 2)
-		buf_fmt(&out, "%s, ", credential_mask(str_slice(rest, (size_t)(end - rest))));
-	return str_fmt("[%s%s]", buf_text(&out), credential_mask(rest));
+	if (strstr(file->text, "://")) /* as where a core dump is sent to */
+		return NULL;
+	return (file->stat.st_mode & S_IROTH) || (file->size <= 8 && str_only(file->text, DIGITS "-\n")) ?
+		       credential_mask(file->text) :
+		       NULL;
+}
+
+const char *redact_file(const struct file_rule *rule, const char *path, const struct fs_file *file)
+{
+	switch (rule->redaction) {
+	case REDACT_CONTENT:
+		return "";
+	case REDACT_NOTHING:
+		return file->text;
+	case REDACT_KERNEL_VALUE:
+		return kernel_value(path, file);
+	case REDACT_CMDLINE:
+		return str_fmt("%s\n", redact_cmdline(file->text));
+	case REDACT_LINES:
+		return kept_lines(rule, file);
+	default:
+		return NULL;
+	}
 }

@@ -1,26 +1,33 @@
-/* What a snapshot keeps of a file that may hold secrets. Each returns the text to save, or NULL for no file. */
+/* What may leave a host. Credentials are masked, and what tells the host from its twins is left out. */
 #pragma once
 
 #include "host/fs/fs.h"
 
-typedef const char *redact_fn(const char *path, const struct fs_file *file);
-
-/* Only the lines that hosttune reads, each under its old number. */
-const char *redact_configuration(const char *path, const struct fs_file *file);
-/* Likewise for a file in the format of limits.conf, wherever it is, and for sshd's. */
-const char *redact_limits(const char *path, const struct fs_file *file);
-const char *redact_sshd(const char *path, const struct fs_file *file);
-/* Likewise for another tuner's files. */
-const char *redact_rival(const char *path, const struct fs_file *file);
-/* Keys and identifiers are left out, and so is whatever only root may read, unless it is a small number. */
-const char *redact_kernel_value(const char *path, const struct fs_file *file);
-/* The values of arguments that look like credentials, and of URLs. */
-const char *redact_cmdline(const char *path, const struct fs_file *file);
-/* The NVIDIA driver's description of a GPU, without its UUID. */
-const char *redact_gpu(const char *path, const struct fs_file *file);
-/* Only if anyone may read it. */
-const char *redact_private(const char *path, const struct fs_file *file);
-/* Nothing but the fact that it exists. */
-const char *redact_all(const char *path, const struct fs_file *file);
-/* The value of a setting or of a property of an inventory, with its credentials masked. NULL stays NULL. */
+/* The value of a setting or of a property of an inventory; with a name of "", any text. NULL stays NULL. */
 const char *redact_value(const char *name, const char *value);
+const char *redact_cmdline(const char *cmdline);
+
+/* How a snapshot treats a file that hosttune has read, by its place. */
+enum redaction {
+	REDACT_FILE,    /* it is not saved */
+	REDACT_CONTENT, /* only its name counts, even if that was merely listed */
+	REDACT_NOTHING,
+	REDACT_KERNEL_VALUE,
+	REDACT_CMDLINE,
+	REDACT_LINES,   /* only the lines that hosttune reads are kept, each under its old number */
+	REDACT_PROFILE, /* see redact_profile.h */
+	REDACT_STATE,   /* likewise */
+};
+
+struct file_rule {
+	const char *const *paths; /* globs, in which "*" matches a slash too */
+	enum redaction redaction;
+	/* For REDACT_LINES: globs for the lines that are kept, or NULL for all that hold no secret. */
+	const char *const *kept;
+	const char *const *shortened; /* likewise, for those of which two words are kept */
+	bool may_be_closed;           /* a snapshot is whole without it, if it cannot be read */
+};
+
+const struct file_rule *redact_rule(const char *path);
+/* The text to save, or NULL for no file. Not for profiles and state. */
+const char *redact_file(const struct file_rule *rule, const char *path, const struct fs_file *file);

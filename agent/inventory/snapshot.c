@@ -1,115 +1,42 @@
+/*
+ * A snapshot has no list of files. The host is read as the other verbs would read it, with a trace of the paths, and
+ * those are then copied as far as redact.c lets them.
+ */
 #include "inventory/snapshot.h"
-#include "host/boot/entries.h"
-#include "host/cpu/cpus.h"
-#include "host/fs/conf.h"
 #include "host/gpu/nvidia.h"
 #include "host/net/ethtool.h"
 #include "host/net/netdev.h"
 #include "host/net/port.h"
 #include "host/pci/config.h"
-#include "host/pci/irq.h"
+#include "host/pci/selector.h"
 #include "host/system/kernel_log.h"
+#include "host/system/modules.h"
 #include "host/system/pam.h"
 #include "host/system/units.h"
 #include "inventory/inventory.h"
-#include "inventory/mirror.h"
-#include "inventory/platform.h"
 #include "inventory/redact.h"
+#include "inventory/redact_profile.h"
+#include "inventory/snapshot_boot.h"
 #include "inventory/snapshot_format.h"
+#include "inventory/survey.h"
 #include "resources/file/file.h"
 #include "resources/roce_tos.h"
-#include "settings/setting.h"
+#include "state/generation.h"
 #include "state/host_store.h"
-#include "state/lock.h"
-#include "util/json.h"
+#include "state/store.h"
+#include "util/utf8.h"
 
 #define MAX_FILE_SIZE ((size_t)24 * 1024 * 1024)
 #define MAX_DEPTH 8
-
-/*
- * What describes the host, besides the files that the settings' rows name. A name that ends in a slash is only a
- * directory or a link.
- */
-static const struct group {
-	const char *dir;
-	const char *const *names;
-	redact_fn *redact;
-} groups[] = {
-	{ CPU_DIR, WORDS("online", "possible", "present", "isolated", "nohz_full", "modalias", "smt/control",
-			 "*_pstate/status", "*_pstate/m??_perf_pct", "cpuidle/current_*") },
-	{ CPU_DIR "/cpu[0-9]*", WORDS("", "online", "topology/physical_package_id", "topology/thread_siblings_list",
-				      "power/energy_perf_bias", "power/pm_qos_resume_latency_us") },
-	{ CPU_DIR "/cpufreq/policy*", WORDS("scaling_driver", "scaling_available_frequencies", "scaling_m??_freq") },
-	{ NODE_DIR "/node*", WORDS("cpulist", "cpumap", "distance", "meminfo") },
-	{ "/sys/kernel/mm", WORDS("ksm/run") },
-	{ THP_DIR, WORDS("shmem_enabled", "khugepaged/*") },
-	{ PCI_DIR "/*", WORDS("", "class", "vendor", "device", "numa_node", "local_cpulist", "local_cpus", "irq",
-			      "msi_irqs/*", "power_state", "power/control", "power/runtime_status", "driver/",
-			      "physfn/", "net/*/", "virtio*/net/*/", "infiniband/*/") },
-	{ "/sys/block/*/queue",
-	  WORDS("scheduler", "nr_requests", "read_ahead_kb", "max_sectors_kb", "rq_affinity", "nomerges") },
-	{ "/sys/class/net/*", WORDS("mtu", "tx_queue_len") },
-	{ "/sys/class/dmi/id", WORDS("sys_vendor", "product_name", "bios_version", "bios_date") },
-
-	{ "/sys/kernel/iommu_groups", WORDS("*/type") },
-	{ "/sys", WORDS("hypervisor/type", "firmware/devicetree/base/hypervisor/", "kernel/security/lockdown") },
-	{ "/sys/devices/system/clocksource", WORDS("*/current_clocksource") },
-	{ "/proc", WORDS("meminfo", "driver/nvidia/gpus/*/") },
-	{ NVIDIA_PROC_DIR "/gpus/*", WORDS("information"), redact_gpu },
-	{ "/proc/driver/nvidia-nvswitch/devices", WORDS("*"), redact_all },
-	{ "/proc", WORDS("cmdline"), redact_cmdline },
-	{ "/etc", WORDS("hostname", "os-release") },
-	{ "/usr/lib", WORDS("os-release") },
-	{ "/usr/lib", WORDS("pam.d/*"), redact_configuration },
-	{ "/usr/etc", WORDS("security/limits.conf", "security/limits.d/*.conf", "pam.d/*"), redact_configuration },
-	{ "/etc", WORDS("security/limits.conf", "security/limits.d/", "security/limits.d/*.conf", "pam.d/*"),
-	  redact_configuration },
-	{ "/etc",
-	  WORDS("sysctl.conf", "sysfs.conf", "sysfs.d/*.conf", "default/cpufrequtils", "init.d/cpufrequtils",
-		"slurm*/*.conf", "tuned/active_profile", "tuned/*/tuned.conf", "tuned/profiles/*/tuned.conf"),
-	  redact_rival },
-	{ "/usr/lib/tuned", WORDS("*/tuned.conf", "profiles/*/tuned.conf"), redact_rival },
-	{ "/run/systemd/units", WORDS("invocation:tuned.service*/", "invocation:power-profiles-daemon.service*/") },
-	{ UNITS_ETC_DIR, WORDS("*.wants/*.service"), redact_configuration },
-	{ PROFILE_ETC_DIR, WORDS("*.yaml", "*/*.yaml", "*/*/*.yaml"), redact_private },
-	{ STATE_DIR, WORDS("learnt/roundings.json", "learnt/link-losses.json", "learnt/immovable.json",
-			   "learnt/in-vain.json", "nics.json") },
-	{ STATE_DIR, WORDS("journal.json", "holding.json", "generations/*.json"), redact_private },
-};
 
 struct copier {
 	struct mirror mirror;
 	struct host *host;
 	struct snapshot *snapshot;
+	struct map digests; /* for each that masking changes, the new one */
+	bool keeps_profile_private;
+	bool sys_is_closed; /* as in a capture that was unpacked so; then its modes tell nothing */
 };
-
-static void put_text(struct copier *copier, const char *path, const char *text)
-{
-	mirror_file(&copier->mirror, path, text, strlen(text), 0644);
-}
-
-static void copy_file(struct copier *copier, const char *path, redact_fn *redact)
-{
-	struct fs_file file = { .text = "" };
-	const char *text;
-	int r = fs_stat(copier->host, path, &file.stat);
-
-	mirror_path(&copier->mirror, path);
-	if (r < 0 || !S_ISREG(file.stat.st_mode))
-		return;
-	if (!(file.stat.st_mode & 0444)) {
-		mirror_file(&copier->mirror, path, "", 0, file.stat.st_mode);
-		return;
-	}
-	/* Many of the kernel's files refuse a read when they have nothing to say. */
-	r = fs_read(copier->host, path, MAX_FILE_SIZE, &file);
-	if (r < 0 && (!redact || redact == redact_configuration || redact == redact_cmdline) && r != -EINVAL &&
-	    r != -EBUSY && r != -EOPNOTSUPP)
-		fs_check(copier->host, path, r);
-	text = r < 0 ? NULL : redact ? redact(path, &file) : file.text;
-	if (text)
-		mirror_file(&copier->mirror, path, text, strlen(text), file.stat.st_mode);
-}
 
 static void note_fault(struct copier *copier)
 {
@@ -117,72 +44,92 @@ static void note_fault(struct copier *copier)
 		strv_add_once(&copier->snapshot->unread, host_take_fault(copier->host));
 }
 
-static void copy_glob(struct copier *copier, const char *pattern, redact_fn *redact)
+/* Each of the host's sysctls, since a profile may name any. */
+static void find_sysctls(struct copier *copier, const char *dir, unsigned depth)
 {
-	struct strv paths = fs_glob(copier->host, pattern);
+	struct strv paths = depth < MAX_DEPTH ? fs_glob(copier->host, path_join(dir, "*")) : (struct strv){ 0 };
 
 	VEC_EACH(path, paths) {
-		if (str_ends_with(pattern, "/"))
-			mirror_path(&copier->mirror, path);
+		const char *foreign = file_is_foreign(copier->host, path);
+
+		if (foreign)
+			strv_add_once(&copier->snapshot->unread, str_fmt("some sysctls are not saved: %s", foreign));
+		/* Entering the first mounts it, and reading the second makes every CPU work. */
+		if (foreign || str_in(path_base(path), WORDS("binfmt_misc", "stat_refresh")))
+			json_object_del(copier->host->trace, path);
 		else
-			copy_file(copier, path, redact);
+			find_sysctls(copier, path, depth + 1);
 	}
-	note_fault(copier);
 }
 
-static void copy_settings(struct copier *copier)
+/* Whatever some profile could make a row read, beyond the survey: a row says so, or it is asked about each device. */
+static void read_rows(struct host *host)
 {
+	struct pci_list devices = pci_all(host);
+	struct strv units = unit_dirs(host);
 	struct keys keys = settings_keys();
 
 	VEC_EACH(key, keys) {
-		const struct setting *row = setting_of(key);
-
-		FOREACH_WORD(pattern, row->reads)
-			copy_glob(copier, pattern, NULL);
-		if (row->path && !row->reads)
-			copy_glob(copier, row->path, NULL);
+		FOREACH_WORD(pattern, setting_of(key)->reads)
+			fs_glob(host, pattern);
+		if (str_after(key->pattern, "devices.") && !key->member)
+			VEC_EACH(device, devices)
+				survey_look(host, survey_subject(key, device->name, NULL));
 	}
+	VEC_EACH(dir, units)
+		FOREACH_WORD(name, WORDS("*.service", "*.d/*.conf", "*.wants/*.service"))
+			fs_glob(host, path_join(dir, name));
+	FOREACH_WORD(fact, facts_names())
+		if (!streq(fact, "device"))
+			facts_get(host, fact);
+	module_may_be_installed(host, "any other");
+	FOREACH_WORD(selector, WORDS("driver=any", "netdev=*", "0000:0000"))
+		selector_find(host, selector);
+	VEC_EACH(device, devices)
+		pci_node(host, device);
 }
 
-static void copy_sysctls(struct copier *copier, const char *dir, unsigned depth)
+/* sysfs is too large and too lively to copy whole, so the configured profile says which other files matter. */
+static void read_profiles(struct host *host)
 {
-	struct strv names = depth < MAX_DEPTH ? fs_list(copier->host, dir) : (struct strv){ 0 };
+	struct strv names = profile_names(host);
+	struct profile profile;
 
-	VEC_EACH(name, names) {
-		const char *path = path_join(dir, name);
-
-		/* Entering the first mounts it, and reading the second makes every CPU work. */
-		if (str_in(name, WORDS("binfmt_misc", "stat_refresh")))
-			continue;
-		if (file_is_foreign(copier->host, path))
-			strv_add_once(&copier->snapshot->unread,
-				      str_fmt("some sysctls are not saved: %s", file_is_foreign(copier->host, path)));
-		else if (fs_is_dir(copier->host, path))
-			copy_sysctls(copier, path, depth + 1);
-		else
-			copy_file(copier, path, redact_kernel_value);
-	}
+	VEC_EACH(name, names)
+		profile_load(host, host, settings_keys(), name, &profile, NEW(struct error));
+	if (profile_load(host, host, settings_keys(), NULL, &profile, NEW(struct error)) == 0)
+		survey_verify(host, profile.entries);
+	FOREACH_WORD(pattern, WORDS(STATE_DIR "/*.json", STATE_DIR "/*/*.json"))
+		fs_glob(host, pattern);
 }
 
-static void copy_device(struct copier *copier, struct pci_device *device)
+/* This goes by files alone, as --root will in the snapshot, where the live host would ask systemd or a driver. */
+static int trace_files(struct host *host, void (*read_more)(struct host *host), struct error *error)
 {
-	struct irq_vectors vectors = irq_vectors(copier->host, device, false);
+	struct host tree;
+	int r = host_open(&tree, HOST_TREE, *host->root ? host->root : "/", &state_store, error);
+
+	if (r == 0) {
+		host_renounce(&tree, HAS_REAL_KERNEL);
+		tree.trace = host->trace;
+		json_decref(inventory_take(&tree));
+		read_more(&tree);
+		read_profiles(&tree);
+		read_rows(&tree);
+	}
+	host_close(&tree); /* and its fault, which copying meets again */
+	return r;
+}
+
+static void save_device(struct copier *copier, struct pci_device *device)
+{
 	const char *config;
 	size_t size;
 
-	mirror_path(&copier->mirror, str_fmt("%s/driver", device->dir));
-	VEC_FOREACH(vector, vectors) {
-		copy_glob(copier, str_fmt("%s/smp_affinity_list", irq_dir(vector->number)), NULL);
-		copy_glob(copier, str_fmt("/sys/kernel/irq/%u/hwirq", vector->number), NULL);
-		if (vector->index == IRQ_LEGACY)
-			copy_glob(copier, str_fmt("%s/*/", irq_dir(vector->number)), NULL);
-	}
 	if (pci_manages_switches(copier->host, device))
-		put_text(copier, str_fmt("%s/vpd", device->dir), PCI_SWITCH_MARK "\n");
+		mirror_text(&copier->mirror, str_fmt("%s/vpd", device->dir), PCI_SWITCH_MARK "\n");
 	if (pci_is_asleep(copier->host, device))
 		return;
-
-	copy_glob(copier, str_fmt("%s/*_link_*", device->dir), NULL);
 	size = pci_config_excerpt(copier->host, device, &config);
 	if (size > 0)
 		mirror_file(&copier->mirror, str_fmt("%s/config", device->dir), config, size, 0644);
@@ -190,54 +137,12 @@ static void copy_device(struct copier *copier, struct pci_device *device)
 		strv_add_once(&copier->snapshot->unread, "PCI registers are not saved; that takes root");
 }
 
-static void copy_configuration(struct copier *copier)
-{
-	struct strv units = unit_dirs(copier->host), prefixes = conf_dirs("");
-
-	VEC_EACH(dir, units)
-		FOREACH_WORD(name, WORDS("*.service", "*.d/*.conf"))
-			copy_glob(copier, path_join(dir, name), redact_configuration);
-	VEC_EACH(prefix, prefixes)
-		FOREACH_WORD(name, WORDS("systemd/*.conf", "systemd/*.conf.d/*.conf", "modprobe.d/*.conf"))
-			copy_glob(copier, str_fmt("%s%s", prefix, name), redact_configuration);
-	VEC_EACH(prefix, prefixes)
-		FOREACH_WORD(name, WORDS("sysctl.d/*.conf", "tmpfiles.d/*.conf"))
-			copy_glob(copier, str_fmt("%s%s", prefix, name), redact_rival);
-}
-
-/* The files that PAM's and sshd's own configuration leads to. */
-static void copy_login_files(struct copier *copier)
-{
-	struct logins logins = pam_logins(copier->host);
-	struct strv sshd = pam_sshd_files(copier->host);
-
-	VEC_FOREACH(login, logins)
-		if (login->own_file)
-			copy_file(copier, login->own_file, redact_limits);
-	VEC_EACH(path, sshd)
-		copy_file(copier, path, redact_sshd);
-	note_fault(copier);
-}
-
-/* sysfs is too large and too lively to copy whole, so the configured profile says which other files matter. */
-static void copy_declared_files(struct copier *copier)
-{
-	struct profile profile;
-	struct error ignored;
-
-	if (profile_load(copier->host, copier->host, settings_keys(), NULL, &profile, &ignored) < 0)
-		return;
-	VEC_EACH(entry, profile.entries)
-		if (str_after(entry->setting, "sysfs.") && !entry->excluded)
-			copy_glob(copier, entry->name, redact_kernel_value);
-}
-
 static void save_kernel_log(struct copier *copier)
 {
 	const struct kernel_log *log;
 
 	if (kernel_log_read(copier->host, &log) == 0)
-		put_text(copier, KMSG_PATH, kernel_log_format(log));
+		mirror_text(&copier->mirror, KMSG_PATH, kernel_log_format(log));
 	else if (host_has(copier->host, HAS_OUR_PROCESS) && nvidia_gpus(copier->host).n > 0)
 		VEC_PUSH(copier->snapshot->unread, "Xids are not saved: cannot read " KMSG_PATH);
 }
@@ -247,28 +152,24 @@ static void save_excerpts(struct copier *copier)
 {
 	struct host *host = copier->host;
 	struct strv lines = str_lines(str_or(fs_head(host, "/proc/cpuinfo"), "")), managers = { 0 };
-	const char *release = fs_line(host, SYSCTL_DIR "/kernel/osrelease"), *arch = facts_get(host, "arch");
+	const char *arch = facts_get(host, "arch");
 	struct buf first_cpu = { 0 };
 
 	for (size_t i = 0; i < lines.n && *lines.at[i]; i++)
 		if (!strcasestr(str_until(lines.at[i], ":"), "serial"))
 			buf_fmt(&first_cpu, "%s\n", lines.at[i]);
 	if (first_cpu.length)
-		put_text(copier, "/proc/cpuinfo", first_cpu.text);
+		mirror_text(&copier->mirror, "/proc/cpuinfo", first_cpu.text);
 	if (arch)
-		put_text(copier, SYSCTL_DIR "/kernel/arch", str_fmt("%s\n", arch));
+		mirror_text(&copier->mirror, SYSCTL_DIR "/kernel/arch", str_fmt("%s\n", arch));
 	note_fault(copier);
 	snapshot_boot(&copier->mirror);
 	save_kernel_log(copier);
-	FOREACH_WORD(index, WORDS("builtin", "dep"))
-		copy_glob(copier, str_fmt("/lib/modules/%s/modules.%s", str_or(release, "unknown"), index), NULL);
 
-	if (nvidia_gpus(host).n == 0)
-		return;
-	if (!nvidia_has_switches(host))
+	if (nvidia_gpus(host).n > 0 && !nvidia_has_switches(host))
 		managers = nvidia_switch_managers(host);
 	VEC_EACH(path, managers)
-		put_text(copier, path, PCI_SWITCH_MARK "\n");
+		mirror_text(&copier->mirror, path, PCI_SWITCH_MARK "\n");
 }
 
 /* What only the drivers can tell, and what configfs shows only on request. */
@@ -281,7 +182,7 @@ static void save_network(struct copier *copier)
 		const char *text = ethtool_file_format(copier->host, dir);
 
 		if (text)
-			put_text(copier, str_fmt("%s/" ETHTOOL_FILE, dir), text);
+			mirror_text(&copier->mirror, str_fmt("%s/" ETHTOOL_FILE, dir), text);
 		note_fault(copier);
 	}
 	VEC_EACH(port, ports) {
@@ -290,53 +191,142 @@ static void save_network(struct copier *copier)
 			port_is_roce(copier->host, port) ? resource_read(copier->host, &tos) : (struct finding){ 0 };
 
 		if (reading.state)
-			put_text(copier, roce_tos_path(port->name), str_fmt("%s\n", reading.state));
+			mirror_text(&copier->mirror, roce_tos_path(port->name), str_fmt("%s\n", reading.state));
 		else if (reading.verdict == VERDICT_UNKNOWN)
 			strv_add_once(&copier->snapshot->unread, str_fmt("roce_tos is not saved: %s", reading.message));
 	}
 }
 
-static void copy_drivers(struct copier *copier)
+/* The configured files' own digest is what a rollback remembers them by. */
+static void find_digests(struct copier *copier)
 {
-	struct strv modules = platform_modules(copier->host);
+	struct generations generations = generations_list(copier->host);
+	struct profile own = { 0 }, masked = { 0 };
 
-	VEC_EACH(module, modules)
-		FOREACH_WORD(name, WORDS("version", "parameters/*"))
-			copy_glob(copier, str_fmt("/sys/module/%s/%s", module, name), redact_kernel_value);
+	VEC_FOREACH(generation, generations)
+		map_set(&copier->digests, generation->digest, (void *)redact_digest(copier->host, generation->digest));
+	profile_load(copier->host, copier->host, settings_keys(), NULL, &own, NEW(struct error));
+	profile_load(&copier->mirror.to, copier->host, settings_keys(), NULL, &masked, NEW(struct error));
+	if (!copier->keeps_profile_private)
+		map_set(&copier->digests, profile_own_digest(&own), (void *)profile_own_digest(&masked));
+	host_take_fault(copier->host);
 }
 
-/* For what NVML and systemd say, which no file does. */
-static void save_inventory(struct copier *copier)
+/* A file that only root may read stays behind, unless a credential explains that mode and has now been masked. */
+static const char *masked_profile(struct copier *copier, const struct fs_file *file)
 {
-	CLEANUP_JSON json_t *inventory = inventory_take(copier->host);
+	const char *ignored, *text = str_or(utf8_from_file(file->text, file->size, &ignored, &ignored), "[");
+	const char *masked = redact_profile(text);
+	bool is_kept = file->stat.st_mode & S_IROTH || !streq(masked, text) || str_after(text, PROFILE_COPY_MARK);
 
-	put_text(copier, SNAPSHOT_INVENTORY, inventory_format(inventory));
+	copier->keeps_profile_private |= !is_kept;
+	return is_kept ? masked : NULL;
 }
 
-static void copy_all(struct copier *copier)
+/* Likewise. A generation has its digest in its name. */
+static const char *masked_state(struct copier *copier, const char **path, const struct fs_file *file)
 {
-	struct pci_list devices = pci_all(copier->host);
+	const char *digest = str_until(strrchr(*path, '-') ? strrchr(*path, '-') + 1 : "", ".");
+	CLEANUP_JSON json_t *own = json_loadb(file->text, file->size, 0, NULL), *masked = json_deep_copy(own);
 
-	put_text(copier, SNAPSHOT_MARK, str_fmt("{\"version\": %d}\n", SNAPSHOT_VERSION));
-	for (const struct group *group = groups; group < groups + ELEMENTSOF(groups); group++)
-		FOREACH_WORD(name, group->names)
-			copy_glob(copier, str_fmt("%s/%s", group->dir, name), group->redact);
-	copy_settings(copier);
+	redact_state(masked, &copier->digests);
+	if (!(file->stat.st_mode & S_IROTH) && (copier->keeps_profile_private || json_equal(own, masked)))
+		return NULL;
+	if (map_get(&copier->digests, digest))
+		*path = str_fmt("%.*s%s.json", (int)(strrchr(*path, '-') + 1 - *path), *path,
+				(const char *)map_get(&copier->digests, digest));
+	return own ? json_format(masked, JSON_COMPACT) : "";
+}
+
+static void copy_file(struct copier *copier, const char *path, const struct file_rule *rule, bool was_only_listed)
+{
+	struct fs_file file = { .text = "" };
+	const char *text = "";
+	int r = fs_stat(copier->host, path, &file.stat);
+
+	mirror_path(&copier->mirror, path);
+	if (r == 0 && S_ISDIR(file.stat.st_mode) && !was_only_listed)
+		fs_list(copier->host, path); /* for its fault */
+	if (r < 0 || !S_ISREG(file.stat.st_mode) || (was_only_listed && rule->redaction != REDACT_CONTENT))
+		return;
+	if (file.stat.st_mode & 0444 && rule->redaction != REDACT_CONTENT) {
+		r = fs_read(copier->host, path, MAX_FILE_SIZE, &file);
+		/* Many of the kernel's files refuse a read when they have nothing to say. */
+		if (!rule->may_be_closed && r != -EINVAL && r != -EBUSY && r != -EOPNOTSUPP)
+			fs_check(copier->host, path, r);
+		if (copier->sys_is_closed && str_matches(path, WORDS("/sys/*", "/proc/*")) && !rule->may_be_closed)
+			file.stat.st_mode |= S_IROTH;
+		text = r < 0                             ? NULL :
+		       rule->redaction == REDACT_PROFILE ? masked_profile(copier, &file) :
+		       rule->redaction == REDACT_STATE   ? masked_state(copier, &path, &file) :
+							   redact_file(rule, path, &file);
+	}
+	if (text)
+		mirror_file(&copier->mirror, path, text, strlen(text), file.stat.st_mode);
+}
+
+static void copy_traced(struct copier *copier, json_t *trace, bool state)
+{
+	const char *path;
+	json_t *was_named;
+
+	json_object_foreach(trace, path, was_named) {
+		const struct file_rule *rule = redact_rule(path);
+
+		if (rule->redaction != REDACT_FILE && (rule->redaction == REDACT_STATE) == state)
+			copy_file(copier, path, rule, json_is_false(was_named));
+		note_fault(copier);
+	}
+}
+
+/* PAM's and sshd's own configuration may lead to files anywhere. */
+static void copy_login_files(struct copier *copier)
+{
+	struct logins logins = pam_logins(copier->host);
+	struct strv sshd = pam_sshd_files(copier->host);
+
+	VEC_FOREACH(login, logins)
+		if (login->own_file)
+			copy_file(copier, login->own_file, redact_rule(PAM_LIMITS_DIR), false);
+	VEC_EACH(path, sshd)
+		copy_file(copier, path, redact_rule("/etc/ssh/sshd_config"), false);
+	note_fault(copier);
+}
+
+/* What is saved in a form of our own comes first, since a file is never replaced. */
+static void copy_all(struct copier *copier, void (*read_more)(struct host *host))
+{
+	struct host *host = copier->host;
+	CLEANUP_JSON json_t *inventory = host_has(host, HAS_OUR_PROCESS) ? inventory_take(host) : NULL;
+	CLEANUP_JSON json_t *trace = json_object();
+	struct pci_list devices;
+	struct error error;
+	struct stat sys;
+
+	mirror_text(&copier->mirror, SNAPSHOT_MARK, str_fmt("{\"version\": %d}\n", SNAPSHOT_VERSION));
+	if (inventory)
+		mirror_text(&copier->mirror, SNAPSHOT_INVENTORY, inventory_format(inventory));
+	copier->sys_is_closed = fs_stat(host, "/sys", &sys) == 0 && !(sys.st_mode & S_IROTH);
+	host_forget(host);
+	host->trace = trace;
+	if (trace_files(host, read_more, &error) < 0)
+		copier->mirror.failure = error.message;
+	find_sysctls(copier, SYSCTL_DIR, 0);
+	devices = pci_all(host);
 	VEC_EACH(device, devices)
-		copy_device(copier, device);
-	copy_sysctls(copier, SYSCTL_DIR, 0);
+		save_device(copier, device);
 	save_excerpts(copier);
 	save_network(copier);
-	copy_configuration(copier);
+	host->trace = NULL;
+
 	copy_login_files(copier);
-	copy_drivers(copier);
-	copy_declared_files(copier);
-	note_fault(copier);
-	if (host_has(copier->host, HAS_OUR_PROCESS))
-		save_inventory(copier);
+	copy_traced(copier, trace, false);
+	find_digests(copier);
+	copy_traced(copier, trace, true);
 }
 
-int snapshot_take(struct host *host, const char *dir, struct snapshot *ret, struct error *error)
+int snapshot_take(struct host *host, const char *dir, void (*read_more)(struct host *host), struct snapshot *ret,
+		  struct error *error)
 {
 	struct copier copier = { .mirror.from = host, .host = host, .snapshot = ret };
 	struct host *to = &copier.mirror.to;
@@ -350,7 +340,7 @@ int snapshot_take(struct host *host, const char *dir, struct snapshot *ret, stru
 		return -1;
 	is_empty = fs_list(to, "/").n == 0 && !to->fault;
 	if (is_empty)
-		copy_all(&copier);
+		copy_all(&copier, read_more);
 	host_close(to);
 
 	ret->files = copier.mirror.files;

@@ -8,9 +8,6 @@ struct snapshot {
 	struct strv unread; /* what is missing from it, and why */
 };
 
-struct mirror;
-
-/* What the boot loader would start, and what hosttune has asked of it (snapshot_boot.c). */
-void snapshot_boot(struct mirror *mirror);
-/* The directory must be new or empty. */
-int snapshot_take(struct host *host, const char *dir, struct snapshot *ret, struct error *error);
+/* The directory must be new or empty. read_more reads the host as the layers above this one do. */
+int snapshot_take(struct host *host, const char *dir, void (*read_more)(struct host *host), struct snapshot *ret,
+		  struct error *error);

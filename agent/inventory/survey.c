@@ -3,8 +3,7 @@
 #include "profile/value.h"
 #include "util/number.h"
 
-/* Under "*.*" the name has both parts. The member is for a second "*" that stands apart, and otherwise NULL. */
-static struct entry *subject_of(const struct key *key, const char *name, const char *member)
+struct entry *survey_subject(const struct key *key, const char *name, const char *member)
 {
 	static const struct source nowhere = { "survey", "" };
 	struct entry subject = { .key = key, .setting = key->pattern, .origin.source = &nowhere };
@@ -31,19 +30,14 @@ struct entries survey_subjects(struct host *host)
 		VEC_EACH(name, names) {
 			struct entry *subject =
 				survey->way == SURVEY_NONE ? NULL :
-				key->member ? subject_of(key, str_until(name, "."), strchr(name, '.') + 1) :
-					      subject_of(key, name, NULL);
+				key->member ? survey_subject(key, str_until(name, "."), strchr(name, '.') + 1) :
+					      survey_subject(key, name, NULL);
 
 			if (subject)
 				VEC_PUSH(subjects, subject);
 		}
 	}
 	return subjects;
-}
-
-struct entry *survey_renamed(const struct entry *subject, const char *name)
-{
-	return subject_of(subject->key, name, subject->member ? strrchr(subject->setting, '.') + 1 : NULL);
 }
 
 struct entry *survey_entry(const struct entry *subject, const char *value)

@@ -14,8 +14,11 @@ VEC_NAMED(sightings, struct sighting);
 
 /* The settings to look at: each is an entry with a name for its row's "*", and no value yet. */
 struct entries survey_subjects(struct host *host);
-/* The same setting under another name for its first "*". NULL if the row takes no such name. */
-struct entry *survey_renamed(const struct entry *subject, const char *name);
+/*
+ * One of them, or NULL if the key takes no such name. Under "*.*" the name has both parts. The member is for a second
+ * "*" that stands apart, and otherwise NULL.
+ */
+struct entry *survey_subject(const struct key *key, const char *name, const char *member);
 /* The subject with that value. NULL if the setting does not take it. */
 struct entry *survey_entry(const struct entry *subject, const char *value);
 

@@ -59,7 +59,7 @@ struct setting {
 	const char *path; /* the kernel's file that takes the value as it is; a "*" may stand for several directories */
 	const char *(*file)(const struct entry *entry); /* in its place, where the file depends on the name */
 	const char *inverse_path;                       /* for a switch: a file that takes the opposite value */
-	const char *const *reads; /* globs for the files that a snapshot needs, if the path is not all */
+	const char *const *reads; /* globs for what it may read and its survey does not, so that a snapshot has them */
 	const char *const *tuned; /* TuneD's names for it, as "plug-in.option" */
 
 	unsigned asks; /* NVML_ASKS() for what its check will ask of each GPU */

@@ -1,11 +1,13 @@
 import subprocess
 
 import pytest
+import yaml
 
 from captures import needs_data, unpack
 from gpus import add_driver
-from harness import GPU0, run, tune
+from harness import GPU0, TOP, run, tune
 from hosttree import THP, HostTree, gpu_server
+from loaders import Bls, Grub
 
 WIDE = """{include: [gpu-training, gpu-health], cmdline: [iommu=pt], memory: {hugepages: {2M: 8}},
            devices: {gpu: {acs_redirect: off}, rdma: {irq_affinity: spread, max_read_request: 4096}}}"""
@@ -57,6 +59,94 @@ def test_no_secrets_or_serial_numbers(host):
     assert subprocess.run(["grep", "-rl", "SECRET", copy.root], capture_output=True).stdout == b""
     assert copy.read("proc/cmdline").endswith(" memmap=4G@16G")
     assert "LimitMEMLOCK=1G" in copy.read("usr/lib/systemd/system/slurmd.service")
+
+
+CREDENTIALS = {
+    "flow": "boot: {arguments: [bmc.password=hunter2, nr_cpus=8]}",
+    "last": "boot: {arguments: [nr_cpus=8, bmc.password=hunter2]}  # é, and before: bmc.password=hunter2old",
+    "phrase": "description: é\nboot:\n  arguments:\n    - 'nr_cpus=8 url=ftp://a:hunter2@b/'\n"
+              "#  x: {password: hunter2}",
+    "block": "boot:\n  arguments:\n    - >-\n      bmc.token=hunter2\n      nr_cpus=8\n  without: [a.secret=hunter2]",
+    "option": "boot: {arguments: [nr_cpus=8], module_options: {bmc: {password: {value: hunter2, severity: error}}}}",
+    "alias": "description: &x hunter2\nboot: {arguments: [nr_cpus=8], module_options: {bmc: {psk: *x}}}",
+    "check": "boot: {arguments: [nr_cpus=8, bmc.password=hunter2]}\ncmdline: [bmc.password=hunter2]\n"
+             "sysfs: {/sys/module/bmc/parameters/psk: hunter2}",
+}
+
+
+def files_with(text, tree):
+    return [path for path in tree.root.rglob("*") if path.is_file() and text.encode() in path.read_bytes()]
+
+
+@pytest.mark.parametrize("kind, form", [(Grub, "option"), *((Bls, form) for form in CREDENTIALS)])
+def test_no_credential_leaves_and_the_snapshot_still_verifies(tmp_path, kind, form):
+    machine = kind(tmp_path / "host")
+    host = machine.host
+    host.fill("sys/module/bmc/parameters", password="hunter2", psk="hunter2")
+    host.write("etc/hosttune/profile.yaml", CREDENTIALS[form])
+    tune(host, "apply", code=None)
+    if kind is Grub:
+        machine.generate()
+    machine.reboot()
+    host.write("etc/hosttune/profile.yaml", CREDENTIALS[form] + "\nmemory: {thp: never}")
+    tune(host, "apply"), tune(host, "rollback")
+    copy = snapshot(host)
+    assert files_with("hunter2", host) and files_with("hunter2", copy) == []
+    # With the masked text, the digest of the real one would give the credential away.
+    for generation in (host / "run/hosttune/generations").iterdir():
+        assert files_with(generation.stem.split("-")[1], copy) == [] and not list(copy.root.rglob(generation.name))
+
+    assert "nr_cpus=8" in str(yaml.safe_load(copy.read("etc/hosttune/profile.yaml"))["boot"]["arguments"])
+    original, copied = ([(item["setting"], item["status"]) for item in tune(tree, "verify", "@current").items()]
+                        for tree in (host, copy))
+    assert copied == original and {status for _, status in copied} == {"ok"}
+    original, copied = (run("status", "--root", tree.root, "--format=json").json for tree in (host, copy))
+    assert copied["rolled_back"] and [copied[name] for name in ("generation", "files", "refresh")] == \
+        [original[name] for name in ("generation", "files", "refresh")]
+    assert run("diff", host.root, copy.root).out == ""
+
+    bare = kind(tmp_path / "bare").host
+    for tree in host, copy:
+        inventory, export = run("inventory", "--root", tree.root), run("export", "--root", tree.root)
+        differences = run("diff", bare.root, tree.root, "--format=json")
+        assert "hunter2" not in f"{inventory.out}{inventory.err}{export.out}{export.err}{differences.out}"
+        assert "=removed" in differences.out and "looks like a credential" in export.out
+        assert "removed" not in str(yaml.safe_load(export.out))
+
+
+def test_a_journal_and_a_profile_that_was_copied_are_masked(tmp_path):
+    host = Bls(tmp_path / "host").host
+    (host / "etc/hosttune/profile.yaml").unlink()
+    (tmp_path / "site.yaml").write_text(CREDENTIALS["option"])
+    tune(host, "enable", tmp_path / "site.yaml"), tune(host, "apply", "boot: {arguments: [a.token=hunter2]}")
+    tune(host, "apply")
+    copy = snapshot(host)
+    assert files_with("hunter2", copy) == [] and "bmc.password=removed" in copy.read("run/hosttune/journal.json")
+    assert run("status", "--root", copy.root, "--format=json").json["files"] == "in-force"
+    assert "a.token=removed" in tune(copy, "revert", None, "--dry-run", "--only=boot", code=None).out
+
+
+def test_a_profile_without_credentials_is_saved_as_it_is_unless_it_is_private(host):
+    for path in (TOP / "profiles").glob("*.yaml"):
+        host.write(f"etc/hosttune/profiles/own-{path.name}", path.read_text())
+    host.write("etc/hosttune/profile.yaml", "memory: {thp: never}  # PRIVATE")
+    host.write("etc/hosttune/profiles/broken.yaml", "a: [b, {password: PRIVATE")
+    (host / "etc/hosttune/profile.yaml").chmod(0o600)
+    tune(host, "apply")
+    copy = snapshot(host)
+    assert files_with("PRIVATE", copy) == []
+    for path in (host / "etc/hosttune/profiles").glob("own-*"):
+        assert (copy / path.relative_to(host.root)).read_text() == path.read_text()
+
+
+def test_other_tuners_are_named_in_a_snapshot_too(host):
+    host.write("etc/sysctl.d/10-a.conf", "# SECRET\nvm.swappiness = 5")
+    host.write("etc/tmpfiles.d/a.conf", f"f /a - - - - SECRET\nw /{THP}/enabled - - - - always")
+    host.write("etc/netplan/a.yaml", "password: SECRET")
+    profile, copy = "{sysctl: {vm.swappiness: 10}, memory: {thp: never}}", snapshot(host)
+    original, copied = (tune(tree, "plan", profile).json["warnings"] for tree in (host, copy))
+    assert copied == original and "10-a.conf:2" in str(copied) and "a.conf:2" in copied[-1]
+    assert files_with("SECRET", copy) == []
 
 
 def test_it_overwrites_nothing(host):

@@ -20,8 +20,7 @@ void fuzz(const char *text, size_t size)
 	fuzz_put(host, path, text + (size > 0), size - (size > 0));
 	entries = boot_entries_read(host);
 	VEC_FOREACH(entry, entries)
-		cmdline_has(redact_cmdline(NULL, &(struct fs_file){ .text = str_copy(entry->cmdline) }),
-			    "hugepagesz=1G hugepages=2 pci=realloc", &found);
+		cmdline_has(redact_cmdline(entry->cmdline), "hugepagesz=1G hugepages=2 pci=realloc", &found);
 	rivals_find(host);
 	rivals_slurm_propagation(host);
 	elf_missing_libraries(host, "/bin/sh");

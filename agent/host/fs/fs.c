@@ -77,6 +77,7 @@ int fs_readlink(struct host *host, const char *path, const char **ret)
 	char target[PATH_MAX];
 	ssize_t length;
 
+	resolve_note(host, path, true);
 	if (!live && dir < 0)
 		return dir;
 	length = readlinkat(live ? AT_FDCWD : dir, live ? path : path_base(path), target, sizeof(target));
@@ -192,13 +193,22 @@ static int read_names(struct host *host, const char *path, struct strv *names)
 	return r;
 }
 
-struct strv fs_list(struct host *host, const char *dir)
+static struct strv list_names(struct host *host, const char *dir)
 {
 	struct strv names = { 0 };
 
 	if (!fs_check(host, dir, read_names(host, dir, &names)))
 		return (struct strv){ 0 };
 	strv_sort_numerically(names);
+	return names;
+}
+
+struct strv fs_list(struct host *host, const char *dir)
+{
+	struct strv names = list_names(host, dir);
+
+	for (size_t i = 0; host->trace && i < names.n; i++)
+		resolve_note(host, path_join(dir, names.at[i]), false);
 	return names;
 }
 
@@ -213,7 +223,7 @@ static void glob_step(struct host *host, const char *dir, const char *pattern, s
 		VEC_PUSH(*paths, path_join(dir, pattern));
 		return;
 	}
-	struct strv names = fs_list(host, *dir ? dir : "/");
+	struct strv names = list_names(host, *dir ? dir : "/");
 
 	VEC_EACH(name, names)
 		if (fnmatch(pattern, name, FNM_PERIOD) == 0)
@@ -238,6 +248,8 @@ static struct strv expand(struct host *host, const char *pattern, bool by_parts)
 		}
 		paths = deeper;
 	}
+	VEC_EACH(path, paths)
+		resolve_note(host, path, true);
 	if (strpbrk(path_base(pattern), "*?["))
 		return paths;
 	VEC_EACH_PART(path, paths, host, by_parts ? path : NULL)

@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include "util/json.h"
+
 #define MAX_LINKS 40
 #define MAX_DEPTH 128
 
@@ -98,12 +100,19 @@ static int open_by_walking(struct host *host, const char *path, int flags)
 	return fd < 0 ? -errno : fd;
 }
 
+void resolve_note(struct host *host, const char *path, bool is_named)
+{
+	if (host->trace && (is_named || !json_object_get(host->trace, path)))
+		json_object_set_nocheck(host->trace, path, json_boolean(is_named));
+}
+
 int resolve_open(struct host *host, const char *path, int flags)
 {
 	struct open_how how = { .flags = (unsigned)flags | O_CLOEXEC,
 				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
 	int fd;
 
+	resolve_note(host, path, true);
 	flags |= O_CLOEXEC;
 	if (!host_has(host, HAS_FILES))
 		return -ENOENT;
@@ -123,6 +132,7 @@ int resolve_path(struct host *host, const char *path, const char **ret)
 	CLEANUP(walk_end) struct walk walk = { .root_fd = host->root_fd };
 	int r;
 
+	resolve_note(host, path, true);
 	if (host_has(host, HAS_OUR_ROOT)) {
 		char *real = realpath(path, NULL);
 

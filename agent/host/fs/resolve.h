@@ -8,3 +8,5 @@ int resolve_open(struct host *host, const char *path, int flags);
 
 /* The path with every link resolved. */
 int resolve_path(struct host *host, const char *path, const char **ret);
+/* Adds the path to the host's trace: as true if it was asked for, and as false if it has only been listed. */
+void resolve_note(struct host *host, const char *path, bool is_named);

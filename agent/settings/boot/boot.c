@@ -2,6 +2,7 @@
 #include "resources/boot/boot.h"
 #include "host/boot/cmdline.h"
 #include "host/cpu/cores.h"
+#include "host/cpu/cpus.h"
 #include "settings/boot/run_time.h"
 #include "settings/setting.h"
 
@@ -268,6 +269,9 @@ const struct setting boot_settings[] = {
 		.key.risk = "A wrong argument can leave a host that does not boot. hosttune refuses those that it "
 			    "knows to be dangerous; try others on one host first.",
 		.image_lacks = unguarded_in_image,
+		.reads = WORDS(CPU_DIR "/isolated", CPU_DIR "/nohz_full", CPU_DIR "/smt/control", CPU_DIR "/present",
+			       CPU_DIR "/possible", CPU_DIR "/cpu[0-9]*/topology/physical_package_id",
+			       CPU_DIR "/cpu[0-9]*/topology/thread_siblings_list", "/sys/kernel/iommu_groups/*/type"),
 	},
 	{
 		BOOT_ROW,

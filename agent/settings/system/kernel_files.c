@@ -1,6 +1,8 @@
 #include "settings/system/kernel_files.h"
 
+#include "host/cpu/cpus.h"
 #include "host/fs/fs.h"
+#include "host/pci/pci.h"
 #include "resources/file/file.h"
 #include "resources/file/rules.h"
 #include "settings/advice.h"
@@ -242,6 +244,17 @@ const struct setting kernel_file_settings[] = {
 		.key.risk = "hosttune does not know what the file does, and some reset a device.",
 
 		NO_SURVEY("only a profile can say which files matter"),
+		/* Those that profiles most often name. */
+		.reads = WORDS(
+			"/sys/block/*/queue/scheduler", "/sys/block/*/queue/nr_requests", "/sys/block/*/queue/nomerges",
+			"/sys/block/*/queue/*_kb", "/sys/block/*/queue/rq_affinity", "/sys/class/net/*/tx_queue_len",
+			"/sys/class/net/*/mtu", "/sys/kernel/mm/ksm/run",
+			"/sys/kernel/mm/transparent_hugepage/shmem_enabled",
+			"/sys/kernel/mm/transparent_hugepage/khugepaged/*", PCI_DIR "/*/power/control",
+			CPU_DIR "/*_pstate/status", CPU_DIR "/*_pstate/m??_perf_pct", CPU_DIR "/cpuidle/current_*",
+			CPU_DIR "/cpu[0-9]*/online", CPU_DIR "/cpu[0-9]*/power/energy_perf_bias",
+			CPU_DIR "/cpu[0-9]*/power/pm_qos_*", CPU_DIR "/cpufreq/policy*/scaling_[dm]*",
+			CPU_DIR "/cpufreq/policy*/scaling_available_frequencies"),
 	},
 	{},
 };
