@@ -16,8 +16,8 @@ static bool warn_of_gaps(struct cli *cli, const struct collection *collection, c
 			     "source or generation, so those are left out",
 			     hostlist_fold(collection->older));
 	if (loners.n > 0)
-		outcome_warn(&cli->outcome, "%s: not compared: no other host is the same product",
-			     hostlist_fold(loners));
+		outcome_warn(&cli->outcome, "%s: not compared: %s", hostlist_fold(loners),
+			     fleet->hosts.n > 1 ? "no other host is the same product" : "there is no other host");
 	return collection->gaps.n == 0 && loners.n == 0;
 }
 

@@ -70,20 +70,20 @@ static struct sender *take_label(struct reader *reader, const char **text)
 static size_t take_json(struct reader *reader, const struct sender *sender, const char *text)
 {
 	json_error_t end;
-	CLEANUP_JSON json_t *inventory = json_loads(text, JSON_DISABLE_EOF_CHECK, &end);
+	CLEANUP_JSON json_t *json = json_loads(text, JSON_DISABLE_EOF_CHECK, &end);
+	size_t count = json_is_object(json) ? 1 : json_array_size(json); /* as jq --slurp gathers them */
 
-	if (!inventory)
-		return 0;
-	reader->take(reader->context, sender->label, inventory);
-	reader->n_found++;
-	return (size_t)end.position;
+	for (size_t i = 0; i < count; i++)
+		reader->take(reader->context, sender->label, json_is_object(json) ? json : json_array_get(json, i));
+	reader->n_found += (int)count;
+	return json ? (size_t)end.position : 0;
 }
 
 static void end_pieces(struct reader *reader, struct sender *sender)
 {
 	char host[256];
 
-	if (sender->pieces && !take_json(reader, sender, sender->pieces)) {
+	if (sender->pieces && !streq(sender->pieces, "[") && !take_json(reader, sender, sender->pieces)) {
 		const char *named = strstr(sender->pieces, "\"host\":\"");
 		bool has_name = named && sscanf(named, "\"host\":\"%255[^\"]\"%c", host, &(char){ 0 }) == 2;
 
@@ -103,8 +103,8 @@ static void add_piece(struct reader *reader, struct sender *sender, const char *
 		mem_exhausted();
 	memcpy(pieces + sender->length, text, length + 1);
 	*sender = (struct sender){ sender->label, pieces, sender->length + length };
-	/* One that is laid out over many lines, as by jq, has only its last brace at the margin. */
-	if (streq(text, "}") || sender->length > MAX_INVENTORY_BYTES ||
+	/* One that is laid out over many lines, as by jq, has only its last bracket at the margin. */
+	if (str_in(text, WORDS("}", "]")) || sender->length > MAX_INVENTORY_BYTES ||
 	    streq(pieces + sender->length - MIN(sender->length, strlen(INVENTORY_END)), INVENTORY_END))
 		end_pieces(reader, sender);
 }
@@ -112,7 +112,8 @@ static void add_piece(struct reader *reader, struct sender *sender, const char *
 static void take_line(struct reader *reader, const char *text)
 {
 	struct sender *sender = take_label(reader, &text);
-	const char *start = text[0] == '{' && !sender->pieces ? text : strstr(text, INVENTORY_START);
+	const char *start =
+		(text[0] == '{' || streq(text, "[")) && !sender->pieces ? text : strstr(text, INVENTORY_START);
 	size_t length;
 
 	if (start)

@@ -230,6 +230,8 @@ COLLECTORS = {
     "ansible": lambda rows: "".join(f"{n} | CHANGED | rc=0 >>\n{row}\n" for n, row in rows),
     "ansible -o": lambda rows: "".join(f"{n} | CHANGED | rc=0 | (stdout) {row} (stderr) x\n" for n, row in rows),
     "jq": lambda rows: "".join(f"{json.dumps(json.loads(row), indent=2)}\n" for _, row in rows),
+    "jq --slurp": lambda rows: json.dumps([json.loads(row) for _, row in rows], indent=2),
+    "array": lambda rows: "[\n" + ",\n".join(row for _, row in rows) + "\n]",
     "windows": lambda rows: "".join(f"{row}\r\n" for _, row in rows).encode("utf-16"),
 }
 
@@ -301,4 +303,5 @@ def test_a_folder_of_files_and_snapshots(usual, tmp_path):
     (tmp_path / "all/d.json").touch()
     result = run("diff", tmp_path / "all")
     assert result.code == 4 and "d: not compared" in result.err
+    assert "a: not compared: there is no other host" in run("diff", *(tmp_path / f"all/{n}.json" for n in "ad")).err
     assert run("diff", tmp_path / "all/d.json").code == run("diff", tmp_path / "none").code == 2
