@@ -8,56 +8,43 @@ static bool holds(const struct step *step, struct finding reading, const char *s
 	       (step->resource.kind->removable ? streq(reading.state, state) : values_equal(reading.state, state));
 }
 
-static enum step_result classify(const struct step *step)
+static enum step_result classify(struct run *run, struct step *step)
 {
 	const struct record *record = step->record;
+	struct disruption disruption = { 0 };
 
+	step->now = step->start = resource_read(run->host, &step->resource);
 	if (step->start.verdict != VERDICT_HOLDS)
 		return step->start.verdict == VERDICT_SKIPPED ? STEP_VANISHED : STEP_UNREADABLE;
 	if (step->start.refusal && step->resource.kind->removable)
 		return STEP_LEFT;
 	if (holds(step, step->start, record->before.state))
 		return STEP_UNTOUCHED;
-	return record->finished && !holds(step, step->start, record->after.state) ? STEP_LEFT : STEP_WAITING;
+	if (record->finished && !holds(step, step->start, record->after.state))
+		return STEP_LEFT;
+	if (!run->request->disruptive)
+		disruption = resource_disrupts(run->host, &step->resource, record->before.state);
+	step->harm = disruption.harm;
+	step->message = disruption.problem ? str_fmt("not restored: %s", disruption.problem) : NULL;
+	return step->message ? STEP_FAILED : step->harm ? STEP_WITHHELD : STEP_WAITING;
 }
 
 /* What a write merely brought about stays as long as that write does. */
 static void leave_side_effects(struct steps steps)
 {
-	struct map left = { 0 };
+	struct map staying = { 0 };
 
 	VEC_FOREACH(step, steps)
-		if (step->result == STEP_LEFT && !step->record->side_effect)
-			map_add(&left, record_cause(step->record));
-	VEC_FOREACH(step, steps)
-		if (step->result == STEP_WAITING && step->record->side_effect &&
-		    map_get(&left, record_cause(step->record)))
-			step->result = STEP_LEFT;
-}
-
-/* A write stays if restoring it is disruptive, and so do its side effects. */
-static void withhold_disruptive(struct run *run, struct steps steps)
-{
-	struct map spared = { 0 };
-
+		if ((step->result == STEP_LEFT || step->result == STEP_WITHHELD) && !step->record->side_effect)
+			map_set(&staying, record_cause(step->record), step);
 	VEC_FOREACH(step, steps) {
-		struct disruption disruption = { 0 };
+		const struct step *cause =
+			step->record->side_effect ? map_get(&staying, record_cause(step->record)) : NULL;
 
-		if (step->result == STEP_WAITING)
-			disruption = resource_disrupts(run->host, &step->resource, step->record->before.state);
-		if (disruption.problem) {
-			step->result = STEP_FAILED;
-			step->message = str_fmt("not restored: %s", disruption.problem);
+		if (cause && (step->result == STEP_WAITING || step->result == STEP_WITHHELD)) {
+			step->result = cause->result;
+			step->harm = cause->harm;
 		}
-		step->harm = disruption.harm;
-		if (step->harm && !step->record->side_effect)
-			map_set(&spared, record_cause(step->record), (void *)step->harm);
-	}
-	VEC_FOREACH(step, steps) {
-		if (step->result == STEP_WAITING && !step->harm && step->record->side_effect && spared.used)
-			step->harm = map_get(&spared, record_cause(step->record));
-		if (step->result == STEP_WAITING && step->harm)
-			step->result = STEP_WITHHELD;
 	}
 }
 
@@ -78,14 +65,10 @@ struct steps restore_prepare(struct run *run, struct records records)
 
 		record->kind->from_name(run->host, record->name, &step.resource);
 		step.rank = resource_rank(run->host, &step.resource, record->before.state);
-		step.now = step.start = resource_read(run->host, &step.resource);
-		step.result = classify(&step);
+		step.result = classify(run, &step);
 		VEC_PUSH(steps, step);
 	}
 	leave_side_effects(steps);
-	if (!run->request->disruptive)
-		withhold_disruptive(run, steps);
-
 	VEC_SORT(steps, compare_steps);
 	return steps;
 }
@@ -179,13 +162,6 @@ static int write_step(struct run *run, struct step *step, struct changes coming)
 	return r;
 }
 
-/* Restoring one resource can bring another back, as a disk's scheduler does its tunables. */
-static void look_again(struct run *run, struct step *step)
-{
-	step->now = step->start = resource_read(run->host, &step->resource);
-	step->result = classify(step);
-}
-
 static bool has_later_neighbour(struct steps steps, size_t index)
 {
 	for (size_t i = index + 1; i < steps.n; i++)
@@ -209,8 +185,9 @@ void restore_write(struct run *run, struct steps steps, bool interruptible)
 
 		if (interruptible && !run_continues(run))
 			return;
+		/* Restoring one resource can bring another back, as a disk's scheduler does its tunables. */
 		if (coupled && step->result == STEP_VANISHED && run->outcome->changed)
-			look_again(run, step);
+			step->result = classify(run, step);
 		was_waiting = step->result == STEP_WAITING;
 		if (!was_waiting && !(coupled && (step->result == STEP_UNTOUCHED || step->result == STEP_LEFT)))
 			continue;

@@ -25,7 +25,9 @@ struct entries survey_subjects(struct host *host)
 
 	VEC_EACH(key, keys) {
 		const struct survey *survey = &setting_of(key)->survey;
-		struct strv names = survey->names ? survey->names(host) : strv_from(WORDS(""));
+		struct strv names = survey->members ? survey->members(host, key) :
+				    survey->names   ? survey->names(host) :
+						      strv_from(WORDS(""));
 
 		VEC_EACH(name, names) {
 			struct entry *subject =

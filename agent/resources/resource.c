@@ -138,3 +138,15 @@ struct finding finding_offline(const struct host *host, const char *what)
 		return finding_unknown(str_also(message, "run hosttune on the host itself"));
 	return finding_skipped(REASON_OFFLINE, message);
 }
+
+static void finding_read(UNUSED struct host *host, const struct resource *resource, struct finding *finding)
+{
+	*finding = *(const struct finding *)resource->data;
+}
+
+struct resource finding_resource(struct finding finding)
+{
+	static const struct resource_kind kind = { .name = "finding", .read = finding_read };
+
+	return (struct resource){ &kind, NULL, mem_copy(&finding, sizeof(finding)) };
+}

@@ -268,3 +268,5 @@ struct finding finding_unknown(const char *message);
 struct finding finding_drift(const char *found, const char *message);
 /* For what only the live host can tell: skipped in a tree, but unknown if that tree is a running host's. */
 struct finding finding_offline(const struct host *host, const char *what);
+/* A resource that only carries a finding, made while a setting was expanded. Nothing can be written to it. */
+struct resource finding_resource(struct finding finding);

@@ -23,19 +23,10 @@ struct resource roce_tos_resource(const struct port *port)
 }
 
 /* Reads it or, given a value, writes it. */
-static int use_file(struct host *host, const char *path, const char *value, struct fs_file *ret)
-{
-	CLEANUP_CLOSE int fd = value ? fs_open_to_write(host, path) : -1;
-
-	if (!value)
-		return fs_read(host, path, FS_MAX_SIZE, ret);
-	return fd < 0 ? fd : fs_write_value(host, fd, value);
-}
-
 static int use_port(struct host *host, const struct port *port, const char *value, struct fs_file *ret)
 {
 	CLEANUP_CLOSE int config = resolve_open(host, ROCE_CONFIG_DIR, O_RDONLY | O_DIRECTORY);
-	const char *device = path_dir(port->name);
+	const char *device = path_dir(port->name), *path = roce_tos_path(port->name);
 	bool is_ours = false;
 	int r;
 
@@ -49,7 +40,7 @@ static int use_port(struct host *host, const struct port *port, const char *valu
 		if (!is_ours && errno != EEXIST)
 			return -errno;
 	}
-	r = use_file(host, roce_tos_path(port->name), value, ret);
+	r = value ? fs_write(host, path, value) : fs_read(host, path, FS_MAX_SIZE, ret);
 	if (is_ours)
 		unlinkat(config, device, AT_REMOVEDIR);
 	return r;

@@ -2,7 +2,6 @@
 #include "resources/boot/wish.h"
 #include "resources/file/file.h"
 #include "resources/file/rules.h"
-#include "resources/finding.h"
 #include "util/credential.h"
 
 struct keys settings_keys(void)

@@ -30,6 +30,7 @@ struct survey {
 	enum survey_way way;
 	const char *const *values;               /* the first is any valid one, so that the row can find its targets */
 	struct strv (*names)(struct host *host); /* what may stand for the key's "*" on that host */
+	struct strv (*members)(struct host *host, const struct key *key); /* instead: "NAME.MEMBER", for two "*" */
 	const char *(*find)(struct host *host, const char **ret_detail); /* for SURVEY_OWN; diff shows the detail too */
 	struct strv (*written)(struct host *host, const char *setting);  /* for SURVEY_WRITTEN */
 	const char *(*steady)(struct host *host, const char *target,

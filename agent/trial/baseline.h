@@ -7,9 +7,9 @@ struct baseline {
 	const struct profile *profile;
 	struct strv settings;
 	struct map found; /* by setting and target */
+	bool is_taken;
 };
 
-int baseline_take(struct host *host, const struct profile *profile, struct strv settings, struct baseline *ret,
-		  struct error *error);
-/* The change describes a value that is no longer what it was, or is NULL. */
-int baseline_compare(struct host *host, const struct baseline *baseline, const char **ret_change, struct error *error);
+/* The first call takes it. For each later one, the change describes a value that is no longer what it was, or is NULL.
+ */
+int baseline_check(struct host *host, struct baseline *baseline, const char **ret_change, struct error *error);

@@ -32,8 +32,7 @@ struct trial {
 	struct trial_values warm_up; /* its metrics are the ones that are compared */
 	struct trial_progress progress;
 	uint64_t start_ms;
-	bool has_left_pages;     /* huge ones, which no revert can free */
-	bool has_foreign_change; /* one that the trial has not made, and leaves */
+	const char *remains; /* for a message: what is not as it was, although the trial has undone its writes */
 };
 
 /* One run of an experiment. */
@@ -159,11 +158,11 @@ static int check_baseline(struct trial *trial, int r, struct error *error)
 	const char *change;
 	struct error own;
 
-	if (baseline_compare(trial->host, &trial->baseline, &change, r < 0 ? &own : error) < 0)
+	if (baseline_check(trial->host, &trial->baseline, &change, r < 0 ? &own : error) < 0)
 		return -1;
 	if (!change)
 		return r;
-	trial->has_foreign_change = true;
+	trial->remains = str_or(trial->remains, "that change stays, and the trial's own are undone");
 	change = str_fmt("%s during run %zu", change, trial->progress.done);
 	if (r == 0)
 		return error_set(error, EXIT_DRIFT, "%s, so the runs cannot be compared", change);
@@ -209,10 +208,12 @@ static int take_turn(struct trial *trial, const struct turn *turn, struct error 
 	if (writes && take_back(trial, turn->pair + 1 == trial->request->pairs, r < 0, error) < 0)
 		return -1;
 	if (has_grown_pool && memory_field(trial->host, HUGE_PAGES_FIELD) > huge_bytes) {
-		trial->has_left_pages = true;
-		return r < 0 ? r :
-			       error_set(error, EXIT_DRIFT, "huge pages are still in use after run %zu",
-					 trial->progress.done);
+		if (r == 0)
+			error_set(error, EXIT_DRIFT, "huge pages are still in use after run %zu", trial->progress.done);
+		error->left_changes = true;
+		trial->remains = "the host is NOT as it was: remove the files that hold huge pages, as in "
+				 "/dev/hugepages, and then check each node's nr_hugepages";
+		return -1;
 	}
 	keep_values(trial, turn, values);
 	return check_baseline(trial, r, error);
@@ -269,8 +270,8 @@ static int warm_up(struct trial *trial, struct error *error)
 static int run_experiments(struct trial *trial, struct experiments experiments, struct error *error)
 {
 	trial->progress.total = 1 + experiments.n * 2 * trial->request->pairs;
-	if (baseline_take(trial->host, trial->request->profile, trial->result->tried, &trial->baseline, error) < 0 ||
-	    warm_up(trial, error) < 0)
+	trial->baseline = (struct baseline){ trial->request->profile, trial->result->tried };
+	if (check_baseline(trial, 0, error) < 0 || warm_up(trial, error) < 0)
 		return -1;
 	VEC_FOREACH(experiment, experiments)
 		if (run_pairs(trial, experiment, error) < 0)
@@ -297,27 +298,17 @@ static int conclude(struct trial *trial, int r, struct error *error)
 {
 	struct error own;
 
-	if (r < 0 && error->left_changes) {
+	if (r < 0 && error->left_changes && !trial->remains) {
 		error->message =
 			str_fmt("%s; the host is NOT as it was, so run `hosttune revert --last`", error->message);
 		return -1;
 	}
 	if (engine_trial_end(trial->host, &own) < 0)
 		strv_add_once(&trial->result->warnings, own.message);
-	if (trial->workload.has_strays) {
-		error->message =
-			str_fmt("%s; the settings are undone, but the host is NOT as it was until those processes end",
-				error->message);
-	} else if (trial->has_left_pages) {
-		error->left_changes = true;
-		error->message = str_fmt("%s; the host is NOT as it was: remove the files that hold huge pages, as in "
-					 "/dev/hugepages, and then check each node's nr_hugepages",
-					 error->message);
-	} else if (trial->has_foreign_change) {
-		error->message = str_fmt("%s; that change stays, and the trial's own are undone", error->message);
-	} else if (r < 0 && error->code != EXIT_USAGE) {
-		error->message = str_fmt("%s; the host is as it was", error->message);
-	}
+	if (trial->workload.has_strays)
+		trial->remains = str_also(trial->remains, "the host is NOT as it was until those processes end");
+	if (r < 0 && error->code != EXIT_USAGE)
+		error->message = str_also(error->message, str_or(trial->remains, "the host is as it was"));
 	return r;
 }
 

@@ -72,6 +72,8 @@ const char *fs_selected(const char *text);
 int fs_open_to_write(struct host *host, const char *path);
 /* A kernel file takes its value in one write(). -EMSGSIZE if it took only a part. */
 int fs_write_value(struct host *host, int fd, const char *value);
+/* Both of those. */
+int fs_write(struct host *host, const char *path, const char *value);
 /* Atomically, creating directories on the way. Outside /run the content is synced first. */
 int fs_replace(struct host *host, const char *path, const char *content, mode_t mode);
 /* Removes what an interrupted fs_replace() of that path left. */

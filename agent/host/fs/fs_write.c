@@ -26,6 +26,13 @@ int fs_write_value(struct host *host, int fd, const char *value)
 	return (size_t)written < length - 1 ? -EMSGSIZE : 0;
 }
 
+int fs_write(struct host *host, const char *path, const char *value)
+{
+	CLEANUP_CLOSE int fd = fs_open_to_write(host, path);
+
+	return fd < 0 ? fd : fs_write_value(host, fd, value);
+}
+
 int fs_make_dirs(struct host *host, const char *path)
 {
 	CLEANUP_CLOSE int parent = -1;

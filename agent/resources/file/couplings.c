@@ -9,32 +9,26 @@
 #define NEIGHBOURS NET_DIR "/ipv?/neigh/*/"
 
 /*
- * Writing the first changes the second. A second that does not start with a slash lies beside the first, and a "%" in
- * it stands for the first's own name. A file's first row gives its rank.
+ * Writing a file changes those that it disturbs. One that does not start with a slash lies beside the written file, and
+ * a "%" in it stands for that file's own name. A file's first row gives its rank.
  */
 static const struct coupling {
 	const char *written;
 	enum rank rank;
-	const char *disturbed;
+	const char *disturbed; /* with spaces between them */
 } couplings[] = {
 	/* Switching the driver's mode resets every policy. */
-	{ CPU_DIR "/*_pstate/status", RANK_DRIVER_MODE, CPU_DIR "/cpufreq/policy*/scaling_governor" },
-	{ CPU_DIR "/*_pstate/status", RANK_DRIVER_MODE, CPU_DIR "/cpufreq/policy*/energy_performance_preference" },
-	{ CPU_DIR "/*_pstate/status", RANK_DRIVER_MODE, CPU_DIR "/intel_pstate/no_turbo" },
-	{ CPU_DIR "/*_pstate/status", RANK_DRIVER_MODE, "m??_perf_pct" },
+	{ CPU_DIR "/*_pstate/status", RANK_DRIVER_MODE,
+	  CPU_DIR "/cpufreq/policy*/scaling_governor " CPU_DIR "/cpufreq/policy*/energy_performance_preference " CPU_DIR
+		  "/intel_pstate/no_turbo m??_perf_pct" },
 	{ CPU_DIR "/intel_pstate/no_turbo", RANK_GLOBAL, "min_perf_pct" },
 	{ CPU_DIR "/cpufreq/boost", RANK_GLOBAL, CPU_DIR "/cpufreq/policy*/boost" },
 	{ POLICY_DIR "/scaling_governor", RANK_GLOBAL, "energy_performance_preference" },
 	/* A governor's or a scheduler's own tunables go with it, and come back with their defaults. */
-	{ POLICY_DIR "/scaling_governor", RANK_GLOBAL, CPU_DIR "/cpufreq/schedutil/*" },
-	{ POLICY_DIR "/scaling_governor", RANK_GLOBAL, CPU_DIR "/cpufreq/ondemand/*" },
-	{ POLICY_DIR "/scaling_governor", RANK_GLOBAL, CPU_DIR "/cpufreq/conservative/*" },
-	{ POLICY_DIR "/scaling_governor", RANK_GLOBAL, "schedutil/*" },
-	{ POLICY_DIR "/scaling_governor", RANK_GLOBAL, "ondemand/*" },
-	{ POLICY_DIR "/scaling_governor", RANK_GLOBAL, "conservative/*" },
-	{ "/sys/*/queue/scheduler", RANK_GROUP, "iosched/*" },
-	{ "/sys/*/queue/scheduler", RANK_GROUP, "nr_requests" },
-	{ "/sys/*/queue/scheduler", RANK_GROUP, "wbt_lat_usec" },
+	{ POLICY_DIR "/scaling_governor", RANK_GLOBAL,
+	  CPU_DIR "/cpufreq/schedutil/* " CPU_DIR "/cpufreq/ondemand/* " CPU_DIR
+		  "/cpufreq/conservative/* schedutil/* ondemand/* conservative/*" },
+	{ "/sys/*/queue/scheduler", RANK_GROUP, "iosched/* nr_requests wbt_lat_usec" },
 	{ "/sys/*/queue/nr_requests", RANK_GROUP, "iosched/async_depth" },
 	/* A change to any of a queue's limits raises its read-ahead, and which files are limits varies with the kernel.
 	 */
@@ -51,14 +45,11 @@ static const struct coupling {
 	{ "/sys/*/link/l1_aspm", RANK_GROUP, "l1_[12]_*" },
 
 	{ WATCHDOG_PATH, RANK_GROUP, "*_watchdog" },
-	{ SYSCTL_DIR "/kernel/*_watchdog", RANK_USUAL, "*watchdog" },
+	{ KERNEL_DIR "/*_watchdog", RANK_USUAL, "*watchdog" },
 
 	/* These two are one value. It resets each interface's copy, and redirects. */
-	{ NET_DIR "/ipv4/ip_forward", RANK_GLOBAL, "conf/*/forwarding" },
-	{ NET_DIR "/ipv4/ip_forward", RANK_GLOBAL, "conf/all/accept_redirects" },
-	{ NET_DIR "/ipv4/conf/all/forwarding", RANK_GLOBAL, "../*/%" },
-	{ NET_DIR "/ipv4/conf/all/forwarding", RANK_GLOBAL, "accept_redirects" },
-	{ NET_DIR "/ipv4/conf/all/forwarding", RANK_GLOBAL, NET_DIR "/ipv4/ip_forward" },
+	{ NET_DIR "/ipv4/ip_forward", RANK_GLOBAL, "conf/*/forwarding conf/all/accept_redirects" },
+	{ NET_DIR "/ipv4/conf/all/forwarding", RANK_GLOBAL, "../*/% accept_redirects " NET_DIR "/ipv4/ip_forward" },
 	/* Several of IPv6's keys under "all" overwrite each interface's own, and which do varies with the kernel. */
 	{ NET_DIR "/ipv6/conf/all/*", RANK_GLOBAL, "../*/%" },
 	/*
@@ -80,7 +71,6 @@ static const struct coupling {
 
 	{ NET_DIR "/ipv4/tcp_congestion_control", RANK_GROUP, "tcp_allowed_congestion_control" },
 	{ NET_DIR "/ipv4/tcp_fastopen", RANK_GROUP, "tcp_fastopen_key" },
-
 };
 
 /* Writing either file of a pair zeroes the other. */
@@ -121,16 +111,17 @@ void file_disturbs(struct host *host, const struct resource *resource, UNUSED co
 	if (mtu_is_file(resource->id))
 		mtu_disturbs(host, resource, effects);
 	if (partner)
-		file_add_side_effect(resource, partner, effects);
+		VEC_PUSH(*effects, { file_resource(partner) });
 	for (const struct coupling *coupling = couplings; coupling < couplings + ELEMENTSOF(couplings); coupling++) {
-		struct strv paths;
-
 		if (!coupling->disturbed || !path_matches(resource->id, coupling->written))
 			continue;
-		paths = fs_glob(host, disturbed_pattern(coupling->disturbed, resource->id));
-		VEC_EACH(path, paths)
-			if (!streq(path, resource->id))
-				file_add_side_effect(resource, path, effects);
+		FOREACH_WORD(pattern, strv_words(str_split(coupling->disturbed, " "))) {
+			struct strv paths = fs_glob(host, disturbed_pattern(pattern, resource->id));
+
+			VEC_EACH(path, paths)
+				if (!streq(path, resource->id))
+					VEC_PUSH(*effects, { file_resource(path) });
+		}
 	}
 }
 

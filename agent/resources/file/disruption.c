@@ -94,8 +94,7 @@ static const struct disruptive {
 	{ WORDS(NET_DIR "/ipv4/ip_forward", NET_DIR "/ipv?/conf/*/forwarding"), WORDS("0"), NULL, forwards },
 	{ WORDS(IPV6_CONF "disable_ipv6"), WORDS("0"), NULL, ends_ipv6 },
 	{ WORDS(NET_DIR "/mpls/platform_labels"), NULL, LOSES "the routes of the labels that this may drop" },
-	{ WORDS(SYSCTL_DIR "/kernel/shm_rmid_forced"), WORDS("0"),
-	  LOSES "the shared memory that nothing has attached" },
+	{ WORDS(KERNEL_DIR "/shm_rmid_forced"), WORDS("0"), LOSES "the shared memory that nothing has attached" },
 
 	{ WORDS(INTERFACE "mtu"), NULL, NULL, changes_mtu },
 	{ WORDS(INTERFACE "flags"), NULL, NULL, changes_flags },

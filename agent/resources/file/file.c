@@ -104,14 +104,6 @@ static void await_frequency(struct host *host, const char *path, const char *old
 		clock_sleep_ms(2);
 }
 
-static void switch_on(struct host *host, const char *path)
-{
-	CLEANUP_CLOSE int fd = fs_open_to_write(host, path);
-
-	if (fd >= 0)
-		fs_write_value(host, fd, "1");
-}
-
 /*
  * A lockup detector runs only while the main switch is on too, and reading either switch while it is not running turns
  * that switch off. So they are written with no read between them. The read-back tells whether that worked.
@@ -119,11 +111,11 @@ static void switch_on(struct host *host, const char *path)
 static void turn_on_watchdog(struct host *host, const char *written)
 {
 	if (!streq(written, WATCHDOG_PATH)) {
-		switch_on(host, WATCHDOG_PATH);
+		fs_write(host, WATCHDOG_PATH, "1");
 		return;
 	}
-	switch_on(host, SYSCTL_DIR "/kernel/soft_watchdog");
-	switch_on(host, SYSCTL_DIR "/kernel/nmi_watchdog");
+	fs_write(host, KERNEL_DIR "/soft_watchdog", "1");
+	fs_write(host, KERNEL_DIR "/nmi_watchdog", "1");
 }
 
 static int file_write(struct host *host, const struct resource *resource, const char *state,
@@ -132,14 +124,13 @@ static int file_write(struct host *host, const struct resource *resource, const 
 	const char *path = resource->id, *cause;
 	bool is_slow = host_has(host, HAS_REAL_KERNEL) && path_matches(path, POLICY_DIR "/scaling_m??_freq");
 	const char *old = is_slow ? fs_try_line(host, path) : NULL;
-	CLEANUP_CLOSE int fd = fs_open_to_write(host, path);
 	int r;
 
 	/* The kernel would take that word for a driver's name. An empty line unsets it. */
 	if (is_override(path) && streq(state, FILE_UNSET))
 		state = "";
-	r = fd < 0 ? fd : mtu_is_file(path) ? mtu_write(host, path, fd, state) : fs_write_value(host, fd, state);
-	if (r == 0 && streq(state, "1") && path_matches(path, SYSCTL_DIR "/kernel/*watchdog"))
+	r = mtu_is_file(path) ? mtu_write(host, path, state) : fs_write(host, path, state);
+	if (r == 0 && streq(state, "1") && path_matches(path, KERNEL_DIR "/*watchdog"))
 		turn_on_watchdog(host, path);
 	if (r == 0 && old)
 		await_frequency(host, path, old);

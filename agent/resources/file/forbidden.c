@@ -4,40 +4,31 @@
 
 #define LASTS "that lasts until the next boot"
 #define ACTS "it is an action, not a setting"
-#define COUNTS "the kernel changes it as it runs"
 #define NO_PROGRAMS "programs could no longer start"
 #define NO_SERVICES "services could no longer start"
 #define NO_NETWORK "the host could drop off the network"
 
 static const struct one_way {
-	const char *path;
+	const char *const *paths;
 	const char *value; /* a number or a glob; NULL for any */
 	const char *why;
 } one_ways[] = {
-	{ SYSCTL_DIR "/kernel/modules_disabled", "1", LASTS },
-	{ SYSCTL_DIR "/kernel/kexec_load_disabled", "1", LASTS },
-	{ SYSCTL_DIR "/kernel/unprivileged_bpf_disabled", "1", LASTS },
-	{ SYSCTL_DIR "/kernel/yama/ptrace_scope", "3", LASTS },
-	{ SYSCTL_DIR "/kernel/kexec_load_limit_*", NULL, LASTS },
-	{ SYSCTL_DIR "/kernel/tainted", NULL, LASTS },
-	{ NET_DIR "/netfilter/nf_hooks_lwtunnel", "1", LASTS },
-	{ SYSCTL_DIR "/kernel/usermodehelper/*", NULL, LASTS },
-	{ "/sys/module/module/parameters/sig_enforce", NULL, LASTS },
-	{ "/sys/kernel/kexec_crash_size", NULL, LASTS },
-	{ CPU_DIR "/smt/control", "forceoff", LASTS },
-	{ "/sys/kernel/security/lockdown", NULL, LASTS },
-	{ "/sys/firmware/efi/efivars/*", NULL, "that changes the firmware" },
-	{ SYSCTL_DIR "/kernel/ns_last_pid", NULL, COUNTS },
-	{ SYSCTL_DIR "/kernel/*_next_id", NULL, COUNTS },
-	{ VM_DIR "/drop_caches", NULL, ACTS },
-	{ VM_DIR "/compact_memory", NULL, ACTS },
-	{ VM_DIR "/stat_refresh", NULL, ACTS },
-	{ NET_DIR "/ipv?/route/flush", NULL, ACTS },
-	{ "/sys/power/state", NULL, ACTS },
-	{ "/sys/*/net/*bonding*", "[+-]*", ACTS },
-	{ "/sys/*/uevent", NULL, ACTS },
-	{ "/sys/*:??:??.?/config", NULL, "it is a device's registers" },
-	{ "/sys/*:??:??.?/resource[0-9]*", NULL, "it is a device's registers" },
+	{ WORDS(KERNEL_DIR "/modules_disabled", KERNEL_DIR "/kexec_load_disabled",
+		KERNEL_DIR "/unprivileged_bpf_disabled", NET_DIR "/netfilter/nf_hooks_lwtunnel"),
+	  "1", LASTS },
+	{ WORDS(KERNEL_DIR "/yama/ptrace_scope"), "3", LASTS },
+	{ WORDS(CPU_DIR "/smt/control"), "forceoff", LASTS },
+	{ WORDS(KERNEL_DIR "/kexec_load_limit_*", KERNEL_DIR "/tainted", KERNEL_DIR "/usermodehelper/*",
+		"/sys/module/module/parameters/sig_enforce", "/sys/kernel/kexec_crash_size",
+		"/sys/kernel/security/lockdown"),
+	  NULL, LASTS },
+	{ WORDS("/sys/firmware/efi/efivars/*"), NULL, "that changes the firmware" },
+	{ WORDS(KERNEL_DIR "/ns_last_pid", KERNEL_DIR "/*_next_id"), NULL, "the kernel changes it as it runs" },
+	{ WORDS(VM_DIR "/drop_caches", VM_DIR "/compact_memory", VM_DIR "/stat_refresh", NET_DIR "/ipv?/route/flush",
+		"/sys/power/state", "/sys/*/uevent"),
+	  NULL, ACTS },
+	{ WORDS("/sys/*/net/*bonding*"), "[+-]*", ACTS },
+	{ WORDS("/sys/*:??:??.?/config", "/sys/*:??:??.?/resource[0-9]*"), NULL, "it is a device's registers" },
 };
 
 /* These are far outside what anyone tunes to. headroom.c refuses more where the host is using more. */
@@ -51,9 +42,9 @@ static const struct bound {
 	{ VM_DIR "/min_free_kbytes", "1024", NULL, "the kernel could deadlock" },
 	{ SYSCTL_DIR "/fs/file-max", "4096", NULL, NO_PROGRAMS },
 	{ NR_OPEN_PATH, "1024", NULL, NO_SERVICES },
-	{ SYSCTL_DIR "/kernel/pid_max", "1024", NULL, NO_PROGRAMS },
-	{ SYSCTL_DIR "/kernel/threads-max", "1024", NULL, NO_PROGRAMS },
-	{ SYSCTL_DIR "/kernel/pty/max", "16", NULL, "nobody could get a terminal" },
+	{ KERNEL_DIR "/pid_max", "1024", NULL, NO_PROGRAMS },
+	{ KERNEL_DIR "/threads-max", "1024", NULL, NO_PROGRAMS },
+	{ KERNEL_DIR "/pty/max", "16", NULL, "nobody could get a terminal" },
 	{ SYSCTL_DIR "/fs/mount-max", "256", NULL, NO_SERVICES },
 	{ SYSCTL_DIR "/user/max_mnt_namespaces", "16", NULL, NO_SERVICES },
 	{ SYSCTL_DIR "/*inotify*instances", "16", NULL, NO_SERVICES },
@@ -72,7 +63,7 @@ static const char *one_way_reason(const char *path, const char *value)
 	const char *first = value ? str_until(value, BLANKS) : NULL;
 
 	for (const struct one_way *one_way = one_ways; one_way < one_ways + ELEMENTSOF(one_ways); one_way++)
-		if (path_matches(path, one_way->path) && (!one_way->value || values_equal(one_way->value, first) ||
+		if (str_matches(path, one_way->paths) && (!one_way->value || values_equal(one_way->value, first) ||
 							  (first && path_matches(first, one_way->value))))
 			return one_way->why;
 	return NULL;
@@ -123,5 +114,5 @@ bool file_is_unset_for_good(const char *path, const char *state)
 {
 	if (streq(state, FILE_UNSET))
 		return !str_ends_with(path, "/driver_override");
-	return streq(state, "0") && streq(path, SYSCTL_DIR "/kernel/max_rcu_stall_to_panic");
+	return streq(state, "0") && streq(path, KERNEL_DIR "/max_rcu_stall_to_panic");
 }

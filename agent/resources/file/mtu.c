@@ -3,8 +3,8 @@
 #include "host/fs/fs.h"
 #include "host/net/netdev.h"
 #include "host/net/past_writes.h"
+#include "resources/file/paths.h"
 #include "resources/file/mtu.h"
-#include "resources/file/rules.h"
 #include "resources/nic.h"
 #include "util/number.h"
 
@@ -71,8 +71,8 @@ void mtu_disturbs(struct host *host, const struct resource *resource, struct sid
 	}
 	for (size_t i = 0; i < reached.n; i++) {
 		if (i > 0)
-			file_add_side_effect(resource, str_fmt("%s/mtu", reached.at[i]), effects);
-		file_add_side_effect(resource, str_fmt(NET_DIR "/ipv6/conf/%s/mtu", path_base(reached.at[i])), effects);
+			VEC_PUSH(*effects, { { resource->kind, str_fmt("%s/mtu", reached.at[i]) } });
+		VEC_PUSH(*effects, { { resource->kind, str_fmt(NET_DIR "/ipv6/conf/%s/mtu", path_base(reached.at[i])) } });
 		/* Drivers fit their rings to the size of a packet, and some offloads have no room for a large one. */
 		if (!netdev_is_stacked(host, reached.at[i])) {
 			nic_add_side_effects(host, reached.at[i], NIC_RINGS, NULL, effects);
@@ -119,7 +119,7 @@ const char *mtu_caveat(struct host *host, const char *path, const char *state)
 	return NULL;
 }
 
-int mtu_write(struct host *host, const char *path, int fd, const char *state)
+int mtu_write(struct host *host, const char *path, const char *state)
 {
 	struct strv links = links_of(host, path);
 	uint64_t *losses = NEW_ARRAY(uint64_t, links.n);
@@ -127,7 +127,7 @@ int mtu_write(struct host *host, const char *path, int fd, const char *state)
 
 	for (size_t i = 0; i < links.n; i++)
 		losses[i] = netdev_link_losses(host, links.at[i]);
-	r = fs_write_value(host, fd, state);
+	r = fs_write(host, path, state);
 	for (size_t i = 0; i < links.n; i++)
 		past_note_losses(host, links.at[i], losses[i]);
 	return r;

@@ -12,6 +12,5 @@ struct mtu_range mtu_limits(struct host *host, const char *dir);
 const char *mtu_guard(struct host *host, const char *path, const char *state, struct changes coming);
 void mtu_disturbs(struct host *host, const struct resource *resource, struct side_effects *effects);
 const char *mtu_caveat(struct host *host, const char *path, const char *state);
-/* To the file, which is open. */
-int mtu_write(struct host *host, const char *path, int fd, const char *state);
+int mtu_write(struct host *host, const char *path, const char *state);
 int mtu_rank(struct host *host, const char *path);

@@ -88,20 +88,29 @@ static uint64_t pages_wanted(struct growths growths, uint64_t page_bytes, const 
 	return MAX(total, shares);
 }
 
-/* The other sizes come out of the same memory. */
+/* Of all sizes but those, each of which is one bit. */
+static uint64_t bytes_wanted(struct growths growths, uint64_t skipped_sizes, const char *node_dir)
+{
+	uint64_t bytes = 0;
+
+	VEC_FOREACH(growth, growths) {
+		uint64_t size = growth->pool.page_bytes;
+
+		if (!(skipped_sizes & size))
+			bytes += pages_wanted(growths, size, node_dir) * size;
+		skipped_sizes |= size;
+	}
+	return bytes;
+}
+
 static const char *shortage(struct host *host, struct growths growths, uint64_t page_bytes, const char *node_dir)
 {
-	uint64_t wanted = pages_wanted(growths, page_bytes, node_dir), counted_sizes = page_bytes, spare;
+	uint64_t wanted = pages_wanted(growths, page_bytes, node_dir), spare;
 
 	if (wanted == 0 || !memory_to_spare(host, node_dir, &spare))
 		return NULL;
-	VEC_FOREACH(growth, growths) {
-		uint64_t other = growth->pool.page_bytes;
-
-		if (!(counted_sizes & other)) /* each size is one bit */
-			spare -= MIN(spare / other, pages_wanted(growths, other, node_dir)) * other;
-		counted_sizes |= other;
-	}
+	/* The other sizes come out of the same memory. */
+	spare -= MIN(spare, bytes_wanted(growths, page_bytes, node_dir));
 	if (wanted <= spare / page_bytes)
 		return NULL;
 	return str_fmt("%s needs %" PRIu64 " more pages, but has free memory for %" PRIu64,
@@ -132,17 +141,7 @@ const char *page_pool_guard(struct host *host, const char *path, struct changes 
 
 uint64_t page_pool_growth_bytes(struct host *host, struct changes coming)
 {
-	struct growths growths = find_growths(host, coming);
-	uint64_t bytes = 0, counted_sizes = 0;
-
-	VEC_FOREACH(growth, growths) {
-		uint64_t size = growth->pool.page_bytes;
-
-		if (!(counted_sizes & size))
-			bytes += pages_wanted(growths, size, NULL) * size;
-		counted_sizes |= size;
-	}
-	return bytes;
+	return bytes_wanted(find_growths(host, coming), 0, NULL);
 }
 
 static uint64_t nearest_count(const struct claim *claim, uint64_t count)

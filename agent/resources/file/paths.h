@@ -8,6 +8,7 @@
 #define SYSCTL_DIR "/proc/sys"
 #define THP_DIR "/sys/kernel/mm/transparent_hugepage"
 #define ASPM_POLICY_PATH "/sys/module/pcie_aspm/parameters/policy"
+#define KERNEL_DIR SYSCTL_DIR "/kernel"
 #define VM_DIR SYSCTL_DIR "/vm"
 #define NET_DIR SYSCTL_DIR "/net"
 #define NR_OPEN_PATH SYSCTL_DIR "/fs/nr_open"

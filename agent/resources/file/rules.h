@@ -4,12 +4,6 @@
 #include "resources/file/paths.h"
 #include "resources/resource.h"
 
-/* Notes that the write of one file may change another. */
-static inline void file_add_side_effect(const struct resource *written, const char *path, struct side_effects *effects)
-{
-	VEC_PUSH(*effects, { { written->kind, path } });
-}
-
 /* couplings.c: what a write changes besides its own file. */
 
 /* The file that a write to this one zeroes, or NULL. */

@@ -172,8 +172,8 @@ static const struct rule {
 	const char *(*reads_back)(const struct write *write);
 	const char *rounds_to; /* NULL if only the spelling changes */
 } rules[] = {
-	{ WORDS(NET_DIR "/ipv4/ip_local_reserved_ports", NET_DIR "/ipv6/icmp/ratemask",
-		SYSCTL_DIR "/kernel/watchdog_cpumask", "/sys/*/cpuset.cpus", "/sys/*/cpuset.mems"),
+	{ WORDS(NET_DIR "/ipv4/ip_local_reserved_ports", NET_DIR "/ipv6/icmp/ratemask", KERNEL_DIR "/watchdog_cpumask",
+		"/sys/*/cpuset.cpus", "/sys/*/cpuset.mems"),
 	  as_list },
 	{ WORDS(NET_DIR "/core/flow_limit_cpu_bitmap", NET_DIR "/core/rps_default_mask", "/sys/*/[rx]ps_cpus",
 		"/sys/*/xps_rxqs", "/sys/*/workqueue/*cpumask"),

@@ -238,8 +238,9 @@ static struct strv mtus_present(struct host *host)
 }
 
 /* "nic.NAME" for each value of the group that some NIC can change. A driver gives 0 for coalescing that it lacks. */
-static struct strv values_present(struct host *host, enum nic_group group)
+static struct strv values_present(struct host *host, const struct key *key)
 {
+	enum nic_group group = group_of(key);
 	struct strv dirs = netdevs_select(host, "nic"), names = { 0 };
 	struct nic_values values;
 
@@ -257,34 +258,8 @@ static struct strv values_present(struct host *host, enum nic_group group)
 	return names;
 }
 
-static struct strv rings_present(struct host *host)
-{
-	return values_present(host, NIC_RINGS);
-}
-
-static struct strv channels_present(struct host *host)
-{
-	return values_present(host, NIC_CHANNELS);
-}
-
-static struct strv coalescing_present(struct host *host)
-{
-	return values_present(host, NIC_COALESCE);
-}
-
-static struct strv pause_present(struct host *host)
-{
-	return values_present(host, NIC_PAUSE);
-}
-
-static struct strv offloads_present(struct host *host)
-{
-	return values_present(host, NIC_OFFLOADS);
-}
-
 #define NIC_ROW .phase = PHASE_MAIN, .late = true, .survey.optional = true, .survey.by_interface = true
-#define DRIVER_ROW(group, names_present) \
-	NIC_ROW, DEVICE_KEY(group ".*"), .expand = expand_values, .survey.names = (names_present)
+#define DRIVER_ROW(group) NIC_ROW, DEVICE_KEY(group ".*"), .expand = expand_values, .survey.members = values_present
 #define NUMBER_OR_MAX(lowest)                                                                                \
 	.key.type = &type_number, .key.choices = WORDS("max"), .key.least = (lowest), .key.most = INT32_MAX, \
 	.key.refuse = refuse_max_among_others
@@ -306,7 +281,7 @@ const struct setting nic_settings[] = {
 			       NET_CLASS_DIR "/*/lower_*/"),
 	},
 	{
-		DRIVER_ROW("rings", rings_present),
+		DRIVER_ROW("rings"),
 		.key.member = &name_ring,
 		NUMBER_OR_MAX(1),
 		.key.help = "How many descriptors a NIC's rings have, as in ethtool -G: rx, tx, rx_mini or rx_jumbo. A "
@@ -315,7 +290,7 @@ const struct setting nic_settings[] = {
 		SURVEY(FOUND, "1"),
 	},
 	{
-		DRIVER_ROW("channels", channels_present),
+		DRIVER_ROW("channels"),
 		.key.member = &name_channel,
 		NUMBER_OR_MAX(0),
 		.key.help = "How many queues a NIC has, as in ethtool -L: combined, rx, tx or other. Its interrupts "
@@ -324,7 +299,7 @@ const struct setting nic_settings[] = {
 		SURVEY(FOUND, "1"),
 	},
 	{
-		DRIVER_ROW("coalesce", coalescing_present),
+		DRIVER_ROW("coalesce"),
 		.key.member = &name_coalescing,
 		.key.type = &type_parameter,
 
@@ -334,7 +309,7 @@ const struct setting nic_settings[] = {
 		SURVEY(FOUND, "0"),
 	},
 	{
-		DRIVER_ROW("pause", pause_present),
+		DRIVER_ROW("pause"),
 		.key.member = &name_pause,
 		.key.type = &type_switch,
 		.key.help = "Ethernet's flow control, as in ethtool -A: rx, tx or autoneg.",
@@ -342,7 +317,7 @@ const struct setting nic_settings[] = {
 		SURVEY(FOUND, "false"),
 	},
 	{
-		DRIVER_ROW("offloads", offloads_present),
+		DRIVER_ROW("offloads"),
 		.key.member = &name_offload,
 		.key.type = &type_switch,
 		.key.help = "An offload, as in ethtool -K, by its short name (gro, lro, tso) or by any that ethtool -k "

@@ -9,11 +9,6 @@
 #include "settings/system/limits.h"
 #include "util/number.h"
 
-static uint64_t from_rlimit(rlim_t value)
-{
-	return value == RLIM_INFINITY ? UNLIMITED : value;
-}
-
 static const char *limit_remedy(const struct claim *claim)
 {
 	const struct limit_type *type = claim->data;
@@ -37,8 +32,8 @@ static void judge_own_limit(struct host *host, const struct claim *claim, struct
 		*finding = finding_unknown(errno_text(errno));
 		return;
 	}
-	finding->found = claim->show(number_format(from_rlimit(own.rlim_cur)));
-	if (!limit_holds(host, claim, (struct limit){ from_rlimit(own.rlim_cur), from_rlimit(own.rlim_cur) })) {
+	finding->found = claim->show(number_format(own.rlim_cur));
+	if (!limit_holds(host, claim, (struct limit){ own.rlim_cur, own.rlim_cur })) {
 		finding->verdict = VERDICT_DIFFERS;
 		finding->message = limit_remedy(claim);
 	}
