@@ -5,6 +5,7 @@
 #include "inventory/collection.h"
 #include "inventory/inventory.h"
 #include "inventory/read_collected.h"
+#include "inventory/redact.h"
 #include "inventory/snapshot_format.h"
 #include "state/host_store.h"
 #include "util/io.h"
@@ -86,7 +87,7 @@ static void add_host(void *context, const char *label, json_t *inventory)
 		if (!*candidate || !map_add(&collection->names, candidate))
 			continue;
 		VEC_EACH(why, unread)
-			add_gap(collection, candidate, why);
+			add_gap(collection, candidate, redact_value("", why));
 		if (collection->pair.hosts.n < 2)
 			fleet_add(&collection->pair, candidate, "", inventory);
 		fleet_add(&collection->fleet, candidate, str_or(json_get_text(inventory, "product"), ""), inventory);

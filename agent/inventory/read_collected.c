@@ -27,7 +27,8 @@ struct reader {
 	void *context;
 	VEC(struct sender *) senders;
 	struct map by_label;
-	struct sender *plain; /* of the lines without a label */
+	struct sender *file,
+		*plain; /* lines without a label are the file's, or those of the host that Ansible has named */
 	int n_found;
 };
 
@@ -57,7 +58,7 @@ static struct sender *take_label(struct reader *reader, const char **text)
 		return sender_for(reader, pod, strcspn(pod, "/]"));
 	}
 	if (length > 0 && str_after(line + length, " | ")) {
-		reader->plain = str_ends_with(line, ">>") ? sender_for(reader, line, length) : reader->senders.at[0];
+		reader->plain = str_ends_with(line, ">>") ? sender_for(reader, line, length) : reader->file;
 		return sender_for(reader, line, length);
 	}
 	if (length == 0 || !str_after(line + length, ": "))
@@ -159,7 +160,7 @@ int collected_read(FILE *file, const char *name, collected_fn *take, void *conte
 	size_t room = 0;
 	int r;
 
-	reader.plain = sender_for(&reader, name, strlen(name));
+	reader.plain = reader.file = sender_for(&reader, name, strlen(name));
 	if (ungetc(getc(file), file) >= 0xfe)
 		take_utf16(&reader, file);
 	for (ssize_t length; (length = getline(&line, &room, file)) > 0;) {

@@ -22,10 +22,10 @@ enum redaction {
 struct file_rule {
 	const char *const *paths; /* globs, in which "*" matches a slash too */
 	enum redaction redaction;
+	bool may_be_closed; /* a snapshot is whole without it, if it cannot be read */
 	/* For REDACT_LINES: globs for the lines that are kept, or NULL for all that hold no secret. */
 	const char *const *kept;
 	const char *const *shortened; /* likewise, for those of which two words are kept */
-	bool may_be_closed;           /* a snapshot is whole without it, if it cannot be read */
 };
 
 const struct file_rule *redact_rule(const char *path);

@@ -22,8 +22,9 @@
 #include "resources/file/file.h"
 #include "resources/roce_tos.h"
 #include "state/generation.h"
+#include "state/holding.h"
 #include "state/host_store.h"
-#include "state/store.h"
+#include "state/journal.h"
 #include "util/utf8.h"
 
 #define MAX_FILE_SIZE ((size_t)24 * 1024 * 1024)
@@ -203,12 +204,12 @@ static void find_digests(struct copier *copier)
 	struct generations generations = generations_list(copier->host);
 	struct profile own = { 0 }, masked = { 0 };
 
-	VEC_FOREACH(generation, generations)
-		map_set(&copier->digests, generation->digest, (void *)redact_digest(copier->host, generation->digest));
 	profile_load(copier->host, copier->host, settings_keys(), NULL, &own, NEW(struct error));
 	profile_load(&copier->mirror.to, copier->host, settings_keys(), NULL, &masked, NEW(struct error));
 	if (!copier->keeps_profile_private)
 		map_set(&copier->digests, profile_own_digest(&own), (void *)profile_own_digest(&masked));
+	VEC_FOREACH(generation, generations)
+		map_set(&copier->digests, generation->digest, (void *)redact_digest(copier->host, generation->digest));
 	host_take_fault(copier->host);
 }
 
@@ -230,7 +231,9 @@ static const char *masked_state(struct copier *copier, const char **path, const 
 	CLEANUP_JSON json_t *own = json_loadb(file->text, file->size, 0, NULL), *masked = json_deep_copy(own);
 
 	redact_state(masked, &copier->digests);
-	if (!(file->stat.st_mode & S_IROTH) && (copier->keeps_profile_private || json_equal(own, masked)))
+	if (!(file->stat.st_mode & S_IROTH) &&
+	    (copier->keeps_profile_private || json_equal(own, masked) ||
+	     !str_matches(*path, WORDS(JOURNAL_PATH, HOLDING_PATH, "*/generations/*"))))
 		return NULL;
 	if (map_get(&copier->digests, digest))
 		*path = str_fmt("%.*s%s.json", (int)(strrchr(*path, '-') + 1 - *path), *path,

@@ -108,14 +108,16 @@ static bool expand(const char *done, const char *pattern, struct strv *names)
 	struct range range;
 
 	done = str_fmt("%s%s", done, str_until(pattern, "["));
-	if (!open)
+	if (!open) {
 		VEC_PUSH(*names, done);
+		return names->n <= HOSTLIST_MAX_NAMES;
+	}
 	VEC_EACH(part, parts)
 		for (parse_range(part, &range); range.first <= range.last; range.first++)
 			if (!expand(str_fmt("%s%0*" PRIu64, done, range.width, range.first), strchr(open, ']') + 1,
 				    names))
 				return false;
-	return names->n <= HOSTLIST_MAX_NAMES;
+	return true;
 }
 
 bool hostlist_expand(const char *list, struct strv *names)

@@ -139,6 +139,16 @@ def test_a_profile_without_credentials_is_saved_as_it_is_unless_it_is_private(ho
         assert (copy / path.relative_to(host.root)).read_text() == path.read_text()
 
 
+def test_a_generation_is_whole_though_a_file_of_it_is_not_saved(host):
+    host.write("srv/site.yaml", "memory: {thp: never}")
+    host.write("etc/hosttune/profile.yaml", "include: /srv/site.yaml")
+    tune(host, "apply")
+    host.write("run/hosttune/learnt/kernel-log.json", '{"version": 1, "entries": {"a": "SECRET token=abc"}}')
+    (host / "run/hosttune/learnt/kernel-log.json").chmod(0o600)
+    copy = snapshot(host)
+    assert tune(copy, "verify", "@current").statuses() == {"ok"} and files_with("SECRET", copy) == []
+
+
 def test_other_tuners_are_named_in_a_snapshot_too(host):
     host.write("etc/sysctl.d/10-a.conf", "# SECRET\nvm.swappiness = 5")
     host.write("etc/tmpfiles.d/a.conf", f"f /a - - - - SECRET\nw /{THP}/enabled - - - - always")
