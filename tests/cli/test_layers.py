@@ -18,15 +18,6 @@ def test_includes_point_down():
     assert {path: up for path, layer in layers.items() if (up := upward_includes(layer, path.read_text()))} == {}
 
 
-# Each is a set of modules that still depend on each other. Take one off when it is broken up, and add none.
-KNOWN_CYCLES = [
-    ["host/gpu/xid", "host/system/kernel_log"],
-    ["host/fs/conf", "host/fs/fs", "host/fs/resolve", "host/gpu/nvml", "host/host", "host/pci/config",
-     "host/pci/pci", "host/system/limits", "host/system/systemd"],
-    ["host/system/fact_finders", "host/system/facts", "host/system/modules"],
-]
-
-
 def cycles(includes):
     """The largest sets of modules in which each leads to every other."""
     reach = {module: set(direct) - {module} for module, direct in includes.items()}
@@ -45,4 +36,4 @@ def test_no_modules_include_each_other():
     for path in (TOP / "agent").rglob("*.[ch]"):
         includes.setdefault(str(path.relative_to(TOP / "agent").with_suffix("")), []).extend(
             re.findall(r'#\s*include\s*"([^"]+)\.h"', path.read_text()))
-    assert [cycle for cycle in cycles(includes) if not any(set(cycle) <= set(known) for known in KNOWN_CYCLES)] == []
+    assert cycles(includes) == []
