@@ -80,16 +80,15 @@ static struct trial_request request_of(const struct cli *cli, const struct profi
 		.only = options->request.only,
 		.pairs = options->runs ? options->runs : TRIAL_USUAL_PAIRS,
 		.each = options_have(options, OPTION(EACH)),
-		.command = strv_from(strv_words(options->arguments) + 1),
+		.workload = { strv_from(strv_words(options->arguments) + 1), cli->callers_umask,
+			      options_have(options, OPTION(VERBOSE)) },
 		.metric = options->metric,
-		.shows_output = options_have(options, OPTION(VERBOSE)),
-		.umask = cli->callers_umask,
 		.run_probes = run_probes,
 		.gpus = options->gpu,
 		.on_writes = host_has(&cli->host, HAS_BUS) ? report_changes_to_systemd : NULL,
 	};
 
-	if (request.shows_output)
+	if (request.workload.shows_output)
 		request.on_progress = show_as_heading;
 	else if (isatty(STDERR_FILENO) && !options_have(options, OPTION(QUIET)) && !streq(getenv("TERM"), "dumb"))
 		request.on_progress = show_in_place;

@@ -366,7 +366,7 @@ static int arrange_refresh(struct host *host, pid_t *ret_child)
 
 int trial_run(struct host *host, const struct trial_request *request, struct trial_result *result, struct error *error)
 {
-	struct trial trial = { host, request, result, { request->command, request->umask, request->shows_output } };
+	struct trial trial = { host, request, result, request->workload };
 	pid_t child = 0;
 	int alive, r;
 

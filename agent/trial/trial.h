@@ -4,8 +4,6 @@
  */
 #pragma once
 
-#include <sys/types.h>
-
 #include "trial/experiments.h"
 #include "trial/statistics.h"
 
@@ -35,10 +33,8 @@ struct trial_request {
 	unsigned pairs;
 	bool each;
 
-	struct strv command; /* empty for the probes */
-	const char *metric;  /* a regular expression, or NULL for the wall time */
-	bool shows_output;
-	mode_t umask;
+	struct workload workload; /* its command is empty for the probes */
+	const char *metric;       /* a regular expression, or NULL for the wall time */
 	trial_probes_fn *run_probes;
 	const char *gpus; /* for the probes, as --gpu has them; or NULL */
 

@@ -31,7 +31,6 @@ enum stream {
 struct job {
 	const struct workload *workload;
 	pid_t keeper;
-	struct keeper_report *report;
 	struct pollfd streams[N_STREAMS];
 	struct transcript *transcripts;
 };
@@ -135,17 +134,17 @@ static void keep(struct job *job, struct process_limits limits, const int *write
 	close(job->workload->trial_lock);
 	for (enum stream stream = 0; stream < N_STREAMS; stream++)
 		close(job->streams[stream].fd);
-	job->report->start_ns = clock_now_ns();
+	job->workload->report->start_ns = clock_now_ns();
 	command = fork();
 	if (command <= 0) {
 		const char *problem = command ? str_fmt("cannot fork: %s", errno_text(errno)) :
 						execute(job->workload, limits, write_ends);
 
-		job->report->has_ended_all = command < 0;
+		job->workload->report->has_ended_all = command < 0;
 		io_write_all(write_ends[STREAM_START], problem, strlen(problem));
 		_exit(EXIT_NOT_FOUND);
 	}
-	keeper_keep(command, job->report);
+	keeper_keep(command, job->workload->report);
 	_exit(0);
 }
 
@@ -272,31 +271,30 @@ static int take_metric(const struct job *job, double *ret, struct error *error)
 
 int workload_run(struct workload *workload, struct process_limits limits, double *ret_value, struct error *error)
 {
-	struct job job = { workload, .report = workload->report,
-			   .transcripts = NEW_ARRAY(struct transcript, N_STREAMS) };
+	struct job job = { workload, .transcripts = NEW_ARRAY(struct transcript, N_STREAMS) };
 	int r;
 
 	job.transcripts[STREAM_OUT].metric = job.transcripts[STREAM_ERR].metric = workload->metric;
-	*job.report = (struct keeper_report){ 0 };
+	*workload->report = (struct keeper_report){ 0 };
 	r = run(&job, limits);
 	if (r < 0)
 		return error_set(error, EXIT_TROUBLE, "cannot start %s: %s", workload->command.at[0], errno_text(r));
-	workload->has_strays = !job.report->has_ended_all;
+	workload->has_strays = !workload->report->has_ended_all;
 	if (workload->has_strays)
 		return error_set(error, EXIT_TROUBLE, "cannot end all that %s has started", workload->command.at[0]);
 	if (interrupted())
 		return error_set(error, EXIT_TROUBLE, TRIAL_INTERRUPTED);
 	if (transcript_last_words(&job.transcripts[STREAM_START]))
 		return error_set(error, EXIT_DRIFT, "%s", transcript_last_words(&job.transcripts[STREAM_START]));
-	if (WIFSIGNALED(job.report->status))
+	if (WIFSIGNALED(workload->report->status))
 		return fail(&job,
-			    str_fmt("was killed by signal %d, %s", WTERMSIG(job.report->status),
-				    strsignal(WTERMSIG(job.report->status))),
+			    str_fmt("was killed by signal %d, %s", WTERMSIG(workload->report->status),
+				    strsignal(WTERMSIG(workload->report->status))),
 			    error);
-	if (WEXITSTATUS(job.report->status) != 0)
-		return fail(&job, str_fmt("exited with status %d", WEXITSTATUS(job.report->status)), error);
+	if (WEXITSTATUS(workload->report->status) != 0)
+		return fail(&job, str_fmt("exited with status %d", WEXITSTATUS(workload->report->status)), error);
 	if (workload->metric)
 		return take_metric(&job, ret_value, error);
-	*ret_value = (double)(job.report->end_ns - job.report->start_ns) / 1e9;
+	*ret_value = (double)(workload->report->end_ns - workload->report->start_ns) / 1e9;
 	return 0;
 }
