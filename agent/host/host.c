@@ -52,7 +52,8 @@ bool host_part_end(struct host_part *part)
 	struct host *host = part->host;
 	const char *fault = host_swap_fault(host, part->earlier_fault);
 
-	if (fault && (!host->unread || !part->name)) {
+	/* After an earlier fault, this one may only follow from that. */
+	if (fault && (!host->unread || !part->name || host->fault)) {
 		host_note_fault(host, "%s", fault);
 	} else if (fault && !is_unread(host, part->name)) {
 		VEC_PUSH(*host->unread, { part->name, fault });

@@ -46,6 +46,12 @@ def test_checks_through_nvml_go_on(host, spoil):
     assert result.statuses("nvidia.driver_version") == {"ok"}
 
 
+def test_a_twin_is_not_blamed(host, spoil):
+    add_driver(host)
+    result = verify(host, "devices: {gpu: {nvlinks: max}}", faults=spoil(f"{host.paths[GPU0]}/device"), code=4)
+    assert unknown(result) == {GPU0} and len(result.items(status="ok")) == 3
+
+
 def test_what_does_not_depend_on_the_device_passes(host, spoil):
     faults = spoil(f"{host.paths[NIC0]}/class")
     tune(host, "verify", f"devices: {{'{GPU1}': {{link_width: max}}}}\nrequire: {{device: gpu}}", faults=faults)

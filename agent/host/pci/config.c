@@ -110,8 +110,7 @@ static int find_in_list(struct pci_dev *device, int fd, struct space *space, con
 	return -EOPNOTSUPP;
 }
 
-/* Some old chips hang on a read of a register that they lack, so each part is read only if the one before leads to it.
- */
+/* Some old chips hang on a read of a register that they lack. So a part is read only if the last one leads to it. */
 static int find(struct host *host, int fd, struct space *space, enum pci_capability capability)
 {
 	int r = read_bytes(fd, 0, space->bytes, HEADER_SIZE);

@@ -33,13 +33,14 @@ static bool has_fabric(struct host *host)
 /* A GPU of the same model that has more links up, or NULL. */
 static const char *better_twin(struct host *host, struct pci_device *gpu, unsigned up)
 {
+	unsigned id = pci_device_id(host, gpu);
 	struct pci_list gpus = nvidia_gpus(host);
 	struct nvml_answer answer;
 	struct finding ignored;
 
 	PCI_EACH_PART(twin, gpus, host)
-		if (pci_device_id(host, twin) == pci_device_id(host, gpu) &&
-		    gpu_check_get(host, twin, NVML_LINK_COUNT, &answer, &ignored) && answer.links.up > up)
+		if (pci_device_id(host, twin) == id && gpu_check_get(host, twin, NVML_LINK_COUNT, &answer, &ignored) &&
+		    answer.links.up > up)
 			return str_fmt("%s has %u", twin->name, answer.links.up);
 	return NULL;
 }

@@ -57,10 +57,11 @@ static bool may_be_saving_power(struct host *host, struct pci_device *device)
 
 static const struct pci_device *wider_idle_twin(struct host *host, struct pci_device *gpu, unsigned width)
 {
+	unsigned id = pci_device_id(host, gpu);
 	struct pci_list gpus = pci_gpus(host);
 
 	PCI_EACH_PART(twin, gpus, host)
-		if (pci_device_id(host, twin) == pci_device_id(host, gpu) && !pci_is_asleep(host, twin) &&
+		if (pci_device_id(host, twin) == id && !pci_is_asleep(host, twin) &&
 		    link_current(host, twin, LINK_WIDTH) > width && !is_known_busy(host, twin))
 			return twin;
 	return NULL;
