@@ -1,6 +1,8 @@
 #include "cli/cli.h"
-#include "enforce/standing.h"
+#include "enforce/choose_profile.h"
 #include "report/report.h"
+#include "settings/setting.h"
+#include "state/generation.h"
 #include "state/host_store.h"
 #include "util/clock.h"
 #include "util/json.h"
@@ -22,11 +24,16 @@ int cli_open_nowhere(const struct cli *cli, struct host *host, struct error *err
 int cli_load_profile(struct cli *cli, struct host *facts, struct profile *ret, struct error *error)
 {
 	const char *reference = cli_argument(cli);
-	struct standing standing = { &cli->host };
+	struct standing standing;
+	int number = 0;
 
-	if (profile_is_generation(reference))
+	if (profile_is_generation(reference)) {
 		standing = standing_read(&cli->host, &cli->outcome);
-	if (standing_resolve(&standing, facts, reference, ret, error) < 0)
+		number = choose_generation(&standing, reference, error);
+		reference = NULL;
+	}
+	if (number < 0 || (number ? generation_load(&cli->host, facts, (unsigned)number, NULL, ret, NULL, error) :
+				    profile_load(&cli->host, facts, settings_keys(), reference, ret, error)) < 0)
 		return -1;
 	outcome_set_profile(&cli->outcome, ret);
 	return 0;

@@ -6,7 +6,8 @@
 int verb_enable(struct cli *cli, struct error *error)
 {
 	cli->outcome.command = COMMAND_ENABLE;
-	if (enforce_enable(&cli->host, cli_argument(cli), &cli->options.request, &cli->outcome, error) < 0)
+	if (enforce_enable(&cli->host, cli_argument(cli), options_have(&cli->options, OPTION(NOW)),
+			   &cli->options.request, &cli->outcome, error) < 0)
 		return -1;
 	return cli_report(cli);
 }

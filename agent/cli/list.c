@@ -34,10 +34,9 @@ static struct listing describe_generation(struct cli *cli, struct host *nowhere,
 
 	if (generation->number == holding->generation)
 		listing.place = "@current";
-	else if (generation->number == holding->previous)
+	else if (generation->number == holding_previous(holding))
 		listing.place = "@previous";
-	if (generation_load(&cli->host, nowhere, settings_keys(), generation->number, generation->digest, &profile,
-			    &time, &error) < 0)
+	if (generation_load(&cli->host, nowhere, generation->number, generation->digest, &profile, &time, &error) < 0)
 		listing.description = error.message;
 	else
 		listing.description = str_trim(

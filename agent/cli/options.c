@@ -22,9 +22,10 @@ static const struct option_row {
 	[OPTION_TIMEOUT] = { "timeout", "SECONDS", "how long to wait for the lock, systemd and NVML (30)" },
 	[OPTION_STRICT] = { "strict", NULL, "what is absent or inactive is drift" },
 	[OPTION_ATOMIC] = { "atomic", NULL, "if an item fails, undo the whole run" },
-	[OPTION_PRUNE] = { "prune", NULL, "restore settings that have left the profile" },
+	[OPTION_PRUNE] = { "prune", NULL, "also restore what other profiles have set" },
 	[OPTION_RELOAD] = { "reload", NULL, "reload systemd if a limit is waiting for that" },
-	[OPTION_DISRUPTIVE] = { "disruptive", NULL, "change NICs that are up, although their links may go down" },
+	[OPTION_DISRUPTIVE] = { "disruptive", NULL, "make writes that take a link, a device or a route away" },
+	[OPTION_NOW] = { "now", NULL, "for enable: apply the profile too" },
 	[OPTION_WAIT] = { "wait", "SECONDS", "give required devices and keys that long to appear" },
 	[OPTION_EVERY] = { "every", "SECONDS", "repeat until SIGTERM; apply makes the profile the configured one" },
 	[OPTION_REBOOT_FILE] = { "reboot-file", "FILE", "keep that file on the host while a reboot is pending" },
@@ -61,7 +62,7 @@ static const struct exclusion {
 	const char *verb; /* NULL for any */
 } exclusions[] = {
 	{ OPTION_HOST, OPTION(ROOT) | OPTION(IMAGE) },
-	{ OPTION_IMAGE, OPTION(REFRESH) | OPTION(EARLY) | OPTION(EVERY) },
+	{ OPTION_IMAGE, OPTION(NOW) | OPTION(REFRESH) | OPTION(EARLY) | OPTION(EVERY) },
 	{ OPTION_REFRESH, HOW_TO_WRITE | OPTION(EARLY) },
 	{ OPTION_EARLY, HOW_TO_WRITE | OPTION(RELOAD) | OPTION(WAIT) },
 	{ OPTION_EVERY, OPTION(ONLY) | OPTION(REFRESH) | OPTION(EARLY) | OPTION(FROM_UNIT), "apply" },

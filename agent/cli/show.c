@@ -20,7 +20,7 @@ static void show_as_yaml(struct buf *out, const struct profile *profile, struct 
 	buf_fmt(out, "version: %d\n", PROFILE_VERSION);
 	if (profile->description)
 		buf_fmt(out, "description: %s\n", yaml_string(str_replace_char(profile->description, '\n', ' ')));
-	if (profile->refresh != REFRESH_FOLLOW)
+	if (profile->refresh != REFRESH_PINNED)
 		buf_fmt(out, "refresh: %s\n", yaml_string(refresh_mode_names[profile->refresh]));
 	VEC_EACH(entry, entries)
 		entry->remark = str_also(origin_format(entry->origin),

@@ -3,6 +3,9 @@
 #include "report/table.h"
 #include "util/json.h"
 
+static const char *const files_names[] = { "in-force", "differ", "invalid", "none" };
+static const char *const refresh_names[] = { "holding", "paused", "off" };
+
 static const char *generation_in_words(const struct host_status *status)
 {
 	if (!status->generation)
@@ -15,16 +18,17 @@ static const char *files_in_words(const struct host_status *status)
 {
 	if (status->files_problem)
 		return str_fmt("invalid: %s", status->files_problem);
-	if (streq(status->files, "differ"))
+	if (status->files == FILES_DIFFER)
 		return status->generation ? "differ from the generation in force" :
 					    "differ: they have not been applied";
-	return streq(status->files, "none") ? "none" : "in force";
+	return status->files == FILES_ARE_ABSENT ? "none" : "in force";
 }
 
 static void print_text(struct cli *cli, const struct host_status *status)
 {
-	const char *refresh =
-		streq(status->refresh, "holding") ? str_fmt("holding (%s)", status->mode) : status->refresh;
+	const char *refresh = status->refresh == REFRESHES_HOLD ?
+				      str_fmt("holding (%s)", refresh_mode_names[status->mode]) :
+				      refresh_names[status->refresh];
 	struct table table = { 0 };
 
 	table_add(&table, WORDS("Enabled:", status->enabled ? "yes" : "no"));
@@ -35,6 +39,8 @@ static void print_text(struct cli *cli, const struct host_status *status)
 		table_add(&table, WORDS("Set aside:", strv_join(status->set_aside, ", ")));
 	if (status->pending.n)
 		table_add(&table, WORDS("Pending:", strv_join(status->pending, ", ")));
+	VEC_EACH(what, status->waiting)
+		table_add(&table, WORDS("Next apply:", what));
 	VEC_FOREACH(tug, status->put_back)
 		table_add(&table, WORDS("Put back:", str_fmt("%s, %u times; %s", tug->setting, tug->times,
 							     tug->rival ? str_fmt("%s sets it too", tug->rival) :
@@ -50,13 +56,14 @@ static void print_json(struct cli *cli, const struct host_status *status)
 	json_put_positive(root, "generation", status->generation);
 	json_put_positive(root, "previous", status->previous);
 	json_put_bool(root, "rolled_back", status->rolled_back);
-	json_put_text(root, "files", status->files);
+	json_put_text(root, "files", files_names[status->files]);
 	json_put_text(root, "files_problem", status->files_problem);
-	json_put_text(root, "refresh", status->refresh);
-	json_put_text(root, "refresh_mode", status->mode);
+	json_put_text(root, "refresh", refresh_names[status->refresh]);
+	json_put_text(root, "refresh_mode", refresh_mode_names[status->mode]);
 	json_put_text(root, "why", status->why);
 	json_put_list(root, "set_aside", status->set_aside);
 	json_put_list(root, "pending", status->pending);
+	json_put_list(root, "waiting", status->waiting);
 	put_back = json_put_array(root, "put_back");
 	VEC_FOREACH(tug, status->put_back) {
 		json_t *object = json_add_object(put_back);

@@ -1,8 +1,10 @@
 /* plan, apply, verify, revert and rollback: the verbs that run the engine. */
 #include "cli/cli.h"
-#include "enforce/enforce.h"
-#include "enforce/judge.h"
+#include "enforce/apply.h"
+#include "enforce/hold.h"
+#include "enforce/inspect.h"
 #include "enforce/reboot_file.h"
+#include "enforce/undo.h"
 
 int verb_plan(struct cli *cli, struct error *error)
 {
@@ -30,14 +32,14 @@ int verb_apply(struct cli *cli, struct error *error)
 int verb_verify(struct cli *cli, struct error *error)
 {
 	cli->outcome.command = COMMAND_VERIFY;
-	if (enforce_verify(&cli->host, cli_argument(cli), &cli->options.request, &cli->outcome, error) < 0)
+	if (enforce_verify(&cli->host, cli->options.arguments, &cli->options.request, &cli->outcome, error) < 0)
 		return -1;
 	if (cli->options.reboot_file)
 		reboot_file_update(&cli->host, cli->options.reboot_file, &cli->outcome);
 	/* Metrics of the generation in force would otherwise hide a bad edit. */
 	if (cli->options.format == FORMAT_PROMETHEUS)
 		cli->outcome.circumstances.files_are_invalid =
-			standing_files(&(struct standing){ &cli->host })->state == FILES_INVALID;
+			standing_files(&(struct standing){ &cli->host }, 0)->state == FILES_INVALID;
 	return cli_report(cli);
 }
 

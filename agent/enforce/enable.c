@@ -1,17 +1,17 @@
 #include <errno.h>
 
+#include "enforce/apply.h"
+#include "enforce/choose_profile.h"
 #include "enforce/enable.h"
-#include "enforce/enforce.h"
 #include "enforce/profile_copy.h"
+#include "enforce/record_run.h"
+#include "enforce/undo.h"
 #include "host/fs/fs.h"
 #include "host/system/systemd.h"
 #include "host/system/units.h"
 #include "image/image.h"
 #include "rivals/rivals.h"
 #include "settings/setting.h"
-
-#define ENABLED "a profile was enabled, for the next boot"
-#define DISABLED "hosttune was disabled"
 
 static void set_changed(struct outcome *outcome, struct item *item, const char *found)
 {
@@ -42,33 +42,9 @@ static void switch_triggers(struct host *host, bool on, struct outcome *outcome)
 	}
 }
 
-int enforce_with_fragments(struct host *host, const struct profile *profile, struct profile *ret, struct error *error)
-{
-	*ret = (struct profile){ .name = profile->name };
-	VEC_EACH(file, profile->files)
-		VEC_PUSH(ret->files, file);
-	if (profile_files_fragments(host, &ret->files, error) < 0 ||
-	    profile_merge(host, host, settings_keys(), ret, error) < 0)
-		return -1;
-	return engine_validate(ret, error);
-}
-
-bool enforce_is_configured(struct host *host, const struct profile *profile)
-{
-	const struct profile_file *configured = NULL;
-	struct error ignored;
-
-	if (profile->is_configured)
-		return true;
-	return profile_file_read(host, FILE_ON_HOST, PROFILE_CONFIGURED, (struct origin){ 0 }, &configured, &ignored) ==
-		       0 &&
-	       streq(configured->identity, profile->files.at[0]->identity);
-}
-
 /* What the configured profile was enabled as, or NULL if there is none. */
-static const char *enabled_name(struct standing *standing)
+static const char *enabled_name(const struct profile *profile)
 {
-	const struct profile *profile = &standing_files(standing)->profile;
 	const struct profile_file *file = profile->files.n ? profile->files.at[0] : NULL;
 
 	if (!file || !streq(file->path, PROFILE_CONFIGURED))
@@ -78,61 +54,55 @@ static const char *enabled_name(struct standing *standing)
 	return file->is_copy ? file->source.name : "another profile";
 }
 
-/* Those of the profile's settings whose files in /etc are not as it wants them. */
-static struct strv drifting_files(struct host *host, const struct profile *profile)
+/* The generation in force may want other files than the next boot does, and is excused until then. */
+static void stage(struct standing *standing, const struct profile *next)
 {
-	struct outcome outcome = { .command = COMMAND_VERIFY };
-	struct strv settings = { 0 };
-	struct error ignored;
+	struct holding *holding = &standing->holding;
+	const struct profile *current = standing_generation(standing, holding->generation, NULL);
+	unsigned staged = holding->staged;
 
-	if (profile)
-		engine_verify(host, profile, &(struct request){ 0 }, &outcome, &ignored);
-	VEC_FOREACH(item, outcome.items)
-		if (item->status == STATUS_DRIFT && item->enforced)
-			strv_add_once(&settings, item->setting);
-	return settings;
+	holding_take_back(holding, LEAVING_STAGED);
+	holding->staged = standing_holds(standing, next) ? 0 : record_generation(standing, next);
+	holding->declined = profile_meaning(next);
+	if (holding->staged && holding->staged != staged)
+		VEC_PUSH(holding->unrestored, holding->staged);
+	if (current)
+		VEC_EACH(entry, current->entries)
+			if (setting_of(entry->key)->on_disk && entry->enforce && !profile_has(next, entry))
+				holding_leave(holding, entry->setting, LEAVING_STAGED);
 }
 
-/* Writes the files that the next boot needs. The generation in force may want others, and is excused until then. */
-static int write_for_next_boot(struct standing *standing, const struct request *request, struct profile *ret,
-			       struct error *error)
+/* Writes the files that the next boot needs, and takes out those that it does not. */
+static int write_for_next_boot(struct standing *standing, struct request *request, struct error *error)
 {
-	struct profile *current = standing->holding.generation ? NEW(struct profile) : NULL;
-	struct host *host = standing->host;
-	struct strv before, after;
+	struct profile next;
 
-	if (current && standing_resolve(standing, host, "@current", current, error) < 0)
-		current = NULL;
-	before = drifting_files(host, current);
-	if (standing_chosen(standing, ret, error) < 0 || engine_apply(host, ret, request, standing->outcome, error) < 0)
+	if (choose_profile(standing, NULL, request->purpose, &next, error) < 0)
 		return -1;
-	if (ret->generation)
-		standing_warn_of_rollback(standing);
-
-	after = drifting_files(host, current);
-	VEC_EACH(setting, standing->holding.staged)
-		before = strv_without(before, setting);
-	standing->holding.staged = (struct strv){ 0 };
-	VEC_EACH(setting, after)
-		if (!strv_contains(before, setting))
-			VEC_PUSH(standing->holding.staged, setting);
+	choose_former(standing, &next, request);
+	if (engine_apply(standing->host, &next, request, standing->outcome, error) < 0)
+		return -1;
+	warn_if_rolled_back(standing);
+	if (host_has(standing->host, HAS_BOOTED))
+		stage(standing, &next);
 	return 0;
 }
 
 /* Returns 1 if that has changed the configured profile, else 0 or -1. */
-static int make_configured(struct standing *standing, const struct profile *profile, struct error *error)
+static int make_configured(struct standing *standing, const struct profile *profile, const struct profile *whole,
+			   struct error *error)
 {
 	struct holding before = standing->holding;
 	int r;
 
-	if (profile_copy_is_installed(standing->host, profile))
+	if (profile_copy_is_needless(standing->host, profile))
 		return 0;
-	/* First, or a refresh would apply the new profile after a crash. */
-	holding_pause(&standing->holding, ENABLED);
+	/* First, or a refresh that follows the files would apply them after a crash. */
+	standing->holding.declined = profile_meaning(whole);
 	if (standing_save_or_fail(standing, error) < 0)
 		return -1;
 	r = profile_copy_install(standing->host, profile, error);
-	standing->files = (struct configured){ 0 };
+	standing->files = (struct map){ 0 };
 	if (r <= 0)
 		standing_go_back(standing, &before);
 	return r;
@@ -161,59 +131,70 @@ static void link_unit(struct host *host, struct unit_file unit, struct outcome *
 		switch_triggers(host, true, outcome);
 }
 
-static int load_and_check(struct host *host, const char *reference, struct profile *ret, struct error *error)
+/* The profile as it was named, and with profile.d. */
+static int load_and_check(struct host *host, const char *reference, struct profile *ret, struct profile *ret_whole,
+			  struct error *error)
 {
 	struct standing standing = standing_read(host, &(struct outcome){ 0 });
 
-	if (!reference)
-		return standing_chosen(&standing, ret, error);
-	if (standing_resolve(&standing, host, reference, ret, error) < 0)
+	if (choose_profile(&standing, reference, PURPOSE_COMMAND, ret, error) < 0)
 		return -1;
-	return enforce_with_fragments(host, ret, &(struct profile){ 0 }, error);
+	*ret_whole = *ret;
+	return reference ? profile_copy_preview(host, ret, ret_whole, error) : 0;
 }
 
-int enforce_enable(struct host *host, const char *reference, const struct request *request, struct outcome *outcome,
-		   struct error *error)
+int enforce_enable(struct host *host, const char *reference, bool now, const struct request *given,
+		   struct outcome *outcome, struct error *error)
 {
 	struct unit_file unit = unit_find(host, BOOT_UNIT);
+	const struct configured *replaced;
+	struct request request = *given;
+	struct profile profile, whole;
 	struct standing standing;
-	struct profile profile;
-	const char *replaced;
 	struct item *item;
 	int copied = 0;
 
-	host_renounce(host, HAS_KERNEL_STATE);
+	if (!now)
+		host_renounce(host, HAS_KERNEL_STATE);
 	if (host->fault)
 		return error_set(error, EXIT_TROUBLE, "%s", host_take_fault(host));
-	if (load_and_check(host, reference, &profile, error) < 0)
+	if (load_and_check(host, reference, &profile, &whole, error) < 0 || check_unit(host, unit, error) < 0 ||
+	    standing_lock(host, false, outcome, &standing, error) < 0)
 		return -1;
-	if (check_unit(host, unit, error) < 0 || standing_lock(host, outcome, &standing, error) < 0)
-		return -1;
-	outcome_set_profile(outcome, &profile);
 
-	replaced = enabled_name(&standing);
-	if (reference && !enforce_is_configured(host, &profile))
-		copied = make_configured(&standing, &profile, error);
+	replaced = choose_files(&standing, PURPOSE_BOOT);
+	if (reference)
+		copied = make_configured(&standing, &profile, &whole, error);
 	if (copied < 0)
 		return -1;
 	item = boot_item(outcome, "boot.profile", PROFILE_CONFIGURED, profile.name);
-	if (copied)
-		set_changed(outcome, item,
-			    streq(replaced, profile.name) ? str_fmt("an earlier %s", replaced) : replaced);
+	if (copied) {
+		const char *name = enabled_name(&replaced->profile);
+
+		set_changed(outcome, item, streq(name, profile.name) ? str_fmt("an earlier %s", name) : name);
+		VEC_PUSH(request.former, &replaced->profile); /* an image has no generation that would tell */
+	}
+	/* First, so that what --now has to withhold is pending. */
+	if (now)
+		link_unit(host, unit, outcome);
 
 	/* From the copy, so that what the boot will read has been read once. */
-	if (write_for_next_boot(&standing, request, &profile, error) == 0) {
-		link_unit(host, unit, outcome);
-		if (streq(standing.holding.paused, DISABLED))
-			holding_pause(&standing.holding, ENABLED);
-		rivals_report(host, &profile, request->only, outcome);
-	} else if (copied) {
-		outcome_warn(outcome, "the profile is recorded, but not enabled: %s", error->message);
+	if ((now ? enforce_apply_configured(&standing, &request, error) :
+		   write_for_next_boot(&standing, &request, error)) == 0) {
+		if (!now)
+			link_unit(host, unit, outcome);
+		if (standing.holding.pause == PAUSE_DISABLED)
+			holding_pause(&standing.holding, PAUSE_ENABLED);
+		rivals_report(host, &whole, request.only, outcome);
+	} else if (outcome->changed) {
+		outcome_warn(outcome, "the profile is recorded, but not %s: %s", now ? "applied" : "enabled",
+			     error->message);
 		outcome->incomplete = true;
 	} else {
 		return -1;
 	}
-	standing_close(&standing, request);
+	outcome_set_profile(outcome, &profile);
+	record_run(&standing, request.purpose);
 	return 0;
 }
 
@@ -240,11 +221,11 @@ int enforce_disable(struct host *host, const struct request *request, struct out
 	struct standing standing;
 
 	host_renounce(host, HAS_KERNEL_STATE);
-	if (standing_lock(host, outcome, &standing, error) < 0)
+	if (standing_lock(host, false, outcome, &standing, error) < 0)
 		return -1;
-	if (enforce_revert_all(&standing, DISABLED, request, error) < 0)
+	if (enforce_revert_all(&standing, PAUSE_DISABLED, request, error) < 0)
 		return -1;
 	unlink_unit(host, outcome);
-	standing_close(&standing, request);
+	record_run(&standing, request->purpose);
 	return 0;
 }

@@ -1,16 +1,14 @@
-/* One round of apply --every, which does for a pod what the units do for an enabled host. */
-#include "enforce/enable.h"
-#include "enforce/enforce.h"
+#include "enforce/hold.h"
+#include "enforce/apply.h"
+#include "enforce/choose_profile.h"
 #include "enforce/profile_copy.h"
+#include "enforce/record_run.h"
 #include "host/system/units.h"
-#include "settings/setting.h"
-
-#define RECORDED "a new profile was recorded, but not yet applied"
 
 /* The unit and the pod would take turns. */
 static int check_unit_agrees(struct standing *standing, const struct profile *whole, struct error *error)
 {
-	const struct configured *files = standing_files(standing);
+	const struct configured *files = standing_files(standing, 0);
 
 	if (files->state == FILES_VALID && profiles_agree(whole, &files->profile))
 		return 0;
@@ -36,12 +34,12 @@ static int record(struct standing *standing, const char *reference, struct error
 	struct holding before = standing->holding;
 	struct profile profile, whole;
 
-	if (standing_resolve(standing, host, reference, &profile, error) < 0 ||
-	    enforce_with_fragments(host, &profile, &whole, error) < 0)
+	if (choose_profile(standing, reference, PURPOSE_COMMAND, &profile, error) < 0 ||
+	    profile_copy_preview(host, &profile, &whole, error) < 0)
 		return -1;
 	if (standing_is_enabled(standing))
 		return check_unit_agrees(standing, &whole, error);
-	if (enforce_is_configured(host, &profile) || profile_copy_is_installed(host, &profile))
+	if (profile_copy_is_needless(host, &profile))
 		return 0;
 	if (is_edited_copy(standing))
 		return error_set(error, EXIT_DRIFT,
@@ -52,9 +50,10 @@ static int record(struct standing *standing, const char *reference, struct error
 	if (engine_plan(host, &whole, &(struct request){ 0 }, &(struct outcome){ 0 }, error) < 0)
 		return -1;
 	/* First, so that a round after a crash still applies all of it. */
-	holding_pause(&standing->holding, RECORDED);
+	holding_pause(&standing->holding, PAUSE_RECORDED);
 	if (standing_save_or_fail(standing, error) < 0)
 		return -1;
+	standing->files = (struct map){ 0 };
 	if (profile_copy_install(host, &profile, error) >= 0)
 		return 0;
 	standing_go_back(standing, &before);
@@ -71,15 +70,19 @@ int enforce_hold(struct host *host, const char *reference, const struct request 
 		outcome_warn(outcome, TRIAL_IS_RUNNING ", so this round changed nothing");
 		return 0;
 	}
-	if (standing_lock(host, outcome, &standing, error) < 0 ||
+	if (standing_lock(host, false, outcome, &standing, error) < 0 ||
 	    (reference && record(&standing, reference, error) < 0))
 		return -1;
-	if (!str_in(standing.holding.paused, WORDS(RECORDED, NOTHING_APPLIED))) {
+	if (standing.holding.pause == PAUSE_NOTHING_APPLIED) {
+		request.purpose = PURPOSE_BOOT;
+	} else if (standing.holding.pause != PAUSE_RECORDED) {
 		request.purpose = PURPOSE_REFRESH;
-		request.prune = request.atomic = false;
 		request.wait_ms = 0;
-		if (standing.holding.paused)
-			outcome_warn(outcome, PAUSED, standing.holding.paused);
+		if (standing.holding.pause)
+			outcome_warn(outcome, PAUSED, pause_in_words(standing.holding.pause));
 	}
-	return enforce_apply(host, NULL, &request, outcome, error);
+	if (enforce_apply_configured(&standing, &request, error) < 0)
+		return -1;
+	record_run(&standing, request.purpose);
+	return 0;
 }

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "engine/engine.h"
 #include "host/fs/fs.h"
 #include "profile/writer.h"
 #include "resources/dropin.h"
@@ -147,7 +148,7 @@ static void put_all(struct copier *copier)
 	put(copier, PROFILE_CONFIGURED, HEADER, str_fmt("include: [%s]\n", strv_join(includes, ", ")));
 }
 
-bool profile_copy_is_installed(struct host *host, const struct profile *profile)
+static bool is_installed(struct host *host, const struct profile *profile)
 {
 	struct copier copier = { host, profile, .dry_run = true };
 	bool is_ours =
@@ -155,6 +156,29 @@ bool profile_copy_is_installed(struct host *host, const struct profile *profile)
 
 	put_all(&copier);
 	return !host_take_fault(host) && is_ours && !copier.changed;
+}
+
+bool profile_copy_is_needless(struct host *host, const struct profile *profile)
+{
+	const struct profile_file *configured = NULL;
+
+	if (profile->is_configured)
+		return true;
+	profile_file_read(host, FILE_ON_HOST, PROFILE_CONFIGURED, (struct origin){ 0 }, &configured,
+			  &(struct error){ 0 });
+	return (configured && streq(configured->identity, profile->files.at[0]->identity)) ||
+	       is_installed(host, profile);
+}
+
+int profile_copy_preview(struct host *host, const struct profile *profile, struct profile *ret, struct error *error)
+{
+	*ret = (struct profile){ .name = profile->name, .is_configured = true };
+	VEC_EACH(file, profile->files)
+		VEC_PUSH(ret->files, file);
+	if (profile_files_fragments(host, &ret->files, error) < 0 ||
+	    profile_merge(host, host, settings_keys(), ret, error) < 0)
+		return -1;
+	return engine_validate(ret, error);
 }
 
 int profile_copy_install(struct host *host, const struct profile *profile, struct error *error)

@@ -1,27 +1,34 @@
-/*
- * The latest command about a setting wins. What a person has made differ from the configured profile is set aside, and
- * what they have applied as it is configured is held.
- */
-#include "enforce/standing.h"
+#include "enforce/set_aside.h"
+#include "enforce/choose_profile.h"
 
 #define MAX_NAMED 8
 
-static void start_holding(struct holding *holding, const char *setting)
+/* After a pause, only what has been applied since is held. */
+static void start_holding(struct holding *holding, const struct profile *held, const char *setting)
 {
-	if (holding->paused) {
-		holding->paused = NULL;
-		holding->is_partial = true;
+	if (holding->pause) {
+		holding->pause = PAUSE_NONE;
+		VEC_EACH(entry, held->entries)
+			if (entry->enforce && !holding_leaves(holding, entry->setting))
+				holding_leave(holding, entry->setting, LEAVING_SET_ASIDE);
+		if (held->is_configured) {
+			holding->unnumbered = profile_meaning(held);
+			holding->mode = held->refresh;
+		}
 	}
-	if (holding->is_partial)
-		strv_add_once(&holding->held, setting);
-	holding->set_aside = strv_without(holding->set_aside, setting);
-	holding->staged = strv_without(holding->staged, setting);
+	holding_leave(holding, setting, LEAVING_NONE);
+}
+
+/* The items of a list that accumulates share a setting, and one that is added contradicts none of the others. */
+static const char *key_of(const struct entry *entry)
+{
+	return str_fmt("%s\n%s", entry->setting, str_or(entry->name, ""));
 }
 
 /* The applied profile's own entry says most, since it covers the targets that are not there yet too. */
 static enum overlap overlap_of(const struct entry *configured, const struct entry *applied, enum overlap on_host)
 {
-	if (!applied || !applied->enforce)
+	if (!applied)
 		return on_host;
 	if (entries_agree(configured, applied))
 		return OVERLAP_HOLDS;
@@ -32,7 +39,7 @@ static void announce(struct standing *standing, struct strv settings)
 {
 	size_t more = settings.n > MAX_NAMED ? settings.n - MAX_NAMED : 0;
 
-	if (settings.n == 0 || standing->holding.paused || standing->holding.mode == REFRESH_OFF)
+	if (settings.n == 0 || standing->holding.mode == REFRESH_OFF)
 		return;
 	settings.n -= more;
 	outcome_warn(standing->outcome,
@@ -40,40 +47,40 @@ static void announce(struct standing *standing, struct strv settings)
 		     strv_join(settings, ", "), more ? str_fmt(" and %zu more", more) : "");
 }
 
-void standing_set_aside(struct standing *standing, const struct profile *applied, struct strv only)
+void set_aside_after(struct standing *standing, const struct profile *applied, struct strv only)
 {
-	const struct profile *held = host_has(standing->host, HAS_BOOTED) ? standing_held(standing) : NULL;
 	struct holding *holding = &standing->holding;
 	struct map by_setting = { 0 };
 	const enum overlap *on_host;
 	struct strv aside = { 0 };
+	struct profile held;
 
-	if (applied) {
-		VEC_EACH(entry, applied->entries) {
-			if (!entry->enforce || !setting_is_selected(only, entry->setting))
-				continue;
-			map_set(&by_setting, entry->setting, entry);
-			if (!held) /* Nothing is configured, so only `apply PROFILE --refresh` can refresh it. */
-				start_holding(holding, entry->setting);
-		}
-	}
-	if (!held || (!applied && holding->paused))
+	if (!host_has(standing->host, HAS_BOOTED) || (!applied && holding->pause))
 		return;
+	if (choose_profile(standing, "@current", PURPOSE_COMMAND, &held, &(struct error){ 0 }) < 0) {
+		if (!applied || holding->generation)
+			return;
+		held = *applied; /* Nothing is configured, so only `apply PROFILE --refresh` can refresh it. */
+	}
+	if (applied)
+		VEC_EACH(entry, applied->entries)
+			if (entry->enforce && setting_is_selected(only, entry->setting))
+				map_set(&by_setting, key_of(entry), entry);
 
-	on_host = engine_overlaps(standing->host, held, standing->outcome);
-	for (size_t i = 0; i < held->entries.n; i++) {
-		const struct entry *entry = held->entries.at[i];
-		enum overlap overlap = overlap_of(entry, map_get(&by_setting, entry->setting), on_host[i]);
-		bool was_applied = !holding->is_partial || strv_contains(holding->held, entry->setting);
+	on_host = engine_overlaps(standing->host, &held, standing->outcome);
+	for (size_t i = 0; i < held.entries.n; i++) {
+		const struct entry *entry = held.entries.at[i];
+		enum overlap overlap = overlap_of(entry, map_get(&by_setting, key_of(entry)), on_host[i]);
 
 		if (entry->enforce && overlap == OVERLAP_DIFFERS)
 			strv_add_once(&aside, entry->setting);
-		else if (entry->enforce && overlap == OVERLAP_HOLDS && (applied || was_applied))
-			start_holding(holding, entry->setting);
+		else if (entry->enforce && overlap == OVERLAP_HOLDS)
+			start_holding(holding, &held, entry->setting);
 	}
-	if (holding->paused)
-		return;
-	VEC_EACH(setting, aside)
-		strv_add_once(&holding->set_aside, setting);
-	announce(standing, aside);
+	if (!holding->pause) {
+		VEC_EACH(setting, aside)
+			holding_leave(holding, setting, LEAVING_SET_ASIDE);
+		announce(standing, aside);
+	}
+	warn_if_rolled_back(standing);
 }

@@ -1,4 +1,4 @@
-/* What is in force, whether it is being held, and what waits. It comes from stored state, not from the kernel. */
+/* What is in force, whether it is being held, and what waits. It does not judge the host. */
 #pragma once
 
 #include "engine/item.h"
@@ -10,16 +10,30 @@ struct tug {
 	const char *rival; /* or NULL if none is known */
 };
 
+enum files_standing {
+	FILES_ARE_IN_FORCE,
+	FILES_DIFFER,
+	FILES_ARE_INVALID,
+	FILES_ARE_ABSENT,
+};
+
+enum refresh_standing {
+	REFRESHES_HOLD,
+	REFRESHES_ARE_PAUSED,
+	REFRESHES_ARE_OFF,
+};
+
 struct host_status {
 	bool enabled;
 	unsigned generation, previous; /* 0 for none */
 	bool rolled_back;
-	const char *mode;          /* the profile's refresh key */
-	const char *files;         /* in-force, differ, invalid or none */
+	enum refresh_mode mode;
+	enum files_standing files;
 	const char *files_problem; /* if they are invalid */
-	const char *refresh;       /* holding, paused or off */
-	const char *why;           /* if it is not holding all */
+	enum refresh_standing refresh;
+	const char *why; /* if it is not holding all */
 	struct strv set_aside, pending;
+	struct strv waiting; /* what an apply would take up, though the files are in force */
 	VEC(struct tug) put_back;
 };
 

@@ -18,9 +18,7 @@ static size_t count_awaited(const struct run *run, enum phase phase)
 	size_t count = 0;
 
 	VEC_EACH(member, run->phases[phase].members)
-		count += member->now.reason == REASON_ABSENT && !member->claim->optional &&
-			 !member->claim->entry->undecided &&
-			 (member->claim->required || member->now.verdict == VERDICT_DIFFERS);
+		count += member_is_awaited(member);
 	return count;
 }
 
@@ -148,6 +146,15 @@ static void apply_phases(struct run *run)
 		apply_what_is_there(run, true, start_ms);
 }
 
+/* --atomic writes nothing, not even in an earlier phase, if it is known that a write will be withheld. */
+static void stop_if_any_is_withheld(struct run *run)
+{
+	run_inspect(run, PHASE_MAIN);
+	layout_find_withheld(run->host, &run->phases[PHASE_MAIN]);
+	VEC_EACH(slot, run->phases[PHASE_MAIN].slots)
+		run->stopped |= slot->is_withheld && !slot->members.at[0]->claim->warn_only;
+}
+
 int engine_apply(struct host *host, const struct profile *profile, const struct request *request,
 		 struct outcome *outcome, struct error *error)
 {
@@ -160,6 +167,8 @@ int engine_apply(struct host *host, const struct profile *profile, const struct 
 	if (run_begin(&run, error) < 0)
 		return -1;
 
+	if (request->atomic)
+		stop_if_any_is_withheld(&run);
 	if (run.may->restores)
 		prune_stale(&run);
 	apply_phases(&run);

@@ -5,20 +5,28 @@
 #include "engine/purpose.h"
 #include "profile/profile.h"
 
-#define LEFT_THE_PROFILE "%s is still set where the profile no longer asks for it; apply --prune restores it"
+/* Whoever knows what the next boot will apply. */
+struct next_boot {
+	/*
+	 * Returns NULL if that boot will make the item's withheld write, and otherwise why not, which may be "". The
+	 * claim is NULL if the write is an undo.
+	 */
+	const char *(*why_not)(struct next_boot *next_boot, const struct item *item, const struct claim *claim);
+};
 
 struct request {
 	enum purpose purpose;
-	struct strv only; /* settings or sections; empty for all */
-	bool strict, atomic, prune, reload, last, dry_run;
-	bool disruptive; /* may take the link of an interface that is in use down */
+	struct strv only;                                              /* settings or sections; empty for all */
+	bool strict, atomic, prune, reload, disruptive, last, dry_run; /* as the options of those names */
 	unsigned wait_ms;
 
 	/* These come from what is in force, not from the command line. */
 	struct strv left_alone;   /* settings that get neither a write nor an item */
-	const char *kept_section; /* one that is neither reverted nor pruned, or NULL */
 	struct strv staged;       /* settings that are skipped, since their files are already those of the next boot */
-	const struct profile *configured; /* what it has is not worth a warning that it has left the profile; or NULL */
+	struct profiles former;   /* what these set, and the profile does not, is restored */
+	const char *kept_section; /* a revert leaves this section as it is, or NULL */
+	struct profiles keepers;  /* if there are any: it leaves only as much of that section as one of these sets */
+	struct next_boot *next_boot; /* or NULL */
 };
 
 /* Fails if two settings cannot hold together on any host. Reads nothing. */
@@ -26,12 +34,16 @@ int engine_validate(const struct profile *profile, struct error *error);
 
 /* Fails if --only names something that no profile could have. */
 int engine_check_sections(struct strv only, struct error *error);
+/* Fails if --only names something that the profile does not have. */
+int engine_check_selection(const struct profile *profile, struct strv only, struct error *error);
 
 /* The verbs add their items to the outcome. An error means that nothing was changed. */
 typedef int engine_verb_fn(struct host *host, const struct profile *profile, const struct request *request,
 			   struct outcome *outcome, struct error *error);
 engine_verb_fn engine_verify, engine_plan, engine_apply;
 int engine_revert(struct host *host, const struct request *request, struct outcome *outcome, struct error *error);
+/* Names what the request would restore, or would if it could, because the profile no longer sets it (prune.c). */
+struct strv engine_leftovers(struct host *host, const struct profile *profile, const struct request *request);
 
 /*
  * A trial begins, applies and undoes any number of times, and ends (trial.c). Until it has ended, revert --last undoes

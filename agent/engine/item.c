@@ -20,6 +20,11 @@ const char *reason_name(enum reason reason)
 	return WORDS(NULL, "absent", "inactive", "immovable", "offline", "at-boot", "deferred")[reason];
 }
 
+bool item_is_left_wrong(const struct item *item)
+{
+	return item->status == STATUS_FAILED || (item->status == STATUS_DRIFT && item->enforced);
+}
+
 size_t outcome_count(const struct outcome *outcome, enum status status)
 {
 	size_t count = 0;
@@ -37,6 +42,22 @@ static bool counts(const struct outcome *outcome, enum status status)
 	return false;
 }
 
+bool outcome_writes(const struct outcome *outcome)
+{
+	return outcome->command != COMMAND_PLAN && outcome->command != COMMAND_VERIFY && !outcome->dry_run;
+}
+
+/* A run that was stopped says so with its own status, though it leaves drift. */
+static bool leaves_drift(const struct outcome *outcome)
+{
+	if (!outcome_writes(outcome) || outcome->incomplete)
+		return false;
+	VEC_FOREACH(item, outcome->items)
+		if (item_is_left_wrong(item) && !item->warn_only)
+			return true;
+	return false;
+}
+
 bool outcome_is_vacuous(const struct outcome *outcome)
 {
 	return outcome->command == COMMAND_VERIFY && outcome_count(outcome, STATUS_SKIPPED) == outcome->items.n;
@@ -48,7 +69,8 @@ enum exit_code outcome_exit_code(const struct outcome *outcome)
 
 	if (outcome->failure)
 		return outcome->failure;
-	if (counts(outcome, verifying ? STATUS_DRIFT : STATUS_FAILED) || outcome_is_vacuous(outcome))
+	if (counts(outcome, verifying ? STATUS_DRIFT : STATUS_FAILED) || leaves_drift(outcome) ||
+	    outcome_is_vacuous(outcome))
 		return EXIT_DRIFT;
 	if (counts(outcome, STATUS_UNKNOWN) || outcome->incomplete)
 		return EXIT_TROUBLE;

@@ -40,17 +40,12 @@ struct item {
 	const char *message;
 	const char *label; /* as in struct claim */
 
-	/* For a write that was not made because it is disruptive. */
-	const char *withheld;      /* what it would take away */
-	const struct entry *entry; /* NULL if the write was an undo */
-	bool boot_may_miss;
+	const char *withheld; /* what a disruptive write that was not made would take away */
 
 	/* For folding like items into one line. */
 	const char *noun;
 	int gpu;
 };
-
-#define WITHHELD "%s, so the write needs --disruptive"
 
 /* How a run met a resource. */
 struct contact {
@@ -82,6 +77,7 @@ struct outcome {
 	enum exit_code failure;     /* overrules the items, where the profile that was meant could not be used */
 	struct alterations changes; /* what it wrote, in the words of its items */
 	struct map contacts;        /* a struct contact for each resource's id */
+	struct entries missing;     /* those that require something which is not there */
 	bool incomplete;            /* something went wrong that no item shows; a warning says what */
 };
 
@@ -92,7 +88,11 @@ const char *command_name(enum command command);
 /* NULL for REASON_NONE. */
 const char *reason_name(enum reason reason);
 
+/* Whether a verb that writes has failed to make it so, or has had to leave it. */
+bool item_is_left_wrong(const struct item *item);
+
 size_t outcome_count(const struct outcome *outcome, enum status status);
+bool outcome_writes(const struct outcome *outcome);
 /* Whether verify judged nothing at all, which is no pass. */
 bool outcome_is_vacuous(const struct outcome *outcome);
 enum exit_code outcome_exit_code(const struct outcome *outcome);

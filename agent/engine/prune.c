@@ -1,63 +1,109 @@
-/* What earlier runs wrote for settings that have since left the profile. */
+/* Restoring what earlier runs wrote, once the profile has given it up. */
 #include "engine/restore.h"
 
-/* False if some setting's targets could not be found, so that nobody can tell what is claimed. */
-static bool find_claimed(struct run *run, struct map *claimed)
-{
-	for (enum phase phase = 0; phase < PHASE_CHECKS; phase++) {
-		struct layout layout = run->selection.only.n || run->selection.left_alone.n || run->selection.wants ?
-					       layout_build(run->host, run->profile, (struct selection){ 0 }, phase) :
-					       run->phases[phase];
+/* What some profiles ask for. */
+struct coverage {
+	struct map settings, resources;
+	bool is_partial; /* some setting's targets could not be found */
+};
 
-		VEC_EACH(slot, layout.slots) {
-			if (slot->resource.id)
-				map_add(claimed, slot->resource.id);
-			else if (resource_read(run->host, &slot->resource).verdict == VERDICT_UNKNOWN)
-				return false;
+static void cover(struct run *run, const struct profile *profile, bool with_checks, struct coverage *coverage)
+{
+	/* One entry of a list may have been written for another profile, so a list goes by its resources alone. */
+	VEC_EACH(entry, profile->entries)
+		if (with_checks || (entry->enforce && entry->key->type->list != LIST_ACCUMULATES))
+			map_add(&coverage->settings, entry->setting);
+	for (enum phase phase = 0; phase < PHASE_CHECKS; phase++) {
+		struct layout layout = layout_build(run->host, profile, (struct selection){ 0 }, phase);
+
+		VEC_EACH(member, layout.members) {
+			const struct resource *resource = &member->slot->resource;
+
+			if (resource->id && (with_checks || member->claim->entry->enforce))
+				map_add(&coverage->resources, resource->id);
+			else if (!resource->id && resource_read(run->host, resource).verdict == VERDICT_UNKNOWN)
+				coverage->is_partial = true;
 		}
 	}
-	return true;
 }
 
-/* The records of what the profile no longer claims, by any of its settings, with their side effects. */
-static struct records stale_records(struct run *run)
+struct search {
+	struct run *run;
+	struct coverage now, former;
+};
+
+static bool setting_has_left(const struct search *search, const char *setting)
 {
-	struct records originals = undo_originals(run), suspects = { 0 }, stale = { 0 };
-	struct map settings = { 0 }, claimed = { 0 }, still_claimed = { 0 }, stale_causes = { 0 };
+	return !map_get(&search->now.settings, setting) &&
+	       (search->run->request->prune || map_get(&search->former.settings, setting));
+}
 
-	VEC_EACH(entry, run->profile->entries)
-		map_add(&settings, entry->setting);
+/* For a resource that the profile does not claim. */
+static bool is_given_up(const struct search *search, const struct record *record, const char *id)
+{
+	const struct request *request = search->run->request;
 
-	VEC_EACH(record, originals)
-		if (!map_get(&settings, record->setting) || !record->kind->stays_with_setting)
-			VEC_PUSH(suspects, record);
-	if (suspects.n == 0)
-		return stale;
-	if (!find_claimed(run, &claimed)) {
-		if (run->request->prune)
-			outcome_warn(run->outcome,
-				     "nothing was pruned, since some setting's targets could not be found");
-		run->outcome->incomplete |= run->request->prune;
-		return stale;
+	if (setting_has_left(search, record->setting) || map_get(&search->former.resources, id))
+		return true;
+	if (record->kind->lifetime == LIFETIME_CLAIM && map_get(&search->now.settings, record->setting))
+		return request->prune || !strv_contains(request->left_alone, record->setting);
+	return request->prune && !record->kind->stays_with_setting;
+}
+
+static bool may_give_up_any(const struct request *request, struct records records)
+{
+	VEC_EACH(record, records)
+		if (request->prune || request->former.n > 0 || record->kind->lifetime == LIFETIME_CLAIM)
+			return true;
+	return false;
+}
+
+/* Only --prune takes the lack of a device at its word. */
+static struct search begin_search(struct run *run)
+{
+	struct profile now = run->request->prune ? *run->profile : profile_with_every_device(run->profile);
+	struct search search = { run };
+
+	cover(run, &now, true, &search.now);
+	VEC_EACH(profile, run->request->former) {
+		struct profile former = profile_with_every_device(profile);
+
+		cover(run, &former, false, &search.former);
 	}
+	return search;
+}
 
-	VEC_EACH(record, suspects) {
+/* The records to restore, with their side effects. If *ret_is_doubtful is set, the profile may yet claim them. */
+static struct records stale_records(struct run *run, bool *ret_is_doubtful)
+{
+	struct records originals = undo_originals(run), unclaimed = { 0 }, stale = { 0 };
+	struct map going = { 0 }, staying = { 0 };
+	struct search search;
+
+	*ret_is_doubtful = false;
+	if (!may_give_up_any(run->request, originals))
+		return stale;
+	search = begin_search(run);
+	VEC_EACH(record, originals) {
 		struct resource resource;
+		bool goes;
 
 		record->kind->from_name(run->host, record->name, &resource);
-		if (host_take_fault(run->host) || map_get(&claimed, resource.id))
-			record->kind = NULL;
+		goes = !host_take_fault(run->host) && !map_get(&search.now.resources, resource.id) &&
+		       (record->side_effect || is_given_up(&search, record, resource.id));
+		if (goes)
+			VEC_PUSH(unclaimed, record);
 		if (!record->side_effect)
-			map_add(record->kind ? &stale_causes : &still_claimed, record_cause(record));
+			map_add(goes ? &going : &staying, record_cause(record));
 	}
-	VEC_EACH(record, suspects) {
+	VEC_EACH(record, unclaimed) {
 		const char *cause = record_cause(record);
-		bool cause_stays = map_get(&still_claimed, cause) ||
-				   (map_get(&settings, record->setting) && !map_get(&stale_causes, cause));
 
-		if (record->kind && !(record->side_effect && cause_stays))
+		if (!record->side_effect || (!map_get(&staying, cause) &&
+					     (map_get(&going, cause) || setting_has_left(&search, record->setting))))
 			VEC_PUSH(stale, record);
 	}
+	*ret_is_doubtful = search.now.is_partial && stale.n > 0;
 	return stale;
 }
 
@@ -96,60 +142,52 @@ static void prune(struct run *run, struct steps steps)
 	run_save(run);
 }
 
-/* Whether the configured profile has it, so that pruning it would strip the site's tuning. The ids are found once. */
-static bool is_configured(struct run *run, const struct step *step, struct map **ids)
-{
-	const struct profile *configured = run->request->configured;
-
-	if (!configured)
-		return false;
-	if (!*ids) {
-		*ids = NEW(struct map);
-		for (enum phase phase = 0; phase < PHASE_CHECKS; phase++) {
-			struct layout layout = layout_build(run->host, configured, (struct selection){ 0 }, phase);
-
-			VEC_EACH(slot, layout.slots)
-				if (slot->resource.id)
-					map_add(*ids, slot->resource.id);
-		}
-	}
-	return map_get(*ids, step->resource.id);
-}
-
-/* Without --prune: warns about what stays, and returns what goes all the same. */
-static struct steps only_perishable(struct run *run, struct steps steps)
-{
-	struct steps perishable = { 0 };
-	struct map *configured = NULL;
-
-	VEC_FOREACH(step, steps) {
-		const struct record *record = step->record;
-		bool goes = false;
-
-		VEC_EACH(entry, run->profile->entries)
-			goes = goes ||
-			       (record->kind->lifetime == LIFETIME_CLAIM && streq(entry->setting, record->setting));
-		goes = goes && !strv_contains(run->request->left_alone, record->setting);
-		if (goes && step->result == STEP_WAITING)
-			VEC_PUSH(perishable, *step);
-		else if (step->result == STEP_WAITING && !record->side_effect && !run->may->is_routine &&
-			 !is_configured(run, step, &configured))
-			outcome_warn(run->outcome, LEFT_THE_PROFILE,
-				     resource_title(record->setting, &step->resource, step->start.state));
-	}
-	return perishable;
-}
-
 void prune_stale(struct run *run)
 {
-	struct steps steps = restore_prepare(run, stale_records(run)), reported = { 0 };
+	bool is_doubtful;
+	struct records records = stale_records(run, &is_doubtful);
+	struct steps steps, reported = { 0 };
 
-	if (!run->request->prune)
-		steps = only_perishable(run, steps);
-	if (run_writes(run) && restore_has_work(steps))
-		prune(run, steps);
+	if (is_doubtful && (run->request->prune || run->request->former.n > 0)) {
+		outcome_warn(run->outcome, "what has left the profile was not restored, since some setting's targets "
+					   "could not be found");
+		run->outcome->incomplete = true;
+	}
+	if (is_doubtful)
+		return;
+	steps = restore_prepare(run, records);
 	VEC_FOREACH(step, steps)
-		if (step->result != STEP_UNTOUCHED)
+		run->stopped |= run->request->atomic && step->result == STEP_WITHHELD;
+	if (run_writes(run) && !run->stopped && restore_has_work(steps))
+		prune(run, steps);
+	VEC_FOREACH(step, steps) {
+		bool is_silent = step->result == STEP_VANISHED || step->result == STEP_LEFT ?
+					 record_is_void(step->record) || run->may->is_routine :
+					 step->result == STEP_UNTOUCHED;
+
+		run->stopped |= run->request->atomic && step->result == STEP_FAILED;
+		if (!is_silent)
 			VEC_PUSH(reported, *step);
+	}
 	restore_report(run, reported, "no longer in the profile");
+}
+
+struct strv engine_leftovers(struct host *host, const struct profile *profile, const struct request *request)
+{
+	struct run run = run_new(COMMAND_PLAN, host, request, &(struct outcome){ 0 });
+	struct strv titles = { 0 };
+	struct error error;
+	struct steps steps;
+	bool ignored;
+
+	run.profile = profile;
+	if (run_begin(&run, &error) < 0)
+		return strv_from(WORDS(str_fmt("not known: %s", error.message)));
+	steps = restore_prepare(&run, stale_records(&run, &ignored));
+	VEC_FOREACH(step, steps)
+		if (step->result != STEP_UNTOUCHED && step->result != STEP_LEFT && !step->record->side_effect &&
+		    !record_is_void(step->record))
+			strv_add_once(&titles,
+				      resource_title(step->record->setting, &step->resource, step->start.state));
+	return titles;
 }

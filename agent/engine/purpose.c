@@ -12,9 +12,22 @@ static bool is_early(const struct claim *claim)
 }
 
 const struct rights purpose_rights[N_PURPOSES] = {
-	[PURPOSE_COMMAND] = { .checks = true, .restores = true, .disrupts = true, .role = RUN_CHANGED },
-	[PURPOSE_BOOT] = { .checks = true, .restores = true, .disrupts = true, .role = RUN_CHANGED },
-	[PURPOSE_EARLY] = { .covers = is_early, .is_routine = true, .role = RUN_EARLY },
-	[PURPOSE_REFRESH] = { .covers = is_cheap, .restores = true, .is_routine = true, .role = RUN_HELD },
+	[PURPOSE_COMMAND] = { .checks = true,
+			      .restores = true,
+			      .disrupts = true,
+			      .upgrades = true,
+			      .role = RUN_CHANGED },
+	[PURPOSE_BOOT] = { .checks = true,
+			   .restores = true,
+			   .disrupts = true,
+			   .falls_back = true,
+			   .distrusts_absence = true,
+			   .role = RUN_CHANGED },
+	[PURPOSE_EARLY] = { .covers = is_early, .is_routine = true, .falls_back = true, .role = RUN_EARLY },
+	[PURPOSE_REFRESH] = { .covers = is_cheap,
+			      .restores = true,
+			      .is_routine = true,
+			      .falls_back = true,
+			      .role = RUN_HELD },
 	[PURPOSE_TRIAL] = { .is_fleeting = true, .role = RUN_TRIAL },
 };

@@ -18,8 +18,12 @@ struct rights {
 	bool restores;                             /* it gives up what the profile no longer claims */
 	bool disrupts;                             /* it may be allowed a disruptive write */
 	bool is_routine;                           /* nobody is watching, so it repeats no advice */
-	bool is_fleeting;   /* it writes only what takes effect at once, and can be taken back whole */
-	enum run_role role; /* what its writes mean to revert --last */
+	bool is_fleeting;       /* it writes only what takes effect at once, and can be taken back whole */
+	bool falls_back;        /* it applies the generation in force if the files are invalid */
+	bool upgrades;          /* it takes up changed built-in profiles, and what an earlier release has left behind */
+	bool distrusts_absence; /* a missing device makes it write no boot argument, and put no new generation in force
+				 */
+	enum run_role role;     /* what its writes mean to revert --last */
 };
 
 extern const struct rights purpose_rights[N_PURPOSES];

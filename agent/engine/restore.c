@@ -238,9 +238,7 @@ static void describe_step(struct run *run, const struct step *step, struct item 
 		outcome_warn(run->outcome, "%s was %s", item->setting, item->message);
 		break;
 	case STEP_WITHHELD:
-		item->status = STATUS_DRIFT;
-		item->message = str_also(item->message, str_fmt(WITHHELD, step->harm));
-		item->withheld = step->harm;
+		judge_withheld(run, step->harm, NULL, item);
 		break;
 	case STEP_VANISHED:
 		item->status = STATUS_SKIPPED;

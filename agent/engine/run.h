@@ -111,7 +111,7 @@ void immovable_remember(struct run *run, struct slot *slot);
 
 /* prune.c */
 
-/* Restores, or with a warning leaves, what earlier runs wrote for settings that have left the profile. */
+/* Restores what earlier runs wrote and the profile has given up. */
 void prune_stale(struct run *run);
 
 /* undo.c */
@@ -137,4 +137,7 @@ void trials_become_changes(struct journal *journal);
 
 /* Adds the items of every phase to the outcome. */
 void collect_items(const struct run *run);
+/* Makes it pending if the next boot will make the write, and otherwise drift. The claim is NULL for an undo. */
+void judge_withheld(const struct run *run, const char *harm, const struct claim *claim, struct item *item);
+/* Whether an item has failed, or its write is withheld. */
 bool layout_has_failure(const struct run *run, const struct layout *layout);

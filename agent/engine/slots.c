@@ -161,6 +161,12 @@ void slot_inspect(struct host *host, struct slot *slot)
 	}
 }
 
+bool member_is_awaited(const struct member *member)
+{
+	return member->now.reason == REASON_ABSENT && !member->claim->optional && !member->claim->entry->undecided &&
+	       (member->claim->required || member->now.verdict == VERDICT_DIFFERS);
+}
+
 const struct member *slot_offender(const struct slot *slot)
 {
 	VEC_EACH(member, slot->members)

@@ -62,6 +62,8 @@ int conflict_report(struct conflict conflict, struct error *error);
 
 /* Reads the resource once, and judges each claim. */
 void slot_inspect(struct host *host, struct slot *slot);
+/* Whether it requires something that is not there. */
+bool member_is_awaited(const struct member *member);
 /* The first enforced claim that does not hold, or NULL. */
 const struct member *slot_offender(const struct slot *slot);
 /* Whether it can be read here, but written only on the live host. */

@@ -30,16 +30,48 @@ static struct records all_originals(struct run *run)
 	return records;
 }
 
+/* For each resource that a keeper claims: the state that gives it back to the first, or "" if any has it as it is. */
+static struct map find_kept(const struct run *run)
+{
+	struct selection selection = { .only = strv_from(WORDS(run->request->kept_section)) };
+	struct map kept = { 0 };
+
+	VEC_EACH(keeper, run->request->keepers) {
+		struct profile whole = profile_with_every_device(keeper);
+		struct layout layout = layout_build(run->host, &whole, selection, PHASE_MAIN);
+
+		VEC_EACH(member, layout.members) {
+			const char *id = member->slot->resource.id, *fix;
+
+			slot_inspect(run->host, member->slot);
+			fix = member->now.fixes.n > 0 && member->claim->enforce ? member->now.fixes.at[0] : "";
+			if (streq(fix, member->slot->reading.state) || !profile_has(keeper, member->claim->entry))
+				fix = "";
+			if (id && (!*fix || !map_get(&kept, id)))
+				map_set(&kept, id, (void *)fix);
+		}
+	}
+	return kept;
+}
+
 struct records undo_selected(const struct run *run, struct records records)
 {
-	const char *kept = run->request->kept_section;
+	const struct request *request = run->request;
+	struct map kept = find_kept(run);
 	struct records chosen = { 0 };
 
-	VEC_EACH(record, records)
-		if (setting_is_selected(run->request->only, record->setting) &&
-		    !(kept && setting_is_under(record->setting, kept)) &&
-		    (host_has(run->host, HAS_KERNEL_STATE) || record->kind->lifetime == LIFETIME_DISK))
-			VEC_PUSH(chosen, record);
+	VEC_EACH(record, records) {
+		const char *goal = request->keepers.n > 0 ? map_get(&kept, record->name) : "";
+		bool is_kept =
+			goal && request->kept_section && setting_is_under(record->setting, request->kept_section);
+
+		if (!setting_is_selected(request->only, record->setting) || (is_kept && !*goal) ||
+		    !(host_has(run->host, HAS_KERNEL_STATE) || record->kind->lifetime == LIFETIME_DISK))
+			continue;
+		if (is_kept)
+			record->before = (struct recorded){ goal, resource_presence(record->kind, goal) };
+		VEC_PUSH(chosen, record);
+	}
 	return chosen;
 }
 

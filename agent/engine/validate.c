@@ -41,7 +41,7 @@ int engine_validate(const struct profile *profile, struct error *error)
 	return validate_on_host(&nowhere, profile, (struct selection){ 0 }, phases, error);
 }
 
-static int validate_selection(const struct profile *profile, struct strv only, struct error *error)
+int engine_check_selection(const struct profile *profile, struct strv only, struct error *error)
 {
 	struct strv settings = { 0 };
 
@@ -99,7 +99,7 @@ int validate_request(struct host *host, const struct profile *profile, const str
 	/* What is to be pruned has left the profile, so then --only can name any setting. */
 	if (request->prune && engine_check_sections(request->only, error) < 0)
 		return -1;
-	if (!request->prune && validate_selection(profile, request->only, error) < 0)
+	if (!request->prune && engine_check_selection(profile, request->only, error) < 0)
 		return -1;
 	return sees_all ? 0 : engine_validate(profile, error);
 }

@@ -7,6 +7,18 @@ static bool is_applying(const struct run *run)
 	return run->command == COMMAND_APPLY;
 }
 
+void judge_withheld(const struct run *run, const char *harm, const struct claim *claim, struct item *item)
+{
+	struct next_boot *next_boot = run->request->atomic ? NULL : run->request->next_boot;
+	const char *obstacle = next_boot ? next_boot->why_not(next_boot, item, claim) : "";
+
+	item->status = obstacle ? STATUS_DRIFT : STATUS_PENDING;
+	item->action = obstacle ? NULL : "reboot";
+	item->withheld = harm;
+	item->message = str_also(item->message, str_fmt("%s, so the write needs --disruptive", harm));
+	item->message = str_also(item->message, str_is_empty(obstacle) ? NULL : obstacle);
+}
+
 static void judge_difference(const struct run *run, const struct member *member, struct item *item)
 {
 	const struct slot *slot = member->slot;
@@ -21,11 +33,8 @@ static void judge_difference(const struct run *run, const struct member *member,
 		return;
 	}
 	if (item->enforced && slot->is_withheld) {
-		item->status = STATUS_DRIFT;
-		item->message = str_fmt(WITHHELD, slot->harm);
-		item->withheld = slot->harm;
-		item->entry = member->claim->entry;
-		item->boot_may_miss = member->claim->boot_may_miss;
+		item->message = NULL;
+		judge_withheld(run, slot->harm, member->claim, item);
 		return;
 	}
 	item->status = is_applying(run) && item->enforced && !left && !member->now.is_beyond_apply ? STATUS_FAILED :
@@ -149,7 +158,7 @@ bool layout_has_failure(const struct run *run, const struct layout *layout)
 {
 	VEC_EACH(member, layout->members)
 		if (!is_silent(member) && !member->claim->warn_only &&
-		    member_item(run, member, NULL).status == STATUS_FAILED)
+		    (member->slot->is_withheld || member_item(run, member, NULL).status == STATUS_FAILED))
 			return true;
 	return false;
 }
@@ -165,6 +174,8 @@ static void collect_entry(const struct run *run, const struct entry *entry, stru
 		last = members->at[0];
 		if (last->claim->enforce)
 			outcome_touch(run->outcome, last->slot->resource.id, true);
+		if (member_is_awaited(last) && !last->claim->warn_only)
+			VEC_PUSH(run->outcome->missing, (struct entry *)entry);
 		if (last->now.warning)
 			outcome_warn(run->outcome, "%s", last->now.warning);
 		if (last->now.caveat && !run->may->is_routine)

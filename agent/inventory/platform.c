@@ -11,7 +11,7 @@
 #include "resources/file/file.h"
 #include "settings/setting.h"
 #include "settings/system/kernel_files.h"
-#include "state/holding.h"
+#include "state/holding_file.h"
 #include "util/number.h"
 
 #define MAX_DEPTH 8

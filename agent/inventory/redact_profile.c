@@ -149,7 +149,7 @@ const char *redact_digest(struct host *host, const char *digest)
 			continue;
 		masked = json_deep_copy(own);
 		redact_state(masked, NEW(struct map));
-		if (json_equal(own, masked) || !generation_parse(masked, &profile))
+		if (json_equal(own, masked) || !generation_parse(masked, false, &profile))
 			break;
 		profile_merge(host, host, settings_keys(), &profile, NEW(struct error));
 		return profile_digest(&profile);

@@ -11,7 +11,7 @@ static const char *digest(const struct profile *profile, bool with_built_in)
 	VEC_EACH(file, profile->files)
 		buf_fmt(&all, "%zu:%s", strlen(file->source.text), file->source.text);
 	VEC_FOREACH(inclusion, profile->inclusions)
-		if (with_built_in || inclusion->file->place != FILE_BUILT_IN)
+		if (with_built_in || !inclusion->file->is_built_in)
 			buf_fmt(&all, "%zu+%s", strlen(inclusion->file->source.text), inclusion->file->source.text);
 	return str_fmt("%016" PRIx64, str_hash(buf_text(&all)));
 }
@@ -28,27 +28,44 @@ const char *profile_own_digest(const struct profile *profile)
 
 static const char *demand(const struct entry *entry)
 {
-	return str_fmt("%s\n%s\n%s\n%s", entry->key->pattern, str_or(entry->name, ""), entry_yaml(entry),
-		       str_or(entry->undecided, ""));
+	return str_fmt("%s\n%s\n%s\n%s\n%s", entry->key->pattern, str_or(entry->name, ""), str_or(entry->member, ""),
+		       entry_yaml(entry), str_or(entry->undecided, ""));
+}
+
+static const char *in_any_order(struct strv lines)
+{
+	strv_sort(lines);
+	return strv_join(lines, "\n");
+}
+
+static const char *demands(const struct profile *profile)
+{
+	struct strv all = { 0 };
+
+	VEC_EACH(entry, profile->entries)
+		VEC_PUSH(all, demand(entry));
+	return in_any_order(all);
+}
+
+const char *profile_meaning(const struct profile *profile)
+{
+	struct strv said = { 0 };
+
+	VEC_FOREACH(statement, profile->conditional)
+		VEC_PUSH(said, str_fmt("%s\n%s", statement->scope.condition,
+				       statement->entry ? demand(statement->entry) : statement->setting));
+	return str_fmt("%016" PRIx64,
+		       str_hash(str_fmt("%u\n%s\n%s", profile->refresh, demands(profile), in_any_order(said))));
 }
 
 bool entries_agree(const struct entry *a, const struct entry *b)
 {
-	return streq(demand(a), demand(b));
+	return a->key == b->key && streq(a->name, b->name) && streq(demand(a), demand(b));
 }
 
 bool profiles_agree(const struct profile *a, const struct profile *b)
 {
-	struct map demands = { 0 };
-
-	if (a->entries.n != b->entries.n)
-		return false;
-	VEC_EACH(entry, a->entries)
-		map_add(&demands, demand(entry));
-	VEC_EACH(entry, b->entries)
-		if (!map_get(&demands, demand(entry)))
-			return false;
-	return true;
+	return a->entries.n == b->entries.n && streq(demands(a), demands(b));
 }
 
 const struct entry *profile_find(const struct profile *profile, const char *setting)
@@ -57,4 +74,25 @@ const struct entry *profile_find(const struct profile *profile, const char *sett
 		if (streq(entry->setting, setting))
 			return entry;
 	return NULL;
+}
+
+bool profile_has(const struct profile *profile, const struct entry *entry)
+{
+	VEC_EACH(own, profile->entries)
+		if (entries_agree(own, entry))
+			return true;
+	return false;
+}
+
+struct profile profile_with_every_device(const struct profile *profile)
+{
+	struct profile copy = *profile;
+
+	copy.entries = (struct entries){ 0 };
+	VEC_EACH(entry, profile->entries)
+		VEC_PUSH(copy.entries, entry);
+	VEC_FOREACH(statement, profile->conditional)
+		if (statement->scope.lacks_device && statement->entry)
+			VEC_PUSH(copy.entries, (struct entry *)statement->entry);
+	return copy;
 }

@@ -7,8 +7,6 @@
 #include "util/io.h"
 #include "util/utf8.h"
 
-#define DROPIN_DIR PROFILE_ETC_DIR "/profile.d"
-
 static bool profile_is_path(const char *reference)
 {
 	return strchr(reference, '/') || str_ends_with(reference, ".yaml") || str_ends_with(reference, ".yml");
@@ -122,7 +120,7 @@ static const struct profile_file *open_builtin(const char *name)
 	for (const struct builtin_profile *builtin = builtin_profiles; builtin->name; builtin++)
 		if (streq(builtin->name, name))
 			return NEW_FROM(struct profile_file, .source = { str_fmt("%s.yaml", name), builtin->text },
-					.place = FILE_BUILT_IN, .path = name, .identity = name);
+					.place = FILE_BUILT_IN, .path = name, .identity = name, .is_built_in = true);
 	return NULL;
 }
 
@@ -186,7 +184,7 @@ static int add_file(struct host *host, const char *path, struct profile_files *f
 
 int profile_files_fragments(struct host *host, struct profile_files *files, struct error *error)
 {
-	struct strv paths = yaml_files(host, DROPIN_DIR);
+	struct strv paths = yaml_files(host, PROFILE_DROPIN_DIR);
 
 	if (host->fault)
 		return error_set(error, EXIT_TROUBLE, "%s", host_take_fault(host));
@@ -204,7 +202,7 @@ static bool has_main_file(struct host *host)
 
 bool profile_files_exist(struct host *host)
 {
-	bool exist = has_main_file(host) || yaml_files(host, DROPIN_DIR).n > 0;
+	bool exist = has_main_file(host) || yaml_files(host, PROFILE_DROPIN_DIR).n > 0;
 
 	return host_take_fault(host) || exist;
 }
@@ -217,7 +215,7 @@ int profile_files_configured(struct host *host, struct profile_files *ret, struc
 	if (ret->n == 0)
 		return error_set(error, EXIT_USAGE,
 				 "no profile is configured: searched %s and %s/*.yaml; name one, such as gpu-node",
-				 host_path(host, PROFILE_CONFIGURED), host_path(host, DROPIN_DIR));
+				 host_path(host, PROFILE_CONFIGURED), host_path(host, PROFILE_DROPIN_DIR));
 	return 0;
 }
 

@@ -6,6 +6,7 @@
 #define PROFILE_MAX_SIZE ((size_t)1024 * 1024)
 #define PROFILE_ETC_DIR "/etc/hosttune"
 #define PROFILE_CONFIGURED PROFILE_ETC_DIR "/profile.yaml"
+#define PROFILE_DROPIN_DIR PROFILE_ETC_DIR "/profile.d"
 #define PROFILE_NAMED_DIR PROFILE_ETC_DIR "/profiles"
 
 /* profiles/NAME.yaml, compiled in. The table ends with a NULL name. */
@@ -29,6 +30,7 @@ struct profile_file {
 	const char *path;
 	const char *identity; /* the same however the file was reached */
 	const char *warning;
+	bool is_built_in;    /* or it was, when a generation stored it */
 	bool is_private;     /* not everyone may read it */
 	bool is_copy;        /* `hosttune enable` made it, and the source has the original's name and line numbers */
 	struct map includes; /* for a stored file: those that it includes, by the reference in its text */

@@ -56,6 +56,8 @@ static const struct key *first_key_below(const struct merge *merge, const char *
 
 static void drop(struct entry *entry, struct scope scope)
 {
+	if (entry && scope.lacks_device)
+		entry->for_lack_of_device = true;
 	if (!entry || scope.excluded)
 		return;
 	if (scope.undecided)
@@ -100,13 +102,14 @@ static void remember_earlier(struct entry *entry, const struct entry *earlier)
 
 static int replace_inherited(struct merge *merge, struct entry *entry, struct scope scope)
 {
-	if (merge->replaceable.n == MAX_REPLACEABLE)
+	if (merge->replaceable.n == MAX_REPLACEABLE && !scope.excluded)
 		return error_at(merge->error, entry->origin, "%s: no kernel takes more than %d such entries",
 				entry->setting, MAX_REPLACEABLE);
 	for (size_t i = 0; i < merge->n_inherited; i++)
 		if (merge->replaceable.at[i]->key && entry->key->replaces(entry, merge->replaceable.at[i]))
 			drop(merge->replaceable.at[i], scope);
-	VEC_PUSH(merge->replaceable, entry);
+	if (!scope.excluded)
+		VEC_PUSH(merge->replaceable, entry);
 	return 0;
 }
 
@@ -122,14 +125,18 @@ static int add_entry(struct merge *merge, const struct key *key, const struct yn
 	advice = key->discourage && !entry->excluded ? key->discourage(entry) : NULL;
 	if (advice)
 		VEC_PUSH(merge->warnings, str_fmt("%s: %s: %s", origin_format(origin), entry->setting, advice));
-	if (place.scope.excluded)
-		return 0;
 
 	if (key->type->list == LIST_ACCUMULATES)
 		entry->name = entry->constraint.one_of.at[0];
+	if (place.scope.condition)
+		VEC_PUSH(merge->conditional, { place.scope, place.setting, mem_copy(entry, sizeof(*entry)) });
 	if (key->replaces && replace_inherited(merge, entry, place.scope) < 0)
 		return -1;
 	id = entry_id(key, entry->name, entry->member);
+	if (place.scope.excluded) {
+		drop(map_get(&merge->by_id, id), place.scope);
+		return 0;
+	}
 	remember_earlier(entry, map_get(&merge->by_id, id));
 	drop(map_get(&merge->by_id, id), (struct scope){ 0 });
 	map_set(&merge->by_id, id, entry);
@@ -161,6 +168,8 @@ static int merge_pair(struct merge *merge, struct ypair pair, struct place place
 	const struct ynode *value = pair.value;
 
 	if (ynode_is_null(value)) {
+		if (place.scope.condition)
+			VEC_PUSH(merge->conditional, { place.scope, place.setting });
 		drop_all(merge, place);
 		return 0;
 	}

@@ -7,6 +7,23 @@
 
 VEC_NAMED(entries, struct entry *);
 
+/* What the conditions around a mapping say. */
+struct scope {
+	const char *condition; /* all of them, as a key; NULL outside every override */
+	bool excluded;         /* a condition is false: its settings are validated, but not merged */
+	bool lacks_device;     /* only conditions on devices are false, and a device can come back */
+	const char *undecided; /* the fact that is needed to tell */
+};
+
+/* One line under an override, whether or not that matches. */
+struct statement {
+	struct scope scope;
+	const char *setting;
+	const struct entry *entry; /* NULL if the line drops the setting */
+};
+
+VEC_NAMED(statements, struct statement);
+
 struct merge {
 	struct keys keys;
 	struct entries entries; /* in order of arrival; a replaced or dropped one has no key */
@@ -14,14 +31,9 @@ struct merge {
 	struct entries with_member;
 	struct entries replaceable; /* those whose keys can replace each other's */
 	size_t n_inherited;         /* of them, from before the mapping that is being read */
+	struct statements conditional;
 	struct strv warnings;
 	struct error *error;
-};
-
-/* What the conditions around a mapping say. */
-struct scope {
-	bool excluded;         /* a condition is false: its settings are validated, but not merged */
-	const char *undecided; /* the fact that is needed to tell */
 };
 
 /* Takes a file's or an override's mapping. The caller deals with own_keys, which are skipped. */

@@ -5,7 +5,7 @@
 #define MAX_INCLUDE_DEPTH 32
 #define MAX_FILES 1024
 
-const char *const refresh_mode_names[] = { "follow", "pinned", "off", NULL };
+const char *const refresh_mode_names[] = { "pinned", "follow", "off", NULL };
 
 struct loader {
 	struct host *files, *facts;
@@ -13,10 +13,23 @@ struct loader {
 	struct merge merge;
 	struct error *error;
 	const struct profile_file *stack[MAX_INCLUDE_DEPTH + 1];
-	size_t depth, nodes, bytes, n_files;
+	size_t depth, nodes, bytes, n_files, n_overrides;
+	bool has_content; /* some file has more than includes */
 };
 
 static int load_file(struct loader *loader, const struct profile_file *file, struct origin at, struct scope scope);
+
+/* A built-in profile as the loader's generation has stored it, if it has. */
+static const struct profile_file *as_stored(const struct loader *loader, const struct profile_file *file)
+{
+	const struct profile *generation = loader->profile->built_ins_of;
+
+	if (generation && file->place == FILE_BUILT_IN)
+		VEC_FOREACH(inclusion, generation->inclusions)
+			if (inclusion->file->is_built_in && streq(inclusion->file->source.name, file->source.name))
+				return inclusion->file;
+	return file;
+}
 
 static int load_includes(struct loader *loader, const struct ynode *list, struct scope scope)
 {
@@ -30,6 +43,7 @@ static int load_includes(struct loader *loader, const struct ynode *list, struct
 			return error_at(loader->error, item->origin, "include takes profiles' names or paths");
 		if (profile_file_open(loader->files, item->text, from, item->origin, &file, loader->error) < 0)
 			return -1;
+		file = as_stored(loader, file);
 		VEC_PUSH(loader->profile->inclusions, { from, file, item });
 		if (load_file(loader, file, item->origin, scope) < 0)
 			return -1;
@@ -91,8 +105,9 @@ static const char *describe_test(const struct fact_test *test)
 }
 
 /* One test that fails decides the whole, even beside one that cannot be decided. */
-static int evaluate(struct loader *loader, const struct ynode *when, struct override *override)
+static int evaluate(struct loader *loader, const struct ynode *when, struct override *override, struct scope *scope)
 {
+	bool is_for_others = scope->excluded && !scope->lacks_device;
 	struct strv tests = { 0 };
 
 	override->matched = TRUTH_YES;
@@ -103,13 +118,20 @@ static int evaluate(struct loader *loader, const struct ynode *when, struct over
 		if (parse_test(loader, *pair, &test) < 0)
 			return -1;
 		VEC_PUSH(tests, describe_test(&test));
-		truth = override->matched == TRUTH_NO ? TRUTH_NO : facts_test(loader->facts, &test);
-		if (truth != TRUTH_YES) {
+		truth = is_for_others ? TRUTH_NO : facts_test(loader->facts, &test);
+		is_for_others |= truth == TRUTH_NO && !streq(test.name, "device");
+		if (truth != TRUTH_YES && override->matched != TRUTH_NO) {
 			override->matched = truth;
 			override->undecided = truth == TRUTH_UNKNOWN ? test.name : NULL;
 		}
 	}
 	override->condition = strv_join(tests, ", ");
+
+	strv_sort(tests);
+	scope->condition = str_fmt("%zu %s", loader->n_overrides++, str_also(scope->condition, strv_join(tests, ", ")));
+	scope->excluded |= override->matched == TRUTH_NO;
+	scope->lacks_device = scope->excluded && !is_for_others;
+	scope->undecided = str_or(scope->undecided, override->undecided);
 	return 0;
 }
 
@@ -117,17 +139,15 @@ static int load_override(struct loader *loader, const struct ynode *node, struct
 {
 	const struct ynode *when = ynode_get(node, "when");
 	struct override override = { .origin = node->origin };
+	bool is_reached = !scope.excluded;
 
 	if (!when || when->pairs.n == 0)
 		return error_at(loader->error, (when ? when : node)->origin,
 				"an override needs a condition, such as 'when: {arch: aarch64}'");
-	if (evaluate(loader, when, &override) < 0)
+	if (evaluate(loader, when, &override, &scope) < 0)
 		return -1;
-	if (!scope.excluded)
+	if (is_reached)
 		VEC_PUSH(loader->profile->overrides, override);
-
-	scope.excluded |= override.matched == TRUTH_NO;
-	scope.undecided = str_or(scope.undecided, override.undecided);
 	if (load_includes(loader, ynode_get(node, "include"), scope) < 0)
 		return -1;
 	return merge_settings(&loader->merge, node, WORDS("when", "description", "include"), scope);
@@ -150,7 +170,7 @@ static int load_refresh(struct loader *loader, const struct ynode *node, struct 
 	bool on;
 
 	if (ynode_is_null(node))
-		word = "follow";
+		word = "pinned";
 	else if (boolean_parse(word, &on) && !on)
 		word = "off";
 	for (enum refresh_mode mode = 0; refresh_mode_names[mode]; mode++) {
@@ -160,7 +180,7 @@ static int load_refresh(struct loader *loader, const struct ynode *node, struct 
 			loader->profile->refresh = mode;
 		return 0;
 	}
-	return error_at(loader->error, node->origin, "refresh takes follow, pinned or off");
+	return error_at(loader->error, node->origin, "refresh takes pinned, follow or off");
 }
 
 static int load_document(struct loader *loader, const struct ynode *root, struct scope scope)
@@ -176,6 +196,7 @@ static int load_document(struct loader *loader, const struct ynode *root, struct
 		return error_at(loader->error, description->origin, "description takes text");
 	if (description && loader->depth == 1)
 		loader->profile->description = str_trim(description->text);
+	loader->has_content |= root->pairs.n > (ynode_get(root, "include") ? 1 : 0);
 
 	if (load_includes(loader, ynode_get(root, "include"), scope) < 0 ||
 	    merge_settings(&loader->merge, root, WORDS("version", "description", "include", "refresh", "overrides"),
@@ -218,6 +239,13 @@ static int load_file(struct loader *loader, const struct profile_file *file, str
 		return -1;
 	if (file->warning)
 		strv_add_once(&loader->profile->warnings, file->warning);
+	/* An editor or a full disk leaves a file so. Only in profile.d is it a way to say something: it masks a file.
+	 */
+	if (loader->profile->is_configured && !*str_trim(file->source.text) && file->place != FILE_STORED &&
+	    (loader->depth > 0 || !str_after(file->path, PROFILE_DROPIN_DIR)))
+		return error_set(loader->error, EXIT_USAGE,
+				 "%s is empty, as if it had been cut short; put its text back, or remove it",
+				 file->source.name);
 	if (!root || ynode_is_null(root))
 		return 0;
 
@@ -235,9 +263,23 @@ int profile_merge(struct host *files, struct host *facts, struct keys keys, stru
 	VEC_EACH(file, profile->files)
 		if (load_file(&loader, file, (struct origin){ 0 }, (struct scope){ 0 }) < 0)
 			return -1;
+	if (profile->is_configured && !loader.has_content)
+		return error_set(error, EXIT_USAGE, "%s holds nothing; to take all tuning out, run `hosttune revert`",
+				 profile->files.at[0]->source.name);
 	profile->entries = merge_finish(&loader.merge);
+	profile->conditional = loader.merge.conditional;
 	profile->advice = loader.merge.warnings;
 	return 0;
+}
+
+int profile_load_configured(struct host *files, struct host *facts, struct keys keys, const struct profile *generation,
+			    struct profile *ret, struct error *error)
+{
+	*ret = (struct profile){ .is_configured = true, .built_ins_of = generation };
+	if (profile_files_configured(files, &ret->files, error) < 0)
+		return -1;
+	ret->name = ret->files.at[0]->path;
+	return profile_merge(files, facts, keys, ret, error);
 }
 
 int profile_load(struct host *files, struct host *facts, struct keys keys, const char *reference, struct profile *ret,
@@ -245,15 +287,11 @@ int profile_load(struct host *files, struct host *facts, struct keys keys, const
 {
 	const struct profile_file *file = NULL;
 
-	*ret = (struct profile){ .name = reference, .is_configured = !reference };
-	if (reference) {
-		if (profile_file_open(files, reference, NULL, (struct origin){ 0 }, &file, error) < 0)
-			return -1;
-		VEC_PUSH(ret->files, file);
-	} else if (profile_files_configured(files, &ret->files, error) < 0) {
+	if (!reference)
+		return profile_load_configured(files, facts, keys, NULL, ret, error);
+	*ret = (struct profile){ .name = reference };
+	if (profile_file_open(files, reference, NULL, (struct origin){ 0 }, &file, error) < 0)
 		return -1;
-	} else {
-		ret->name = ret->files.at[0]->path;
-	}
+	VEC_PUSH(ret->files, file);
 	return profile_merge(files, facts, keys, ret, error);
 }

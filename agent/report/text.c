@@ -203,7 +203,7 @@ const char *report_text_failures(const struct outcome *outcome)
 	struct outcome shown = { .command = outcome->command };
 
 	VEC_FOREACH(item, outcome->items)
-		if (item->status == STATUS_FAILED)
+		if (item->status == STATUS_FAILED || (outcome_writes(outcome) && item_is_left_wrong(item)))
 			VEC_PUSH(shown.items, *item);
 	return lines_of(&shown, (struct text_style){ 0 });
 }

@@ -31,20 +31,6 @@ struct leftovers resources_on_disk(struct host *host)
 	return leftovers;
 }
 
-const char *leftover_title(struct host *host, const char *setting, const char *id)
-{
-	struct resource resource;
-
-	for (size_t i = 0; i < ELEMENTSOF(kinds); i++) {
-		bool is_its = kinds[i]->lifetime == LIFETIME_DISK && kinds[i]->from_name(host, id, &resource);
-		const char *state = is_its ? resource_read(host, &resource).state : NULL;
-
-		if (state)
-			return resource_title(setting, &resource, state);
-	}
-	return NULL;
-}
-
 const char *resources_commit(struct host *host, bool keep)
 {
 	const char *problem = NULL;

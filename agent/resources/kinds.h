@@ -10,5 +10,3 @@ const char *resources_commit(struct host *host, bool keep);
 struct conflict resources_conflict(struct host *host, struct claims claims);
 struct leftovers resources_on_disk(struct host *host);
 void resources_tidy(struct host *host);
-/* resource_title() for what resources_on_disk() once found under that id; or NULL if it has gone. */
-const char *leftover_title(struct host *host, const char *setting, const char *id);

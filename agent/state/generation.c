@@ -11,7 +11,6 @@
 
 #define BOOT_COPIES STATE_DIR "/generations"
 #define LASTING_COPIES LASTING_DIR "/generations"
-#define KEPT 50
 
 static const char *path_in(const char *dir, unsigned number, const char *digest)
 {
@@ -62,10 +61,11 @@ static int read_copy(struct host *host, const char *path, struct profile *ret, c
 {
 	CLEANUP_JSON json_t *root = NULL;
 	int r = store_read(host, path, &root, ret_problem);
+	struct stat info;
 
 	if (r < 0)
 		return r;
-	if (!generation_parse(root, ret)) {
+	if (!generation_parse(root, fs_stat(host, path, &info) < 0 || !(info.st_mode & S_IROTH), ret)) {
 		*ret_problem = str_fmt("cannot read %s: it is damaged", host_path(host, path));
 		return -EBADMSG;
 	}
@@ -74,8 +74,8 @@ static int read_copy(struct host *host, const char *path, struct profile *ret, c
 	return 0;
 }
 
-int generation_load(struct host *host, struct host *facts, struct keys keys, unsigned number, const char *digest,
-		    struct profile *ret, const char **ret_time, struct error *error)
+int generation_load(struct host *host, struct host *facts, unsigned number, const char *digest, struct profile *ret,
+		    const char **ret_time, struct error *error)
 {
 	const char *problem = NULL;
 
@@ -91,7 +91,7 @@ int generation_load(struct host *host, struct host *facts, struct keys keys, uns
 		*ret = (struct profile){ .name = str_fmt("@%u", number), .generation = number };
 		if (read_copy(host, path, ret, ret_time, &problem) < 0)
 			continue;
-		if (profile_merge(host, facts, keys, ret, error) < 0)
+		if (profile_merge(host, facts, settings_keys(), ret, error) < 0)
 			return -1;
 		if (streq(profile_digest(ret), digest))
 			return 0;
@@ -100,6 +100,34 @@ int generation_load(struct host *host, struct host *facts, struct keys keys, uns
 	if (problem)
 		return error_set(error, EXIT_TROUBLE, "%s", problem);
 	return error_set(error, EXIT_USAGE, "there is no generation @%u; see `hosttune list`", number);
+}
+
+struct profiles generations_load(struct host *host)
+{
+	struct generations generations = generations_list(host);
+	struct profiles profiles = { 0 };
+
+	host_take_fault(host);
+	VEC_FOREACH(generation, generations) {
+		struct profile *profile = NEW(struct profile);
+
+		if (generation_load(host, host, generation->number, generation->digest, profile, NULL,
+				    &(struct error){ 0 }) == 0)
+			VEC_PUSH(profiles, profile);
+	}
+	return profiles;
+}
+
+/* A stored profile that says the same in other words, or else the profile itself. */
+static const struct profile *as_first_said(struct host *host, const struct profile *profile)
+{
+	struct profiles stored = generations_load(host);
+	const char *meaning = profile_meaning(profile);
+
+	for (size_t i = stored.n; i-- > 0;)
+		if (streq(profile_meaning(stored.at[i]), meaning))
+			return stored.at[i];
+	return profile;
 }
 
 static bool is_private(const struct profile *profile)
@@ -120,26 +148,38 @@ static bool is_whole(struct host *host, const char *path, const json_t *document
 	struct profile ignored = { 0 };
 	const char *problem;
 
-	if (store_read(host, path, &root, &problem) < 0 || !generation_parse(root, &ignored))
+	if (store_read(host, path, &root, &problem) < 0 || !generation_parse(root, false, &ignored))
 		return false;
 	*ret_time = str_or(json_get_text(root, "time"), *ret_time);
 	return json_equal(json_object_get(root, "files"), json_object_get(document, "files"));
 }
 
-unsigned generation_keep(struct host *host, const struct profile *profile, const char **ret_problem)
+static unsigned number_of(struct generations generations, const char *digest)
+{
+	VEC_FOREACH(generation, generations)
+		if (streq(generation->digest, digest))
+			return generation->number;
+	return 0;
+}
+
+struct generation generation_keep(struct host *host, const struct profile *profile, const char **ret_problem)
 {
 	struct generations generations = generations_list(host);
-	const char *digest = profile_digest(profile), *time = clock_date();
-	unsigned number = generations.n ? generations.at[generations.n - 1].number + 1 : 1, copies = 0;
-	CLEANUP_JSON json_t *document = generation_format(profile, time);
+	const char *digest, *time = clock_date();
+	CLEANUP_JSON json_t *document = NULL;
+	unsigned number, copies = 0;
 
 	/* Without the whole list, a number could be given out twice. */
 	*ret_problem = host_take_fault(host);
 	if (*ret_problem)
-		return 0;
-	VEC_FOREACH(generation, generations)
-		if (streq(generation->digest, digest))
-			number = generation->number;
+		return (struct generation){ 0 };
+	if (!number_of(generations, profile_digest(profile)))
+		profile = as_first_said(host, profile);
+	digest = profile_digest(profile);
+	document = generation_format(profile, time);
+	number = number_of(generations, digest);
+	if (!number)
+		number = generations.n ? generations.at[generations.n - 1].number + 1 : 1;
 
 	FOREACH_WORD(dir, WORDS(LASTING_COPIES, BOOT_COPIES)) {
 		const char *path = path_in(dir, number, digest), *problem = NULL;
@@ -151,7 +191,7 @@ unsigned generation_keep(struct host *host, const struct profile *profile, const
 		*ret_problem = str_or(*ret_problem, problem);
 		copies += !problem;
 	}
-	return copies ? number : 0;
+	return copies ? (struct generation){ number, digest } : (struct generation){ 0 };
 }
 
 static const char *copy_to_disk(struct host *host, const char *from, const char *to)
@@ -174,7 +214,8 @@ const char *generations_settle(struct host *host, unsigned current, unsigned pre
 		const char *in_run = path_in(BOOT_COPIES, generation->number, generation->digest);
 		const char *on_disk = path_in(LASTING_COPIES, generation->number, generation->digest);
 
-		if (i + KEPT < generations.n && generation->number != current && generation->number != previous) {
+		if (i + GENERATIONS_KEPT < generations.n && generation->number != current &&
+		    generation->number != previous) {
 			VEC_EACH(path, generation->paths)
 				fs_remove(host, path);
 			continue;

@@ -28,7 +28,7 @@ json_t *generation_format(const struct profile *profile, const char *time)
 	return root;
 }
 
-static const struct profile_file *parse_file(const json_t *object, unsigned depth)
+static struct profile_file *parse_file(const json_t *object, bool is_private, unsigned depth)
 {
 	struct profile_file *file = NEW_FROM(
 		struct profile_file, { json_get_text(object, "name"), json_get_text(object, "text") }, FILE_STORED);
@@ -38,23 +38,26 @@ static const struct profile_file *parse_file(const json_t *object, unsigned dept
 	if (!file->source.name || !file->source.text || depth > MAX_DEPTH)
 		return NULL;
 	file->path = file->source.name;
+	file->is_private = is_private;
 	file->identity = str_fmt("%p", (void *)file);
 	json_object_foreach(includes, reference, included) {
-		const struct profile_file *child = parse_file(included, depth + 1);
+		struct profile_file *child = parse_file(included, is_private, depth + 1);
 
 		if (!child)
 			return NULL;
-		map_set(&file->includes, str_copy(reference), (void *)child);
+		/* An installed profile has its whole path for a name. */
+		child->is_built_in = streq(child->source.name, str_fmt("%s.yaml", reference));
+		map_set(&file->includes, str_copy(reference), child);
 	}
 	return file;
 }
 
-bool generation_parse(const json_t *root, struct profile *ret)
+bool generation_parse(const json_t *root, bool is_private, struct profile *ret)
 {
 	const json_t *files = json_object_get(root, "files");
 
 	for (size_t i = 0; i < json_array_size(files); i++) {
-		const struct profile_file *file = parse_file(json_array_get(files, i), 0);
+		const struct profile_file *file = parse_file(json_array_get(files, i), is_private, 0);
 
 		if (!file)
 			return false;

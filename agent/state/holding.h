@@ -8,8 +8,25 @@
 #define HOLDING_PATH STATE_DIR "/holding.json"
 #define IN_FORCE_PATH LASTING_DIR "/in-force.json"
 
-/* Why refreshes are paused at first. */
-#define NOTHING_APPLIED "nothing has been applied since the boot"
+/* Why refreshes do nothing, until the next apply. */
+enum pause {
+	PAUSE_NONE,
+	PAUSE_NOTHING_APPLIED, /* every boot starts so */
+	PAUSE_REVERTED,
+	PAUSE_DISABLED,
+	PAUSE_ENABLED,  /* again, after it was disabled */
+	PAUSE_RECORDED, /* apply --every has a new profile, which its next round applies whole */
+	PAUSE_UNDONE,   /* the apply that was to end a pause had --atomic, and failed */
+	N_PAUSES,
+};
+
+/* Why refreshes leave one setting alone. */
+enum leaving {
+	LEAVING_NONE,
+	LEAVING_SET_ASIDE, /* a later command has changed it, or it has not been applied since a pause */
+	LEAVING_STAGED,    /* enable has already replaced its files for the next boot */
+	N_LEAVINGS,
+};
 
 /* Something to remember about one setting. Each list says what the text and the count mean. */
 struct remark {
@@ -18,24 +35,27 @@ struct remark {
 };
 
 VEC_NAMED(remarks, struct remark);
+VEC_NAMED(generation_numbers, unsigned);
 
 struct holding {
-	/* These outlive a boot. */
-	unsigned generation, previous; /* 0 for none */
+	/* These outlive a boot. A generation of 0 is none. */
+	unsigned generation;
 	const char *digest;
 	enum refresh_mode mode;
-	const char *rolled_back_from; /* the configured files' own digest, for as long as a rollback overrules them */
-	struct remarks on_disk;       /* our files in /etc: the path, and 1 if the configured profile still wants it */
+	const char *rolled_back_from;         /* the own digest of the files that a rollback overrules, or NULL */
+	unsigned staged;                      /* the generation that enable has prepared for the next boot */
+	struct generation_numbers earlier;    /* the way back for rollback, which takes the last */
+	struct generation_numbers unrestored; /* those that may have set something which is still on the host */
+	struct generation_numbers inherited;  /* likewise, but under a release that restored nothing */
 
-	/* These start afresh at each boot. */
-	const char *paused; /* why, or NULL */
+	/* These start afresh at each boot. A meaning is from profile_meaning(). */
+	enum pause pause;
 	bool unit_has_run;
-	bool is_partial; /* only the settings in "held" are held */
-	struct strv held, set_aside;
-	struct strv staged;      /* settings whose files enable has already replaced for the next boot */
-	struct remarks pending;  /* the action */
-	struct remarks in_vain;  /* writes to NICs that another boot would not make good: the target and the value */
-	struct remarks put_back; /* the target, and how many refreshes have put it back */
+	const char *unnumbered;    /* with no generation in force: the meaning of the files that are held */
+	const char *declined;      /* the meaning of files that no refresh is to follow */
+	struct remarks left_alone; /* an enum leaving, as the count */
+	struct remarks pending;    /* the action */
+	struct remarks put_back;   /* the target, and how many refreshes have put it back */
 
 	/* These are not saved. */
 	const char *boot_id;
@@ -43,17 +63,16 @@ struct holding {
 	bool boot_is_closed, disk_is_closed;        /* that file could not be read, so it must not be replaced */
 };
 
-/*
- * Returns NULL, or what could not be read; then the rest is as it is before any apply. A reader that does not hold the
- * lock opens only one of the two files.
- */
-const char *holding_load(struct host *host, struct holding *ret);
-/* Each returns NULL, or why it could not. */
-const char *holding_save_for_boot(struct host *host, struct holding *holding);
-const char *holding_save_on_disk(struct host *host, struct holding *holding);
-
-/* Whether a refresh may write the setting. */
-bool holding_holds(const struct holding *holding, const char *setting);
+/* The generation that a bare rollback would put in force, or 0. */
+unsigned holding_previous(const struct holding *holding);
+enum leaving holding_leaves(const struct holding *holding, const char *setting);
+void holding_leave(struct holding *holding, const char *setting, enum leaving why);
+/* The settings that are left alone for that reason. */
+struct strv holding_left_alone(const struct holding *holding, enum leaving why);
+/* Ends that reason for every setting. */
+void holding_take_back(struct holding *holding, enum leaving why);
 /* Starts to hold every setting. */
 void holding_resume(struct holding *holding);
-void holding_pause(struct holding *holding, const char *why);
+void holding_pause(struct holding *holding, enum pause why);
+/* Completes "refreshes are paused, since". NULL for PAUSE_NONE. */
+const char *pause_in_words(enum pause pause);

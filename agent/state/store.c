@@ -1,6 +1,6 @@
 #include "state/store.h"
 #include "host/fs/fs.h"
-#include "host/system/units.h"
+#include "util/clock.h"
 #include "util/credential.h"
 #include "util/json.h"
 
@@ -67,20 +67,27 @@ const char *store_write(struct host *host, const char *path, const char *text, b
 
 static bool is_mounted(struct host *host, const char *dir)
 {
-	struct stat own, parent;
+	struct fs_file mounts;
 
-	return fs_stat(host, dir, &own) == 0 && fs_stat(host, path_dir(dir), &parent) == 0 &&
-	       own.st_dev != parent.st_dev;
+	return fs_read(host, "/proc/self/mounts", FS_MAX_SIZE, &mounts) < 0 ||
+	       strstr(mounts.text, str_fmt(" %s ", dir));
 }
 
-bool store_may_be_unmounted(struct host *host)
+/*
+ * The unit cannot simply be ordered after that mount. It runs before the network, so where /var is on the network that
+ * would be a cycle, which systemd breaks by leaving out some other job.
+ */
+void store_await(struct host *host)
 {
-	if (fs_list(host, LASTING_DIR).n > 0)
-		return false;
-	/* systemd has made a unit of each line of fstab by now. */
+	uint64_t deadline_ms = clock_now_ms() + host->timeout_ms;
+
 	FOREACH_WORD(dir, WORDS("/var", "/var/lib", LASTING_DIR))
-		if (unit_find(host, str_fmt("%s.mount", str_replace_char(dir + 1, '/', '-'))).path &&
-		    !is_mounted(host, dir))
-			return true;
-	return host_take_fault(host);
+		FOREACH_WORD(units, WORDS("/run/systemd/generator*", "/etc/systemd/system"))
+			if (fs_glob(host, str_fmt("%s/local-fs.target.*/%s.mount", units,
+						  str_replace_char(dir + 1, '/', '-')))
+				    .n > 0)
+				while (!is_mounted(host, dir) && clock_ms_until(deadline_ms) > 0)
+					clock_sleep_ms(20);
+	host_take_fault(host);
+	host_forget(host);
 }

@@ -26,5 +26,5 @@ json_t *store_document(void);
 bool store_holds_credential(const char *json);
 /* Atomically. A file with a credential is private in any case. Returns NULL, or the whole complaint. */
 const char *store_write(struct host *host, const char *path, const char *text, bool is_private);
-/* Whether LASTING_DIR may be on a file system that has not been mounted yet. */
-bool store_may_be_unmounted(struct host *host);
+/* Early in a boot: waits, up to the host's time-out, for the local file system that LASTING_DIR is on. */
+void store_await(struct host *host);

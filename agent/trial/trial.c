@@ -7,7 +7,7 @@
 #include "host/gpu/nvml.h"
 #include "host/system/caller.h"
 #include "host/system/usage.h"
-#include "state/holding.h"
+#include "state/holding_file.h"
 #include "state/lock.h"
 #include "trial/baseline.h"
 #include "trial/keeper.h"

@@ -8,6 +8,7 @@ import time
 import pytest
 import yaml
 
+from enabled import CONFIGURED
 from harness import STORE, fault, run
 from hosttree import HostTree
 from images import bare_image
@@ -42,7 +43,7 @@ def test_the_four_states_and_a_revert_in_a_later_boot(bls):
 
     bls.reboot("root=/dev/md0 ro quiet")
     assert "another reboot would not help" in bls.do("verify", WHOLE, code=1).item("boot.arguments")["message"]
-    assert bls.do("apply", WHOLE).statuses() == {"drift"}
+    assert bls.do("apply", WHOLE, code=1).statuses() == {"drift"}
     bls.reboot()
     assert bls.do("verify", WHOLE).statuses() == {"ok"}
 
@@ -110,10 +111,10 @@ def test_recovery_loses_only_what_would_beat_ours(tmp_path):
     assert grub.lines() == ["console=ttyS0,9600 * quiet isolcpus=1 console=ttyS0,115200", "single console=ttyS0,9600 *"]
 
 
-def test_a_changed_value_needs_no_prune_and_a_dropped_one_does(bls):
+def test_another_profile_replaces_a_value_and_keeps_the_rest(bls):
     bls.do("apply", boot("nr_cpus=8", "iommu=pt", "nosmt"))
     result = bls.do("apply", boot("nr_cpus=4", "iommu=nopt"))
-    assert bls.options() == "root=/dev/md0 ro quiet nr_cpus=4 iommu=nopt nosmt" and "--prune" in warnings(result)
+    assert bls.options() == "root=/dev/md0 ro quiet nr_cpus=4 iommu=nopt nosmt" and warnings(result) == ""
     bls.do("revert", None, "--last")
     assert bls.options() == "root=/dev/md0 ro quiet nr_cpus=8 iommu=pt nosmt"
     result = bls.do("apply", boot("nr_cpus=4", without=["nosmt"]), "--prune")
@@ -145,13 +146,13 @@ def test_each_part_can_be_pruned_alone(tmp_path, kind, flag, reboots, step):
         Bls(tmp_path / "host", "root=/dev/md0 ro quiet iommu=off", {} if kind == "blscfg" else None)
     before, parts = machine.files(), PARTS[::step]
     for left in (parts[gone:] for gone in range(len(parts) + 1)):
-        machine.do("apply", section_of(left), "--prune", flag=flag)
+        machine.do("apply", section_of(left), "--prune", flag=flag, code=None)  # no tree has the huge pages
         if kind == "grub":
             machine.generate()
         line = machine.reboot() if reboots else machine.next_cmdline()
         assert sorted(line.split(" ro ")[1].split()) == sorted(
             {"quiet", "iommu=off"}.union(*(part[2] for part in left)).difference(*(part[3] for part in left)))
-        assert machine.do("apply", section_of(left), "--prune", flag=flag).writes == []
+        assert machine.do("apply", section_of(left), "--prune", flag=flag, code=None).writes == []
     assert machine.files() == before
 
 
@@ -179,7 +180,7 @@ def test_each_line_of_modprobe_d_can_be_pruned_alone(tmp_path, flag):
 def test_one_prune_keeps_what_the_old_and_the_new_share(tmp_path, kind, first, second, line, reboots):
     machine = kind(tmp_path / "host")
     for profile in first, second:
-        machine.do("apply", profile, "--prune")
+        machine.do("apply", profile, "--prune", code=None)
         if kind is Grub:
             machine.generate()
         if reboots:
@@ -322,7 +323,7 @@ def test_without_a_loader_modules_go_to_modprobe_d(tmp_path):
 def test_no_state_asks_for_a_reboot_for_ever(bls):
     statuses = []
     for _ in range(4):
-        statuses += bls.do("apply", boot("nosmt")).statuses()
+        statuses += bls.do("apply", boot("nosmt"), code=None).statuses()
         bls.add_kernel("6.1.0", "root=/dev/md0 ro quiet")
         bls.reboot()
     assert statuses == ["pending", "pending", "drift", "drift"]
@@ -346,7 +347,8 @@ def test_enable_writes_it_and_only_disable_or_a_named_revert_takes_it_out(bls):
     bls.do("enable", boot("nr_cpus=4"))
     assert bls.do("verify", "@current", code=None).statuses() == {"skipped"}
     bls.do("apply")
-    assert "stays" in warnings(bls.do("revert")) and bls.options().endswith("nr_cpus=4")
+    bls.do("revert")
+    assert bls.options().endswith("nr_cpus=4")
     bls.do("revert", None, "--only", "boot")
     assert bls.files() == before
     bls.do("apply")
@@ -354,16 +356,89 @@ def test_enable_writes_it_and_only_disable_or_a_named_revert_takes_it_out(bls):
     assert bls.files() == before
 
 
-def test_a_pinned_refresh_never_writes_it_and_verify_tells_of_a_dropped_entry(bls):
-    bls.host.write("etc/hosttune/profile.yaml", "{refresh: pinned, boot: {arguments: [nr_cpus=8, nosmt]}}")
-    bls.do("apply")
+@pytest.mark.parametrize("words", [[], ["--last"]])
+@pytest.mark.parametrize("tried", [boot("mitigations=off"), boot("nr_cpus=4"), boot(without=["nr_cpus"])])
+def test_a_revert_on_an_enabled_host_ends_an_experiment(bls, tried, words):
+    bls.host.write(CONFIGURED, boot("nr_cpus=8"))
+    bls.do("enable", None, "--now")
     before = bls.files()
-    bls.host.write("etc/hosttune/profile.yaml", boot("nr_cpus=4"))
+    bls.do("apply", tried)
+    assert bls.files() != before
+    bls.do("revert", None, *words)
+    assert bls.files() == before
+
+
+def test_so_it_does_after_the_reboot_that_the_experiment_needed(bls):
+    bls.host.write(CONFIGURED, boot("nr_cpus=8"))
+    bls.do("enable", None, "--now")
+    bls.do("apply", boot("mitigations=off"))
+    assert "mitigations=off" in bls.reboot()
+    bls.do("apply", None, "--from-unit")
+    assert bls.do("revert").item("boot.arguments")["action"] == "reboot"
+    assert bls.reboot() == "root=/dev/md0 ro quiet nr_cpus=8"
+
+
+@pytest.mark.parametrize("refresh, line", [("pinned", "nr_cpus=8 nosmt"), ("follow", "nr_cpus=4 audit=1")])
+def test_a_refresh_takes_all_of_an_edit_or_none(bls, refresh, line):
+    mode = "" if refresh == "pinned" else f"refresh: {refresh}\n"
+    bls.host.write(CONFIGURED, mode + "boot: {arguments: [nr_cpus=8, nosmt]}")
+    bls.do("apply")
+    bls.host.write(CONFIGURED, mode + "boot: {arguments: [nr_cpus=4, audit=1]}")
     bls.do("apply", None, "--refresh")
-    assert bls.files() == before and "boot.arguments (nosmt) is still set" in warnings(bls.do("verify", code=1))
-    bls.do("apply", None, "--prune")
-    bls.do("rollback")
-    assert bls.options().endswith("nr_cpus=8 nosmt")
+    assert bls.options() == f"root=/dev/md0 ro quiet {line}"
+    bls.do("verify", "@current", code=3)
+
+
+FOR_THE_GPU = """boot: {arguments: [nr_cpus=8]}
+sysctl: {vm.swappiness: %d}
+overrides:
+- when: {device: gpu}
+  boot: {arguments: [nr_cpus=4, nosmt]}
+"""
+
+
+@pytest.mark.parametrize("swappiness", [10, 20], ids=["as it was", "edited"])
+def test_a_gpu_that_is_missing_at_a_boot_changes_no_argument(bls, swappiness):
+    bls.host.write(CONFIGURED, FOR_THE_GPU % 10)
+    bls.do("enable", None, "--now")
+    before = bls.files()
+    bls.host.write(CONFIGURED, FOR_THE_GPU % swappiness)
+    assert bls.reboot().endswith("nr_cpus=4 nosmt")
+    bls.do("apply", None, "--from-unit", "--fact", "device=none")
+    assert bls.files() == before and bls.host.read("proc/sys/vm/swappiness") == str(swappiness)
+
+
+def test_what_leaves_the_text_goes_though_its_device_is_missing(bls):
+    bls.host.write(CONFIGURED, FOR_THE_GPU % 10)
+    bls.do("apply")
+    bls.host.write(CONFIGURED, FOR_THE_GPU.replace(", nosmt", "") % 10)
+    bls.do("apply", None, "--from-unit", "--fact", "device=none")
+    assert bls.options() == "root=/dev/md0 ro quiet nr_cpus=4"
+
+
+def test_an_override_that_now_names_another_host_is_restored(bls):
+    for name, line in ("gpu17", " nosmt"), ("gpu18", ""):
+        bls.host.write(CONFIGURED, f"overrides: [{{when: {{hostname: {name}}}, boot: {{arguments: [nosmt]}}}}]")
+        bls.do("apply")
+        assert bls.options() == f"root=/dev/md0 ro quiet{line}"
+
+
+@pytest.mark.parametrize("flag", ["--root", "--image"])
+def test_enable_takes_out_what_it_wrote_for_the_profile_before(bls, flag):
+    (bls.host / CONFIGURED).unlink()
+    bls.do("enable", "{boot: {arguments: [nosmt]}, limits: {memlock: 1G}}", flag=flag)
+    bls.do("apply", boot("audit=1"), flag=flag)
+    bls.do("enable", boot("nr_cpus=8"), flag=flag)
+    assert bls.options() == "root=/dev/md0 ro quiet audit=1 nr_cpus=8" and not list(bls.host.root.rglob("90-hosttune*"))
+
+
+def test_an_image_tells_of_what_its_profile_lacks(bls):
+    bls.host.write(CONFIGURED, boot("nosmt", "audit=1"))
+    bls.do("enable", flag="--image")
+    bls.host.write(CONFIGURED, boot("nosmt"))
+    assert "audit=1" in warnings(bls.do("verify", flag="--image", code=None))
+    bls.do("enable", None, "--prune", flag="--image")
+    assert bls.options().endswith("quiet nosmt") and warnings(bls.do("verify", flag="--image", code=None)) == ""
 
 
 @pytest.mark.parametrize("rule, words", [(fault("write", "*/.1f-6.1.0.conf.new", "ENOSPC"), "No space left"),

@@ -211,7 +211,7 @@ def test_being_there_is_not_being_in_effect(bls, argument, path, wrong, right):
     bls.reboot()
     bls.host.write(path, wrong)
     assert bls.do("verify", boot(argument), code=1).item()["action"] is None
-    assert bls.do("apply", boot(argument)).statuses() == {"drift"}
+    assert bls.do("apply", boot(argument), code=1).statuses() == {"drift"}
     if path != "dev/kmsg":
         assert bls.do("verify", f"cmdline: ['{argument}']").json["warnings"]
     bls.host.write(path, right)

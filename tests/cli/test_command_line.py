@@ -59,7 +59,7 @@ def test_a_missing_configured_profile_shows_where_it_looked(host):
     (["veriffy"], "did you mean 'verify'"),
     (["verify", "--stirct"], "did you mean '--strict'"),
     (["verify", "--reload"], "does not take --reload"),
-    (["verify", "a", "b"], "too many"),
+    (["plan", "a", "b"], "too many"),
     (["verify", "--format", "xml"], "--format takes"),
     (["verify", "--timeout", "soon"], "seconds"),
     (["verify", "--root"], "needs a value"),

@@ -94,12 +94,21 @@ def test_a_refresh_acts_only_between_an_apply_and_a_revert(installed):
 
     tune(installed, "enable", "gpu-node")
     assert not refreshed()
-    for ending in ["revert"], ["revert", None, "--last"], ["disable"], ["enable", "gpu-training"]:
+    for ending in ["revert"], ["revert", None, "--last"], ["disable"]:
         tune(installed, "apply")
         tune(installed, "revert", None, "--dry-run")
         assert refreshed()
         tune(installed, *ending)
         assert not refreshed()
+
+
+def test_enable_now(installed):
+    result = tune(installed, "enable", "gpu-node", "--now")
+    assert is_enabled(installed) and installed.read(MAX_MAP_COUNT) == "262144" and result.json["generation"] == 1
+    assert tune(installed, "enable", "gpu-node", "--now").writes == []
+    tune(installed, "enable", "memory: {thp: never}", "--now")
+    assert installed.read(MAX_MAP_COUNT) == "65530" and not list(installed.root.rglob("90-hosttune-*"))
+    assert "cannot go with" in run("enable", "--now", "--image", installed.root).err
 
 
 def test_a_refresh_never_compacts_memory(installed):

@@ -8,8 +8,8 @@ import time
 import pytest
 
 from enabled import CONFIGURED, SWAPPINESS, Node
-from harness import BINARY, ENVIRONMENT, run, tune
-from loaders import Bls, boot
+from harness import BINARY, ENVIRONMENT, NIC0, run, tune
+from nics import add_interface
 
 
 def wait_for(condition):
@@ -103,19 +103,19 @@ def test_labels(host, profile, tuned, status):
 
 
 def test_the_reboot_file(tmp_path):
-    machine, profile = Bls(tmp_path / "host", "ro"), "cmdline: [nosmt]"
-    file = machine.host / "run/reboot-required"
+    node = Node(tmp_path / "host", "memory: {thp: never}")
+    nic, file = add_interface(node.host, "ens1", NIC0, up=True), node.host / "run/reboot-required"
 
     def verify(code):
-        tune(machine.host, "verify", profile, "--reboot-file=/run/reboot-required", code=code)
+        node.do("verify", "--reboot-file=/run/reboot-required", code=code)
         return file.exists()
 
     assert not verify(1)
-    machine.do("apply", boot("nosmt"))
+    node.edit("devices: {netdev=ens1: {mtu: 9000}}")
     assert verify(3)
-    file.unlink(), machine.host.write("proc/sys/kernel/random/boot_id", "one that did not read the entries")
+    file.unlink(), node.host.write("proc/sys/kernel/random/boot_id", "one in which the unit did not run")
     assert not verify(3)
-    machine.reboot()
+    node.host.write(f"{nic}/mtu", 9000)
     assert not verify(0)
     file.write_text("*** System restart required ***")
     assert verify(0)

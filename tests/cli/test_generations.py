@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import yaml
 
-from enabled import CONFIGURED, SWAPPINESS, TUNED, Node, site, warnings
+from enabled import CONFIGURED, GOVERNOR, SWAPPINESS, TUNED, Node, site, warnings
 
 from harness import JOURNAL, STORE, fault, run, state, tune
 from images import bare_image
@@ -33,7 +33,7 @@ def listed(node):
     return {int(profile["name"][1:]): profile["source"] for profile in profiles if profile["name"].startswith("@")}
 
 
-def test_only_new_text_is_a_new_generation(node):
+def test_only_new_settings_are_a_new_generation(node):
     assert node.do("apply").json["generation"] == 2
     assert node.do("apply", "cpu: {governor: performance}").json["generation"] == 2
     node.edit(site())
@@ -70,7 +70,7 @@ def test_no_such_generation(node, reference):
     assert result.log == [] and "hosttune list" in result.err
 
 
-def test_rollback_prunes_and_lasts_until_the_files_change(node):
+def test_rollback_restores_and_lasts_until_the_settings_change(node):
     files = node.host.read(CONFIGURED)
     plan = node.do("rollback", "--dry-run")
     assert plan.log == [] and plan.item("sysctl.vm.swappiness")["want"] == "10"
@@ -78,13 +78,102 @@ def test_rollback_prunes_and_lasts_until_the_files_change(node):
     assert node.values() == TUNED and not list(node.host.root.rglob("90-hosttune-*"))
     assert node.host.read(CONFIGURED) == files
     assert node.held() == TUNED and node.status("generation", "rolled_back", "files") == (1, True, "differ")
+    node.edit(f"# Why is this rolled back?\n{files}")
     node.power_on()
     node.do("apply", "--early")
     assert node.values()[2] == 10
-    for result in node.boot(), node.do("apply"), node.do("verify", code=1):
-        assert "by a rollback" in warnings(result) and node.values() == TUNED
+    for result in node.boot(), node.do("plan"), node.do("apply"), node.do("verify"):
+        assert "by a rollback" in warnings(result) and result.json["profile"] == "@1" and node.values() == TUNED
     node.edit(site(30))
-    assert node.held()[2] == 30 and node.status("generation", "rolled_back") == (3, False)
+    assert node.held() == TUNED and node.status("generation", "rolled_back") == (1, False)
+    assert node.do("apply").json["generation"] == 3 and node.values()[2] == 30
+
+
+def test_a_rollback_overrules_files_that_were_never_applied(node):
+    node.edit(site(30))
+    node.do("rollback")
+    node.edit(f"# a comment\n{site(30)}")
+    node.boot()
+    assert node.values() == TUNED
+
+
+def test_each_rollback_goes_one_step_further_back(node):
+    for text in site(30), f"# a comment\n{site(30)}":
+        node.edit(text)
+        node.do("apply")
+    for swappiness in 20, 10:
+        node.do("rollback")
+        assert node.values()[2] == swappiness
+    assert "no earlier generation" in node.do("rollback", code=2).err and node.values()[2] == 10
+
+
+SAME_SENSE = [
+    {CONFIGURED: "# ours\n" + site(20, "limits: {memlock: 1G}  # for RDMA")},
+    {CONFIGURED: "limits:\n  memlock: 1024M\nsysctl: {vm.swappiness: '20'}\nmemory: {thp: never}\n"
+                 "cpu: {governor: performance}\ndescription: Ours\nrefresh: pinned"},
+    {"etc/hosttune/profile.d/empty.yaml": b""},
+    {CONFIGURED: site(5), "etc/hosttune/profile.d/a.yaml": "{limits: {memlock: 1G}, sysctl: {vm.swappiness: 20}}"},
+]
+
+
+@pytest.mark.parametrize("files", SAME_SENSE)
+@pytest.mark.parametrize("rolled_back", [False, True])
+def test_other_words_make_no_generation_and_end_no_rollback(node, files, rolled_back):
+    if rolled_back:
+        node.do("rollback")
+    for path, text in files.items():
+        node.host.write(path, text)
+    assert node.do("apply").writes == [] and sorted(listed(node)) == [1, 2]
+    assert node.status("rolled_back", "files") == ((True, "differ") if rolled_back else (False, "in-force"))
+
+
+@pytest.mark.parametrize("more", ["refresh: follow", "overrides: [{when: {arch: aarch64}, memory: {thp: always}}]",
+                                  "overrides: [{when: {arch: aarch64}, memory: null}]"])
+def test_what_changes_no_value_here_can_still_be_a_generation(node, more):
+    node.edit(site(20, f"limits: {{memlock: 1G}}\n{more}"))
+    assert node.do("plan").json["changed"]  # or Puppet would never apply it
+    assert node.do("apply").writes == [] and node.runs()[0]["generation"] == 3 and not node.do("plan").json["changed"]
+
+
+@pytest.mark.parametrize("files", [
+    {CONFIGURED: b""}, {CONFIGURED: "# nothing yet"}, {CONFIGURED: "{}"},
+    {CONFIGURED: b"", "etc/hosttune/profile.d/a.yaml": "memory: {thp: never}"},
+    {CONFIGURED: "{include: [base], memory: {thp: never}}", "etc/hosttune/profiles/base.yaml": b""}])
+def test_files_that_were_cut_to_nothing_are_invalid(node, files):
+    for path, text in files.items():
+        node.host.write(path, text)
+    assert node.do("apply", code=2).writes == [] and node.status("files") == "invalid"
+    node.boot(code=2)
+    assert node.values() == ("performance", "never", 20) and sorted(listed(node)) == [1, 2]
+
+
+def test_what_could_not_be_restored_is_tried_again(node):
+    (node.host / GOVERNOR).rename(node.host / "offline")
+    node.edit("memory: {thp: never}")
+    node.do("apply")
+    assert node.status("waiting") == ["restoring cpu.governor"] and node.host.read(SWAPPINESS) == "60"
+    (node.host / "offline").rename(node.host / GOVERNOR)
+    node.do("apply")
+    assert node.values()[0] == node.at_power_on[GOVERNOR] and node.status("waiting") == []
+
+
+def test_a_generation_of_a_private_file_stays_private(node):
+    node.edit(site(30))
+    (node.host / CONFIGURED).chmod(0o600)
+    node.do("apply")
+    node.do("rollback")
+    node.do("rollback", "@3")
+    assert [path.stat().st_mode & 0o777 for path in node.host.root.rglob("generations/3-*")] == [0o600, 0o600]
+
+
+def test_verify_judges_several_profiles_in_one_report(node, tmp_path):
+    (tmp_path / "other.yaml").write_text("sysctl: {vm.swappiness: 33}")
+    result = node.do("verify", "@current", "@2", tmp_path / "other.yaml", code=1)
+    assert [(item["want"], item["status"]) for item in result.items("sysctl.vm.swappiness")] == [
+        ("20", "ok"), ("33", "drift")]
+    assert node.do("verify", "@current", tmp_path / "other.yaml", "--only", "memory").statuses() == {"ok"}
+    assert "no such setting" in node.do("verify", "@1", "@2", "--only", "modules", code=2).err
+    node.do("verify", "@current", "nonesuch", code=2)
 
 
 def test_rolling_back_to_the_files_ends_it(node):
@@ -141,11 +230,11 @@ def test_a_torn_last_line(node, tail):
 
 
 def test_the_history_stays_within_four_mebibytes(node):
-    for _ in range(3):
+    for number in 1, 2, 1:
         for name in "history", "history.root":
             line = (node.host / STORE / name).read_bytes().splitlines(keepends=True)[-1]
             (node.host / STORE / name).write_bytes(line * (2 ** 20 // len(line)))
-        node.do("rollback")
+        node.do("rollback", f"@{number}")
         assert sum(path.stat().st_size for path in (node.host / STORE).glob("history*")) <= 2 ** 22
     assert (node.host / STORE / "history").stat().st_size < 4096 and len(node.runs("--only", "memory")) == 0
 
@@ -210,11 +299,6 @@ def test_output(node, tmp_path):
     enabled = text("enable", tmp_path / "v2.yaml")
     assert "gpu-node ->" in enabled and enabled.count("at-boot") <= 1 and "vm.swappiness" not in enabled
     assert node.do("plan").item("sysctl.vm.swappiness")["source"].endswith("v2.yaml:3")
-
-
-def test_a_new_generation_is_in_the_history_though_no_value_changed(node):
-    node.edit(site(20, "limits: {memlock: 1G}\nrefresh: pinned"))
-    assert not node.do("apply").json["changed"] and node.runs()[0]["generation"] == 3
 
 
 def test_a_boot_is_not_pointed_at_a_generation_that_missed_the_disk(node):

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -41,9 +42,9 @@ def test_every_route_to_a_pool_leaves_a_margin(small, route):
 
 @pytest.mark.parametrize("route", ROUTES)
 def test_a_refresh_asks_for_no_pages(small, route):
-    small.write("etc/hosttune/profile.yaml", route.replace("PAGES", "0") + "\ncpu: {governor: powersave}")
-    tune(small, "apply")
     small.write("etc/hosttune/profile.yaml", route.replace("PAGES", "8") + "\ncpu: {governor: performance}")
+    for path in map(Path, tune(small, "apply").writes):
+        path.write_text("powersave" if path.name == "scaling_governor" else "0")
     assert {path.split("/")[-1] for path in tune(small, "apply", None, "--refresh").writes} == {"scaling_governor"}
 
 

@@ -40,15 +40,14 @@ def test_a_link_that_is_up_is_spared_both_ways(host):
     nic = add_ethernet(host, up=True)
     before = state(host)
     risky = {"mtu", "rings.rx", "rings.tx", "channels.combined", "pause.rx", "offloads.large-receive-offload"}
-    for verb, code in ("apply", 0), ("plan", 0), ("verify", 1):
+    for verb, code in ("apply", 1), ("plan", 0), ("verify", 1):
         result = tune(host, verb, ALL, code=code)
         assert settings(result, "drift") == risky
         assert all("--disruptive" in item["message"] for item in result.items(status="drift"))
     assert host.read(f"{nic}/mtu") == "1500" and driver_values(host, nic)["offloads.rx-gro"] == 0
     assert settings(tune(host, "apply", ALL, "--disruptive"), "changed") == risky
-    result = tune(host, "revert")
-    assert settings(result, "drift") == risky and "--disruptive" in warnings(result) and host.read(f"{nic}/mtu") == \
-        "9000"
+    result = tune(host, "revert", code=1)
+    assert settings(result, "drift") == risky and host.read(f"{nic}/mtu") == "9000"
     tune(host, "revert", None, "--disruptive")
     assert state(host) == before
 
@@ -164,9 +163,40 @@ def test_only_the_first_run_of_a_boot_takes_a_link_down(node):
 
 def test_an_undo_waits_for_the_boot_only_if_that_leaves_it_undone(node):
     node.boot()
-    assert node.do("revert").statuses() == {"drift"}
+    assert node.do("revert", code=1).statuses() == {"drift"}
     node.edit("memory: {thp: never}")
-    assert node.do("apply", "--prune").item("devices.netdev=ens1.mtu")["action"] == "reboot"
+    assert node.do("apply").item("devices.netdev=ens1.mtu")["action"] == "reboot"
+    assert node.status("waiting") == ["restoring devices.netdev=ens1.mtu"]
+    node.do("apply", "--disruptive")
+    assert node.host.read(f"{node.nic}/mtu") == "1500" and node.status("waiting") == []
+
+
+@pytest.mark.parametrize("others", ["memory: {thp: never}", "modules: {dummy: loaded}", ""])
+def test_atomic_applies_nothing_if_a_write_is_withheld(node, others):
+    node.edit(f"devices: {{netdev=ens1: {{mtu: 9000}}}}\n{others}")
+    result = node.do("apply", "--atomic", code=1)
+    assert result.writes == [] and "--disruptive" in result.item("devices.netdev=ens1.mtu")["message"]
+    assert node.status("generation") is None
+
+
+def test_nor_if_a_restore_is(node):
+    node.boot()
+    node.edit("memory: {thp: never}")
+    assert node.do("apply", "--atomic", code=1).writes == [] and node.status("generation") == 1
+
+
+def test_quiet_says_what_is_withheld(host):
+    add_ethernet(host, up=True)
+    result = run("apply", "-q", "-", "--root", host.root, stdin="devices: {nic: {mtu: 9000}}")
+    assert result.code == 1 and "--disruptive" in result.err
+
+
+def test_following_the_files_is_never_disruptive(node):
+    node.edit("{refresh: follow, memory: {thp: never}}")
+    node.boot()
+    node.edit("{refresh: follow, devices: {netdev=ens1: {mtu: 9000}}}")
+    assert node.refresh().item("devices.netdev=ens1.mtu")["action"] == "reboot"
+    assert node.host.read(f"{node.nic}/mtu") == "1500"
 
 
 @pytest.mark.parametrize("path, text, words", [
@@ -174,7 +204,7 @@ def test_an_undo_waits_for_the_boot_only_if_that_leaves_it_undone(node):
     ("proc/cmdline", "root=live:/a netroot=iscsi:b", "root file system")])
 def test_no_boot_helps_a_host_whose_root_is_on_the_network(node, path, text, words):
     node.host.write(path, text)
-    item = node.boot().item()
+    item = node.boot(code=1).item()
     assert item["status"] == "drift" and words in item["message"] and node.host.read(f"{node.nic}/mtu") == "1500"
 
 
@@ -188,7 +218,7 @@ def test_a_bond_that_is_down_over_members_that_are_up(host):
     member = add_ethernet(host, up=True)
     add_interface(host, "bond0", kind="bond", lower=[member])
     profile = "devices: {netdev=bond0: {mtu: 9000}}"
-    assert tune(host, "apply", profile).writes == []
+    assert tune(host, "apply", profile, code=1).writes == []
     assert "its member ens1 has less" in warnings(tune(host, "apply", profile, "--disruptive"))
 
 

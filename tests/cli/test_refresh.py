@@ -6,9 +6,18 @@ import time
 
 import pytest
 
-from enabled import DRIFTED, GOVERNOR, SWAPPINESS, TUNED, Node, site, warnings
+from enabled import CONFIGURED, DRIFTED, GOVERNOR, SWAPPINESS, TUNED, Node, site, warnings
 
-from harness import BINARY, BUILD, EMULATED, ENVIRONMENT, fault, run
+from harness import BINARY, BUILD, EMULATED, ENVIRONMENT, MAX_MAP_COUNT, fault, run
+
+FOLLOW = "refresh: follow"
+
+
+@pytest.fixture
+def following(tmp_path):
+    node = Node(tmp_path / "host", site(10, FOLLOW))
+    node.boot()
+    return node
 
 
 @pytest.fixture
@@ -65,8 +74,9 @@ def test_last_passes_over_a_refresh_that_only_mended_drift(node):
     assert node.values() == node.held() == TUNED
 
 
-def test_last_undoes_a_refresh_that_brought_an_edit(node):
-    node.edit(site(20))
+def test_last_undoes_a_refresh_that_brought_an_edit(following):
+    node = following
+    node.edit(site(20, FOLLOW))
     assert node.refresh().json["generation"] == 2 and node.values()[2] == 20
     node.do("revert", "--last")
     assert node.refresh().code == 0 and node.values() == TUNED
@@ -80,17 +90,38 @@ def test_a_typo_at_boot(node, mode):
     assert "a.yaml:1" in warnings(node.boot(code=2)) and node.values() == ("performance", "never", 20)
     assert node.status("files", "generation") == ("invalid", 2) and node.do("verify", "@current")
     node.drift()
-    assert node.refresh().code == 2 and node.values() == ("performance", "never", 20)
+    assert node.refresh().code == (2 if mode == "follow" else 0) and node.values() == ("performance", "never", 20)
     node.host.write("etc/hosttune/profile.d/a.yaml", "memory: {thp: madvise}")
+    assert node.held()[1] == ("madvise" if mode == "follow" else "never")
+    node.do("apply")
     assert node.held() == ("performance", "madvise", 20) and node.status("files", "generation") == ("in-force", 3)
 
 
-def test_a_typo_at_the_first_boot(tmp_path):
+@pytest.mark.parametrize("mode", ["follow", "pinned"])
+def test_a_new_key_that_the_kernel_lacks_at_boot(node, mode):
+    node.edit(site(20, f"refresh: {mode}"))
+    node.do("apply")
+    node.edit(f"refresh: {mode}\nlimits: {{memlock: 1G}}\nsysctl: {{vm.max_map_count: 70000, vm.swapiness: 1}}")
+    node.power_on()
+    node.do("apply", "--early")
+    assert "vm.swapiness is new" in warnings(node.do("apply", "--from-unit", code=1))
+    assert node.held() == ("performance", "never", 20) and node.status("generation", "files") == (2, "differ")
+    assert node.host.read(MAX_MAP_COUNT) == "65530" and not list(node.host.root.rglob("90-hosttune-*"))
+
+
+def test_what_was_required_before_and_has_gone_does_not_hold_up_an_edit(node):
+    node.edit(site(20, "devices: {'0000:99:00.0': {aspm: {value: off, required: true}}}"))
+    node.do("apply", code=1)
+    node.edit(node.host.read(CONFIGURED).replace("20", "30"))
+    assert node.boot(code=1).json["generation"] == 3 and node.values()[2] == 30
+
+
+def test_the_first_boot_applies_what_it_can(tmp_path):
     node = Node(tmp_path / "host")
     node.edit("cpu: {")
     assert "error" in node.boot(code=2).json and node.status("files", "generation") == ("invalid", None)
-    node.edit(site())
-    assert node.held() == TUNED
+    node.edit(site().replace("{vm.", "{vm.swapiness: 1, vm."))
+    assert node.boot(code=1).json["generation"] and node.values() == TUNED
 
 
 def test_missing_files_are_not_replaced_by_a_generation(node):
@@ -98,20 +129,18 @@ def test_missing_files_are_not_replaced_by_a_generation(node):
     assert node.boot(code=2).writes == [] and node.status("files") == "none"
 
 
-def test_a_refresh_reads_its_profile_under_the_lock(node):
+def test_a_refresh_reads_its_profile_under_the_lock(following):
+    node = following
     with open(node.host / "run/hosttune/lock") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         refresh = subprocess.Popen([BINARY, "apply", "--refresh", "-q", "--root", node.host.root], env=ENVIRONMENT)
         time.sleep(1)
-        node.edit(site(20))
-        node.host.write(SWAPPINESS, 20)
+        node.edit(site(20, FOLLOW))
     assert refresh.wait() == 0 and node.values()[2] == 20
 
 
-def test_an_edit_waits_under_pinned_and_cannot_unpin_itself(node):
-    node.edit(site(10, "refresh: pinned"))
-    node.do("apply")
-    node.edit(site(20, "refresh: follow"))
+def test_an_edit_waits_by_default_and_cannot_unpin_itself(node):
+    node.edit(site(20, FOLLOW))
     assert node.held() == TUNED and node.status("files", "refresh_mode") == ("differ", "pinned")
     node.do("verify", "@current")
     node.do("verify", code=1)
@@ -130,7 +159,8 @@ def test_what_enable_has_staged_is_not_drift_of_the_current_generation(node):
     node.edit("# managed by hosttune\n" + site(10, "limits: {memlock: 1G}"))
     node.do("apply")
     result = node.do("enable", site(20, "limits: {memlock: 2G}"))
-    assert result.item("boot.profile")["found"] and node.status("refresh", "files") == ("paused", "differ")
+    assert result.item("boot.profile")["found"] and node.status("refresh", "files") == ("holding", "differ")
+    assert node.held() == TUNED and "2097152" in node.host.read("etc/security/limits.d/90-hosttune-memlock.conf")
     assert node.do("verify", "@current").statuses("limits.memlock") == {"skipped"}
     node.host.write(SWAPPINESS, 99)
     node.do("verify", "@current", code=1)
@@ -138,21 +168,25 @@ def test_what_enable_has_staged_is_not_drift_of_the_current_generation(node):
     assert node.held() == ("performance", "never", 20)
 
 
-def test_a_limit_that_has_left_the_profile_is_named_after_a_boot(node):
+def test_a_limit_that_has_left_the_profile_goes_with_the_boot(node):
     node.edit(site(10, "limits: {memlock: 1G}"))
     node.do("apply")
     node.edit(site())
-    node.boot()
-    assert "limits.memlock" in warnings(node.do("verify"))
-    node.do("apply", "--prune")
-    assert warnings(node.do("verify")) == ""
+    assert node.boot().statuses("limits.memlock") == {"changed"} and not list(node.host.root.rglob("90-hosttune-*"))
 
 
-@pytest.mark.parametrize("command", [("disable",), ("apply", "--atomic")])
-def test_other_pauses(node, command):
-    node.edit(site(20))
-    node.do(*command, code=None, faults=[fault("write", "*/swappiness", "EINVAL")])
+def test_disable_pauses(node):
+    node.do("disable")
     assert node.held() == DRIFTED and node.status("refresh") == "paused"
+
+
+@pytest.mark.parametrize("command", [("enable",), ("apply", "--atomic")])
+def test_files_that_were_staged_or_undone_are_not_followed(following, command):
+    following.edit(site(20, FOLLOW))
+    following.do(*command, code=None, faults=[fault("write", "*/swappiness", "EINVAL")])
+    assert following.held() == TUNED and following.status("refresh", "files") == ("holding", "differ")
+    following.edit(site(30, FOLLOW))
+    assert following.held()[2] == 30
 
 
 def test_what_is_there_is_applied_before_the_wait(node):
@@ -193,16 +227,23 @@ def test_verify_opens_at_most_two_of_the_new_files(node, tmp_path, profile):
     assert 1 <= len([path for path in opened if "/run/hosttune/" in path or "/var/lib/hosttune/" in path]) <= 2
 
 
-def test_an_edit_of_a_setting_takes_it_back(node):
-    node.do("apply", "{sysctl: {vm.swappiness: 44}, memory: {thp: madvise}}")
-    node.edit(site(44))
-    assert node.held() == ("performance", "always", 44) and node.status("set_aside") == ["memory.thp"]
+def test_following_an_edit_takes_back_what_is_set_aside(following):
+    following.do("apply", "memory: {thp: madvise}")
+    following.edit(site(44, FOLLOW))
+    assert following.held() == ("performance", "never", 44) and following.status("set_aside") == []
 
 
-def test_without_files_nothing_is_said_to_be_held(node):
-    (node.host / "etc/hosttune/profile.yaml").unlink()
-    assert node.status("refresh", "why") == ("paused", "no profile is configured")
-    assert "paused, since no profile" in warnings(node.do("verify", "@current"))
+def test_removing_the_files_changes_nothing_either(following):
+    (following.host / CONFIGURED).unlink()
+    assert following.held() == TUNED and following.status("refresh", "files") == ("holding", "none")
+
+
+def test_without_a_generation_an_edit_is_not_held(tmp_path):
+    node = Node(tmp_path / "host")
+    node.do("apply", "--only", "sysctl")
+    assert node.held() == ("schedutil", "always", 10)
+    node.edit(site(20))
+    assert node.held() == DRIFTED and node.status("refresh", "why") == ("paused", "no generation is in force")
 
 
 def test_enabling_again_says_that_refreshes_are_still_paused(node):
@@ -210,9 +251,33 @@ def test_enabling_again_says_that_refreshes_are_still_paused(node):
     assert "paused, since a profile was enabled" in warnings(node.do("enable"))
 
 
-def test_the_early_pass_says_when_it_cannot_tell_the_generation(tmp_path):
-    node = Node(tmp_path / "host")
+@pytest.fixture
+def unmounted(node):
+    """It is early in a boot, and /var is not there yet. A rollback overrules the files, which ask for more."""
+    node.edit(site(20).replace("{vm.", "{vm.max_map_count: 70000, vm."))
+    node.do("apply")
+    node.do("rollback")
+    node.power_on()
     (node.host / "var").rename(node.host / "unmounted")
-    node.host.write("run/systemd/generator/var.mount", "[Mount]")
-    result = node.do("apply", "--early")
-    assert result.writes == [] and "not mounted yet" in warnings(result)
+    node.host.write("proc/self/mounts", "/dev/vda / ext4 rw 0 0")
+    return node
+
+
+def test_the_early_pass_waits_for_a_local_var(unmounted):
+    host = unmounted.host
+    host.write("run/systemd/generator/local-fs.target.requires/var.mount", "")
+    early = subprocess.Popen([BINARY, "apply", "--early", "-q", "--root", host.root], env=ENVIRONMENT)
+    time.sleep(0.5)
+    (host / "unmounted").rename(host / "var")
+    host.write("proc/self/mounts", "/dev/vda / ext4 rw 0 0\n/dev/vdb /var ext4 rw 0 0")
+    assert early.wait(20) == 0 and (host.read(SWAPPINESS), host.read(MAX_MAP_COUNT)) == ("10", "65530")
+
+
+def test_before_a_var_on_the_network_it_applies_the_files_and_the_boot_corrects_that(unmounted):
+    host = unmounted.host
+    host.write("run/systemd/generator/remote-fs.target.requires/var.mount", "")
+    unmounted.do("apply", "--early")
+    assert host.read(SWAPPINESS) == "20"
+    (host / "unmounted").rename(host / "var")
+    unmounted.do("apply", "--from-unit")
+    assert (host.read(SWAPPINESS), host.read(MAX_MAP_COUNT)) == ("10", "65530")

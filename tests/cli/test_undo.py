@@ -42,7 +42,7 @@ def test_dry_run(host):
     assert [item | {"status": "changed"} for item in dry.items()] == tune(host, "revert").items()
 
 
-def test_a_setting_that_left_the_profile_stays_until_pruned(host):
+def test_another_profile_adds_to_what_is_there_unless_it_prunes(host):
     smaller = "memory: {thp: always}"
     tune(host, "apply", smaller)
     expected = state(host)
@@ -50,7 +50,7 @@ def test_a_setting_that_left_the_profile_stays_until_pruned(host):
     tuned = state(host)
 
     result = tune(host, "apply", smaller)
-    assert result.writes == [] and any("cpu.governor" in warning for warning in result.json["warnings"])
+    assert result.writes == [] and result.json["warnings"] == []
     plan = tune(host, "plan", smaller, "--prune")
     assert plan.json["changed"] and plan.writes == []
     pruned = tune(host, "apply", smaller, "--prune")
@@ -101,20 +101,23 @@ def test_undoing_a_prune_restores_what_it_disturbed(host):
     assert state(host) == tuned
 
 
-def test_prune_restores_targets_that_a_setting_has_lost(host):
+@pytest.mark.parametrize("configured", [False, True], ids=["by --prune", "by a generation"])
+def test_targets_that_a_setting_has_lost_are_restored(host, configured):
     idle = f"{CPU}/cpu0/cpuidle/state1"
     host.fill(idle, latency=100, disable=0)
-    tune(host, "apply", "cpu: {max_idle_latency_us: 10}")
-    assert tune(host, "apply", "cpu: {max_idle_latency_us: 200}").json["warnings"]
-    tune(host, "apply", "cpu: {max_idle_latency_us: 200}", "--prune")
-    assert host.read(f"{idle}/disable") == "0"
+    for latency, disabled in (10, "1"), (200, "0"):
+        profile = f"cpu: {{max_idle_latency_us: {latency}}}"
+        if configured:
+            host.write("etc/hosttune/profile.yaml", profile)
+        tune(host, "apply", *([] if configured else [profile, "--prune"]))
+        assert host.read(f"{idle}/disable") == disabled
 
 
 def test_prune_says_so_when_it_cannot_tell_what_is_claimed(host):
     tune(host, "apply", "memory: {thp: always}")
     result = tune(host, "apply", "cpu: {governor: {value: performance, severity: warn}}", "--prune", code=4,
                   faults=[fault("open", "*/cpufreq", "EIO")])
-    assert "nothing was pruned" in result.json["warnings"][0]
+    assert "was not restored" in result.json["warnings"][0]
 
 
 def test_a_value_that_was_only_watched_stays_someone_elses(host):

@@ -152,6 +152,16 @@ int systemd_reload(struct host *host)
 					       NULL, NULL));
 }
 
+int systemd_reset_failed(struct host *host, const char *unit)
+{
+	int r = connect_manager(host);
+
+	if (r < 0)
+		return r;
+	return called(host, sd_bus_call_method(host->bus, SERVICE, MANAGER_PATH, SERVICE ".Manager", "ResetFailedUnit",
+					       NULL, NULL, "s", unit));
+}
+
 int systemd_set_running(struct host *host, const char *unit, bool running)
 {
 	int r = connect_manager(host);

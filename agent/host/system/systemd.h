@@ -23,6 +23,8 @@ bool systemd_is_starting(struct host *host);
 int systemd_reload(struct host *host);
 /* Queues a start or a stop. For hosttune's own triggers only. */
 int systemd_set_running(struct host *host, const char *unit, bool running);
+/* Forgets that the unit has failed. Likewise. */
+int systemd_reset_failed(struct host *host, const char *unit);
 
 const char *systemd_error(int error);
 void systemd_close(struct host *host);

@@ -7,7 +7,7 @@ mode: verify
 everySeconds: 60
 
 # For mode: enforce. They are the options of apply with those names.
-prune: true
+prune: false
 reload: false
 disruptive: false
 waitSeconds: 30

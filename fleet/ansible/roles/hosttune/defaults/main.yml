@@ -3,8 +3,8 @@ hosttune_profile:
   include: [gpu-node]
 
 hosttune_enable: true    # at boot too
-hosttune_stage: false    # only for the next boot; needs refresh: pinned to be in force
-hosttune_prune: false    # restore settings that have left the profile
+hosttune_stage: false    # only for the next boot; not while refresh: follow is in force
+hosttune_prune: false    # also restore what other profiles have set by hand
 hosttune_verify: true    # fail on drift that remains
 
 # What the handlers may do about pending items. Each can end running jobs, so by default they only report.

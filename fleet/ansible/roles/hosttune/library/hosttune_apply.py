@@ -19,7 +19,7 @@ options:
   profile: {description: The text of profile.yaml, which check mode has not installed, type: str, required: true}
   enable: {description: Enforce it at boot too, type: bool, default: true}
   stage: {description: Enable it for the next boot, and apply nothing now, type: bool, default: false}
-  prune: {description: Restore settings that have left the profile, type: bool, default: false}
+  prune: {description: Also restore what other profiles have set, type: bool, default: false}
   verify: {description: In check mode, fail on drift that apply would leave, type: bool, default: true}
   only_validate: {description: Only check the profile together with profile.d, type: bool, default: false}
 """
@@ -62,10 +62,12 @@ def diff_of(items: list[dict[str, Any]]) -> dict[str, str]:
             for side, field in (("before", "found"), ("after", "want"))}
 
 
-def will_fail(module: AnsibleModule, item: dict[str, Any]) -> bool:
-    """Of a plan's items: what is required and absent, and what only verify will object to."""
-    if item["status"] != "drift" or item["severity"] != "error":
-        return False
+def is_problem(module: AnsibleModule, item: dict[str, Any]) -> bool:
+    """In a plan, drift is one only if it is required and absent, or if verify will object to it."""
+    if item["severity"] != "error" or item["status"] != "drift":
+        return bool(item["severity"] == "error" and item["status"] in ("failed", "unknown"))
+    if not module.check_mode:
+        return bool(item["enforced"])
     return bool(item["found"] is None if item["enforced"] else module.params["verify"])
 
 
@@ -81,8 +83,7 @@ def enable(module: AnsibleModule, *options: str) -> dict[str, Any]:
 
 def fail_on_problems(module: AnsibleModule, report: dict[str, Any], result: dict[str, Any]) -> None:
     problems = [f"{item['setting']} {item['target']}: {item['message']}" for item in report["items"]
-                if (item["status"] in ("failed", "unknown") and item["severity"] == "error") or
-                (module.check_mode and will_fail(module, item))]
+                if is_problem(module, item)]
     if problems or report["exit_code"] != 0:
         module.fail_json(msg="; ".join(problems or report["warnings"]), **result)
 
@@ -90,7 +91,7 @@ def fail_on_problems(module: AnsibleModule, report: dict[str, Any], result: dict
 def require_pinned(module: AnsibleModule) -> None:
     """Otherwise the next refresh would apply the new file within a minute."""
     if hosttune(module, "status")["refresh_mode"] == "follow":
-        module.fail_json(msg="hosttune_stage needs a generation with refresh: pinned in force; apply one first")
+        module.fail_json(msg="hosttune_stage cannot work while the generation in force has refresh: follow")
 
 
 def stage(module: AnsibleModule, options: list[str]) -> None:
@@ -121,15 +122,14 @@ def main() -> None:
         report = on_new_profile(module, "plan", *options)
         written = [item for item in report["items"] if item["status"] == "drift" and item["enforced"]]
     else:
-        report = hosttune(module, "apply", *options)
+        # Enabled first, a write that would take a link down is pending for the next boot, and no failure.
+        report = hosttune(module, *(["enable", "--now"] if module.params["enable"] else ["apply"]), *options)
         written = [item for item in report["items"] if item["status"] in ("changed", "pending") and report["changed"]]
     result = {"changed": report["changed"], "summary": report["summary"], "warnings": report["warnings"],
               "actions": actions_of(report["items"]), "diff": diff_of(written) if module._diff else None}
     fail_on_problems(module, report, result)
-    if module.params["enable"]:
-        report = enable(module)
-        result["changed"] |= report["changed"]
-        fail_on_problems(module, report, result)
+    if module.params["enable"] and module.check_mode:
+        result["changed"] |= enable(module)["changed"]
     module.exit_json(**result)
 
 

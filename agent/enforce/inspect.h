@@ -6,5 +6,6 @@
 /* The reference is a PROFILE, or NULL. */
 int enforce_plan(struct host *host, const char *reference, const struct request *given, struct outcome *outcome,
 		 struct error *error);
-int enforce_verify(struct host *host, const char *reference, const struct request *given, struct outcome *outcome,
+/* Each reference is a PROFILE. There may be none. */
+int enforce_verify(struct host *host, struct strv references, const struct request *given, struct outcome *outcome,
 		   struct error *error);

@@ -1,0 +1,243 @@
+#include "enforce/apply.h"
+#include "enforce/choose_profile.h"
+#include "enforce/next_boot.h"
+#include "enforce/record_run.h"
+#include "enforce/set_aside.h"
+#include "host/system/systemd.h"
+#include "resources/boot/boot.h"
+#include "settings/setting.h"
+#include "util/interrupt.h"
+
+/* A refresh of what is held already. */
+static int hold(struct standing *standing, const struct profile *profile, const struct request *given,
+		struct error *error)
+{
+	struct request request = *given;
+
+	VEC_FOREACH(remark, standing->holding.left_alone)
+		VEC_PUSH(request.left_alone, remark->setting);
+	request.next_boot = next_boot_of(standing, NULL);
+	if (engine_apply(standing->host, profile, &request, standing->outcome, error) < 0)
+		return -1;
+	record_put_back(standing);
+	return 0;
+}
+
+/* A copy in which a boot argument is only checked if it stands in for that of a missing device. */
+static struct profile distrusting_absence(const struct profile *profile)
+{
+	struct profile copy = *profile;
+
+	copy.entries = (struct entries){ 0 };
+	VEC_EACH(entry, profile->entries) {
+		struct entry *own = mem_copy(entry, sizeof(*entry));
+
+		own->enforce &= !entry->for_lack_of_device || !setting_is_under(entry->setting, BOOT_SECTION);
+		VEC_PUSH(copy.entries, own);
+	}
+	return copy;
+}
+
+/* Fails if a run has missed something that the generation in force does not require. That is probably a typo. */
+static int check_new_requirements(struct standing *standing, struct error *error)
+{
+	const struct profile *current = standing_generation(standing, standing->holding.generation, NULL);
+
+	VEC_EACH(entry, standing->outcome->missing) {
+		const struct entry *old = current ? profile_find(current, entry->setting) : NULL;
+
+		if (current && (!old || old->required != entry->required))
+			return error_fill(error, EXIT_DRIFT, entry->origin,
+					  str_fmt("%s is new, and names something that is missing", entry->setting));
+	}
+	return 0;
+}
+
+static int apply_whole(struct standing *standing, const struct profile *profile, const struct request *given,
+		       struct error *error)
+{
+	const struct rights *may = &purpose_rights[given->purpose];
+	struct profile own = may->distrusts_absence ? distrusting_absence(profile) : *profile;
+	struct holding *holding = &standing->holding;
+	struct request request = *given, for_engine;
+	const struct profile *successor = choose_successor(standing, profile, &request);
+	bool is_files = successor && successor->is_configured;
+
+	if (successor)
+		own.conditional = successor->conditional;
+	request.next_boot = next_boot_of(standing, is_files ? successor : NULL);
+	/* A refresh that follows the files does what a person's apply would, but for taking up an upgrade. */
+	for_engine = request;
+	if (request.purpose == PURPOSE_REFRESH)
+		for_engine.purpose = PURPOSE_COMMAND;
+	if (engine_apply(standing->host, &own, &for_engine, standing->outcome, error) < 0)
+		return -1;
+
+	if (is_files)
+		holding->declined = profile_meaning(successor); /* until they are in force */
+	if (is_files && may->distrusts_absence && check_new_requirements(standing, error) < 0)
+		return -1;
+	if (standing->outcome->undone && successor && holding->pause)
+		holding_pause(holding, PAUSE_UNDONE);
+	else if (!standing->outcome->undone && successor)
+		record_in_force(standing, successor, &request);
+	else if (!standing->outcome->undone)
+		set_aside_after(standing, profile, request.only);
+	if (is_files || (successor && is_rolled_back(standing)))
+		record_success(standing);
+	return 0;
+}
+
+static int apply(struct standing *standing, const struct profile *profile, const struct request *given,
+		 struct error *error)
+{
+	struct request request = *given;
+
+	outcome_set_profile(standing->outcome, profile);
+	if (request.purpose == PURPOSE_EARLY)
+		return engine_apply(standing->host, profile, &request, standing->outcome, error);
+	if (request.purpose == PURPOSE_REFRESH) {
+		request.disruptive = request.prune = request.atomic = false;
+		if (!profile->is_configured || standing_holds(standing, profile))
+			return hold(standing, profile, &request, error);
+	}
+	/* The early pass, or this run before it fell back, may have applied the files. */
+	if (request.purpose == PURPOSE_BOOT && profile->generation)
+		VEC_PUSH(request.former, &choose_files(standing, PURPOSE_BOOT)->profile);
+	return apply_whole(standing, profile, &request, error);
+}
+
+/* A unit that meets bad files applies the generation in force, and then fails. The error says what is bad. */
+static int fall_back(struct standing *standing, const struct request *given, struct error *error)
+{
+	const struct profile *last = standing_generation(standing, standing->holding.generation, NULL);
+	struct outcome *outcome = standing->outcome;
+	struct request request = *given;
+
+	if (outcome->missing.n > 0) /* then it has waited once */
+		request.wait_ms = 0;
+	outcome->items.n = 0;
+	if (!last || apply(standing, last, &request, &(struct error){ 0 }) < 0)
+		return -1;
+	outcome_warn(outcome, "%s%s%s", str_or(origin_format(error->origin), ""), error->origin.source ? ": " : "",
+		     error->message);
+	outcome_warn(outcome,
+		     "the configured profile cannot be used, so generation %u was applied in its place; mend it, and "
+		     "run `hosttune apply`",
+		     last->generation);
+	outcome->failure = error->code;
+	return 0;
+}
+
+/* Whether a refresh has nothing to do. What a killed trial has left is taken back in any case. */
+static bool refresh_rests(struct standing *standing, bool is_bare)
+{
+	const struct holding *holding = &standing->holding;
+	struct outcome *outcome = standing->outcome;
+	struct outcome undoing = { .command = COMMAND_REVERT };
+	const char *ignored;
+
+	if (lock_trial_has_run(standing->host) && engine_trial_leftover(standing->host))
+		engine_trial_undo(standing->host, &undoing, &ignored, &(struct error){ 0 });
+	outcome->changes = undoing.changes;
+	outcome->changed = undoing.changed;
+	outcome->circumstances.is_paused =
+		holding->pause || (is_bare && !holding->generation && holding->mode != REFRESH_FOLLOW &&
+				   !standing_holds(standing, &standing_files(standing, 0)->profile));
+	return outcome->circumstances.is_paused || holding->mode == REFRESH_OFF;
+}
+
+int enforce_apply_configured(struct standing *standing, const struct request *request, struct error *error)
+{
+	const struct rights *may = &purpose_rights[request->purpose];
+	struct profile profile;
+
+	if (request->purpose == PURPOSE_REFRESH && refresh_rests(standing, true))
+		return 0;
+	if (choose_profile(standing, NULL, request->purpose, &profile, error) == 0) {
+		if (!may->is_routine)
+			warn_if_rolled_back(standing);
+		if (apply(standing, &profile, request, error) == 0)
+			return 0;
+		if (!error->origin.source)
+			return -1;
+	}
+	if (!may->falls_back || choose_files(standing, request->purpose)->state == FILES_NONE)
+		return -1;
+	return fall_back(standing, request, error);
+}
+
+/* What only the boot's own run of hosttune.service may do. */
+static int begin_boot(struct standing *standing, bool is_bare, struct request *request, struct error *error)
+{
+	const struct configured *files = choose_files(standing, PURPOSE_BOOT);
+	struct holding *holding = &standing->holding;
+
+	request->disruptive |= next_boot_has_come(standing);
+	/* Later on a reload can take GPUs away from running containers. */
+	request->reload |= systemd_is_running(standing->host) && systemd_is_starting(standing->host);
+	holding->unit_has_run = true;
+	/* Even if this run fails or is killed, refreshes are to take over from it. */
+	if (is_bare && request->only.n == 0 && files->state != FILES_NONE) {
+		holding_resume(holding);
+		if (!holding->generation && files->state == FILES_VALID)
+			holding->unnumbered = profile_meaning(&files->profile);
+	}
+	return standing_save_or_fail(standing, error);
+}
+
+/* Bad input comes before "no permission", as it does for every verb. */
+static int prefer_bad_profile(struct host *host, const char *reference, struct error *error)
+{
+	const struct configured *files = reference ? NULL : standing_files(&(struct standing){ host }, 0);
+
+	if (files && files->state != FILES_VALID && files->error.code == EXIT_USAGE)
+		*error = files->error;
+	return -1;
+}
+
+int enforce_apply(struct host *host, const char *reference, const struct request *given, struct outcome *outcome,
+		  struct error *error)
+{
+	bool is_named = reference && !profile_is_generation(reference);
+	struct request request = *given;
+	struct standing standing;
+	struct profile profile;
+
+	/* Standard input may take its time, so a profile that is named is read before the lock is taken. */
+	if (is_named && (profile_load(host, host, settings_keys(), reference, &profile, error) < 0 ||
+			 engine_validate(&profile, error) < 0))
+		return -1;
+	if (request.purpose == PURPOSE_EARLY)
+		store_await(host);
+	if (standing_lock(host, false, outcome, &standing, error) < 0) {
+		/* A unit leaves the host to a trial, which asks for a refresh when it ends. */
+		if (request.purpose != PURPOSE_COMMAND && lock_trial_is_running(host))
+			return 0;
+		return prefer_bad_profile(host, reference, error);
+	}
+	if (request.purpose == PURPOSE_BOOT && begin_boot(&standing, !reference, &request, error) < 0)
+		return -1;
+
+	if (reference && !is_named && choose_profile(&standing, reference, request.purpose, &profile, error) < 0)
+		return -1;
+	if (reference && request.purpose == PURPOSE_REFRESH && refresh_rests(&standing, false))
+		return 0;
+	if ((reference ? apply(&standing, &profile, &request, error) :
+			 enforce_apply_configured(&standing, &request, error)) < 0)
+		return -1;
+	record_run(&standing, request.purpose);
+	return 0;
+}
+
+int enforce_new_kernel(struct host *host, const char *version, struct error *error)
+{
+	const char *problem;
+
+	if (host_has(host, HAS_BOOTED) && lock_take(host, error) < 0)
+		return -1;
+	interrupt_catch();
+	problem = boot_take_in_kernel(host, version);
+	return problem ? error_set(error, EXIT_DRIFT, "the entry for %s lacks the boot section: %s", version, problem) :
+			 0;
+}
