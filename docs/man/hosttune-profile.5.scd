@@ -29,16 +29,18 @@ A profile is one YAML document, in UTF-8 or in UTF-16 with a byte order mark. An
 *<<* work. Unknown keys, duplicate keys and settings that cannot hold together are errors. A profile
 is refused past 1 MiB, 1024 files, 32 levels of nesting or includes, or 100,000 nodes once aliases
 are expanded (32 bytes of aliased text count as one more). *version* is optional; a higher one than 1 is refused.
+A file that holds nothing at all is refused too, since it may have been caught while it was being saved; in
+_profile.d_ it is passed over.
 
 The top-level key *refresh* says what *hosttune-refresh.service* does. The value in the generation
 that is in force counts, so an edit cannot unpin itself.
 
-*follow*
-	The default. Apply the configured files as they are now; if they are invalid, apply *@current* and
-	fail.
-
 *pinned*
-	Apply *@current*. An edit waits for *hosttune apply* or the next boot.
+	The default. Apply *@current*. An edit waits for *hosttune apply* or the next boot.
+
+*follow*
+	Likewise, until the files have new settings. Then apply them whole, as *hosttune apply* would, boot arguments
+	included. If they are invalid, apply *@current* and fail.
 
 *off*
 	Do nothing.

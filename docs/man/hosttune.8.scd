@@ -15,8 +15,7 @@ What it could not read never passes.
 
 Apply checks the whole profile first, writes only what differs, and reads each write back. It never
 restarts a service, resets a device or reboots. Every change can be undone, even after a crash
-part-way, except loading a module, and the losses that *plan* warns of, such as the addresses that turning
-IPv6 off drops.
+part-way, except loading a module, and what a _disruptive_ write loses (see *--disruptive*).
 
 _PROFILE_ is a path (it has a slash, or ends in .yaml or .yml), *-* for standard input, or a name.
 A name is looked up as _/etc/hosttune/profiles/NAME.yaml_, then among the built-in profiles. With no
@@ -25,16 +24,22 @@ order: the _configured_ profile. *@*_N_, *@current* and *@previous* are generati
 
 # GENERATIONS
 
-A generation is the text of the configured profile and all that it includes, numbered from 1. An
-apply of the whole configured profile, or of any profile with the same settings, puts one _in force_.
-*@current* is that one, or the configured files where there is none; *@previous* is the one that was in
-force before it. hosttune keeps the newest 50 generations, and always *@current* and *@previous*.
+The host is held to the settings that were last applied. Saving a file changes nothing.
 
-The latest command about a setting wins. If an apply of another profile, or a revert with *--only* or
-*--last*, leaves a setting other than the configured profile wants it, that setting is _set aside_:
-refreshes leave it alone and hold the rest. An apply of the configured value makes refreshes hold it again, and so
-do a boot and a refresh that takes up an edit of that setting. A whole revert, disable, a failed *--atomic* and the enabling of another profile
-_pause_ refreshes; the next apply resumes them, for the settings that it applies.
+A generation is what the configured profile says, with all that it includes; they are numbered from 1. A comment or
+another order of keys makes no new one. An apply of the whole configured profile, or of any profile with the same
+settings, puts one _in force_, and restores whatever earlier generations set and this one does not. What has left is
+decided from their text, so a device that is missing at that moment removes nothing. *@current* is the one in force, or
+the configured files where there is none. *@previous* is the one that *rollback* would go to. hosttune keeps the newest
+50 generations, and always those two.
+
+Any other profile adds to what is there. If it, or a revert with *--only* or *--last*, leaves a setting other than the
+generation in force wants it, that setting is _set aside_: refreshes leave it alone and hold the rest, until its own
+value is applied again or the host boots. A whole revert and disable _pause_ refreshes; the next apply resumes them, for
+the settings that it applies.
+
+An upgrade of hosttune changes nothing by itself. A built-in profile that has changed, and what an earlier version left
+behind, wait for a person's *apply*; *status* lists them.
 
 # VERBS
 
@@ -42,40 +47,42 @@ _pause_ refreshes; the next apply resumes them, for the settings that it applies
 	Show what apply would change. Writes nothing.
 
 *apply* [_PROFILE_]
-	Write what differs. A failed item does not stop the others.
+	Write what differs. A failed item does not stop the others. A good apply of the configured profile clears a failure
+	of *hosttune.service*.
 
-*verify* [_PROFILE_]
-	Check that the profile is in effect. Also spelled *--verify*. It needs no root, but without it
+*verify* [_PROFILE_]...
+	Check that each profile is in effect, in one report. Also spelled *--verify*. It needs no root, but without it
 	PCI registers, and often the kernel's log and the boot loader's files, are unknown. A run that judges nothing does not pass.
 
 *revert*
 	Restore what was there before the first apply of this boot, and remove hosttune's drop-ins. A
 	value that someone else has changed since is left, with a warning. The original of a target that
 	has gone, such as an offline CPU, is kept for a later revert. That of an interface which has
-	gone or been renamed is dropped, and an interface that appeared after the apply keeps what it took
-	from *default*. The *boot* section is taken out whichever boot wrote it; but on an enabled host only with
-	*--only boot*.
+	gone or been renamed is dropped. An interface that appeared after the apply gets the original of *default*. The
+	*boot* section is taken out whichever boot wrote it; but an enabled host keeps the arguments that the configured
+	profile has, unless given *--only boot*.
 
 *rollback* [*@*_N_]
-	Apply that generation, by default *@previous*, with *--prune*. The files in _/etc/hosttune_ stay as
-	they are. It stays in force, across boots too, until those files change, or you roll back to the generation that they hold. Until
-	then a bare apply keeps it and a bare verify judges the files; both warn.
+	Put that generation in force. By default it is *@previous*, so each rollback goes one step further back; with none left
+	it exits 2. The files in _/etc/hosttune_ stay as they are. The rollback lasts, across boots too, until their settings
+	change or you roll back to the generation that they hold. Until then a bare plan, apply or verify means that
+	generation, and warns of it.
 
 *status*
-	Show the generation in force, whether the files are that one, whether refreshes hold it, what is
-	set aside, what the last runs left pending, and what refreshes keep putting back. It reads no kernel
-	state, and exits 0 whenever it can tell.
+	Show the generation in force, whether the files are that one, whether refreshes hold it, what is set aside, what the
+	last runs left pending, what the next apply would take up after an upgrade, and what refreshes keep putting back. It
+	does not judge the host, and exits 0 whenever it can tell.
 
 *history*
 	Show the runs that wrote or changed the generation, newest first; with *-v* or *--only*, each change. A refresh that repeats
 	the one before is counted, not listed. Values that only root may read are shown only to root.
 
-*enable* [_PROFILE_]
-	Enforce the profile from the next boot on: record it as _/etc/hosttune/profile.yaml_ (a file is
-	copied, with the paths that it includes), write its drop-ins and its *boot* section, and enable the
-	unit. It changes no
-	kernel state. Without _PROFILE_ it keeps the one that is there. It exits 1, having changed nothing,
-	if the unit is missing or masked, or if it would replace a profile.yaml that is not its own.
+*enable* [*--now*] [_PROFILE_]
+	Enforce the profile from the next boot on: record it as _/etc/hosttune/profile.yaml_ (a file is copied, with the paths
+	that it includes), write its drop-ins and its *boot* section, take out those that it no longer has, and enable the
+	unit. Without _PROFILE_ it keeps the one that is there. It changes no kernel state, and refreshes go on holding the
+	generation in force; with *--now* it applies the profile too. It exits 1, having changed nothing, if the unit is
+	missing or masked, or if it would replace a profile.yaml that is not its own.
 
 *disable*
 	Disable the unit, and remove the drop-ins and the *boot* section. The profile and kernel state stay.
@@ -113,9 +120,10 @@ _pause_ refreshes; the next apply resumes them, for the settings that it applies
 *trial* _PROFILE_ [-- _COMMAND_...]
 	Run the command, or else the probes of *measure*, once to warm up and then in pairs: with the profile, and on
 	the host as it was found. Print the change with its 95% interval, and leave the host as it was. What needs a
-	reload, a restart, a reboot, a module or a link taken down, and what could not be wholly undone, is listed as not
+	reload, a restart, a reboot, a module or a disruptive write, and what is not known to be wholly undone, is listed as not
 	tried. Under sudo the command runs as the caller; in the runs with the profile it has the profile's *limits*. Meanwhile
-	refreshes do nothing, and other writers exit 4. After SIGKILL, *revert --last* undoes the trial. It exits 0
+	refreshes do nothing, and other writers exit 4. No process of the command outlives the trial. After SIGKILL the
+	next refresh undoes it, or *revert --last* does. It exits 0
 	whatever the verdict, 1 if the command or a write fails, and 4 after a signal.
 
 *snapshot* _DIR_
@@ -143,7 +151,7 @@ _pause_ refreshes; the next apply resumes them, for the settings that it applies
 
 # OPTIONS
 
-Options go before or after the verb.
+Options go before or after the verb. Two that exclude each other are an error.
 
 *--host*
 	From a privileged container that shares the host's PIDs: act as if run on the host. A profile's path and
@@ -175,27 +183,29 @@ Options go before or after the verb.
 	the profile says *required: false*. So is what is only doubtful, such as an idle GPU's narrow link.
 
 *--disruptive*
-	For plan, apply, revert and rollback: change the MTU, rings, channels, flow control and offloads of an interface
-	that is up, although its link may go down. Without it such an item is *pending* if the next boot will see to it,
-	and otherwise *drift*.
+	For plan, apply, revert, rollback and *enable --now*: make the writes that take a link, a device or a CPU away, or
+	that lose something which revert cannot bring back, such as an address or a route. Examples are the MTU, rings and
+	offloads of an interface that is up, a slot's power, and turning IPv6 off. That goes by the file, for typed, *sysctl*
+	and *sysfs* keys alike. Otherwise only a boot's first run makes them, and never a refresh or a trial. A write that is
+	withheld is *pending* if the next boot will see to it, and otherwise *drift*.
 
 *--reload*
 	For apply, revert, enable and disable: reload systemd if a limit is waiting for that. It is not the default
 	because a reload can take GPUs away from running containers.
 
 *--atomic*
-	For apply: stop at the first failed item and undo the run. What was undone is drift again.
+	For apply: write nothing if any write is withheld; and stop at the first failed item and undo the run. What was undone
+	is drift again.
 
 *--prune*
-	For apply, plan and enable: restore settings that have left the profile, and targets that a setting no
-	longer covers. Without it they stay, with a warning.
+	For apply, plan and enable: also restore everything else that hosttune has set, whichever profile asked for it.
 
 *--wait* _SECONDS_
 	For apply: give required devices and keys that long to appear. What is there is applied first,
 	except with *--atomic*.
 
 *--every* _SECONDS_
-	For apply and verify: repeat, with that pause, until SIGTERM. A round prints only what differs from the one
+	For apply and verify: repeat, with that pause of more than 0, until SIGTERM. A round prints only what differs from the one
 	before. A bad profile in the first round exits 2. With apply, the profile becomes the configured one, and the
 	rounds after its first in a boot are refreshes. That is refused while the unit is enabled with another profile.
 
@@ -235,8 +245,8 @@ Options go before or after the verb.
 	six times as long.
 
 *--refresh*
-	For hosttune's units: apply what is held, as the *refresh* key in force says, without the checks,
-	huge pages and the *boot* section.
+	For hosttune's units: apply what is held, without the checks, huge pages and the *boot* section. Under
+	*refresh: follow*, new settings in the files are applied whole.
 
 *--early*
 	For hosttune-early.service: apply only the sysctls that are there, huge pages aside. It does not
@@ -297,11 +307,11 @@ A run yields one item for each setting and target.
 The first that applies, in the order 2, 1, 4, 3, 0. Items with *severity: warn* do not count.
 
 *0*
-	verify: all in effect. apply, revert: all done, pending items and check-only drift aside. plan: a
+	verify: all in effect. apply, revert, rollback: all done, pending items and check-only drift aside. plan: a
 	whole plan was made.
 
 *1*
-	verify found drift, or skipped every item; apply or revert has a failed item.
+	verify found drift, or skipped every item; a command that writes has a failed item, or left an enforced one as drift.
 
 *2*
 	Bad usage or a bad profile. Nothing was changed, unless it was a unit that then applied the last
@@ -318,15 +328,16 @@ The first that applies, in the order 2, 1, 4, 3, 0. Items with *severity: warn* 
 
 *hosttune.service* applies the configured profile once udev has settled, and before slurmd,
 containerd, docker, kubelet and logins. It fails if an item fails or no profile is configured.
-If the files are invalid, it applies the last generation that was in force, and then fails; refreshes
-then take up the files once they are mended, even under *refresh: pinned*. Stopping it stops refreshes, and changes no value.
+If the files are invalid, or a required setting that is new in them still names something missing after 30 seconds, it
+puts the last generation in force instead, and then fails; mend the files, and run *hosttune apply*. With no earlier
+generation it applies what it can. Stopping it stops refreshes, and changes no value.
 
 It pulls in *hosttune-early.service*, which sets the sysctls before the network starts, since an
-interface takes some values only when it first comes up. That unit never waits, and never fails. It
-does nothing if _/var_ is a file system of its own that is not mounted yet, since it could not tell
-which generation is meant.
+interface takes some values only when it first comes up. That unit never fails. It waits only for a local _/var_ to be
+mounted, for at most a minute, since _/var_ tells which generation is meant. Where _/var_ is on the network it applies
+the files, and *hosttune.service* corrects that after a rollback.
 
-While it is active, *hosttune-refresh.service* applies the profile again after hardware events, after
+While it is active, *hosttune-refresh.service* applies the generation in force again after hardware events, after
 irqbalance starts, and once a minute. See *GENERATIONS* for what it leaves alone.
 
 *systemctl status hosttune* shows the summary, and why refreshes are paused. Each change (MESSAGE_ID
@@ -398,6 +409,12 @@ See what would change, apply it, and check it:
 hosttune plan gpu-node
 hosttune apply gpu-node
 hosttune verify gpu-node
+```
+
+Keep it so, across boots:
+
+```
+hosttune enable --now gpu-node
 ```
 
 See whether a profile makes a job faster:

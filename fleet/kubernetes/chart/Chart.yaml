@@ -1,5 +1,5 @@
 apiVersion: v2
 name: hosttune
 description: Verifies or enforces a hosttune profile on each node
-version: 0.2.0
-appVersion: 0.2.0
+version: 0.3.0
+appVersion: 0.3.0

@@ -83,7 +83,7 @@ case $GUEST_BOOT in
 	write_profile 24
 	sed -i 's/- intel_iommu=on iommu=pt/- no_such_argument=1/' /etc/hosttune/profile.yaml
 	! has_grub || install /dev/stdin /etc/grub.d/01_count <<<$'#!/bin/sh\necho >>/run/generated'
-	exits 0 hosttune apply --prune
+	exits 0 hosttune apply
 	! has_grub || same "runs of the generator" 1 "$(wc -l </run/generated)"
 	rm -f /etc/grub.d/01_count
 	exits 0 reinstall_kernel

@@ -1,5 +1,6 @@
 # shellcheck shell=bash source=tests/vm/lib.sh
 # Sysctls are set before systemd-networkd brings the NICs up, beside cloud-init's units, and never hold up the boot.
+# That goes for a /var that is mounted late too, where only /var can tell that a rollback is in force.
 # kernels: 6.12
 . ./lib.sh
 
@@ -26,6 +27,16 @@ eventually 60 has fq qdiscs
 exits 0 hosttune verify && same "warnings" '' "$(grep warning $OUT)"
 same "ordering cycles" '' "$(journalctl -q -b -g 'ordering cycle')"
 same "the units" 'active active active' "$(systemctl is-active hosttune-early hosttune cloud-init | xargs)"
+
+if ((GUEST_BOOT == 2)); then
+	exits 0 hosttune enable --now - <<<'sysctl: {net.core.default_qdisc: pfifo_fast}'
+	exits 0 hosttune rollback
+	sync && cp -a /var /srv/var && rm -r /var/lib/hosttune
+	printf '[Unit]\nDefaultDependencies=no\n[Service]\nType=oneshot\nExecStart=sleep 15\n' >/etc/systemd/system/slow-disk.service
+	echo '/srv/var /var none bind,x-systemd.requires=slow-disk.service' >>/etc/fstab
+	reboot_guest
+fi
+exits 0 findmnt /var
 
 echo 'sysctl: {' >/etc/hosttune/profile.yaml
 exits 0 systemctl restart hosttune-early

@@ -11,7 +11,7 @@ CONTAIN=(unshare --mount --net --ipc --uts sh -c 'mount -t proc proc $0/proc && 
 pod() { "${CONTAIN[@]}" /usr/sbin/hosttune "$@"; }
 thp() { selected $THP/enabled; }
 generation() { hosttune status --format json | sed -n 's/.*"generation": \([0-9]*\).*/\1/p'; }
-start() { "${CONTAIN[@]}" /usr/sbin/hosttune apply /helm/site.yaml --host --prune --every 0.5 &>/run/pod.log & }
+start() { "${CONTAIN[@]}" /usr/sbin/hosttune apply /helm/site.yaml --host --every 0.5 &>/run/pod.log & }
 stop() { kill $! && exits 0 wait $!; }
 echo '{memory: {thp: never}, sysctl: {net.core.somaxconn: 777}, limits: {memlock: 1G}, modules: {dummy: loaded}}' |
 	iconv -t UTF-16 >/run/helm/site.yaml

@@ -41,18 +41,20 @@ if ((GUEST_BOOT == 1)); then
 	same "after revert --only" 'performance always 10' "$(held)"
 	exits 0 hosttune apply
 
+	site 20 'refresh: follow' | profile
+	same "an edit, by default" "$TUNED" "$(held)"
+	exits 0 as_user hosttune status && said '^Files: +differ'
+	exits 0 hosttune apply
+	same "drop-ins of the limit that has left" '' "$(find /etc -name '90-hosttune*')"
+
 	# The refresh waits for the lock, and the profile changes meanwhile.
 	exec 9</run/hosttune/lock && flock 9
 	systemctl start --no-block hosttune-refresh
 	eventually 30 pgrep -f 'hosttune apply --refresh'
-	sleep 1 && site 20 'refresh: pinned' | profile && echo 20 >/proc/sys/vm/swappiness
+	sleep 1 && site 25 'limits: {memlock: 1G}' | profile
 	exec 9<&-
 	refresh
-	same "a refresh reads under the lock" 'performance never 20' "$(values)"
-
-	site 25 'refresh: pinned' | profile
-	same "an edit under pinned" 'performance never 20' "$(held)"
-	exits 0 as_user hosttune status && said '^Files: +differ'
+	same "a refresh follows what it reads under the lock" 'performance never 25 1048576' "$(values) $(su - root -c 'ulimit -l')"
 
 	systemctl stop hosttune-refresh.timer
 	exits 0 hosttune verify @current --format prometheus && said '^hosttune_refresh_paused 1'
@@ -68,18 +70,26 @@ if ((GUEST_BOOT == 1)); then
 	reboot_guest
 elif ((GUEST_BOOT == 2)); then
 	eventually 90 systemctl is-failed hosttune
-	same "a typo at boot" 'performance never 20' "$(values)"
+	same "invalid files at boot" 'performance never 25' "$(values)"
 	exits 0 hosttune verify @current && said 'limits.memlock'
 	echo 'memory: {thp: madvise}' >/etc/hosttune/profile.d/a.yaml
-	same "once it is mended" 'performance madvise 25' "$(held)"
+	same "once they are mended" 'performance never 25' "$(held)"
+	exits 0 hosttune apply
+	same "once they are applied" 'performance madvise 25' "$(held)"
+	exits 1 systemctl is-failed hosttune
 	same "the triggers" 'active active' "$(systemctl is-active hosttune-refresh.{path,timer} | xargs)"
 
 	rm /etc/hosttune/profile.d/a.yaml
 	site 40 | sed 's/{vm/{vm.swapiness: 1, vm/' | profile
-	systemctl restart --no-block hosttune
-	eventually 25 has 'performance never 40' values
-	same "while the unit waits for a misspelt key" activating "$(systemctl is-active hosttune)"
-	systemctl stop hosttune
+	reboot_guest
+elif ((GUEST_BOOT == 3)); then
+	eventually 120 systemctl is-failed hosttune
+	same "a misspelt key at boot" 'performance madvise 25 1048576' "$(values) $(su - root -c 'ulimit -l')"
+	exits 0 logged && said 'vm.swapiness is new'
+	site 40 | profile
+	exits 0 hosttune apply
+	exits 1 systemctl is-failed hosttune
+	same "once it is mended and applied" 'performance never 40' "$(held)"
 
 	mount -t tmpfs -o size=4k,nr_inodes=1 none /var/lib/hosttune
 	site 50 | profile
@@ -87,12 +97,15 @@ elif ((GUEST_BOOT == 2)); then
 	umount /var/lib/hosttune
 	exits 0 hosttune rollback @1
 	same "after a rollback" "$TUNED" "$(values)"
+	echo '# A comment.' >>/etc/hosttune/profile.yaml
 	reboot_guest
 fi
 
 eventually 90 systemctl is-active hosttune
-same "a rollback, after a boot" "$TUNED $TUNED" "$(values) $(held)"
+same "a rollback, after a comment and a boot" "$TUNED $TUNED" "$(values) $(held)"
 exits 0 hosttune history --only sysctl && said 'vm.swappiness: 40 -> 50' && said 'by hosttune.service'
-exits 0 hosttune rollback
-same "back at the files" 'performance never 50' "$(held)"
+exits 2 hosttune rollback && said 'no earlier generation'
+site 55 | profile
+exits 0 hosttune apply
+same "back at the files" 'performance never 55' "$(held)"
 exits 0 hosttune status && said '^Files: +in force'
