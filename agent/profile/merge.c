@@ -116,8 +116,9 @@ static int replace_inherited(struct merge *merge, struct entry *entry, struct sc
 static int add_entry(struct merge *merge, const struct key *key, const struct ynode *value, struct origin origin,
 		     struct place place)
 {
-	struct entry *entry = NEW_FROM(struct entry, .key = key, .name = place.name, .member = place.member,
-				       .setting = place.setting, .origin = origin, .undecided = place.scope.undecided);
+	struct entry *entry =
+		NEW_FROM(struct entry, .key = key, .name = place.name, .member = place.member, .setting = place.setting,
+			 .origin = origin, .undecided = place.scope.undecided, .is_stored = merge->is_stored);
 	const char *advice, *id;
 
 	if (value_parse(value, entry, merge->error) < 0)

@@ -26,6 +26,7 @@ VEC_NAMED(statements, struct statement);
 
 struct merge {
 	struct keys keys;
+	bool is_stored;         /* it reads a generation */
 	struct entries entries; /* in order of arrival; a replaced or dropped one has no key */
 	struct map by_id;
 	struct entries with_member;

@@ -258,7 +258,8 @@ static int load_file(struct loader *loader, const struct profile_file *file, str
 int profile_merge(struct host *files, struct host *facts, struct keys keys, struct profile *profile,
 		  struct error *error)
 {
-	struct loader loader = { files, facts, profile, .merge = { .keys = keys, .error = error }, .error = error };
+	struct loader loader = { files, facts, profile, .merge = { keys, profile->generation != 0, .error = error },
+				 .error = error };
 
 	VEC_EACH(file, profile->files)
 		if (load_file(&loader, file, (struct origin){ 0 }, (struct scope){ 0 }) < 0)

@@ -1,5 +1,6 @@
 """What the boot section refuses, how its text stays text, and how its effect is judged."""
 
+import json
 import shutil
 
 import pytest
@@ -30,6 +31,37 @@ def bls(tmp_path):
 def test_refused_on_any_host(profile):
     result = run("validate", "-", stdin=profile)
     assert result.code == 2 and result.err.startswith("<stdin>:1:"), result
+
+
+@pytest.mark.parametrize("key, refused, fine, words", [
+    ("vm.max_map_count", "1", "262144", "could no longer start"), ("fs.file-max", "0x10", "0x10000", "below 4096"),
+    ("vm.mmap_min_addr", "1073741824", "65536", "above 1048576"), ("kernel.modules_disabled", " 1", "0", "lasts"),
+    ("net.ipv4.tcp_mem", "1 1 1", "4096 8192 16384", "off the network"), ("kernel.pid_max", "01777", "1777", "octal"),
+    ("vm.min_free_kbytes", "1,000,000", "1000000", "commas")])
+def test_a_value_that_sysctl_refuses_is_refused_as_an_argument(key, refused, fine, words):
+    def validate(profile):
+        return run("validate", "-", stdin=profile)
+
+    argument = f'sysctl.{key}="{refused}"'
+    for profile in (f"sysctl: {{{key}: '{refused}'}}", boot(argument), boot(f"quiet {argument.replace('.', '..')}"),
+                    f"overrides: [{{when: {{arch: aarch64}}, {boot(argument)[1:]}]"):
+        result = validate(profile)
+        assert result.code == 2 and result.err.startswith("<stdin>:1:") and words in result.err, result
+    for profile in (boot(f'sysctl.{key}="{fine}"'), boot(without=[argument]), f"cmdline: ['{argument}']",
+                    boot({"value": argument, "enforce": False})):
+        assert validate(profile).code == 0, profile
+
+
+def test_a_stored_generation_with_such_an_argument_opens_but_does_not_write_it(bls):
+    text, digest = boot("sysctl.vm.max_map_count=1"), 0xcbf29ce484222325
+    for byte in f"{len(text)}:{text}".encode():
+        digest = (digest ^ byte) * 0x100000001b3 % 2 ** 64
+    bls.host.write(f"var/lib/hosttune/generations/1-{digest:016x}.json", json.dumps(
+        {"version": 1, "time": "2026-12-30T06:50:17Z", "files": [{"name": "old.yaml", "text": text, "includes": {}}]}))
+    files = bls.files()
+    assert bls.do("verify", "@1", code=1).item("boot.arguments")["status"] == "drift"
+    assert "could no longer start" in bls.do("apply", "@1", code=1).item("boot.arguments")["message"]
+    assert bls.files() == files
 
 
 UNDONE = [  # an argument, a setting, a value that would undo the argument, and one that would not
@@ -199,7 +231,7 @@ UNKNOWN = '5,0,0,-;Unknown kernel command line parameters "splash {}", will be p
     ("a.b=x", "dev/kmsg", "3,0,0,-;a: `x' invalid for parameter `b'", "6,0,0,-;Linux"),
     ("pci=noaer,bogus=1", "dev/kmsg", "3,0,0,-;PCI: Unknown option `bogus=1'", "3,0,0,-;PCI: Unknown option `other'"),
     ("transparent_hugepage=never", "sys/kernel/mm/transparent_hugepage/enabled", "[always] never", "always [never]"),
-    ("sysctl.fs.file-max=0x10", "proc/sys/fs/file-max", 10, 16),
+    ("sysctl.fs.file-max=0x10000", "proc/sys/fs/file-max", 10000, 65536),
     ("cpufreq.default_governor=ondemand", f"{CPU}/cpufreq/policy0/scaling_governor", "powersave", "ondemand"),
     ("processor.max_cstate=0", "sys/module/processor/parameters/max_cstate", 8, 1),
     ("pti=on a=1", "dev/kmsg", UNKNOWN.format("a=1"), UNKNOWN.format("pti=on")),

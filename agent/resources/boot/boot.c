@@ -1,6 +1,5 @@
 #include "resources/boot/boot.h"
 #include "host/fs/fs.h"
-#include "resources/boot/guards.h"
 
 static void boot_read(struct host *host, const struct resource *resource, struct finding *finding)
 {
@@ -36,18 +35,6 @@ static int boot_write(struct host *host, const struct resource *resource, const 
 	draft->wishes = wishes_with(draft->wishes, resource->id, state ? &wish : NULL);
 	map_add(&draft->written, resource->id);
 	return 0;
-}
-
-static const char *boot_guard(struct host *host, UNUSED const struct resource *resource, UNUSED const char *state,
-			      struct changes coming)
-{
-	struct wishes wishes = { 0 };
-	struct wish wish;
-
-	VEC_FOREACH(change, coming)
-		if (change->resource.kind == &boot_kind && wish_parse(change->state, &wish))
-			VEC_PUSH(wishes, wish);
-	return boot_guard_wishes(host, wishes);
 }
 
 static void boot_disturbs(struct host *host, const struct resource *resource, const char *state,

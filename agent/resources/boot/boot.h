@@ -14,6 +14,12 @@ struct resource boot_resource(const struct wish *wish);
 void boot_judge(struct host *host, const struct claim *claim, struct finding *finding);
 /* The same for a wish that is only checked. While the host runs, the entries only say what the next boot will bring. */
 struct finding boot_check(struct host *host, const struct wish *wish);
+/* Why the wishes among those changes must not join what is written; or NULL. */
+const char *boot_guard(struct host *host, const struct resource *resource, const char *state, struct changes changes);
+/* Why that line does not do what the wishes ask, or might not boot; or NULL. */
+const char *boot_guard_line(struct host *host, const struct planned_line *line, struct wishes wishes);
+/* Why some sysctl.NAME=VALUE among those arguments is a value that its file is never given; or NULL. */
+const char *boot_guard_sysctls(const char *text);
 const char *boot_commit(struct host *host, bool keep);
 /* Brings what has been written into the entry that kernel-install has just made. Returns NULL, or why it could not. */
 const char *boot_take_in_kernel(struct host *host, const char *version);

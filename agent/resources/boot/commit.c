@@ -4,7 +4,6 @@
 #include "host/boot/grub.h"
 #include "host/fs/fs.h"
 #include "resources/boot/boot.h"
-#include "resources/boot/guards.h"
 #include "util/credential.h"
 
 VEC_NAMED(backups, struct planned_file);

@@ -50,8 +50,6 @@ static const char *const read_elsewhere[] = {
 	NULL,
 };
 
-#define KERNEL_DIR SYSCTL_DIR "/kernel"
-
 static const struct row {
 	const char *argument; /* a glob */
 	const char *path;
@@ -78,10 +76,11 @@ static const struct row {
 struct first_value first_value_of(const char *argument)
 {
 	const char *key = str_after(str_until(argument, "="), "sysctl."), *value = cmdline_value(argument);
-	const char *path = key ? str_fmt(SYSCTL_DIR "/%s", str_replace_char(key, '.', '/')) : NULL;
+	/* The kernel makes a path of the key, where two dots in a row are as good as one. */
+	const char *path = key ? path_join(SYSCTL_DIR, strv_join(str_split(key, "./"), "/")) : NULL;
 
 	if (path && value && path_is_plain(path))
-		return (struct first_value){ path, constraint_exact(value) };
+		return (struct first_value){ path, constraint_exact(str_trim(value)) };
 	for (const struct row *row = rows; row < rows + ELEMENTSOF(rows); row++)
 		if (fnmatch(row->argument, argument, 0) == 0)
 			return (struct first_value){ row->path, { str_split(str_or(row->values, value), " ") } };

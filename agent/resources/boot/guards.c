@@ -1,3 +1,4 @@
+/* What would leave a host that does not boot. The line is judged as a whole, so one refusal stops every wish. */
 #include <inttypes.h>
 
 #include "host/boot/cmdline.h"
@@ -6,8 +7,9 @@
 #include "host/cpu/cpus.h"
 #include "host/system/facts.h"
 #include "host/system/usage.h"
-#include "resources/boot/guards.h"
-#include "util/cpuset.h"
+#include "resources/boot/boot.h"
+#include "resources/boot/effect.h"
+#include "resources/file/rules.h"
 #include "util/number.h"
 
 #define GIB ((uint64_t)1 << 30)
@@ -203,34 +205,63 @@ const char *boot_guard_line(struct host *host, const struct planned_line *line, 
 	return why ? why : guard_isolation(host, asked, line->cmdline);
 }
 
-static const char *guard_all(struct host *host, struct wishes wishes)
+const char *boot_guard_sysctls(const char *text)
 {
-	const struct boot_plan *plan = boot_plan(host, wishes);
-	const char *asked = wishes_line(wishes), *why = str_or(plan->problem, guard_root_disk(host, asked));
+	struct strv arguments = cmdline_split(text);
 
+	VEC_EACH(argument, arguments) {
+		struct first_value first = first_value_of(argument);
+		const char *name = str_until(argument, "="), *why;
+
+		if (!str_after(name, "sysctl.") || !first.path)
+			continue;
+		why = file_forbids(first.path, &first.value);
+		if (why)
+			return str_fmt("%s: %s, so hosttune does not write it", name, why);
+		why = file_misreads(first.path, first.value.one_of.at[0]);
+		if (why)
+			return str_fmt("%s: %s", name, why);
+	}
+	return NULL;
+}
+
+static const char *guard_all(struct host *host, struct wishes wishes, struct wishes coming)
+{
+	const struct boot_plan *plan;
+	const char *asked, *why;
+
+	VEC_FOREACH(next, coming)
+		wishes = wishes_with(wishes, next->id, next);
+	plan = boot_plan(host, wishes);
+	asked = wishes_line(wishes);
+	why = str_or(plan->problem, guard_root_disk(host, asked));
 	VEC_FOREACH(line, plan->lines)
 		if (!why)
 			why = boot_guard_line(host, line, wishes);
-	return why ? why : guard_count(asked);
+	return why ? why : str_or(guard_count(asked), boot_guard_sysctls(wishes_line(coming)));
 }
 
 /* Each write of a run asks, so the answer is kept under a key that is the same whatever is in the draft already. */
-const char *boot_guard_wishes(struct host *host, struct wishes coming)
+const char *boot_guard(struct host *host, UNUSED const struct resource *resource, UNUSED const char *state,
+		       struct changes changes)
 {
-	struct wishes wishes = boot_wishes(host);
+	struct wishes wishes = boot_wishes(host), coming = { 0 };
 	struct boot_view *view = boot_view(host);
 	struct strv states = { 0 };
+	struct wish next;
 
+	VEC_FOREACH(change, changes) {
+		if (change->resource.kind != &boot_kind || !wish_parse(change->state, &next))
+			continue;
+		VEC_PUSH(coming, next);
+		VEC_PUSH(states, wish_format(&next));
+	}
 	VEC_FOREACH(wish, wishes)
 		if (!wishes_find(coming, wish->id))
 			VEC_PUSH(states, wish_format(wish));
-	VEC_FOREACH(wish, coming)
-		VEC_PUSH(states, wish_format(wish));
 	strv_sort(states);
 	if (!streq(strv_join(states, "\n"), view->guarded)) {
-		VEC_FOREACH(next, coming)
-			wishes = wishes_with(wishes, next->id, next);
-		view->refusal = guard_all(host, wishes);
+		view->refusal = guard_all(host, wishes, coming);
 		view->guarded = strv_join(states, "\n");
 	}
 	return view->refusal ? str_fmt("%s; so no boot setting is written", view->refusal) : NULL;

@@ -110,6 +110,25 @@ const char *file_forbids(const char *path, const struct constraint *constraint)
 	return one_way || harmful < constraint->one_of.n ? one_way : harm;
 }
 
+const char *file_misreads(const char *path, const char *value)
+{
+	struct strv tokens = str_split(value, " ");
+
+	/* Ports, CPUs and masks come as lists. */
+	if (!str_after(path, SYSCTL_DIR "/") || strstr(path, "_ports") || strstr(path, "cpu") || strstr(path, "mask"))
+		return NULL;
+	VEC_EACH(token, tokens) {
+		size_t length = strlen(token);
+
+		if (token[0] == '0' && str_only(token, DIGITS) && !str_only(token, "0"))
+			return "the kernel reads a number with a leading 0 as octal; write it without";
+		if (str_only(token, DIGITS ",") && length > 4 && token[length - 4] == ',' && strcspn(token, ",") <= 3 &&
+		    str_only(token + length - 3, DIGITS))
+			return "write the number without commas";
+	}
+	return NULL;
+}
+
 bool file_is_unset_for_good(const char *path, const char *state)
 {
 	if (streq(state, FILE_UNSET))

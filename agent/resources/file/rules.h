@@ -26,7 +26,8 @@ const char *file_reads_back(struct host *host, const struct resource *resource, 
 
 /* Why a write that satisfies the constraint could never be undone, or would stop the host; or NULL. */
 const char *file_forbids(const char *path, const struct constraint *constraint);
-
+/* Why the kernel would take that text for another number than the one meant, and report success; or NULL. */
+const char *file_misreads(const char *path, const char *value);
 /* Whether the file holds a first value that the kernel would not take back. */
 bool file_is_unset_for_good(const char *path, const char *state);
 

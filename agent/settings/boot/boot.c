@@ -125,7 +125,8 @@ static const char *refuse_wish(const struct entry *entry)
 			return str_fmt("with %s a server finds no disk or no memory", lethal);
 	if (!wish_forbids(&wish) && !wish_holds(&wish, wish.text, NULL))
 		return "the kernel would ignore one of these arguments because of another";
-	return NULL;
+	/* A generation from before this rule must still open. Its write is refused in turn. */
+	return entry->enforce && !entry->is_stored && !wish_forbids(&wish) ? boot_guard_sysctls(wish.text) : NULL;
 }
 
 /* Two that clash in only one order do not contradict each other; validation refuses that order. */

@@ -51,34 +51,11 @@ static const char *parse_sysfs_name(const char *text, const char **ret_cause)
 static const struct name_type name_sysctl = { "KEY", parse_sysctl_name, true };
 static const struct name_type name_sysfs = { "PATH", parse_sysfs_name, true };
 
-/* The kernel would read these as another number than the one meant, and report success. */
-static const char *misread_number(const char *token)
-{
-	size_t length = strlen(token);
-
-	if (token[0] == '0' && str_only(token, DIGITS) && !str_only(token, "0"))
-		return "the kernel reads a number with a leading 0 as octal; write it without";
-	if (str_only(token, DIGITS ",") && length > 4 && token[length - 4] == ',' && strcspn(token, ",") <= 3 &&
-	    str_only(token + length - 3, DIGITS))
-		return "write the number without commas";
-	return NULL;
-}
-
 static const char *parse_tokens(const struct entry *entry, const char *text, const char **ret_cause)
 {
-	bool takes_lists = strstr(entry->name, "_ports") || strstr(entry->name, "cpu") || strstr(entry->name, "mask");
-	struct strv tokens = str_split(text, " ");
-
-	if (strlen(text) > MAX_VALUE_LENGTH) {
-		*ret_cause = "it is too long for a kernel file";
-		return NULL;
-	}
-	VEC_EACH(token, tokens) {
-		*ret_cause = entry->key->name == &name_sysctl && !takes_lists ? misread_number(token) : NULL;
-		if (*ret_cause)
-			return NULL;
-	}
-	return text;
+	*ret_cause =
+		strlen(text) > MAX_VALUE_LENGTH ? "it is too long for a kernel file" : file_misreads(entry->name, text);
+	return *ret_cause ? NULL : text;
 }
 
 static const struct value_type type_tokens = {
