@@ -62,6 +62,16 @@ static bool has_heard_from(const struct collection *collection, const char *name
 	return false;
 }
 
+static void note_text(struct collection *collection, const char *host, const json_t *values)
+{
+	const char *digest = json_get_text(values, INVENTORY_GENERATION_TEXT);
+
+	if (digest && json_object_get(values, INVENTORY_GENERATION))
+		map_add(&collection->new_texts, digest);
+	else if (digest)
+		VEC_PUSH(collection->old_texts, { host, digest });
+}
+
 /* Where an inventory has come from. */
 struct source_file {
 	struct collection *collection;
@@ -88,6 +98,7 @@ static void add_host(void *context, const char *label, json_t *inventory)
 			continue;
 		VEC_EACH(why, unread)
 			add_gap(collection, candidate, redact_value("", why));
+		note_text(collection, candidate, json_object_get(inventory, "values"));
 		if (collection->pair.hosts.n < 2)
 			fleet_add(&collection->pair, candidate, "", inventory);
 		fleet_add(&collection->fleet, candidate, str_or(json_get_text(inventory, "product"), ""), inventory);
@@ -202,9 +213,16 @@ int collection_read(struct collection *collection, struct strv paths, struct str
 	VEC_EACH(name, expected)
 		if (!has_heard_from(collection, name))
 			leave_out(collection, name, "no inventory came from there");
-	if (paths.n > 1 || expected.n > 0 || collection->fleet.hosts.n > 1 || collection->lacks_hosts)
-		return 0;
-	return read_this_host(collection, this_host, error);
+	if (paths.n == 1 && expected.n == 0 && collection->fleet.hosts.n == 1 && !collection->lacks_hosts &&
+	    read_this_host(collection, this_host, error) < 0)
+		return -1;
+	/* Another text may say the same or not. */
+	VEC_FOREACH(old, collection->old_texts)
+		if (collection->new_texts.used > 0 && !map_get(&collection->new_texts, old->digest))
+			add_gap(collection, old->host,
+				"generation is not compared with newer hosts': its text is none of theirs, and "
+				"hosttune 0.2 did not record what it says");
+	return 0;
 }
 
 void collection_free(struct collection *collection)

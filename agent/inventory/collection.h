@@ -10,6 +10,10 @@ struct gap {
 	struct strv hosts;
 };
 
+struct old_text {
+	const char *host, *digest;
+};
+
 struct collection {
 	struct fleet fleet;
 	struct fleet pair; /* the first two again, as one product: two hosts are compared whatever they are */
@@ -17,6 +21,9 @@ struct collection {
 	struct strv older; /* the snapshots that 0.1 took */
 	bool by_files;     /* a snapshot's own inventory is passed over, since the other host has none */
 	bool lacks_hosts;
+	/* The digests of the generations' texts: of the hosts that 0.2 has described, and of the others. */
+	VEC(struct old_text) old_texts;
+	struct map new_texts;
 	struct map gap_by_why, names, heard_from;
 };
 

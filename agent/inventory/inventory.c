@@ -43,11 +43,8 @@ static void add_subject(json_t *inventory, struct host *host, const struct entry
 	VEC_FOREACH(sighting, sightings) {
 		const char *target = sighting->claim->target, *found = sighting->finding.found;
 
-		if (sighting->finding.verdict == VERDICT_UNKNOWN) {
-			inventory_note(inventory, "unknown", setting);
-			inventory_note(inventory, "unread",
-				       str_fmt("%s is not compared: %s", setting, sighting->finding.message));
-		}
+		if (sighting->finding.verdict == VERDICT_UNKNOWN)
+			inventory_unknown(inventory, setting, sighting->finding.message);
 		if (survey->as_a_whole || sighting->finding.secret ||
 		    (survey->optional && *target && !is_first_sight(seen, subject, target)))
 			continue;

@@ -51,6 +51,12 @@ void inventory_note(json_t *inventory, const char *list, const char *text)
 	index_in(json_object_get(inventory, list), json_string(utf8_repair(redact_value("", text))));
 }
 
+void inventory_unknown(json_t *inventory, const char *name, const char *why)
+{
+	inventory_note(inventory, "unknown", name);
+	inventory_note(inventory, "unread", str_fmt("%s is not compared: %s", name, why));
+}
+
 static json_t *pack_property(json_t *property, json_t *lists)
 {
 	json_t *targets, *packed, *value;
@@ -144,6 +150,19 @@ static bool holds_text(json_t *object, bool may_nest)
 	return json_is_object(object);
 }
 
+static void choose_digest(json_t *inventory, unsigned version)
+{
+	json_t *values = json_object_get(inventory, "values"), *digest = json_object_get(values, INVENTORY_GENERATION);
+
+	if (digest && version == 1) {
+		json_object_set(values, INVENTORY_GENERATION_TEXT, digest);
+		json_object_del(values, INVENTORY_GENERATION);
+		inventory_note(inventory, "unknown", INVENTORY_GENERATION);
+	} else if (digest || strv_contains(json_get_list(inventory, "unknown"), INVENTORY_GENERATION)) {
+		inventory_note(inventory, "unknown", INVENTORY_GENERATION_TEXT);
+	}
+}
+
 const char *inventory_unpack(json_t *inventory)
 {
 	const char *complaint = json_get_text(json_object_get(inventory, "error"), "message");
@@ -159,5 +178,6 @@ const char *inventory_unpack(json_t *inventory)
 		if (version == 0 || (version > 1 && !unpack_section(inventory, section)) ||
 		    !holds_text(json_object_get(inventory, section), true))
 			return "its inventory is damaged";
+	choose_digest(inventory, version);
 	return NULL;
 }

@@ -24,6 +24,13 @@
 #define INVENTORY_START "{\"version\":"
 #define INVENTORY_END "\"complete\":true}"
 
+/*
+ * Digests of what the generation in force says, and of its text. Version 1 has only the second, under the name of the
+ * first. So a host is compared by the first if it has that, and by the second only with others that do not.
+ */
+#define INVENTORY_GENERATION "generation"
+#define INVENTORY_GENERATION_TEXT "generation text"
+
 enum presence {
 	ALWAYS_THERE,
 	IF_PRESENT
@@ -37,6 +44,8 @@ json_t *inventory_new(const char *host, const char *product);
 void inventory_add(json_t *inventory, enum presence presence, const char *name, const char *target, const char *value);
 /* Adds to "unknown" or "unread". */
 void inventory_note(json_t *inventory, const char *list, const char *text);
+/* Adds to both. */
+void inventory_unknown(json_t *inventory, const char *name, const char *why);
 void inventory_pack(json_t *inventory);
 /* One line. */
 const char *inventory_format(const json_t *inventory);

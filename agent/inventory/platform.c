@@ -256,19 +256,32 @@ static void add_drivers(json_t *inventory, struct host *host)
 				      "", strstr(line, ": ") + 2);
 }
 
+static void add_generation(json_t *inventory, struct host *host)
+{
+	struct holding holding;
+	struct profile profile = { 0 };
+	const char *problem = holding_load(host, &holding);
+
+	if (!problem && holding.digest)
+		problem = redact_generation(host, holding.digest, &profile);
+	if (problem) {
+		inventory_unknown(inventory, INVENTORY_GENERATION, problem);
+	} else if (holding.digest) {
+		/* With no facts every override is undecided, so what it would replace counts too. */
+		for (size_t i = 0; i < profile.entries.n; i++)
+			if (profile.entries.at[i]->otherwise)
+				VEC_PUSH(profile.entries, (struct entry *)profile.entries.at[i]->otherwise);
+		inventory_add(inventory, ALWAYS_THERE, INVENTORY_GENERATION, "", profile_meaning(&profile));
+		inventory_add(inventory, ALWAYS_THERE, INVENTORY_GENERATION_TEXT, "", profile_digest(&profile));
+	}
+}
+
 /* sysfs and the modules are too many to compare, so the configured profile says which others matter. */
 static void add_declared(json_t *inventory, struct host *host)
 {
-	struct holding holding;
 	struct profile profile;
 	struct error ignored;
-	const char *problem = holding_load(host, &holding);
 
-	inventory_add(inventory, ALWAYS_THERE, "generation", "", redact_digest(host, holding.digest));
-	if (problem) {
-		inventory_note(inventory, "unknown", "generation");
-		inventory_note(inventory, "unread", problem);
-	}
 	if (profile_load(host, host, settings_keys(), NULL, &profile, &ignored) < 0)
 		return;
 	VEC_EACH(entry, profile.entries) {
@@ -291,5 +304,6 @@ void inventory_add_platform(json_t *inventory, struct host *host)
 		add_devices(inventory, host, selector);
 	add_drivers(inventory, host);
 	add_boot_arguments(inventory, host);
+	add_generation(inventory, host);
 	add_declared(inventory, host);
 }

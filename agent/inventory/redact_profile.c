@@ -135,24 +135,22 @@ void redact_state(json_t *json, const struct map *replacements)
 	mask_json(NULL, "", json, replacements);
 }
 
-const char *redact_digest(struct host *host, const char *digest)
+const char *redact_generation(struct host *host, const char *digest, struct profile *ret)
 {
-	struct generations generations = digest ? generations_list(host) : (struct generations){ 0 };
+	struct generations generations = generations_list(host);
+	int r = host_take_fault(host) ? -EIO : -ENOENT;
+	CLEANUP_JSON json_t *json = NULL;
+	const char *ignored; /* it has the file's name, and so the digest */
+	struct host nowhere;
+	struct error error;
 
-	host_take_fault(host); /* what cannot be read cannot leave either */
-	VEC_FOREACH(generation, generations) {
-		CLEANUP_JSON json_t *own = NULL, *masked = NULL;
-		struct profile profile = { 0 };
-		const char *ignored;
-
-		if (!streq(generation->digest, digest) || store_read(host, generation->paths.at[0], &own, &ignored) < 0)
-			continue;
-		masked = json_deep_copy(own);
-		redact_state(masked, NEW(struct map));
-		if (json_equal(own, masked) || !generation_parse(masked, false, &profile))
-			break;
-		profile_merge(host, host, settings_keys(), &profile, NEW(struct error));
-		return profile_digest(&profile);
-	}
-	return digest;
+	*ret = (struct profile){ 0 };
+	VEC_FOREACH(generation, generations)
+		if (r < 0 && streq(generation->digest, digest))
+			r = store_read(host, generation->paths.at[0], &json, &ignored);
+	redact_state(json, NEW(struct map));
+	if (!generation_parse(json, false, ret))
+		return str_fmt("cannot read its stored text: %s", errno_text(r < 0 ? r : EBADMSG));
+	host_open(&nowhere, HOST_NONE, NULL, host->store, &error);
+	return profile_merge(host, &nowhere, settings_keys(), ret, &error) < 0 ? error.message : NULL;
 }

@@ -208,8 +208,12 @@ static void find_digests(struct copier *copier)
 	profile_load(&copier->mirror.to, copier->host, settings_keys(), NULL, &masked, NEW(struct error));
 	if (!copier->keeps_profile_private)
 		map_set(&copier->digests, profile_own_digest(&own), (void *)profile_own_digest(&masked));
-	VEC_FOREACH(generation, generations)
-		map_set(&copier->digests, generation->digest, (void *)redact_digest(copier->host, generation->digest));
+	VEC_FOREACH(generation, generations) {
+		struct profile stored;
+
+		redact_generation(copier->host, generation->digest, &stored);
+		map_set(&copier->digests, generation->digest, (void *)profile_digest(&stored));
+	}
 	host_take_fault(copier->host);
 }
 

@@ -22,7 +22,7 @@ bool snapshot_migrate(int version, json_t *inventory)
 {
 	/* The rest of what it lacks is optional anyway. */
 	if (version == 1)
-		FOREACH_WORD(name, WORDS("clock source", "generation"))
+		FOREACH_WORD(name, WORDS("clock source", INVENTORY_GENERATION))
 			inventory_note(inventory, "unknown", name);
 	return version == 1;
 }

@@ -8,9 +8,10 @@ from pathlib import Path
 import pytest
 
 from gpus import add_driver, addresses, host_of_kind, live, set_gpu
-from harness import GPU0, NIC0, TOP, fault, run
+from harness import GPU0, NIC0, TOP, fault, run, tune
 from hosttree import HostTree, gpu_server
 from inventories import as_version_1
+from loaders import Bls
 from nics import DRIVER, add_interface, add_port
 
 CLOCK = "sys/devices/system/clocksource/clocksource0/current_clocksource"
@@ -107,6 +108,72 @@ def test_a_snapshot_and_an_inventory_of_0_2_are_compared_whole(tmp_path):
     for path in old.root, inventory:
         assert set(rows(run("diff", path, "--root", host.root))) >= {
             "clock source tsc -> hpet", "sysctl.net.ipv4.conf.ib0.rp_filter 1 -> 2", "devices.nic.mtu ib0 1500 -> 9"}
+
+
+SITE = """boot: {arguments: [bmc.password=hunter2]}
+sysctl: {vm.swappiness: {min: 1}}
+overrides: [{when: {hostname: b}, sysctl: {vm.swappiness: {max: 99}}}]
+"""
+
+
+def holding(tmp_path, name, *texts):
+    """A host that has been given those texts in turn. Returns the path of its inventory."""
+    host = Bls(tmp_path / name).host
+    host.write("proc/sys/kernel/hostname", name)
+    host.write("proc/sys/vm/swappiness", 60)
+    for text in texts:
+        host.write("etc/hosttune/profile.yaml", text)
+        assert tune(host, "apply", code=None).json["generation"] == 1
+    assert run("inventory", "--root", host.root, "--output", tmp_path / f"{name}.json").code == 0
+    return tmp_path / f"{name}.json"
+
+
+def settings(*paths):
+    return [difference["setting"] for difference in run("diff", "--format=json", *paths).json["differences"]]
+
+
+@pytest.mark.parametrize("other, differs", [
+    (f"# At first\n{SITE}", False), (SITE.replace("min: 1", "min: '1'"), False),
+    (SITE.replace("hunter2", "hunter3"), False), (SITE.replace("min: 1", "min: 2"), True),
+    (SITE.replace("max: 99", "max: 98"), True), (SITE.replace("hostname: b", "hostname: c"), True),
+    (f"{SITE}refresh: follow", True)])
+def test_generations_differ_only_in_what_they_say(tmp_path, other, differs):
+    inventories = holding(tmp_path, "a", SITE), holding(tmp_path, "b", other, *[SITE] * other.startswith("#"))
+    assert run("snapshot", tmp_path / "copy", "--root", tmp_path / "b").code == 0
+    assert settings(*inventories) == settings(tmp_path / "a", tmp_path / "copy") == ["generation"] * differs
+    assert run("diff", *inventories).code == differs
+    (stored,) = (tmp_path / "a/var/lib/hosttune/generations").iterdir()
+    assert stored.stem.split("-")[1] not in inventories[0].read_text()
+    # Hosts are upgraded one by one, so a release that changes this needs a new version of the inventory.
+    assert json.loads(inventories[0].read_text())["values"][""]["generation"] == "72f40b2cd0769eee"
+
+
+def test_a_generation_that_cannot_be_read_is_named_and_its_digest_stays(tmp_path):
+    usual, root = holding(tmp_path, "a", SITE), tmp_path / "b"
+    holding(tmp_path, "b", f"{SITE}include: gpu-health")
+    digest = next((root / "var/lib/hosttune/generations").iterdir()).stem.split("-")[1]
+    faults = [fault("read", "*/generations/*", "EACCES")]
+    inventory = run("inventory", "--root", root, faults=faults)
+    assert inventory.code == 4 and digest not in inventory.out
+    assert "b: generation is not compared: cannot read" in diff(inventory.out, usual, code=4).err
+    run("snapshot", tmp_path / "copy", "--root", root, faults=faults)
+    assert digest not in (tmp_path / "copy/run/hosttune/holding.json").read_text()
+
+
+def test_0_2_knew_a_generation_only_by_its_text(tmp_path):
+    with tarfile.open(TOP / "tests/fixtures/snapshots/generations-9222729.tar.xz") as archive:
+        archive.extractall(tmp_path)
+    plain, commented, bare = (tmp_path / f"{name}.json" for name in ("plain", "commented", "bare"))
+    for name in "plain", "commented":
+        for old in tmp_path / f"{name}.json", tmp_path / f"{name}.snapshot":
+            result = run("diff", old, "--root", tmp_path / name)
+            assert (result.code, result.out, result.err) == (0, "", "")
+    assert settings(tmp_path / "plain.snapshot", tmp_path / "commented") == []
+    assert settings(plain, commented) == settings(plain, bare) == settings(plain, tmp_path / "bare") == \
+        ["generation text"]
+    assert settings(bare, tmp_path / "plain") == ["generation"]
+    result = run("diff", plain, tmp_path / "commented")
+    assert (result.code, result.out) == (4, "") and "generation is not compared with newer hosts" in result.err
 
 
 def test_a_new_snapshot_without_a_clock_source_is_no_old_one(tmp_path):
