@@ -57,7 +57,7 @@ if ((GUEST_BOOT == 1)); then
 	same "a refresh follows what it reads under the lock" 'performance never 25 1048576' "$(values) $(su - root -c 'ulimit -l')"
 
 	systemctl stop hosttune-refresh.timer
-	exits 0 hosttune verify @current --format prometheus && said '^hosttune_refresh_paused 1'
+	exits 3 hosttune verify @current --format prometheus && said '^hosttune_refresh_paused 1'
 
 	# Only root may read this one.
 	exits 0 hosttune apply - <<<'sysctl: {net.core.bpf_jit_harden: 2}'
