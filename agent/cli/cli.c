@@ -9,7 +9,6 @@
 #include "report/report.h"
 #include "state/host_store.h"
 #include "util/io.h"
-#include "util/json.h"
 
 #define EVERYWHERE                                                                                             \
 	(OPTION(FORMAT) | OPTION(OUTPUT) | OPTION(TIMEOUT) | OPTION(VERBOSE) | OPTION(QUIET) | OPTION(COLOR) | \
@@ -29,7 +28,7 @@ static const struct verb {
 	uint64_t options;
 	unsigned formats;
 	bool reads_no_state; /* so --root need not hold any */
-	int (*run)(struct cli *cli, struct error *error);
+	verb_fn *run;
 	const char *help;
 } verbs[] = {
 	{ "plan", "[PROFILE]", 0, 1, ON_SETTINGS | OPTION(PRUNE) | OPTION(STRICT) | OPTION(DISRUPTIVE), ANY_FORMAT,
@@ -292,6 +291,10 @@ static int deliver_result(struct cli *cli, int status)
 static int deliver(struct cli *cli, int status, const struct error *error)
 {
 	host_close(&cli->host);
+	if (cli->json) {
+		json_put_list(cli->json, "warnings", cli->outcome.warnings);
+		buf_add(&cli->out, json_format(cli->json, JSON_INDENT(1)));
+	}
 	return status < 0 ? deliver_error(cli, error) : deliver_result(cli, status);
 }
 

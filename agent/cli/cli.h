@@ -11,6 +11,7 @@ struct cli {
 	struct host host;
 	struct outcome outcome; /* of the verbs that have one; the others use only its warnings */
 	struct buf out;         /* goes to standard output, or to --output, when the verb returns */
+	json_t *json;           /* from cli_json() */
 	uint64_t *last_said;    /* under --every: a hash of what the round before has printed */
 	bool has_rival_rounds;  /* another apply --every is running on the host */
 	mode_t callers_umask;
@@ -20,28 +21,11 @@ struct cli {
 int cli_main(int argc, char **argv);
 
 /* A verb returns its exit status, or -1 with the error set. */
-int verb_plan(struct cli *cli, struct error *error);
-int verb_apply(struct cli *cli, struct error *error);
-int verb_verify(struct cli *cli, struct error *error);
-int verb_revert(struct cli *cli, struct error *error);
-int verb_rollback(struct cli *cli, struct error *error);
-int verb_status(struct cli *cli, struct error *error);
-int verb_history(struct cli *cli, struct error *error);
-int verb_enable(struct cli *cli, struct error *error);
-int verb_disable(struct cli *cli, struct error *error);
-int verb_validate(struct cli *cli, struct error *error);
-int verb_show(struct cli *cli, struct error *error);
-int verb_topology(struct cli *cli, struct error *error);
-int verb_exec(struct cli *cli, struct error *error);
-int verb_measure(struct cli *cli, struct error *error);
-int verb_trial(struct cli *cli, struct error *error);
-int verb_snapshot(struct cli *cli, struct error *error);
-int verb_inventory(struct cli *cli, struct error *error);
-int verb_diff(struct cli *cli, struct error *error);
-int verb_export(struct cli *cli, struct error *error);
-int verb_import(struct cli *cli, struct error *error);
-int verb_list(struct cli *cli, struct error *error);
-int verb_explain(struct cli *cli, struct error *error);
+typedef int verb_fn(struct cli *cli, struct error *error);
+verb_fn verb_plan, verb_apply, verb_verify, verb_revert, verb_rollback, verb_enable, verb_disable; /* tune.c */
+/* Each of these has a file of its name. */
+verb_fn verb_status, verb_history, verb_validate, verb_show, verb_topology, verb_exec, verb_measure, verb_trial,
+	verb_snapshot, verb_inventory, verb_diff, verb_export, verb_import, verb_list, verb_explain;
 
 /* common.c */
 
@@ -49,14 +33,14 @@ int verb_explain(struct cli *cli, struct error *error);
 const char *cli_argument(const struct cli *cli);
 /* Sets up a host where nothing exists, and the only facts are those of --fact. */
 int cli_open_nowhere(const struct cli *cli, struct host *host, struct error *error);
-/* Loads the profile that the arguments name, with that host's facts, and keeps its warnings. */
+/* Loads the profile that the arguments name, or else the files, with that host's facts. It keeps the warnings. */
 int cli_load_profile(struct cli *cli, struct host *facts, struct profile *ret, struct error *error);
 /* Renders the outcome, and returns its exit status. */
 int cli_report(struct cli *cli);
 
-/* The start of a JSON result that is not a report, and its end. */
-struct json_t *cli_json_begin(const struct cli *cli);
-void cli_json_end(struct cli *cli, struct json_t *root);
+/* Under --format json, the object for a result that is not a report; otherwise NULL. It is printed with the warnings.
+ */
+json_t *cli_json(struct cli *cli);
 
 /* every.c */
 

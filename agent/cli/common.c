@@ -1,11 +1,8 @@
 #include "cli/cli.h"
 #include "enforce/choose_profile.h"
 #include "report/report.h"
-#include "settings/setting.h"
-#include "state/generation.h"
 #include "state/host_store.h"
 #include "util/clock.h"
-#include "util/json.h"
 
 const char *cli_argument(const struct cli *cli)
 {
@@ -24,16 +21,12 @@ int cli_open_nowhere(const struct cli *cli, struct host *host, struct error *err
 int cli_load_profile(struct cli *cli, struct host *facts, struct profile *ret, struct error *error)
 {
 	const char *reference = cli_argument(cli);
-	struct standing standing;
-	int number = 0;
+	struct standing standing = { &cli->host };
 
-	if (profile_is_generation(reference)) {
+	if (profile_is_generation(reference))
 		standing = standing_read(&cli->host, &cli->outcome);
-		number = choose_generation(&standing, reference, error);
-		reference = NULL;
-	}
-	if (number < 0 || (number ? generation_load(&cli->host, facts, (unsigned)number, NULL, ret, NULL, error) :
-				    profile_load(&cli->host, facts, settings_keys(), reference, ret, error)) < 0)
+	standing.facts = facts;
+	if (choose_profile(&standing, reference, PURPOSE_COMMAND, ret, error) < 0)
 		return -1;
 	outcome_set_profile(&cli->outcome, ret);
 	return 0;
@@ -72,27 +65,17 @@ int cli_report(struct cli *cli)
 	if (options->format == FORMAT_LABELS)
 		buf_add(&cli->out, report_labels(&cli->outcome, options_labels_valid_s(options)));
 	else if (formats[options->format])
-
 		buf_add(&cli->out, formats[options->format](&cli->outcome));
-	else if (!options_have(options, OPTION(QUIET)) || options->output)
+	else if (!options_have(options, OPTION(QUIET)) || options->text[OPTION_OUTPUT])
 		buf_add(&cli->out, report_text(&cli->outcome, style));
 	else if (!options_have(options, OPTION(FROM_UNIT))) /* whose failures are in the system journal */
 		output_diagnostic(report_text_failures(&cli->outcome));
 	return (int)outcome_exit_code(&cli->outcome);
 }
 
-json_t *cli_json_begin(const struct cli *cli)
+json_t *cli_json(struct cli *cli)
 {
-	json_t *root = json_object();
-
-	json_put_number(root, "version", REPORT_VERSION);
-	json_put_text(root, "command", cli->options.verb);
-	return root;
-}
-
-void cli_json_end(struct cli *cli, json_t *root)
-{
-	json_put_list(root, "warnings", cli->outcome.warnings);
-	buf_add(&cli->out, json_format(root, JSON_INDENT(1)));
-	json_decref(root);
+	if (!cli->json && cli->options.format == FORMAT_JSON)
+		cli->json = json_pack("{si ss}", "version", REPORT_VERSION, "command", cli->options.verb);
+	return cli->json;
 }

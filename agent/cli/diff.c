@@ -25,15 +25,16 @@ int verb_diff(struct cli *cli, struct error *error)
 {
 	CLEANUP(collection_free) struct collection collection = { 0 };
 	bool is_pair, is_whole, unfolded = options_have(&cli->options, OPTION(VERBOSE));
+	const char *expect = cli->options.text[OPTION_EXPECT];
 	struct strv expected = { 0 };
 	const struct fleet *fleet;
 	struct splits splits;
 	int status;
 
-	if (cli->options.expect && !hostlist_expand(cli->options.expect, &expected))
+	if (expect && !hostlist_expand(expect, &expected))
 		return error_set(error, EXIT_USAGE,
 				 "--expect takes a list of at most %d hosts, such as gpu[001-016,020],login1; not '%s'",
-				 HOSTLIST_MAX_NAMES, cli->options.expect);
+				 HOSTLIST_MAX_NAMES, expect);
 	if (collection_read(&collection, cli->options.arguments, expected, &cli->host, error) < 0)
 		return -1;
 	is_pair = collection.fleet.hosts.n == 2;
@@ -42,16 +43,13 @@ int verb_diff(struct cli *cli, struct error *error)
 	splits = fleet_splits(fleet);
 	status = splits.n > 0 ? EXIT_DRIFT : is_whole ? EXIT_OK : EXIT_TROUBLE;
 
-	if (cli->options.format == FORMAT_JSON) {
-		json_t *root = cli_json_begin(cli);
-
-		json_put_number(root, "hosts", (long long)fleet->hosts.n);
+	if (cli_json(cli)) {
+		json_put_number(cli->json, "hosts", (long long)fleet->hosts.n);
 		if (is_pair)
-			pair_json(root, splits, fleet->hosts);
+			pair_json(cli->json, splits, fleet->hosts);
 		else
-			splits_json(root, splits);
-		json_put_number(root, "exit_code", status);
-		cli_json_end(cli, root);
+			splits_json(cli->json, splits);
+		json_put_number(cli->json, "exit_code", status);
 	} else if (!options_have(&cli->options, OPTION(QUIET))) {
 		if (is_pair)
 			pair_text(&cli->out, splits, fleet->hosts, unfolded);

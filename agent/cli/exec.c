@@ -88,17 +88,17 @@ static int find_gpus(struct cli *cli, const char *text, struct pci_list *devices
 
 static int find_devices(struct cli *cli, struct pci_list *devices, struct error *error)
 {
-	const struct options *options = &cli->options;
+	const char *gpu = cli->options.text[OPTION_GPU], *device = cli->options.text[OPTION_DEVICE];
 	const char *selector, *cause = NULL;
 
-	if (!options->gpu == !options->device)
+	if (!gpu == !device)
 		return error_set(error, EXIT_USAGE, "exec takes one of --gpu and --device");
-	if (options->gpu)
-		return find_gpus(cli, options->gpu, devices, error);
+	if (gpu)
+		return find_gpus(cli, gpu, devices, error);
 
-	selector = selector_parse(options->device, &cause);
+	selector = selector_parse(device, &cause);
 	if (!selector)
-		return error_set(error, EXIT_USAGE, "bad selector '%s'; %s", options->device, cause);
+		return error_set(error, EXIT_USAGE, "bad selector '%s'; %s", device, cause);
 	*devices = selector_find(&cli->host, selector);
 	return devices->n ? 0 : error_set(error, EXIT_USAGE, "no device matches %s", selector);
 }

@@ -2,7 +2,6 @@
 
 #include "cli/cli.h"
 #include "settings/setting.h"
-#include "util/json.h"
 
 #define WIDTH 78
 
@@ -81,6 +80,7 @@ static int no_such_setting(struct keys all, const char *word, struct error *erro
 int verb_explain(struct cli *cli, struct error *error)
 {
 	struct keys all = settings_keys(), asked = { 0 };
+	json_t *settings = cli_json(cli) ? json_put_array(cli->json, "settings") : NULL;
 	const char *word = cli_argument(cli);
 
 	VEC_EACH(key, all)
@@ -89,16 +89,10 @@ int verb_explain(struct cli *cli, struct error *error)
 	if (word && asked.n == 0)
 		return no_such_setting(all, word, error);
 
-	if (cli->options.format == FORMAT_JSON) {
-		json_t *root = cli_json_begin(cli), *settings = json_put_array(root, "settings");
-
-		VEC_EACH(key, asked)
-			explain_as_json(settings, key);
-		cli_json_end(cli, root);
-		return EXIT_OK;
-	}
 	VEC_EACH(key, asked) {
-		if (word || options_have(&cli->options, OPTION(VERBOSE)))
+		if (settings)
+			explain_as_json(settings, key);
+		else if (word || options_have(&cli->options, OPTION(VERBOSE)))
 			explain_as_text(&cli->out, key);
 		else
 			buf_fmt(&cli->out, "%-34s %s%s\n", key_title(key), key_values(key),

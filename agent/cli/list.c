@@ -3,7 +3,6 @@
 #include "report/table.h"
 #include "settings/setting.h"
 #include "state/generation.h"
-#include "util/json.h"
 
 struct listing {
 	const char *name, *place, *description;
@@ -64,8 +63,8 @@ int verb_list(struct cli *cli, struct error *error)
 	for (size_t i = generations.n; i-- > 0;)
 		VEC_PUSH(listings, describe_generation(cli, &nowhere, &standing.holding, &generations.at[i]));
 
-	if (cli->options.format == FORMAT_JSON) {
-		json_t *root = cli_json_begin(cli), *profiles = json_put_array(root, "profiles");
+	if (cli_json(cli)) {
+		json_t *profiles = json_put_array(cli->json, "profiles");
 
 		VEC_FOREACH(listing, listings) {
 			json_t *object = json_add_object(profiles);
@@ -74,7 +73,6 @@ int verb_list(struct cli *cli, struct error *error)
 			json_put_text(object, "source", listing->place);
 			json_put_text(object, "description", listing->description);
 		}
-		cli_json_end(cli, root);
 		return EXIT_OK;
 	}
 	VEC_FOREACH(listing, listings)

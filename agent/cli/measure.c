@@ -8,7 +8,7 @@ int verb_measure(struct cli *cli, struct error *error)
 	struct measured_gpus gpus = { 0 };
 	int status = EXIT_OK;
 
-	if (measure_choose_gpus(&cli->host, cli->options.gpu, &gpus, &measurement.omissions, error) < 0)
+	if (measure_choose_gpus(&cli->host, cli->options.text[OPTION_GPU], &gpus, &measurement.omissions, error) < 0)
 		return -1;
 	measure_host(&cli->host, gpus, &measurement);
 	VEC_EACH(warning, measurement.warnings)
@@ -17,12 +17,9 @@ int verb_measure(struct cli *cli, struct error *error)
 		if (omission->is_failure)
 			status = EXIT_TROUBLE;
 
-	if (cli->options.format == FORMAT_JSON) {
-		json_t *root = cli_json_begin(cli);
-
-		json_put_text(root, "host", host_name(&cli->host));
-		measurement_json(root, &measurement);
-		cli_json_end(cli, root);
+	if (cli_json(cli)) {
+		json_put_text(cli->json, "host", host_name(&cli->host));
+		measurement_json(cli->json, &measurement);
 	} else {
 		measurement_text(&cli->out, &measurement);
 	}

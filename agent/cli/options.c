@@ -151,6 +151,7 @@ static int take_value(struct options *options, enum option_id id, const char *te
 	if (!*text)
 		return error_set(error, EXIT_USAGE, "--%s was given an empty %s", rows[id].name, rows[id].argument);
 
+	options->text[id] = text;
 	switch (id) {
 	case OPTION_ROOT:
 		return set_root(options, HOST_TREE, text, error);
@@ -164,26 +165,8 @@ static int take_value(struct options *options, enum option_id id, const char *te
 		if (index >= 0)
 			options->format = (enum format)index;
 		return index;
-	case OPTION_OUTPUT:
-		options->output = text;
-		return 0;
-	case OPTION_GPU:
-		options->gpu = text;
-		return 0;
-	case OPTION_DEVICE:
-		options->device = text;
-		return 0;
-	case OPTION_METRIC:
-		options->metric = text;
-		return 0;
-	case OPTION_EXPECT:
-		options->expect = text;
-		return 0;
 	case OPTION_RUNS:
 		return parse_runs(text, &options->runs, error);
-	case OPTION_NEW_KERNEL:
-		options->new_kernel = text;
-		return 0;
 	case OPTION_ONLY:
 		return add_only(options, text, error);
 	case OPTION_TIMEOUT:
@@ -196,12 +179,10 @@ static int take_value(struct options *options, enum option_id id, const char *te
 		return options->every_ms ? 0 :
 					   error_set(error, EXIT_USAGE, "--every needs a pause longer than %s", text);
 	case OPTION_REBOOT_FILE:
-		options->reboot_file = text;
 		return text[0] == '/' && path_is_plain(text) ?
 			       0 :
 			       error_set(error, EXIT_USAGE, "--reboot-file takes an absolute path");
 	case OPTION_COLOR:
-		options->color = text;
 		return parse_word(id, text, color_modes, error);
 	default:
 		return 0;
@@ -270,6 +251,7 @@ static void finish(struct options *options)
 	request->reload = options_have(options, OPTION(RELOAD));
 	request->disruptive = options_have(options, OPTION(DISRUPTIVE));
 	request->last = options_have(options, OPTION(LAST));
+	request->now = options_have(options, OPTION(NOW));
 	request->dry_run = options_have(options, OPTION(DRY_RUN));
 	request->purpose = options_have(options, OPTION(REFRESH))   ? PURPOSE_REFRESH :
 			   options_have(options, OPTION(EARLY))     ? PURPOSE_EARLY :
@@ -283,7 +265,7 @@ int options_parse(int argc, char **argv, struct options *ret, struct error *erro
 	struct error later;
 	int code, r = 0;
 
-	*ret = (struct options){ .timeout_ms = 30000, .color = "auto" };
+	*ret = (struct options){ .timeout_ms = 30000, .text[OPTION_COLOR] = "auto" };
 	for (enum option_id id = 0; id < N_OPTIONS; id++) {
 		int argument = id == OPTION_COLOR ? optional_argument :
 			       rows[id].argument  ? required_argument :

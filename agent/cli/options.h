@@ -57,12 +57,13 @@ enum option_id {
 struct options {
 	const char *verb;
 	struct strv arguments;
-	size_t n_before_dashes; /* how many of those stood before a "--" */
-	uint64_t given;         /* OPTION() bits */
+	size_t n_before_dashes;      /* how many of those stood before a "--" */
+	uint64_t given;              /* OPTION() bits */
+	const char *text[N_OPTIONS]; /* the last value of each, or NULL */
 
 	struct request request;
 	enum host_mode mode;
-	const char *root, *output, *color, *gpu, *device, *new_kernel, *reboot_file, *metric, *expect;
+	const char *root; /* of --root or --image */
 	struct strv facts;
 	enum format format;
 	unsigned timeout_ms, every_ms, runs;

@@ -19,7 +19,7 @@ void output_prepare(void)
 
 bool output_is_stdout(const struct options *options)
 {
-	return !options->output || str_in(options->output, WORDS("-", "/dev/stdout"));
+	return !options->text[OPTION_OUTPUT] || str_in(options->text[OPTION_OUTPUT], WORDS("-", "/dev/stdout"));
 }
 
 /* Renaming over /dev/null or a pipe would replace it. */
@@ -33,7 +33,8 @@ static bool is_special(const char *path)
 static int cannot_write(const struct options *options, int cause, struct error *error)
 {
 	return error_set(error, EXIT_TROUBLE, "cannot write to %s: %s",
-			 output_is_stdout(options) ? "standard output" : options->output, errno_text(cause));
+			 output_is_stdout(options) ? "standard output" : options->text[OPTION_OUTPUT],
+			 errno_text(cause));
 }
 
 static int check_file(const char *path)
@@ -47,7 +48,7 @@ static int check_file(const char *path)
 
 int output_check(const struct options *options, struct error *error)
 {
-	int r = output_is_stdout(options) ? 0 : check_file(options->output);
+	int r = output_is_stdout(options) ? 0 : check_file(options->text[OPTION_OUTPUT]);
 
 	return r < 0 ? cannot_write(options, r, error) : 0;
 }
@@ -70,7 +71,7 @@ int output_write(const struct options *options, const char *text, struct error *
 	int r = output_is_stdout(options) ? io_write_all(STDOUT_FILENO, text, strlen(text)) : namespaces_visit_caller();
 
 	if (r == 0 && !output_is_stdout(options))
-		r = write_file(options->output, text);
+		r = write_file(options->text[OPTION_OUTPUT], text);
 	namespaces_return_to_host();
 
 	return r < 0 ? cannot_write(options, r, error) : 0;
@@ -89,8 +90,8 @@ void output_warnings(struct strv warnings)
 
 bool output_wants_color(const struct options *options)
 {
-	if (!streq(options->color, "auto"))
-		return streq(options->color, "always");
+	if (!streq(options->text[OPTION_COLOR], "auto"))
+		return streq(options->text[OPTION_COLOR], "always");
 	return output_is_stdout(options) && isatty(STDOUT_FILENO) && str_is_empty(getenv("NO_COLOR")) &&
 	       !streq(getenv("TERM"), "dumb");
 }

@@ -1,7 +1,6 @@
 #include "cli/cli.h"
 #include "profile/writer.h"
 #include "settings/setting.h"
-#include "util/json.h"
 
 static const char *verdict_of(const struct override *override)
 {
@@ -28,9 +27,9 @@ static void show_as_yaml(struct buf *out, const struct profile *profile, struct 
 	profile_write(out, settings_keys(), entries, 0);
 }
 
-static void show_as_json(struct cli *cli, const struct profile *profile, struct entries entries)
+static void show_as_json(json_t *root, const struct profile *profile, struct entries entries)
 {
-	json_t *root = cli_json_begin(cli), *settings, *overrides;
+	json_t *settings, *overrides;
 
 	json_put_text(root, "profile", profile->name);
 	json_put_text(root, "refresh", refresh_mode_names[profile->refresh]);
@@ -55,7 +54,6 @@ static void show_as_json(struct cli *cli, const struct profile *profile, struct 
 				    override->matched == TRUTH_UNKNOWN ? json_null() :
 									 json_boolean(override->matched == TRUTH_YES));
 	}
-	cli_json_end(cli, root);
 }
 
 int verb_show(struct cli *cli, struct error *error)
@@ -70,8 +68,8 @@ int verb_show(struct cli *cli, struct error *error)
 		if (setting_is_selected(cli->options.request.only, entry->setting))
 			VEC_PUSH(entries, entry);
 
-	if (cli->options.format == FORMAT_JSON)
-		show_as_json(cli, &profile, entries);
+	if (cli_json(cli))
+		show_as_json(cli->json, &profile, entries);
 	else
 		show_as_yaml(&cli->out, &profile, entries);
 	return EXIT_OK;

@@ -3,7 +3,6 @@
 #include "cli/cli.h"
 #include "report/topology.h"
 #include "rivals/rivals.h"
-#include "util/json.h"
 #include "util/utf8.h"
 
 static void read_topology_and_rivals(struct host *host)
@@ -27,12 +26,9 @@ int verb_snapshot(struct cli *cli, struct error *error)
 		outcome_warn(&cli->outcome, "%s", problem);
 	status = snapshot.unread.n ? EXIT_TROUBLE : EXIT_OK;
 
-	if (cli->options.format == FORMAT_JSON) {
-		json_t *root = cli_json_begin(cli);
-
-		json_put_number(root, "exit_code", status);
-		json_put_number(root, "files", (long long)snapshot.files);
-		cli_json_end(cli, root);
+	if (cli_json(cli)) {
+		json_put_number(cli->json, "exit_code", status);
+		json_put_number(cli->json, "files", (long long)snapshot.files);
 	} else if (!options_have(&cli->options, OPTION(QUIET))) {
 		buf_fmt(&cli->out, "saved %zu files in %s\n", snapshot.files, utf8_printable(cli_argument(cli)));
 	}

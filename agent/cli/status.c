@@ -1,7 +1,6 @@
 #include "enforce/status.h"
 #include "cli/cli.h"
 #include "report/table.h"
-#include "util/json.h"
 
 static const char *const files_names[] = { "in-force", "differ", "invalid", "none" };
 static const char *const refresh_names[] = { "holding", "paused", "off" };
@@ -48,9 +47,9 @@ static void print_text(struct cli *cli, const struct host_status *status)
 	table_print(&cli->out, &table);
 }
 
-static void print_json(struct cli *cli, const struct host_status *status)
+static void print_json(json_t *root, const struct host_status *status)
 {
-	json_t *root = cli_json_begin(cli), *put_back;
+	json_t *put_back;
 
 	json_put_bool(root, "enabled", status->enabled);
 	json_put_positive(root, "generation", status->generation);
@@ -72,7 +71,6 @@ static void print_json(struct cli *cli, const struct host_status *status)
 		json_put_number(object, "times", tug->times);
 		json_put_text(object, "rival", tug->rival);
 	}
-	cli_json_end(cli, root);
 }
 
 int verb_status(struct cli *cli, struct error *error)
@@ -81,8 +79,8 @@ int verb_status(struct cli *cli, struct error *error)
 
 	if (status_find(&cli->host, &cli->outcome, &status, error) < 0)
 		return -1;
-	if (cli->options.format == FORMAT_JSON)
-		print_json(cli, &status);
+	if (cli_json(cli))
+		print_json(cli->json, &status);
 	else
 		print_text(cli, &status);
 	return EXIT_OK;

@@ -1,7 +1,6 @@
 #include "report/topology.h"
 
 #include "cli/cli.h"
-#include "util/json.h"
 
 int verb_topology(struct cli *cli, struct error *error)
 {
@@ -9,12 +8,9 @@ int verb_topology(struct cli *cli, struct error *error)
 
 	if (topology.warning)
 		outcome_warn(&cli->outcome, "%s", topology.warning);
-	if (cli->options.format == FORMAT_JSON) {
-		json_t *root = cli_json_begin(cli);
-
-		json_put_text(root, "host", host_name(&cli->host));
-		topology_json(root, &cli->host, &topology);
-		cli_json_end(cli, root);
+	if (cli_json(cli)) {
+		json_put_text(cli->json, "host", host_name(&cli->host));
+		topology_json(cli->json, &cli->host, &topology);
 	} else {
 		topology_text(&cli->out, &cli->host, &topology);
 		if (options_have(&cli->options, OPTION(VERBOSE)))

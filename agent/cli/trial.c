@@ -60,9 +60,9 @@ static int check_usage(const struct options *options, struct error *error)
 		return error_set(
 			error, EXIT_USAGE,
 			"trial takes one profile, and a command only after --: hosttune trial PROFILE -- COMMAND...");
-	if (options->metric && !has_command)
+	if (options->text[OPTION_METRIC] && !has_command)
 		return error_set(error, EXIT_USAGE, "--metric needs a command, after --");
-	if (options->gpu && has_command)
+	if (options->text[OPTION_GPU] && has_command)
 		return error_set(
 			error, EXIT_USAGE,
 			"--gpu is for the probes; to bind a command, try `-- hosttune exec --gpu N -- COMMAND`");
@@ -82,9 +82,9 @@ static struct trial_request request_of(const struct cli *cli, const struct profi
 		.each = options_have(options, OPTION(EACH)),
 		.workload = { strv_from(strv_words(options->arguments) + 1), cli->callers_umask,
 			      options_have(options, OPTION(VERBOSE)) },
-		.metric = options->metric,
+		.metric = options->text[OPTION_METRIC],
 		.run_probes = run_probes,
-		.gpus = options->gpu,
+		.gpus = options->text[OPTION_GPU],
 		.on_writes = host_has(&cli->host, HAS_BUS) ? report_changes_to_systemd : NULL,
 	};
 
@@ -116,13 +116,10 @@ int verb_trial(struct cli *cli, struct error *error)
 		return -1;
 	}
 
-	if (cli->options.format == FORMAT_JSON) {
-		json_t *root = cli_json_begin(cli);
-
-		json_put_text(root, "host", host_name(&cli->host));
-		json_put_text(root, "profile", profile.name);
-		trial_json(root, &result);
-		cli_json_end(cli, root);
+	if (cli_json(cli)) {
+		json_put_text(cli->json, "host", host_name(&cli->host));
+		json_put_text(cli->json, "profile", profile.name);
+		trial_json(cli->json, &result);
 	} else {
 		trial_text(&cli->out, &result);
 	}

@@ -1,63 +1,67 @@
-/* plan, apply, verify, revert and rollback: the verbs that run the engine. */
+/* The verbs that run the engine, and yield a report. */
 #include "cli/cli.h"
-#include "enforce/apply.h"
-#include "enforce/hold.h"
-#include "enforce/inspect.h"
+#include "enforce/enforce.h"
 #include "enforce/reboot_file.h"
-#include "enforce/undo.h"
+#include "enforce/standing.h"
+
+static int run(struct cli *cli, enum command command, enforce_verb_fn *verb, struct error *error)
+{
+	cli->outcome.command = command;
+	cli->outcome.dry_run = cli->options.request.dry_run;
+	return verb(&cli->host, cli_argument(cli), &cli->options.request, &cli->outcome, error) < 0 ? -1 :
+												      cli_report(cli);
+}
 
 int verb_plan(struct cli *cli, struct error *error)
 {
-	cli->outcome.command = COMMAND_PLAN;
-	if (enforce_plan(&cli->host, cli_argument(cli), &cli->options.request, &cli->outcome, error) < 0)
-		return -1;
-	return cli_report(cli);
+	return run(cli, COMMAND_PLAN, enforce_plan, error);
 }
 
 int verb_apply(struct cli *cli, struct error *error)
 {
-	cli->outcome.command = COMMAND_APPLY;
+	const char *new_kernel = cli->options.text[OPTION_NEW_KERNEL];
+
 	if (cli->has_rival_rounds)
 		return error_set(error, EXIT_DRIFT, "another apply --every holds this host, so nothing was changed");
-	if (cli->options.new_kernel && (cli_argument(cli) || cli->options.format != FORMAT_TEXT))
+	if (new_kernel && (cli_argument(cli) || cli->options.format != FORMAT_TEXT))
 		return error_set(error, EXIT_USAGE, "--new-kernel takes neither a profile nor a format");
-	if (cli->options.new_kernel)
-		return enforce_new_kernel(&cli->host, cli->options.new_kernel, error);
-	if ((options_have(&cli->options, OPTION(EVERY)) ? enforce_hold : enforce_apply)(
-		    &cli->host, cli_argument(cli), &cli->options.request, &cli->outcome, error) < 0)
-		return -1;
-	return cli_report(cli);
+	if (new_kernel)
+		return enforce_new_kernel(&cli->host, new_kernel, error);
+	return run(cli, COMMAND_APPLY, cli->options.every_ms ? enforce_hold : enforce_apply, error);
 }
 
 int verb_verify(struct cli *cli, struct error *error)
 {
+	const char *reboot_file = cli->options.text[OPTION_REBOOT_FILE];
+
 	cli->outcome.command = COMMAND_VERIFY;
 	if (enforce_verify(&cli->host, cli->options.arguments, &cli->options.request, &cli->outcome, error) < 0)
 		return -1;
-	if (cli->options.reboot_file)
-		reboot_file_update(&cli->host, cli->options.reboot_file, &cli->outcome);
+	if (reboot_file)
+		reboot_file_update(&cli->host, reboot_file, &cli->outcome);
 	/* Metrics of the generation in force would otherwise hide a bad edit. */
 	if (cli->options.format == FORMAT_PROMETHEUS)
 		cli->outcome.circumstances.files_are_invalid =
-			standing_files(&(struct standing){ &cli->host }, 0)->state == FILES_INVALID;
+			standing_files(&(struct standing){ &cli->host, &cli->host }, 0)->state == FILES_INVALID;
 	return cli_report(cli);
 }
 
 int verb_revert(struct cli *cli, struct error *error)
 {
-	cli->outcome.command = COMMAND_REVERT;
-	cli->outcome.dry_run = cli->options.request.dry_run;
-	if (enforce_revert(&cli->host, &cli->options.request, &cli->outcome, error) < 0)
-		return -1;
-	return cli_report(cli);
+	return run(cli, COMMAND_REVERT, enforce_revert, error);
 }
 
 int verb_rollback(struct cli *cli, struct error *error)
 {
-	cli->outcome.command = COMMAND_ROLLBACK;
-	cli->outcome.dry_run = cli->options.request.dry_run;
-	if (enforce_rollback(&cli->host, str_or(cli_argument(cli), "@previous"), &cli->options.request, &cli->outcome,
-			     error) < 0)
-		return -1;
-	return cli_report(cli);
+	return run(cli, COMMAND_ROLLBACK, enforce_rollback, error);
+}
+
+int verb_enable(struct cli *cli, struct error *error)
+{
+	return run(cli, COMMAND_ENABLE, enforce_enable, error);
+}
+
+int verb_disable(struct cli *cli, struct error *error)
+{
+	return run(cli, COMMAND_DISABLE, enforce_disable, error);
 }

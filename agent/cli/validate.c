@@ -1,6 +1,5 @@
 #include "cli/cli.h"
 #include "settings/setting.h"
-#include "util/json.h"
 #include "util/utf8.h"
 
 int verb_validate(struct cli *cli, struct error *error)
@@ -18,14 +17,11 @@ int verb_validate(struct cli *cli, struct error *error)
 		if (setting_caution(&profile, entry))
 			outcome_warn(&cli->outcome, "%s", setting_caution(&profile, entry));
 
-	if (cli->options.format == FORMAT_JSON) {
-		json_t *root = cli_json_begin(cli);
-
-		json_put_text(root, "profile", profile.name);
-		json_put_number(root, "exit_code", EXIT_OK);
-		json_put_bool(root, "changed", false);
-		json_put_number(root, "settings", (long long)profile.entries.n);
-		cli_json_end(cli, root);
+	if (cli_json(cli)) {
+		json_put_text(cli->json, "profile", profile.name);
+		json_put_number(cli->json, "exit_code", EXIT_OK);
+		json_put_bool(cli->json, "changed", false);
+		json_put_number(cli->json, "settings", (long long)profile.entries.n);
 	} else if (!options_have(&cli->options, OPTION(QUIET))) {
 		buf_fmt(&cli->out, "%s is valid: %zu setting%s\n", utf8_printable(profile.name), profile.entries.n,
 			profile.entries.n == 1 ? "" : "s");

@@ -1,5 +1,6 @@
 #include "enforce/apply.h"
 #include "enforce/choose_profile.h"
+#include "enforce/enforce.h"
 #include "enforce/next_boot.h"
 #include "enforce/record_run.h"
 #include "enforce/set_aside.h"
@@ -189,7 +190,7 @@ static int begin_boot(struct standing *standing, bool is_bare, struct request *r
 /* Bad input comes before "no permission", as it does for every verb. */
 static int prefer_bad_profile(struct host *host, const char *reference, struct error *error)
 {
-	const struct configured *files = reference ? NULL : standing_files(&(struct standing){ host }, 0);
+	const struct configured *files = reference ? NULL : standing_files(&(struct standing){ host, host }, 0);
 
 	if (files && files->state != FILES_VALID && files->error.code == EXIT_USAGE)
 		*error = files->error;

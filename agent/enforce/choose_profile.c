@@ -59,7 +59,8 @@ void warn_if_rolled_back(struct standing *standing)
 		     overruled ? str_fmt(", or until `hosttune rollback @%u`", overruled) : "");
 }
 
-int choose_generation(struct standing *standing, const char *reference, struct error *error)
+/* The number that the reference names. It is 0 for @current if there is none, and -1 for an error. */
+static int choose_generation(struct standing *standing, const char *reference, struct error *error)
 {
 	const struct holding *holding = &standing->holding;
 	bool is_current = streq(reference, "@current"), is_previous = streq(reference, "@previous");
@@ -102,7 +103,7 @@ int choose_profile(struct standing *standing, const char *reference, enum purpos
 	int number = 0;
 
 	if (reference && !profile_is_generation(reference))
-		return profile_load(standing->host, standing->host, settings_keys(), reference, ret, error);
+		return profile_load(standing->host, standing->facts, settings_keys(), reference, ret, error);
 	if (reference)
 		number = choose_generation(standing, reference, error);
 	else if ((purpose == PURPOSE_REFRESH && !has_files_to_follow(standing)) || is_rolled_back(standing))

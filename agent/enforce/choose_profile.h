@@ -9,8 +9,6 @@
  */
 int choose_profile(struct standing *standing, const char *reference, enum purpose purpose, struct profile *ret,
 		   struct error *error);
-/* The number of the generation that the reference names. It is 0 for @current if there is none, and -1 for an error. */
-int choose_generation(struct standing *standing, const char *reference, struct error *error);
 /* The files as a run with that purpose reads them. */
 const struct configured *choose_files(struct standing *standing, enum purpose purpose);
 

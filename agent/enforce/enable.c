@@ -2,7 +2,7 @@
 
 #include "enforce/apply.h"
 #include "enforce/choose_profile.h"
-#include "enforce/enable.h"
+#include "enforce/enforce.h"
 #include "enforce/profile_copy.h"
 #include "enforce/record_run.h"
 #include "enforce/undo.h"
@@ -143,8 +143,8 @@ static int load_and_check(struct host *host, const char *reference, struct profi
 	return reference ? profile_copy_preview(host, ret, ret_whole, error) : 0;
 }
 
-int enforce_enable(struct host *host, const char *reference, bool now, const struct request *given,
-		   struct outcome *outcome, struct error *error)
+int enforce_enable(struct host *host, const char *reference, const struct request *given, struct outcome *outcome,
+		   struct error *error)
 {
 	struct unit_file unit = unit_find(host, BOOT_UNIT);
 	const struct configured *replaced;
@@ -152,6 +152,7 @@ int enforce_enable(struct host *host, const char *reference, bool now, const str
 	struct profile profile, whole;
 	struct standing standing;
 	struct item *item;
+	bool now = request.now;
 	int copied = 0;
 
 	if (!now)
@@ -216,7 +217,8 @@ static void unlink_unit(struct host *host, struct outcome *outcome)
 	switch_triggers(host, false, outcome);
 }
 
-int enforce_disable(struct host *host, const struct request *request, struct outcome *outcome, struct error *error)
+int enforce_disable(struct host *host, UNUSED const char *reference, const struct request *request,
+		    struct outcome *outcome, struct error *error)
 {
 	struct standing standing;
 

@@ -1,6 +1,6 @@
-#include "enforce/hold.h"
 #include "enforce/apply.h"
 #include "enforce/choose_profile.h"
+#include "enforce/enforce.h"
 #include "enforce/profile_copy.h"
 #include "enforce/record_run.h"
 #include "host/system/units.h"

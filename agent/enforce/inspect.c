@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
 #include "enforce/choose_profile.h"
-#include "enforce/inspect.h"
+#include "enforce/enforce.h"
 #include "enforce/next_boot.h"
 #include "image/image.h"
 #include "rivals/rivals.h"

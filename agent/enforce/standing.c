@@ -10,7 +10,7 @@
 
 struct standing standing_read(struct host *host, struct outcome *outcome)
 {
-	struct standing standing = { host, outcome };
+	struct standing standing = { host, host, outcome };
 
 	if (host_has(host, HAS_BOOTED))
 		standing.problem = holding_load(host, &standing.holding);
@@ -62,7 +62,7 @@ const struct profile *standing_generation(struct standing *standing, unsigned nu
 	if (profile || number == 0)
 		return profile;
 	profile = NEW(struct profile);
-	if (generation_load(standing->host, standing->host, number, digest, profile, NULL, error ? error : &ignored) <
+	if (generation_load(standing->host, standing->facts, number, digest, profile, NULL, error ? error : &ignored) <
 	    0)
 		return NULL;
 	map_set(&standing->generations, number_format(number), profile);
@@ -77,8 +77,9 @@ const struct configured *standing_files(struct standing *standing, unsigned gene
 	if (files)
 		return files;
 	files = NEW(struct configured);
-	if (profile_load_configured(host, host, settings_keys(), standing_generation(standing, generation, NULL),
-				    &files->profile, &files->error) < 0 ||
+	if (profile_load_configured(host, standing->facts, settings_keys(),
+				    standing_generation(standing, generation, NULL), &files->profile,
+				    &files->error) < 0 ||
 	    engine_validate(&files->profile, &files->error) < 0)
 		files->state = profile_files_exist(host) ? FILES_INVALID : FILES_NONE;
 	map_set(&standing->files, number_format(generation), files);

@@ -21,6 +21,7 @@ struct configured {
 
 struct standing {
 	struct host *host;
+	struct host *facts; /* what profiles are merged with: that host, or one where nothing exists */
 	struct outcome *outcome;
 	struct holding holding; /* empty in an image, which has neither generations nor refreshes */
 	const char *problem;    /* what could not be read of that */

@@ -1,5 +1,6 @@
 #include "enforce/undo.h"
 #include "enforce/choose_profile.h"
+#include "enforce/enforce.h"
 #include "enforce/next_boot.h"
 #include "enforce/record_run.h"
 #include "enforce/set_aside.h"
@@ -48,7 +49,8 @@ static void keep_boot_section(struct standing *standing, struct request *request
 						"add --only boot to revert it");
 }
 
-int enforce_revert(struct host *host, const struct request *given, struct outcome *outcome, struct error *error)
+int enforce_revert(struct host *host, UNUSED const char *reference, const struct request *given,
+		   struct outcome *outcome, struct error *error)
 {
 	struct request request = *given;
 	struct standing standing;
@@ -111,6 +113,7 @@ int enforce_rollback(struct host *host, const char *reference, const struct requ
 	struct profile profile;
 	const char *overruled;
 
+	reference = str_or(reference, "@previous");
 	if (!profile_is_generation(reference))
 		return error_set(error, EXIT_USAGE,
 				 "rollback takes a generation, such as @previous or @12, not '%s'; see `hosttune list`",

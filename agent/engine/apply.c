@@ -1,5 +1,4 @@
 /* apply: writes what differs, phase by phase. */
-#include "engine/engine.h"
 #include "engine/run.h"
 #include "util/clock.h"
 
@@ -160,11 +159,7 @@ int engine_apply(struct host *host, const struct profile *profile, const struct 
 {
 	struct run run = run_new(COMMAND_APPLY, host, request, outcome);
 
-	if (validate_request(host, profile, request, error) < 0)
-		return -1;
-	if (run_lay_out(&run, profile, error) < 0)
-		return -1;
-	if (run_begin(&run, error) < 0)
+	if (run_lay_out(&run, profile, error) < 0 || run_begin(&run, error) < 0)
 		return -1;
 
 	if (request->atomic)

@@ -16,8 +16,8 @@ struct next_boot {
 
 struct request {
 	enum purpose purpose;
-	struct strv only;                                              /* settings or sections; empty for all */
-	bool strict, atomic, prune, reload, disruptive, last, dry_run; /* as the options of those names */
+	struct strv only;                                                   /* settings or sections; empty for all */
+	bool strict, atomic, prune, reload, disruptive, last, dry_run, now; /* as the options of those names */
 	unsigned wait_ms;
 
 	/* These come from what is in force, not from the command line. */

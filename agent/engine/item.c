@@ -88,10 +88,10 @@ void outcome_warn(struct outcome *outcome, const char *format, ...)
 
 void outcome_touch(struct outcome *outcome, const char *id, bool claimed)
 {
-	static const struct contact contacts[] = { { false }, { true } };
-
-	if (id && (claimed || !map_get(&outcome->contacts, id)))
-		map_set(&outcome->contacts, id, (void *)&contacts[claimed]);
+	if (id)
+		map_add(&outcome->touched, id);
+	if (id && claimed)
+		map_add(&outcome->claimed, id);
 }
 
 void outcome_set_profile(struct outcome *outcome, const struct profile *profile)

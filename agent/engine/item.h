@@ -47,11 +47,6 @@ struct item {
 	int gpu;
 };
 
-/* How a run met a resource. */
-struct contact {
-	bool claimed; /* it was asked to set it, or to restore it; and not only disturbed it */
-};
-
 /* Where and when a run took place. Each text may be NULL. */
 struct circumstances {
 	const char *time, *kernel, *product;
@@ -72,13 +67,13 @@ struct outcome {
 	bool changed; /* this run wrote something, or in a dry run would */
 	bool began_writing;
 	bool dry_run;
-	bool reloaded;              /* systemd */
-	bool undone;                /* --atomic took the run back */
-	enum exit_code failure;     /* overrules the items, where the profile that was meant could not be used */
-	struct alterations changes; /* what it wrote, in the words of its items */
-	struct map contacts;        /* a struct contact for each resource's id */
-	struct entries missing;     /* those that require something which is not there */
-	bool incomplete;            /* something went wrong that no item shows; a warning says what */
+	bool reloaded;               /* systemd */
+	bool undone;                 /* --atomic took the run back */
+	enum exit_code failure;      /* overrules the items, where the profile that was meant could not be used */
+	struct alterations changes;  /* what it wrote, in the words of its items */
+	struct map touched, claimed; /* the ids of what it met; and of what it was asked to set or to restore */
+	struct entries missing;      /* those that require something which is not there */
+	bool incomplete;             /* something went wrong that no item shows; a warning says what */
 };
 
 /* Its setting, and its target if it has one. */

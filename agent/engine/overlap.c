@@ -10,17 +10,16 @@ struct tally {
 static void count(struct host *host, const struct member *member, const struct outcome *other, struct tally *tally)
 {
 	const char *id = member->slot->resource.id;
-	const struct contact *contact = id ? map_get(&other->contacts, id) : NULL;
 
 	if (!id || !member->claim->enforce)
 		return;
 	tally->claims++;
-	if (!contact)
+	if (!map_get(&other->touched, id))
 		return;
 	if (!member->slot->inspected)
 		slot_inspect(host, member->slot);
 	tally->differs |= member->now.verdict == VERDICT_DIFFERS || member->now.verdict == VERDICT_UNKNOWN;
-	tally->set += contact->claimed;
+	tally->set += map_get(&other->claimed, id) != NULL;
 }
 
 const enum overlap *engine_overlaps(struct host *host, const struct profile *profile, const struct outcome *other)

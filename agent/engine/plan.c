@@ -16,11 +16,7 @@ int engine_plan(struct host *host, const struct profile *profile, const struct r
 {
 	struct run run = run_new(COMMAND_PLAN, host, request, outcome);
 
-	if (validate_request(host, profile, request, error) < 0)
-		return -1;
-	if (run_lay_out(&run, profile, error) < 0)
-		return -1;
-	if (run_begin(&run, error) < 0)
+	if (run_lay_out(&run, profile, error) < 0 || run_begin(&run, error) < 0)
 		return -1;
 
 	if (run.may->restores)

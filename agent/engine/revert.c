@@ -86,8 +86,6 @@ int engine_revert(struct host *host, const struct request *request, struct outco
 {
 	struct run run = run_new(COMMAND_REVERT, host, request, outcome);
 
-	if (engine_check_sections(request->only, error) < 0)
-		return -1;
 	if (run_begin(&run, error) < 0)
 		return -1;
 

@@ -21,6 +21,10 @@ struct run run_new(enum command command, struct host *host, const struct request
 int run_lay_out(struct run *run, const struct profile *profile, struct error *error)
 {
 	run->profile = profile;
+	if (validate_request(run->host, profile, run->request, error) < 0)
+		return -1;
+	if (run->command == COMMAND_VERIFY)
+		settings_look_ahead(run->host, profile, run->request->only);
 	return validate_on_host(run->host, profile, run->selection, run->phases, error);
 }
 

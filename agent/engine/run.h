@@ -46,7 +46,7 @@ static inline bool run_writes(const struct run *run)
 /* run.c: the steps that the verbs share. */
 
 struct run run_new(enum command command, struct host *host, const struct request *request, struct outcome *outcome);
-/* Expands the profile for the phases that write. Fails if two of its settings cannot hold together. */
+/* Expands the profile for the phases that write. Fails if it, or the request, is not valid. */
 int run_lay_out(struct run *run, const struct profile *profile, struct error *error);
 /* Reads and judges all of one phase. */
 void run_inspect(struct run *run, enum phase phase);

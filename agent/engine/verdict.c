@@ -196,10 +196,10 @@ void collect_items(const struct run *run)
 	size_t most = run->outcome->items.n;
 
 	/* Each phase's members are in the profile's order, so this merges them back into it. */
-	for (enum phase phase = 0; phase < N_PHASES; phase++)
+	for (enum phase phase = 0; phase < N_PHASES; phase++) {
 		left[phase] = run->phases[phase].members;
-	for (enum phase phase = 0; phase < N_PHASES; phase++)
 		most += left[phase].n;
+	}
 	VEC_RESERVE(run->outcome->items, most);
 	VEC_EACH(entry, run->profile->entries)
 		collect_entry(run, entry, &left[setting_of(entry->key)->phase]);

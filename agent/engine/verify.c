@@ -1,15 +1,11 @@
 /* verify: reads each resource once, and judges the claims on it. */
 #include "engine/run.h"
-#include "settings/setting.h"
 
 int engine_verify(struct host *host, const struct profile *profile, const struct request *request,
 		  struct outcome *outcome, struct error *error)
 {
 	struct run run = run_new(COMMAND_VERIFY, host, request, outcome);
 
-	if (validate_request(host, profile, request, error) < 0)
-		return -1;
-	settings_look_ahead(host, profile, request->only);
 	if (run_lay_out(&run, profile, error) < 0)
 		return -1;
 

@@ -31,6 +31,14 @@ static void add_field(struct buf *line, const char *prefix, const char *text)
 	}
 }
 
+static struct alteration without_secrets(struct alteration change)
+{
+	change.target = credential_mask(change.target);
+	change.before = change.secret ? NULL : credential_mask(change.before);
+	change.after = change.secret ? NULL : credential_mask(change.after);
+	return change;
+}
+
 const char *history_line(const struct history_run *run, bool for_root)
 {
 	struct buf body = { 0 };
@@ -39,17 +47,13 @@ const char *history_line(const struct history_run *run, bool for_root)
 	FOREACH_WORD(field, WORDS(str_or(run->boot, ""), run->command, run->by, str_or(run->profile, "")))
 		add_field(&body, "", field);
 	buf_fmt(&body, "\t%u\t%u", run->generation, run->exit_code);
-	for (const struct alteration *change = run->changes.at; left > 0 && body.length < MAX_LINE; change++, left--) {
-		add_field(&body, "", change->setting);
-		add_field(&body, "", for_root ? change->target : credential_mask(change->target));
-		add_field(&body, "=",
-			  for_root       ? change->before :
-			  change->secret ? NULL :
-					   credential_mask(change->before));
-		add_field(&body, "=",
-			  for_root       ? change->after :
-			  change->secret ? NULL :
-					   credential_mask(change->after));
+	for (const struct alteration *at = run->changes.at; left > 0 && body.length < MAX_LINE; at++, left--) {
+		struct alteration change = for_root ? *at : without_secrets(*at);
+
+		add_field(&body, "", change.setting);
+		add_field(&body, "", change.target);
+		add_field(&body, "=", change.before);
+		add_field(&body, "=", change.after);
 	}
 	if (left > 0)
 		buf_fmt(&body, "\t...\t%zu more changes\t\t", left);

@@ -7,9 +7,10 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, MAX_MAP_COUNT, TOP, run, state
+from harness import BUILD, MAX_MAP_COUNT, NIC0, TOP, run, state
 from hosttree import gpu_server
 from images import BOOT_LINK
+from nics import add_interface
 
 
 def play(host, *options, code=0, **variables):
@@ -63,10 +64,16 @@ def test_a_failed_item_or_remaining_drift_fails_the_play(host, profile, words):
         assert words in play(host, *options, code=2, hosttune_profile=profile)
 
 
+def test_a_withheld_write_is_left_to_the_next_boot_on_a_host_that_was_not_enabled(host):
+    interface = add_interface(host, "ens1", NIC0, up=True)
+    assert "Pending: reboot" in play(host, hosttune_profile={"devices": {NIC0: {"mtu": 9000}}})
+    assert host.read(f"{interface}/mtu") == "1500"
+
+
 def test_handlers_follow_the_actions(host, tmp_path):
     """Nothing is pending on a tree but a reboot, so the report and systemctl are stand-ins here."""
     report = {"exit_code": 0, "changed": False, "summary": {}, "warnings": [], "items": [
-        {"status": "pending", "action": "restart:slurmd.service", "reload_first": True}]}
+        {"status": "pending", "severity": "error", "action": "restart:slurmd.service", "reload_first": True}]}
     (tmp_path / "bin").mkdir()
     for name, body in (("hosttune", f"echo '{json.dumps(report)}'"),
                        ("systemctl", f"echo $* >>{tmp_path}/calls")):
@@ -79,18 +86,19 @@ def test_handlers_follow_the_actions(host, tmp_path):
     assert (tmp_path / "calls").read_text() == "daemon-reload\ntry-restart slurmd.service\n"
 
 
-def test_staging_needs_a_pinned_generation_and_applies_nothing(host):
+def test_staging_applies_nothing_and_is_refused_where_refreshes_follow_the_files(host):
     def profile(count):
-        return {"refresh": "pinned", "memory": {"max_map_count": count}}
+        return {"memory": {"max_map_count": count}}
 
+    play(host, hosttune_profile={"refresh": "follow", **profile(200000)})
     before = state(host)
-    assert "needs a generation with refresh: pinned" in play(host, code=2, hosttune_stage=True)
+    assert "has refresh: follow" in play(host, code=2, hosttune_stage=True)
     assert state(host) == before
     play(host, hosttune_profile=profile(300000))
     assert changed_tasks(play(host, hosttune_profile=profile(400000), hosttune_stage=True)) == ["Install the profile"]
     assert run("apply", "--refresh", "--root", host.root, binary=BUILD / "hosttune").code == 0
     assert host.read(MAX_MAP_COUNT) == "300000" and "400000" in host.read("etc/hosttune/profile.yaml")
-    play(host, hosttune_profile={"memory": {"thp": "never"}}, hosttune_prune=True)
+    play(host, hosttune_profile={"memory": {"thp": "never"}})
     assert host.read(MAX_MAP_COUNT) == "65530"
 
 
@@ -103,6 +111,6 @@ def test_the_manuals_line_for_comparing_hosts(tmp_path):
                              f"{BUILD}/hosttune inventory --root {tmp_path}/{{{{inventory_hostname}}}}"],
                             capture_output=True, text=True, stdin=subprocess.DEVNULL,
                             env={"PATH": os.environ["PATH"], "HOME": str(tmp_path), "LC_ALL": "C.UTF-8"}).stdout
-    result = run("diff", "-", stdin=output, binary=BUILD / "hosttune")
+    result = run("diff", "-", "--expect", "gpu[1-4]", stdin=output, binary=BUILD / "hosttune")
     assert result.out.split() == "memory.max_map_count gpu3: 77777 2 others: 65530".split()
     assert "gpu4: not compared" in result.err

@@ -78,7 +78,9 @@ def enable(module: AnsibleModule, *options: str) -> dict[str, Any]:
     if os.path.realpath(f"{units}/hosttune.service") == "/dev/null":
         module.fail_json(msg="hosttune.service is masked")
     enabled = os.path.islink(f"{units}/multi-user.target.wants/hosttune.service")
-    return {"changed": not enabled, "exit_code": 0, "items": []}
+    link = {"setting": "boot.unit", "target": "hosttune.service", "found": "disabled", "want": "enabled",
+            "status": "changed", "severity": "error"}
+    return {"changed": not enabled, "exit_code": 0, "items": [] if enabled else [link]}
 
 
 def fail_on_problems(module: AnsibleModule, report: dict[str, Any], result: dict[str, Any]) -> None:
@@ -120,16 +122,15 @@ def main() -> None:
         stage(module, options)
     if module.check_mode:
         report = on_new_profile(module, "plan", *options)
-        written = [item for item in report["items"] if item["status"] == "drift" and item["enforced"]]
+        written = enable(module)["items"] if module.params["enable"] else []
+        written += [item for item in report["items"] if item["status"] == "drift" and item["enforced"]]
     else:
         # Enabled first, a write that would take a link down is pending for the next boot, and no failure.
         report = hosttune(module, *(["enable", "--now"] if module.params["enable"] else ["apply"]), *options)
         written = [item for item in report["items"] if item["status"] in ("changed", "pending") and report["changed"]]
-    result = {"changed": report["changed"], "summary": report["summary"], "warnings": report["warnings"],
+    result = {"changed": report["changed"] or bool(written), "summary": report["summary"], "warnings": report["warnings"],
               "actions": actions_of(report["items"]), "diff": diff_of(written) if module._diff else None}
     fail_on_problems(module, report, result)
-    if module.params["enable"] and module.check_mode:
-        result["changed"] |= enable(module)["changed"]
     module.exit_json(**result)
 
 
