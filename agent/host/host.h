@@ -55,6 +55,11 @@ struct unread_part {
 
 VEC_NAMED(unread_parts, struct unread_part);
 
+/* Those that have been supplied or found, in the order of the table in system/facts.c. */
+struct known_facts {
+	const char *values[12];
+};
+
 struct host {
 	unsigned capabilities;
 	const char *root; /* as the user gave it; "" when live */
@@ -69,7 +74,9 @@ struct host {
 
 	/* What has been looked up so far; host_forget() drops it. */
 	struct {
-		struct cpus *cpus;
+		struct cpuset *online;
+		struct nodes *nodes;
+		const char *cpuinfo; /* its first lines */
 		struct pci_cache *pci;
 		struct strv *unit_dirs;
 		struct map vectors;
@@ -82,7 +89,7 @@ struct host {
 		struct map *learnt[N_LEARNT_SUBJECTS];
 	} cache;
 
-	struct map facts;
+	struct known_facts facts;
 	struct boot_draft *boot_draft; /* changes to the boot loader that are yet to be committed */
 	struct pci_access *libpci;
 	struct nvml *nvml;
@@ -118,7 +125,7 @@ void host_forget(struct host *host);
  */
 struct host_mark {
 	struct mem_mark memory;
-	struct map facts;
+	struct known_facts facts;
 };
 
 struct host_mark host_mark(struct host *host);

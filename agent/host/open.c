@@ -11,6 +11,16 @@
 
 #define ALL_NAMESPACES \
 	(HAS_NET_NAMESPACE | HAS_IPC_NAMESPACE | HAS_UTS_NAMESPACE | HAS_PID_NAMESPACE | HAS_USER_NAMESPACE)
+#define AS_IMAGE (HAS_FILES | ALL_NAMESPACES)
+#define AS_TREE (AS_IMAGE | HAS_BOOTED | HAS_KERNEL_STATE)
+
+static const unsigned capabilities[] = {
+	[HOST_LIVE] = AS_TREE | HAS_OUR_ROOT | HAS_REAL_KERNEL | HAS_DRIVERS | HAS_BUS | HAS_NVML | HAS_PROGRAMS |
+		      HAS_OUR_PROCESS,
+	[HOST_TREE] = AS_TREE,
+	[HOST_IMAGE] = AS_IMAGE,
+	[HOST_NONE] = HAS_KERNEL_STATE | ALL_NAMESPACES, /* Every setting is expanded, so that their conflicts show. */
+};
 
 static bool has_procfs(struct host *host)
 {
@@ -34,14 +44,12 @@ int host_check_tree(struct host *host, struct error *error)
 	return 0;
 }
 
-static const struct namespace
-{
+static const struct namespace_kind {
 	enum host_capability capability;
 	const char *file, *title;
 	const char *initial; /* the link of the machine's first one, where the kernel fixes its number */
 	const char *const *sysctls;
-}
-namespaces[] = {
+} namespaces[] = {
 	{ HAS_NET_NAMESPACE, "net", "network", NULL, WORDS("net/*") },
 	{ HAS_IPC_NAMESPACE, "ipc", "IPC", "ipc:[4026531839]",
 	  WORDS("kernel/shm*", "kernel/msg*", "kernel/sem*", "kernel/auto_msgmni", "fs/mqueue/*") },
@@ -51,17 +59,17 @@ namespaces[] = {
 	{ HAS_USER_NAMESPACE, "user", "user", "user:[4026531837]", WORDS("user/*") },
 };
 
-static bool shares_namespace(struct host *host, const struct namespace *namespace)
+static bool shares_namespace(struct host *host, const struct namespace_kind *kind)
 {
 	const char *ours = NULL, *theirs = NULL;
 	bool is_initial;
 
-	fs_readlink(host, str_fmt("/proc/self/ns/%s", namespace->file), &ours);
-	is_initial = ours && streq(ours, namespace->initial);
+	fs_readlink(host, str_fmt("/proc/self/ns/%s", kind->file), &ours);
+	is_initial = ours && streq(ours, kind->initial);
 	if (is_initial && host_has(host, HAS_OUR_ROOT))
 		return true;
 	/* Only root can see PID 1's. A host that is mounted into a container most likely has others. */
-	if (!ours || fs_readlink(host, str_fmt("/proc/1/ns/%s", namespace->file), &theirs) < 0)
+	if (!ours || fs_readlink(host, str_fmt("/proc/1/ns/%s", kind->file), &theirs) < 0)
 		return is_initial || host_has(host, HAS_OUR_ROOT);
 	return streq(ours, theirs);
 }
@@ -76,27 +84,10 @@ const char *host_foreign_namespace(const struct host *host, const char *path)
 	return NULL;
 }
 
-static unsigned capabilities_of(enum host_mode mode)
-{
-	const unsigned image = HAS_FILES | ALL_NAMESPACES, tree = image | HAS_BOOTED | HAS_KERNEL_STATE;
-
-	switch (mode) {
-	case HOST_LIVE:
-		return tree | HAS_OUR_ROOT | HAS_REAL_KERNEL | HAS_DRIVERS | HAS_BUS | HAS_NVML | HAS_PROGRAMS |
-		       HAS_OUR_PROCESS;
-	case HOST_TREE:
-		return tree;
-	case HOST_IMAGE:
-		return image;
-	default: /* Every setting is expanded, so that their conflicts show. */
-		return HAS_KERNEL_STATE | ALL_NAMESPACES;
-	}
-}
-
 int host_open(struct host *host, enum host_mode mode, const char *root, const struct host_store *store,
 	      struct error *error)
 {
-	*host = (struct host){ .capabilities = capabilities_of(mode),
+	*host = (struct host){ .capabilities = capabilities[mode],
 			       .root = "",
 			       .root_fd = -1,
 			       .store = store,
@@ -137,9 +128,7 @@ void host_close(struct host *host)
 
 struct host_mark host_mark(struct host *host)
 {
-	struct map facts = map_copy(&host->facts);
-
-	return (struct host_mark){ mem_mark(), facts };
+	return (struct host_mark){ mem_mark(), host->facts };
 }
 
 void host_release(struct host *host, struct host_mark mark)
@@ -151,5 +140,5 @@ void host_release(struct host *host, struct host_mark mark)
 	host->boot_draft = NULL;
 	host->fault = NULL;
 	mem_release(mark.memory);
-	host->facts = map_copy(&mark.facts);
+	host->facts = mark.facts;
 }

@@ -50,15 +50,14 @@ static int spawn(const char *const *argv, int output_fd, pid_t *ret)
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
 	sigset_t all;
-	int r = posix_spawn_file_actions_init(&actions);
+	int r;
 
-	if (r)
-		return -r;
 	/* In a group of its own, so that a time-out ends its children too, and Ctrl-C is left to us. */
 	sigfillset(&all);
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setsigdefault(&attributes, &all);
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
+	posix_spawn_file_actions_init(&actions);
 	r = posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
 	if (!r)
 		r = posix_spawn_file_actions_adddup2(&actions, output_fd, STDOUT_FILENO);

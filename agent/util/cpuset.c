@@ -41,19 +41,13 @@ void cpuset_add(struct cpuset *set, unsigned cpu)
 
 static bool take_cpu(const char **text, unsigned *ret)
 {
-	unsigned cpu = 0;
+	const char *digits = *text + strspn(*text, BLANKS);
+	char *end;
+	unsigned long cpu = strtoul(digits, &end, 10);
 
-	*text += strspn(*text, BLANKS);
-	if (!isdigit((unsigned char)**text))
-		return false;
-	for (; isdigit((unsigned char)**text); ++*text) {
-		cpu = cpu * 10 + (unsigned)(**text - '0');
-		if (cpu > CPUSET_MAX)
-			return false;
-	}
-	*text += strspn(*text, BLANKS);
-	*ret = cpu;
-	return true;
+	*text = end + strspn(end, BLANKS);
+	*ret = (unsigned)cpu;
+	return isdigit((unsigned char)*digits) && cpu <= CPUSET_MAX;
 }
 
 bool cpuset_parse_list(const char *text, struct cpuset *ret)
@@ -155,7 +149,7 @@ struct cpuset cpuset_and(struct cpuset a, struct cpuset b)
 
 struct cpuset cpuset_or(struct cpuset a, struct cpuset b)
 {
-	struct cpuset result = widened(a, a.n_words > b.n_words ? a.n_words : b.n_words);
+	struct cpuset result = widened(a, MAX(a.n_words, b.n_words));
 
 	for (size_t i = 0; i < result.n_words; i++)
 		result.words[i] |= word_at(b, i);
@@ -173,10 +167,7 @@ struct cpuset cpuset_minus(struct cpuset a, struct cpuset b)
 
 bool cpuset_within(struct cpuset inner, struct cpuset outer)
 {
-	for (size_t i = 0; i < inner.n_words; i++)
-		if (inner.words[i] & ~word_at(outer, i))
-			return false;
-	return true;
+	return cpuset_is_empty(cpuset_minus(inner, outer));
 }
 
 bool cpuset_equal(struct cpuset a, struct cpuset b)

@@ -1,5 +1,4 @@
 #include "util/credential.h"
-#include "util/str.h"
 
 #define NAME_CHARACTERS LETTERS DIGITS "_.-"
 

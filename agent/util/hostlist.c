@@ -22,20 +22,6 @@ static bool parse_range(const char *text, struct range *ret)
 	       ret->first <= ret->last;
 }
 
-/* At the commas and blanks that are not in brackets. */
-static struct strv patterns_of(const char *list)
-{
-	char *text = str_copy(list);
-	bool in_brackets = false;
-
-	for (char *c = text; *c; c++) {
-		in_brackets = *c == '[' || (in_brackets && *c != ']');
-		if (!in_brackets && strchr(", ", *c))
-			*c = '\n';
-	}
-	return str_split(text, "\n");
-}
-
 static bool pattern_is_valid(const char *pattern)
 {
 	for (unsigned brackets = 0; *(pattern += strspn(pattern, NAME_CHARACTERS)); brackets++) {
@@ -52,14 +38,28 @@ static bool pattern_is_valid(const char *pattern)
 	return true;
 }
 
-bool hostlist_is_valid(const char *list)
+/* Splits it at the commas and blanks that are not in brackets. A list that is not valid has none. */
+static struct strv patterns_of(const char *list)
 {
-	struct strv patterns = patterns_of(list);
+	char *text = str_copy(list);
+	bool in_brackets = false;
+	struct strv patterns;
 
+	for (char *c = text; *c; c++) {
+		in_brackets = *c == '[' || (in_brackets && *c != ']');
+		if (!in_brackets && strchr(", ", *c))
+			*c = '\n';
+	}
+	patterns = str_split(text, "\n");
 	VEC_EACH(pattern, patterns)
 		if (!pattern_is_valid(pattern))
-			return false;
-	return patterns.n > 0;
+			return (struct strv){ 0 };
+	return patterns;
+}
+
+bool hostlist_is_valid(const char *list)
+{
+	return patterns_of(list).n > 0;
 }
 
 static bool ranges_have(const char *ranges, const char *digits)
@@ -96,7 +96,7 @@ bool hostlist_has(const char *list, const char *name)
 	struct strv patterns = patterns_of(list);
 
 	VEC_EACH(pattern, patterns)
-		if (pattern_is_valid(pattern) && pattern_has(pattern, name))
+		if (pattern_has(pattern, name))
 			return true;
 	return false;
 }
@@ -104,7 +104,7 @@ bool hostlist_has(const char *list, const char *name)
 static bool expand(const char *done, const char *pattern, struct strv *names)
 {
 	const char *open = strchr(pattern, '[');
-	struct strv parts = str_split(open ? str_until(open + 1, "]") : "", ", ");
+	struct strv parts = str_split(open ? str_until(open + 1, "]") : NULL, ", ");
 	struct range range;
 
 	done = str_fmt("%s%s", done, str_until(pattern, "["));
@@ -125,7 +125,7 @@ bool hostlist_expand(const char *list, struct strv *names)
 	struct strv patterns = patterns_of(list);
 
 	VEC_EACH(pattern, patterns)
-		if (!pattern_is_valid(pattern) || !expand("", pattern, names))
+		if (!expand("", pattern, names))
 			return false;
 	return patterns.n > 0;
 }

@@ -51,12 +51,3 @@ bool map_add(struct map *map, const char *key)
 	map_set(map, key, (void *)key);
 	return true;
 }
-
-struct map map_copy(const struct map *map)
-{
-	struct map copy = *map;
-
-	if (map->slots)
-		copy.slots = mem_copy(map->slots, map->capacity * sizeof(*map->slots));
-	return copy;
-}

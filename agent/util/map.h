@@ -15,9 +15,6 @@ void map_set(struct map *map, const char *key, void *value);
 /* For a map used as a set: false if the key was there already. */
 bool map_add(struct map *map, const char *key);
 
-/* A table with the same keys and values, that can change by itself. */
-struct map map_copy(const struct map *map);
-
 /* A pointer to the key's value. If the map has none yet, the expression gives it one. */
 #define MAP_ENSURE(map, key, expression)                                     \
 	({                                                                   \

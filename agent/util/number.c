@@ -98,7 +98,8 @@ bool size_parse(const char *text, uint64_t *ret_bytes, bool *ret_bare)
 	    __builtin_add_overflow(bytes, fraction / scale, &bytes))
 		return false;
 	*ret_bytes = bytes;
-	*ret_bare = !*text;
+	if (ret_bare)
+		*ret_bare = !*text;
 	return true;
 }
 

@@ -15,7 +15,7 @@ const char *number_format(uint64_t number);
 /* Orders two numbers that may have a sign. False if either is not a number. */
 bool number_compare(const char *a, const char *b, int *ret);
 
-/* "64G", "64 GiB", "1.5T"; powers of 1024. A bare number is bytes, and sets *ret_bare. */
+/* "64G", "64 GiB", "1.5T"; powers of 1024. A bare number is bytes, and sets *ret_bare unless that is NULL. */
 bool size_parse(const char *text, uint64_t *ret_bytes, bool *ret_bare);
 /* In the largest unit that divides it: "8M". */
 const char *size_format(uint64_t bytes);

@@ -91,7 +91,7 @@ const char *str_after(const char *text, const char *prefix)
 {
 	size_t length = strlen(prefix);
 
-	return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+	return text && strncmp(text, prefix, length) == 0 ? text + length : NULL;
 }
 
 bool str_ends_with(const char *text, const char *suffix)
@@ -143,14 +143,10 @@ size_t str_distance(const char *a, const char *b)
 		size_t diagonal = row[0]++;
 
 		for (size_t j = 1; j <= b_length; j++) {
-			size_t best = diagonal + (strncasecmp(a + i - 1, b + j - 1, 1) != 0);
+			size_t replaced = diagonal + (strncasecmp(a + i - 1, b + j - 1, 1) != 0);
 
 			diagonal = row[j];
-			if (row[j] + 1 < best)
-				best = row[j] + 1;
-			if (row[j - 1] + 1 < best)
-				best = row[j - 1] + 1;
-			row[j] = best;
+			row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
 		}
 	}
 	return row[b_length];
@@ -184,12 +180,9 @@ uint64_t str_hash(const char *text)
 
 char *path_join(const char *dir, const char *name)
 {
-	size_t dir_length = strlen(dir), name_length = strlen(name);
-	char *path = mem_alloc(dir_length + name_length + 2);
+	char *path = mem_alloc(strlen(dir) + strlen(name) + 2);
 
-	memcpy(path, dir, dir_length + 1);
-	path[dir_length] = '/';
-	memcpy(path + dir_length + 1, name, name_length + 1);
+	stpcpy(stpcpy(stpcpy(path, dir), "/"), name);
 	return path;
 }
 
@@ -218,13 +211,8 @@ bool path_is_plain(const char *path)
 
 void buf_add_bytes(struct buf *buf, const char *bytes, size_t length)
 {
-	if (!buf->text || buf->length + length >= buf->capacity) {
-		char *larger;
-
-		buf->capacity = (buf->length + length) * 2 + 16;
-		larger = mem_alloc(buf->capacity);
-		buf->text = buf->text ? memcpy(larger, buf->text, buf->length) : larger;
-	}
+	if (buf->length + length >= buf->capacity)
+		buf->text = mem_reserve(buf->text, buf->length, &buf->capacity, (buf->length + length) * 2 + 16, 1);
 	memcpy(buf->text + buf->length, bytes, length);
 	buf->length += length;
 	buf->text[buf->length] = '\0';

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <stdarg.h>
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -44,7 +43,7 @@ char *str_until(const char *text, const char *separators);
 /* "a; b", or whichever is not NULL. */
 const char *str_also(const char *a, const char *b);
 
-/* What follows the prefix, or NULL if the text does not start with it. */
+/* What follows the prefix, or NULL if the text is NULL or does not start with it. */
 const char *str_after(const char *text, const char *prefix);
 /* The value in the first line "NAME: VALUE", as files in /proc have them; or NULL, for a NULL text too. */
 const char *str_field(const char *text, const char *name);
@@ -68,7 +67,7 @@ char *path_dir(const char *path);
 /* False if any component is "." or "..", or empty. */
 bool path_is_plain(const char *path);
 
-/* Empty fields are dropped. */
+/* Empty fields are dropped. For both of these, NULL is an empty text. */
 struct strv str_split(const char *text, const char *separators);
 /* Empty lines are kept, so that index + 1 is the line number. */
 struct strv str_lines(const char *text);
@@ -81,8 +80,6 @@ char *strv_join(struct strv list, const char *separator);
 char *strv_alternatives(struct strv list);
 bool strv_contains(struct strv list, const char *text);
 void strv_add_once(struct strv *list, const char *text);
-/* A new list, without that text. */
-struct strv strv_without(struct strv list, const char *text);
 void strv_sort(struct strv list);
 /* Sorts policy2 before policy10. */
 void strv_sort_numerically(struct strv list);

@@ -1,25 +1,20 @@
 /* Lists of strings. */
-#include <stdlib.h>
-
 #include "util/str.h"
 
 struct strv str_split(const char *text, const char *separators)
 {
 	struct strv list = { 0 };
+	char *rest = str_copy(str_or(text, ""));
 
-	for (text += strspn(text, separators); *text; text += strspn(text, separators)) {
-		size_t length = strcspn(text, separators);
-
-		VEC_PUSH(list, str_slice(text, length));
-		text += length;
-	}
+	for (char *field = strtok_r(rest, separators, &rest); field; field = strtok_r(NULL, separators, &rest))
+		VEC_PUSH(list, field);
 	return list;
 }
 
 struct strv str_lines(const char *text)
 {
 	struct strv list = { 0 };
-	char *line = str_copy(text);
+	char *line = str_copy(str_or(text, ""));
 
 	while (*line) {
 		char *end = line + strcspn(line, "\r\n");
@@ -34,7 +29,7 @@ struct strv str_lines(const char *text)
 
 const char *str_field(const char *text, const char *name)
 {
-	struct strv lines = str_lines(str_or(text, ""));
+	struct strv lines = str_lines(text);
 
 	VEC_EACH(line, lines) {
 		const char *rest = str_after(line, name);
@@ -114,14 +109,4 @@ void strv_sort(struct strv list)
 void strv_sort_numerically(struct strv list)
 {
 	VEC_SORT(list, compare_versions);
-}
-
-struct strv strv_without(struct strv list, const char *text)
-{
-	struct strv rest = { 0 };
-
-	VEC_EACH(other, list)
-		if (!streq(other, text))
-			VEC_PUSH(rest, other);
-	return rest;
 }

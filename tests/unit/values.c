@@ -54,7 +54,8 @@ TEST(pci_addresses)
 
 	assert_true(pci_address_parse("00010000:E1:1f.7", &address));
 	assert_string_equal(pci_address_format(address), "10000:e1:1f.7");
-	FOREACH_WORD(bad, WORDS("17:00", "17:20.0", "17:00.8", "0:0:17:00.0", "0000::17:00.0", "0x17:00.0"))
+	FOREACH_WORD(bad, WORDS("17:00", "17:20.0", "17:00.8", "0:0:17:00.0", "0000::17:00.0", "0x17:00.0", "17:00:.0",
+				"17: 0.0", "117:00.0", "17:00.0.", ""))
 		assert_false(pci_address_parse(bad, &address));
 }
 

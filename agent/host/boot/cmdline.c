@@ -5,47 +5,6 @@
 /* The kernel's isspace() also takes Latin-1's no-break space. */
 #define KERNELS_BLANKS BLANKS "\v\f\xa0"
 
-/* Those that take options, separated by commas, in any number of uses. */
-static const char *const option_lists[] = {
-	"pci",
-	"iommu",
-	"cgroup_disable",
-	"efi",
-	"reboot",
-	"intel_iommu",
-	"amd_iommu",
-	"modprobe.blacklist",
-	"rd.driver.blacklist",
-	"rd.driver.pre",
-	NULL,
-};
-
-static const char *const repeatable[] = {
-	"console",
-	"earlycon",
-	"hugepagesz",
-	"hugepages",
-	"memmap",
-	"isolcpus",
-	"tsc",
-	"intel_pstate",
-	"numa",
-	"acpi",
-	"crashkernel",
-	"acpi_osi",
-	"video",
-	"ip",
-	"nameserver",
-	"rd.lvm.lv",
-	"rd.md.uuid",
-	"rd.luks.uuid",
-	"systemd.mask",
-	"systemd.wants",
-	"systemd.setenv",
-	"initcall_blacklist",
-	NULL,
-};
-
 static const char *name_of(const char *argument)
 {
 	return str_until(argument, "=");
@@ -107,10 +66,23 @@ const char *cmdline_value(const char *argument)
 	return str_after(strchrnul(argument, '='), "=");
 }
 
+/* Whether it takes options, separated by commas, in any number of uses. */
+static bool takes_options(const char *argument)
+{
+	return str_in(name_of(argument),
+		      WORDS("pci", "iommu", "cgroup_disable", "efi", "reboot", "intel_iommu", "amd_iommu",
+			    "modprobe.blacklist", "rd.driver.blacklist", "rd.driver.pre"));
+}
+
 /* Whether each use of that argument adds to the others, as with console= and pci=, or the last one wins. */
 static bool is_repeatable(const char *argument)
 {
-	return str_in(name_of(argument), option_lists) || str_in(name_of(argument), repeatable);
+	return takes_options(argument) ||
+	       str_in(name_of(argument),
+		      WORDS("console", "earlycon", "hugepagesz", "hugepages", "memmap", "isolcpus", "tsc",
+			    "intel_pstate", "numa", "acpi", "crashkernel", "acpi_osi", "video", "ip", "nameserver",
+			    "rd.lvm.lv", "rd.md.uuid", "rd.luks.uuid", "systemd.mask", "systemd.wants",
+			    "systemd.setenv", "initcall_blacklist"));
 }
 
 /* An option and its opposite have one stem, and the later of two with one stem wins: "nopt" after "pt". */
@@ -143,7 +115,7 @@ struct strv cmdline_options(const char *cmdline, const char *name)
 static bool has_options(struct strv given, const char *wanted)
 {
 	const char *name = name_of(wanted);
-	struct strv options = str_split(str_or(cmdline_value(wanted), ""), ","), has = options_in(given, name);
+	struct strv options = str_split(cmdline_value(wanted), ","), has = options_in(given, name);
 	struct map last = { 0 };
 
 	VEC_EACH(option, has)
@@ -189,15 +161,15 @@ static bool bears_on(struct strv wanted, const char *argument)
 bool cmdline_has(const char *cmdline, const char *phrase, const char **ret_found)
 {
 	struct strv typed = cmdline_split(cmdline), all = cmdline_heeded(typed), named = { 0 },
-		    wanted = cmdline_split(phrase), given = { 0 };
+		    wanted = cmdline_split(phrase);
 	struct strv given_in_order = { 0 }, wanted_in_order = { 0 };
 
 	/* A size is ignored only because the kernel has it already, which matters only to its count. */
 	if (wanted.n == 1 && str_after(wanted.at[0], "hugepagesz="))
 		all = typed;
 	VEC_EACH(argument, all)
-		if (bears_on(wanted, argument))
-			VEC_PUSH(given, argument);
+		if (bears_on(wanted, argument) && !takes_options(argument))
+			VEC_PUSH(given_in_order, argument);
 	VEC_EACH(argument, typed)
 		if (bears_on(wanted, argument) || cmdline_interferes(wanted, argument))
 			VEC_PUSH(named, argument);
@@ -205,18 +177,15 @@ bool cmdline_has(const char *cmdline, const char *phrase, const char **ret_found
 		*ret_found = named.n ? strv_join(named, " ") : NULL;
 
 	VEC_EACH(argument, wanted) {
-		if (str_in(name_of(argument), option_lists)) {
-			if (!has_options(given, argument))
+		if (takes_options(argument)) {
+			if (!has_options(all, argument))
 				return false;
 			continue;
 		}
-		if (!is_repeatable(argument) && !streq(last_named(given, name_of(argument)), argument))
+		if (!is_repeatable(argument) && !streq(last_named(all, name_of(argument)), argument))
 			return false;
 		VEC_PUSH(wanted_in_order, argument);
 	}
-	VEC_EACH(argument, given)
-		if (!str_in(name_of(argument), option_lists))
-			VEC_PUSH(given_in_order, argument);
 	return has_sequence(given_in_order, wanted_in_order);
 }
 
@@ -227,7 +196,7 @@ bool cmdline_mentions(const char *cmdline, const char *argument, const char **re
 
 	VEC_EACH(other, given)
 		if (streq(other, wanted) || streq(name_of(other), wanted) ||
-		    (str_in(name_of(wanted), option_lists) && has_options(strv_from(WORDS(other)), wanted)))
+		    (takes_options(wanted) && has_options(strv_from(WORDS(other)), wanted)))
 			VEC_PUSH(found, other);
 	if (ret_found)
 		*ret_found = found.n ? strv_join(found, " ") : NULL;
@@ -239,12 +208,11 @@ static const char *subject_of(const char *argument)
 	const char *name = name_of(argument), *value = str_or(cmdline_value(argument), "");
 	struct strv options = str_split(value, ","), stems = { 0 };
 	uint64_t bytes;
-	bool bare;
 
 	if (!is_repeatable(argument) || streq(name, "hugepages") ||
 	    (streq(name, "intel_pstate") && str_in(value, WORDS("active", "passive", "disable"))))
 		return str_replace_char(name, '-', '_'); /* a sysctl's too, since subjects are stored */
-	if (streq(name, "hugepagesz") && size_parse(value, &bytes, &bare))
+	if (streq(name, "hugepagesz") && size_parse(value, &bytes, NULL))
 		return str_fmt("%s=%s", name, size_format(bytes));
 	if (streq(name, "console"))
 		return str_until(argument, ",");
@@ -254,7 +222,7 @@ static const char *subject_of(const char *argument)
 		return strv_contains(options, "domain") || !str_matches(value, WORDS("nohz,*", "managed_irq,*")) ?
 			       name :
 			       str_until(argument, ",");
-	if (!str_in(name, option_lists))
+	if (!takes_options(argument))
 		return argument;
 	VEC_EACH(option, options)
 		VEC_PUSH(stems, stem_of(name, option));

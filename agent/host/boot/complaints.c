@@ -59,7 +59,7 @@ enum complaint complaint_about(const char *gist, const char *argument)
 	if (streq(str_after(gist, REFUSED), name))
 		return COMPLAINT_OF_VALUE;
 	if (parameter ? streq(gist, str_fmt("%s" PARAMETER "%s' ignored", str_until(name, "."), parameter + 1)) :
-			strv_contains(str_split(str_or(str_after(gist, ARGUMENTS), ""), " \""), name))
+			strv_contains(str_split(str_after(gist, ARGUMENTS), " \""), name))
 		return COMPLAINT_OF_NAME;
 	return COMPLAINT_NONE;
 }

@@ -59,8 +59,7 @@ static void add_entry(struct reader *reader, struct boot_entry entry, size_t lin
 	VEC_PUSH(*(entry.is_recovery ? &reader->recovery : &reader->entries), entry);
 }
 
-/* The first assignment stands: grub.cfg only gives a default for what grubenv lacks. But TuneD's sets its own outright.
- */
+/* The first assignment stands: grub.cfg only gives a default for what grubenv lacks. TuneD's sets its own outright. */
 static void set_variable(struct reader *reader, const char *assignment, bool overrules)
 {
 	const char *name = str_until(assignment, "="), *value = assignment + strlen(name);
@@ -71,7 +70,7 @@ static void set_variable(struct reader *reader, const char *assignment, bool ove
 
 static void read_environment(struct reader *reader, const char *dir)
 {
-	struct strv lines = str_lines(str_or(fs_text(reader->host, str_fmt("%s/grubenv", dir)), ""));
+	struct strv lines = str_lines(fs_text(reader->host, str_fmt("%s/grubenv", dir)));
 
 	VEC_EACH(line, lines)
 		set_variable(reader, line, false);
@@ -85,7 +84,6 @@ static const char *after_word(const char *text)
 
 static void read_grub(struct reader *reader, const char *path, const char *text)
 {
-
 	struct strv lines = str_lines(text);
 	struct boot_entry entry = { path, .is_custom = !streq(path_base(path), "grub.cfg"),
 				    .variables = reader->variables };

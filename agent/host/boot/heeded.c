@@ -21,9 +21,8 @@ struct huge_pages {
 static uint64_t bytes_of(const char *size)
 {
 	uint64_t bytes = 0;
-	bool bare;
 
-	size_parse(size, &bytes, &bare);
+	size_parse(size, &bytes, NULL);
 	return bytes;
 }
 
@@ -103,7 +102,7 @@ static bool heeds_isolation(struct map *cpus_by_kind, const char *argument)
 
 const char *cmdline_passthrough(const char *argument)
 {
-	struct strv options = str_split(str_or(str_after(argument, "iommu="), ""), ",");
+	struct strv options = str_split(str_after(argument, "iommu="), ",");
 	const char *value = str_after(argument, "iommu.passthrough="), *mode = NULL;
 	bool on;
 

@@ -55,15 +55,14 @@ static struct loader find_grub(struct host *host, struct boot_entries all)
 	struct loader loader = { LOADER_GRUB, "GRUB" };
 	struct boot_entries generated = loader_generated_entries(all);
 
-	if (!fs_is_dir(host, GRUB_DROPIN_DIR))
+	/* GRUB's packages are also on hosts that never boot through it. */
+	if (!fs_is_dir(host, GRUB_DROPIN_DIR) ||
+	    (generated.n == 0 && (host_has(host, HAS_BOOTED) || !fs_exists(host, "/etc/default/grub"))))
 		return other(NULL, NULL);
 	loader.config = generated.n ? generated.at[0].path : "/boot/grub/grub.cfg";
 	VEC_FOREACH(entry, generated)
 		if (streq(entry->path, loader.config))
 			VEC_PUSH(loader.entries, *entry);
-	/* GRUB's packages are also on hosts that never boot through it. */
-	if (generated.n == 0 && (host_has(host, HAS_BOOTED) || !fs_exists(host, "/etc/default/grub")))
-		return other(NULL, NULL);
 	return loader;
 }
 

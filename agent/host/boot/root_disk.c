@@ -66,11 +66,11 @@ struct strv root_disk_modules(struct host *host)
 	const char *table = host_has(host, HAS_BOOTED) ? str_or(fs_try_line(host, "/proc/1/mountinfo"),
 								fs_try_line(host, "/proc/self/mountinfo")) :
 							 NULL;
-	struct strv lines = str_lines(str_or(table, "")), modules = { 0 }, file_systems = { 0 };
+	struct strv lines = str_lines(table), modules = { 0 }, file_systems = { 0 };
 
 	/* "ID PARENT MAJOR:MINOR ROOT PLACE OPTIONS... - TYPE SOURCE OPTIONS" */
 	VEC_EACH(line, lines) {
-		struct strv fields = str_split(line, " "), rest = str_split(str_or(strstr(line, " - "), ""), " ");
+		struct strv fields = str_split(line, " "), rest = str_split(strstr(line, " - "), " ");
 
 		if (fields.n < 5 || rest.n < 3 || !str_in(fields.at[4], WORDS("/", "/usr")))
 			continue;

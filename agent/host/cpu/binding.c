@@ -13,21 +13,16 @@ static void bitmask_freep(struct bitmask **mask)
 	numa_bitmask_free(*mask);
 }
 
-static struct cpuset from_bitmask(const struct bitmask *mask)
-{
-	struct cpuset set = { 0 };
-
-	for (unsigned bit = 0; bit < mask->size && bit <= CPUSET_MAX; bit++)
-		if (numa_bitmask_isbitset(mask, bit))
-			cpuset_add(&set, bit);
-	return set;
-}
-
 struct cpuset binding_own_cpus(void)
 {
 	CLEANUP(bitmask_freep) struct bitmask *mask = numa_allocate_cpumask();
+	struct cpuset cpus = { 0 };
 
-	return numa_sched_getaffinity(0, mask) >= 0 ? from_bitmask(mask) : (struct cpuset){ 0 };
+	if (numa_sched_getaffinity(0, mask) >= 0)
+		for (unsigned bit = 0; bit < mask->size && bit <= CPUSET_MAX; bit++)
+			if (numa_bitmask_isbitset(mask, bit))
+				cpuset_add(&cpus, bit);
+	return cpus;
 }
 
 int bind_to_cpus(struct cpuset cpus)
@@ -37,24 +32,6 @@ int bind_to_cpus(struct cpuset cpus)
 	CPUSET_FOREACH(cpu, cpus)
 		numa_bitmask_setbit(mask, (unsigned)cpu);
 	return numa_sched_setaffinity(0, mask) < 0 ? -errno : 0;
-}
-
-/* Returns the CPUs that it is then bound to, or none and the reason. */
-static struct cpuset bind_cpus(struct cpuset local, const char **ret_problem)
-{
-	struct cpuset own = binding_own_cpus(), cpus = cpuset_and(local, own);
-	int r;
-
-	if (cpuset_is_empty(cpus)) {
-		*ret_problem = str_fmt("this process may use CPUs %s, and none of the local ones, %s" UNBOUND,
-				       cpuset_format(own), cpuset_format(local));
-		return cpus;
-	}
-	r = bind_to_cpus(cpus);
-	if (r == 0)
-		return cpus;
-	*ret_problem = str_fmt("cannot bind to CPUs: %s" UNBOUND, errno_text(r));
-	return (struct cpuset){ 0 };
 }
 
 int bind_memory(void *start, size_t size, unsigned node)
@@ -98,6 +75,22 @@ static struct cpuset nodes_of(struct host *host, struct cpuset cpus)
 	return ids;
 }
 
+/* Binds to those of the CPUs that this process may use, and to their memory. Returns NULL, or why it could not. */
+static const char *bind_within(struct host *host, struct cpuset local)
+{
+	struct cpuset own = binding_own_cpus(), cpus = cpuset_and(local, own), nodes = nodes_of(host, cpus);
+	int r;
+
+	if (cpuset_is_empty(cpus))
+		return str_fmt("this process may use CPUs %s, and none of the local ones, %s" UNBOUND,
+			       cpuset_format(own), cpuset_format(local));
+	r = bind_to_cpus(cpus);
+	if (r < 0)
+		return str_fmt("cannot bind to CPUs: %s" UNBOUND, errno_text(r));
+	/* Over several nodes the default, to allocate where a thread runs, is already the best. */
+	return cpuset_count(nodes) == 1 ? prefer_memory(cpuset_nth(nodes, 0)) : NULL;
+}
+
 struct strv bind_beside(struct host *host, struct pci_list devices)
 {
 	struct cpuset local = { 0 }, nodes;
@@ -120,10 +113,7 @@ struct strv bind_beside(struct host *host, struct pci_list devices)
 				 cpuset_format(nodes)));
 
 	if (!problem)
-		nodes = nodes_of(host, bind_cpus(local, &problem));
-	/* Over several nodes the default, to allocate where a thread runs, is already the best. */
-	if (!problem && cpuset_count(nodes) == 1)
-		problem = prefer_memory(cpuset_nth(nodes, 0));
+		problem = bind_within(host, local);
 	if (problem)
 		VEC_PUSH(warnings, problem);
 	return warnings;

@@ -6,20 +6,6 @@
 
 #define UNKNOWN_DISTANCE 255
 
-struct cpus {
-	struct cpuset online;
-	struct nodes nodes;
-	const char *info; /* the first lines of /proc/cpuinfo */
-	bool has_online, has_nodes;
-};
-
-static struct cpus *cached(struct host *host)
-{
-	if (!host->cache.cpus)
-		host->cache.cpus = NEW(struct cpus);
-	return host->cache.cpus;
-}
-
 bool cpus_read(struct host *host, const char *dir, const char *list, const char *mask, struct cpuset *ret)
 {
 	const char *text = fs_attribute(host, dir, list);
@@ -46,19 +32,21 @@ static bool numbered(const char *name, const char *prefix, unsigned *ret)
 
 struct cpuset cpus_online(struct host *host)
 {
-	struct cpus *cpus = cached(host);
+	struct cpuset *online = host->cache.online;
 
-	if (!cpus->has_online && !cpus_read(host, CPU_DIR, "online", NULL, &cpus->online)) {
+	if (online)
+		return *online;
+	online = host->cache.online = NEW(struct cpuset);
+	if (!cpus_read(host, CPU_DIR, "online", NULL, online)) {
 		struct strv names = fs_list(host, CPU_DIR);
 		unsigned cpu;
 
 		VEC_EACH(name, names)
 			if (numbered(name, "cpu", &cpu) &&
 			    !streq(fs_line(host, str_fmt(CPU_DIR "/%s/online", name)), "0"))
-				cpuset_add(&cpus->online, cpu);
+				cpuset_add(online, cpu);
 	}
-	cpus->has_online = true;
-	return cpus->online;
+	return *online;
 }
 
 unsigned cpus_last_possible(struct host *host)
@@ -82,11 +70,9 @@ struct cpuset cpus_usable(struct host *host)
 
 const char *cpus_info(struct host *host, const char *field)
 {
-	struct cpus *cpus = cached(host);
-
-	if (!cpus->info)
-		cpus->info = fs_head(host, "/proc/cpuinfo");
-	return str_field(cpus->info, field);
+	if (!host->cache.cpuinfo)
+		host->cache.cpuinfo = fs_head(host, "/proc/cpuinfo");
+	return str_field(host->cache.cpuinfo, field);
 }
 
 struct strv cpus_policies(struct host *host)
@@ -98,11 +84,12 @@ struct strv cpus_policies(struct host *host)
 
 struct nodes nodes_list(struct host *host)
 {
-	struct cpus *cpus = cached(host);
+	struct nodes *nodes = host->cache.nodes;
 	struct strv names;
 
-	if (cpus->has_nodes)
-		return cpus->nodes;
+	if (nodes)
+		return *nodes;
+	nodes = host->cache.nodes = NEW(struct nodes);
 	names = fs_list(host, NODE_DIR);
 	VEC_EACH(name, names) {
 		struct node node = { .dir = str_fmt(NODE_DIR "/%s", name) };
@@ -111,10 +98,9 @@ struct nodes nodes_list(struct host *host)
 			continue;
 		if (cpus_read(host, node.dir, "cpulist", "cpumap", &node.cpus))
 			node.cpus = cpuset_and(node.cpus, cpus_online(host));
-		VEC_PUSH(cpus->nodes, node);
+		VEC_PUSH(*nodes, node);
 	}
-	cpus->has_nodes = true;
-	return cpus->nodes;
+	return *nodes;
 }
 
 const struct node *nodes_find(struct host *host, int id)
@@ -129,7 +115,7 @@ const struct node *nodes_find(struct host *host, int id)
 
 uint64_t nodes_distance(struct host *host, const struct node *from, const struct node *to)
 {
-	struct strv distances = str_split(str_or(fs_attribute(host, from->dir, "distance"), ""), BLANKS);
+	struct strv distances = str_split(fs_attribute(host, from->dir, "distance"), BLANKS);
 	struct nodes nodes = nodes_list(host);
 
 	if (from->id == to->id)

@@ -14,13 +14,14 @@
 int fs_open(struct host *host, const char *path, int flags, struct stat *ret_stat)
 {
 	CLEANUP_CLOSE int fd = resolve_open(host, path, flags | O_NONBLOCK | O_NOCTTY);
+	struct stat unwanted, *info = ret_stat ? ret_stat : &unwanted;
 
 	if (fd < 0)
 		return fd;
-	if (fstat(fd, ret_stat) < 0)
+	if (fstat(fd, info) < 0)
 		return -errno;
-	if (!S_ISREG(ret_stat->st_mode))
-		return S_ISDIR(ret_stat->st_mode) ? -EISDIR : -EBADFD;
+	if (!S_ISREG(info->st_mode))
+		return S_ISDIR(info->st_mode) ? -EISDIR : -EBADFD;
 	return take_fd(&fd);
 }
 
@@ -34,11 +35,8 @@ int fs_read(struct host *host, const char *path, size_t limit, struct fs_file *r
 	struct buf content = { 0 };
 	struct stat info;
 	CLEANUP_CLOSE int fd = fs_open(host, path, O_RDONLY, &info);
-	int r;
+	int r = fd < 0 ? fd : io_read_all(fd, limit, &content);
 
-	if (fd < 0)
-		return fd;
-	r = io_read_all(fd, limit, &content);
 	if (r < 0)
 		return r;
 	*ret = (struct fs_file){ buf_text(&content), content.length, info };
@@ -139,8 +137,7 @@ const char *fs_text(struct host *host, const char *path)
 const char *fs_head(struct host *host, const char *path)
 {
 	struct buf content = { 0 };
-	struct stat info;
-	CLEANUP_CLOSE int fd = fs_open(host, path, O_RDONLY, &info);
+	CLEANUP_CLOSE int fd = fs_open(host, path, O_RDONLY, NULL);
 	int r = fd < 0 ? fd : io_read_all(fd, 4096, &content);
 
 	return r == -EFBIG || fs_check(host, path, r) ? buf_text(&content) : NULL;

@@ -24,6 +24,7 @@ static inline bool fs_is_absent(int error)
 
 /* These return a negative errno on failure. */
 
+/* ret_stat may be NULL. */
 int fs_open(struct host *host, const char *path, int flags, struct stat *ret_stat);
 int fs_open_dir(struct host *host, const char *path);
 /* -EFBIG past the limit. */

@@ -7,9 +7,7 @@
 
 int fs_open_to_write(struct host *host, const char *path)
 {
-	struct stat info;
-
-	return fs_open(host, path, O_WRONLY, &info);
+	return fs_open(host, path, O_WRONLY, NULL);
 }
 
 int fs_write_value(struct host *host, int fd, const char *value)
@@ -108,8 +106,7 @@ int fs_symlink(struct host *host, const char *path, const char *target)
 
 int fs_set_mode(struct host *host, const char *path, mode_t mode)
 {
-	struct stat info;
-	CLEANUP_CLOSE int fd = fs_open(host, path, O_RDONLY, &info);
+	CLEANUP_CLOSE int fd = fs_open(host, path, O_RDONLY, NULL);
 
 	if (fd < 0)
 		return fd;

@@ -9,7 +9,7 @@ struct amdgpu_errors amdgpu_errors(struct host *host, const struct pci_device *g
 	struct strv counters = fs_glob(host, str_fmt("%s/ras/*_err_count", gpu->dir));
 	const char *pages = fs_attribute(host, gpu->dir, "ras/gpu_vram_bad_pages");
 	struct amdgpu_errors errors = { counters.n > 0 || pages };
-	struct strv lines = str_lines(str_or(pages, ""));
+	struct strv lines = str_lines(pages);
 
 	/* "ue: 0\nce: 0\nde: 0", the last only for memory */
 	VEC_EACH(path, counters) {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "host/pci/pci.h"
+#include "util/macro.h"
 
 #define CUDA_NO_LIBRARY "cannot load libcuda.so.1"
 

@@ -13,33 +13,33 @@ struct exchange {
 };
 
 struct worker {
+	struct pci_address gpu;
 	pid_t pid;
 	int fd;
 	int failure; /* once set, every question gets it */
-	VEC(struct exchange *) waiting;
+	VEC(struct exchange *) exchanges;
+	size_t n_answered;
 };
 
 struct nvml {
 	VEC(struct worker *) workers;
-	struct map by_gpu;
 	uint64_t spent_ms; /* the time-out is for all the questions together */
 };
 
 static struct worker *worker_for(struct host *host, struct pci_address gpu)
 {
-	const char *name = pci_address_format(gpu);
+	struct worker *worker;
 
 	if (!host->nvml)
 		host->nvml = NEW(struct nvml);
-	if (!map_get(&host->nvml->by_gpu, name)) {
-		struct worker *worker = NEW(struct worker);
-
-		worker->fd = child_start(nvml_serve, NULL, &worker->pid);
-		worker->failure = worker->fd < 0 ? NVML_NO_WORKER : 0;
-		map_set(&host->nvml->by_gpu, name, worker);
-		VEC_PUSH(host->nvml->workers, worker);
-	}
-	return map_get(&host->nvml->by_gpu, name);
+	VEC_EACH(other, host->nvml->workers)
+		if (pci_address_order(other->gpu) == pci_address_order(gpu))
+			return other;
+	worker = NEW_FROM(struct worker, gpu);
+	worker->fd = child_start(nvml_serve, NULL, &worker->pid);
+	worker->failure = worker->fd < 0 ? NVML_NO_WORKER : 0;
+	VEC_PUSH(host->nvml->workers, worker);
+	return worker;
 }
 
 static struct exchange *put_question(struct host *host, struct pci_address gpu, struct nvml_question question)
@@ -56,7 +56,7 @@ static struct exchange *put_question(struct host *host, struct pci_address gpu, 
 	/* If this fails, so does the wait for the answer. */
 	if (!worker->failure)
 		send(worker->fd, &question, sizeof(question), MSG_NOSIGNAL | MSG_DONTWAIT);
-	VEC_PUSH(worker->waiting, exchange);
+	VEC_PUSH(worker->exchanges, exchange);
 	if (question.query > NVML_SET_POWER_LIMIT)
 		map_set(&host->cache.nvml_answers, key, exchange);
 	return exchange;
@@ -75,7 +75,7 @@ struct nvml_answer nvml_ask(struct host *host, const struct pci_device *gpu, str
 		 deadline_ms = start_ms + host->timeout_ms - MIN(host->nvml->spent_ms, host->timeout_ms);
 
 	while (!exchange->is_answered && !worker->failure) {
-		struct exchange *next = worker->waiting.at[0];
+		struct exchange *next = worker->exchanges.at[worker->n_answered++];
 		int r = child_receive(worker->fd, deadline_ms, &next->answer, sizeof(next->answer));
 
 		if (r < 0) {
@@ -83,8 +83,6 @@ struct nvml_answer nvml_ask(struct host *host, const struct pci_device *gpu, str
 			child_abandon(worker->pid);
 		}
 		next->is_answered = !worker->failure;
-		worker->waiting.n--;
-		memmove(worker->waiting.at, worker->waiting.at + 1, worker->waiting.n * sizeof(next));
 	}
 	host->nvml->spent_ms += clock_now_ms() - start_ms;
 	return exchange->is_answered ? exchange->answer : (struct nvml_answer){ worker->failure };

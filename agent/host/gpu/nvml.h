@@ -76,7 +76,7 @@ enum nvml_recovery {
 struct nvml_memory {
 	uint64_t uncorrected; /* since the driver started the GPU */
 	unsigned retired_pages;
-	bool remap_pending, remap_failed, retirement_pending, repair_pending, unrepairable, sram_worn;
+	unsigned remap_pending, remap_failed, retirement_pending, repair_pending, unrepairable, sram_worn; /* flags */
 };
 
 /* A mode that changes only at a reset or a reboot. */

@@ -216,28 +216,25 @@ static int get_memory(handle gpu, struct nvml_memory *ret)
 				  { FIELD_REMAP_FAILED } };
 	struct repair_status repair = { VERSIONED(struct repair_status, 1U) };
 	struct sram_status sram = { VERSIONED(struct sram_status, 1U) };
-	unsigned rows = 0, pending = 0, failed = 0, retiring = 0, unrepairable = 0;
+	unsigned rows = 0;
 	int code = NVML_UNSUPPORTED, code_as_root;
 
 	code = combined(code, CALL(errors_fn, "nvmlDeviceGetTotalEccErrors", gpu, ERRORS_UNCORRECTED, COUNTER_VOLATILE,
 				   &ret->uncorrected));
-	code = combined(code, CALL(get_four_fn, "nvmlDeviceGetRemappedRows", gpu, &rows, &rows, &pending, &failed));
-	code = combined(code, CALL(get_fn, "nvmlDeviceGetRetiredPagesPendingStatus", gpu, &retiring));
+	code = combined(code, CALL(get_four_fn, "nvmlDeviceGetRemappedRows", gpu, &rows, &rows, &ret->remap_pending,
+				   &ret->remap_failed));
+	code = combined(code, CALL(get_fn, "nvmlDeviceGetRetiredPagesPendingStatus", gpu, &ret->retirement_pending));
 	code = combined(code, CALL(get_fn, "nvmlDeviceGetRepairStatus", gpu, &repair));
-	code = combined(code, CALL(get_fn, "nvmlDeviceGetUnrepairableMemoryFlag_v1", gpu, &unrepairable));
+	code = combined(code, CALL(get_fn, "nvmlDeviceGetUnrepairableMemoryFlag_v1", gpu, &ret->unrepairable));
 	code_as_root = CALL(get_fn, "nvmlDeviceGetSramEccErrorStatus", gpu, &sram);
 	code = combined(code, code_as_root == NVML_NO_PERMISSION ? NVML_UNSUPPORTED : code_as_root);
 	if (CALL(fields_fn, "nvmlDeviceGetFieldValues", gpu, ELEMENTSOF(fields), fields) == 0) {
 		ret->retired_pages = value_of(&fields[0]) + value_of(&fields[1]);
-		pending |= value_of(&fields[2]);
-		failed |= value_of(&fields[3]);
+		ret->remap_pending |= value_of(&fields[2]);
+		ret->remap_failed |= value_of(&fields[3]);
 		code = fields[3].code ? code : combined(code, 0);
 	}
-	ret->remap_pending = pending;
-	ret->remap_failed = failed;
-	ret->retirement_pending = retiring;
 	ret->repair_pending = repair.channel_pending || repair.tpc_pending;
-	ret->unrepairable = unrepairable;
 	ret->sram_worn = sram.is_past_threshold;
 	return code;
 }

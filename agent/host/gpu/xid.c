@@ -34,8 +34,7 @@ static enum xid_severity severity_of(const struct xid_count *report, const char 
 	return str_matches(text, WORDS("* Nonfatal *XC* Link *")) ? XID_NONFATAL : XID_UNSTATED;
 }
 
-/* "NVRM: Xid (PCI:0000:01:00 GPU-I:01): 79, pid=..." or "nvidia-nvswitch0: SXid (PCI:0000:05:00.0): 20034, Fatal, ..."
- */
+/* "NVRM: Xid (PCI:0000:01:00 GPU-I:01): 79, ..." or "nvidia-nvswitch0: SXid (PCI:0000:05:00.0): 20034, Fatal, ..." */
 static bool parse_report(const char *line, struct xid_count *ret)
 {
 	const char *mark = str_after(line, SWITCH_PREFIX) ? strstr(line, SWITCH_MARK) : NULL;

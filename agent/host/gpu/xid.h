@@ -18,8 +18,7 @@ struct xid_count {
 	bool is_switch;
 	unsigned code, count;
 	enum xid_severity severity;
-	bool is_of_links; /* for Xid 154: the recovery that it begins or ends concerns only NVLink, and takes no reset
-			   */
+	bool is_of_links;     /* for Xid 154: the recovery that it begins or ends is only NVLink's, without a reset */
 	bool led_to_recovery; /* after the last of them, the driver has asked for a recovery that covers them */
 	bool is_recovered;    /* after the last of them, the driver has logged that the GPU needs no more recovery */
 };

@@ -3,7 +3,6 @@
 #include <linux/rtnetlink.h>
 #include <linux/sockios.h>
 #include <net/if.h>
-#include <stddef.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
@@ -321,7 +320,7 @@ struct mtu_range ethtool_mtu_range(struct host *host, const char *dir)
 
 	if (host_has(host, HAS_DRIVERS))
 		return host_has(host, HAS_NET_NAMESPACE) ? ask_mtu_range(host, dir) : (struct mtu_range){ 0 };
-	bounds = str_split(str_or(ethtool_file_field(host, dir, "mtu"), ""), " ");
+	bounds = str_split(ethtool_file_field(host, dir, "mtu"), " ");
 	if (bounds.n != 2)
 		return (struct mtu_range){ 0 };
 	return (struct mtu_range){ (uint32_t)number_or(bounds.at[0], 0), (uint32_t)number_or(bounds.at[1], 0) };

@@ -38,7 +38,7 @@ const char *ethtool_file_format(struct host *host, const char *dir)
 
 static struct strv lines_of(struct host *host, const char *dir)
 {
-	return str_split(str_or(fs_attribute(host, dir, ETHTOOL_FILE), ""), "\r\n");
+	return str_split(fs_attribute(host, dir, ETHTOOL_FILE), "\r\n");
 }
 
 const char *ethtool_file_field(struct host *host, const char *dir, const char *word)
@@ -57,7 +57,7 @@ int ethtool_file_get(struct host *host, const char *dir, enum nic_group group, s
 	struct strv lines = lines_of(host, dir);
 
 	VEC_EACH(line, lines) {
-		struct strv words = str_split(str_or(str_after(line, prefix), ""), " ");
+		struct strv words = str_split(str_after(line, prefix), " ");
 		uint64_t now, most;
 
 		if (words.n == 0)

@@ -82,28 +82,28 @@ static void add_stacked_ports(struct host *host, const char *selector, struct po
 				 NEW_FROM(struct port, path_base(netdev), NULL, netdev, NULL, path_base(netdev)));
 }
 
-struct ports ports_select(struct host *host, const char *selector)
+static struct ports find_selected(struct host *host, const char *selector)
 {
-	struct ports *ports = map_get(&host->cache.ports, selector);
-	struct pci_list devices;
+	struct pci_list devices = selector_find(host, selector);
+	struct ports ports = { 0 };
 
-	if (ports)
-		return *ports;
-	ports = NEW(struct ports);
-	devices = selector_find(host, selector);
 	PCI_EACH_PART(device, devices, host) {
 		struct ports own = pci_manages_switches(host, device) ? (struct ports){ 0 } : ports_of(host, device);
 
 		VEC_EACH(port, own)
 			if (!str_after(selector, "netdev=") ||
 			    strv_contains(netdevs_select(host, selector), port->netdev))
-				VEC_PUSH(*ports, port);
+				VEC_PUSH(ports, port);
 	}
-	add_software_ports(host, selector, ports);
+	add_software_ports(host, selector, &ports);
 	if (str_after(selector, "netdev="))
-		add_stacked_ports(host, selector, ports);
-	map_set(&host->cache.ports, selector, ports);
-	return *ports;
+		add_stacked_ports(host, selector, &ports);
+	return ports;
+}
+
+struct ports ports_select(struct host *host, const char *selector)
+{
+	return *MAP_ENSURE(&host->cache.ports, selector, find_selected(host, selector));
 }
 
 const char *port_title(const struct port *port)
@@ -230,8 +230,7 @@ void port_remember_active(struct host *host, const struct port *port)
 	host->store->learn(host, LEARNT_ACTIVE_PORTS, port->target, "");
 }
 
-/* Each read of an InfiniBand counter is a request of its own to the adapter, so one can fail while the others answer.
- */
+/* Each read of an InfiniBand counter is a request of its own to the adapter, so one can fail while others answer. */
 static bool read_error_counter(struct host *host, const char *dir, const char *name, struct port_errors *errors,
 			       uint64_t *ret)
 {

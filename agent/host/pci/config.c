@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <pci/pci.h>
 #include <setjmp.h>
-#include <stdlib.h>
 
 #include "host/fs/fs.h"
 
@@ -146,8 +145,7 @@ static int locate(struct host *host, struct pci_device *device, int fd, enum pci
 
 static int open_config(struct host *host, const struct pci_device *device, int flags)
 {
-	struct stat info;
-	int fd = fs_open(host, str_fmt("%s/config", device->dir), flags, &info);
+	int fd = fs_open(host, str_fmt("%s/config", device->dir), flags, NULL);
 
 	return fd == -ENOENT && fs_exists(host, device->dir) ? -ENODATA : fd;
 }

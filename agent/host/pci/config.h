@@ -17,7 +17,6 @@ struct pci_register {
 /* The Express capability's device types that matter here. */
 enum pcie_type {
 	PCIE_ROOT_PORT = 4,
-	PCIE_UPSTREAM_PORT = 5,
 	PCIE_DOWNSTREAM_PORT = 6,
 	PCIE_FROM_PCI_BRIDGE = 8,
 	PCIE_INTEGRATED_ENDPOINT = 9,

@@ -66,8 +66,7 @@ double link_rate(struct host *host, struct pci_device *device)
 /* By its class, since a virtual function's vendor is all ones anyway. Anyone may read that far. */
 static bool config_is_all_ones(struct host *host, const struct pci_device *device)
 {
-	struct stat info;
-	CLEANUP_CLOSE int fd = fs_open(host, str_fmt("%s/config", device->dir), O_RDONLY, &info);
+	CLEANUP_CLOSE int fd = fs_open(host, str_fmt("%s/config", device->dir), O_RDONLY, NULL);
 	uint32_t class = 0;
 
 	return fd >= 0 && pread(fd, &class, sizeof(class), CLASS_AT) == sizeof(class) && class == UINT32_MAX;

@@ -1,5 +1,7 @@
 #include "host/pci/pci.h"
 
+#include <stdio.h>
+
 #include "host/fs/fs.h"
 #include "util/number.h"
 
@@ -8,29 +10,15 @@ struct pci_cache {
 	struct map by_name;
 };
 
-static bool parse_field(const char *text, size_t digits, uint64_t max, unsigned *ret)
-{
-	uint64_t number;
-
-	if (strlen(text) > digits || !str_only(text, HEX_DIGITS) || !number_parse_hex(text, &number) || number > max)
-		return false;
-	*ret = (unsigned)number;
-	return true;
-}
-
 bool pci_address_parse(const char *text, struct pci_address *ret)
 {
-	const char *dot = strchr(text, '.');
+	const char *whole = strchr(text, ':') == strrchr(text, ':') ? str_fmt("0:%s", text) : text;
 	struct pci_address address = { 0 };
-	struct strv fields;
+	int length = 0;
 
-	if (!dot || text[0] == ':' || strstr(text, "::"))
-		return false;
-	fields = str_split(str_until(text, "."), ":");
-	if (fields.n < 2 || fields.n > 3 || !parse_field(dot + 1, 1, 7, &address.function) ||
-	    !parse_field(fields.at[fields.n - 1], 2, 0x1f, &address.slot) ||
-	    !parse_field(fields.at[fields.n - 2], 2, 0xff, &address.bus) ||
-	    (fields.n == 3 && !parse_field(fields.at[0], 8, UINT32_MAX, &address.domain)))
+	/* sscanf() alone would take blanks, signs and "0x". */
+	sscanf(whole, "%8x:%2x:%2x.%1x%n", &address.domain, &address.bus, &address.slot, &address.function, &length);
+	if (whole[length] || !str_only(whole, HEX_DIGITS ":.") || address.slot > 0x1f || address.function > 7)
 		return false;
 	*ret = address;
 	return true;

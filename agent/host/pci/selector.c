@@ -11,8 +11,7 @@ enum specificity {
 	BY_ADDRESS
 };
 
-static const struct class
-{
+static const struct device_class {
 	const char *name;
 	enum specificity rank;
 	bool (*matches)(struct host *host, struct pci_device *device);
@@ -25,7 +24,7 @@ static const struct class
 	{ "rdma", BY_RDMA, pci_is_adapter },
 };
 
-static const struct class *find_class(const char *name)
+static const struct device_class *find_class(const char *name)
 {
 	for (size_t i = 0; i < ELEMENTSOF(classes); i++)
 		if (streq(classes[i].name, name))
@@ -70,7 +69,7 @@ bool selector_is_address(const char *selector)
 
 int selector_rank(const char *selector)
 {
-	const struct class *class = find_class(selector);
+	const struct device_class *class = find_class(selector);
 
 	if (class)
 		return (int)class->rank;
@@ -106,7 +105,7 @@ static bool has_property(struct host *host, struct pci_device *device, const cha
 
 struct pci_list selector_find(struct host *host, const char *selector)
 {
-	const struct class *class = find_class(selector);
+	const struct device_class *class = find_class(selector);
 	struct pci_list all = pci_all(host), found = { 0 };
 
 	if (class)

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "host/gpu/nvml.h"
-#include "host/pci/pci.h"
 
 /* Nearest first, in nvidia-smi's terms. */
 enum route {

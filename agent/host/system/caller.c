@@ -7,20 +7,13 @@
 
 #define MAX_STATUS_SIZE ((size_t)1 << 20)
 
-static const char *own_service(void)
-{
-	char *unit = NULL;
-	const char *name = sd_pid_get_unit(0, &unit) >= 0 && str_ends_with(unit, ".service") ? str_copy(unit) : NULL;
-
-	free(unit);
-	return name;
-}
-
 /* The environment says who logged in. Asking the name service could hang on a directory that is down. */
 const char *caller_name(bool from_unit)
 {
-	const char *service = own_service();
+	char *unit = NULL;
+	const char *service = sd_pid_get_unit(0, &unit) >= 0 && str_ends_with(unit, ".service") ? str_copy(unit) : NULL;
 
+	free(unit);
 	if (from_unit && service)
 		return service;
 	FOREACH_WORD(variable, WORDS("SUDO_USER", "LOGNAME"))

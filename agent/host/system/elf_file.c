@@ -17,22 +17,13 @@ static bool read_header(int fd, Elf64_Ehdr *ret)
 
 const char *elf_arch(struct host *host, const char *path)
 {
-	struct stat info;
-	CLEANUP_CLOSE int fd = fs_open(host, path, O_RDONLY, &info);
+	static const char *const names[] = {
+		[EM_X86_64] = "x86_64", [EM_AARCH64] = "aarch64", [EM_PPC64] = "ppc64le", [EM_RISCV] = "riscv64"
+	};
+	CLEANUP_CLOSE int fd = fs_open(host, path, O_RDONLY, NULL);
 	Elf64_Ehdr header;
 
-	switch (read_header(fd, &header) ? header.e_machine : EM_NONE) {
-	case EM_X86_64:
-		return "x86_64";
-	case EM_AARCH64:
-		return "aarch64";
-	case EM_PPC64:
-		return "ppc64le";
-	case EM_RISCV:
-		return "riscv64";
-	default:
-		return NULL;
-	}
+	return read_header(fd, &header) && header.e_machine < ELEMENTSOF(names) ? names[header.e_machine] : NULL;
 }
 
 bool elf_is_whole(struct host *host, const char *path)
@@ -101,8 +92,7 @@ static bool has_library(struct host *host, const char *name)
 
 struct strv elf_missing_libraries(struct host *host, const char *path)
 {
-	struct stat info;
-	CLEANUP_CLOSE int fd = fs_open(host, path, O_RDONLY, &info);
+	CLEANUP_CLOSE int fd = fs_open(host, path, O_RDONLY, NULL);
 	struct strv needed = { 0 }, missing = { 0 };
 	Elf64_Ehdr header;
 

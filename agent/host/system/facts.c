@@ -1,14 +1,154 @@
 #include <ctype.h>
+#include <sys/utsname.h>
 
+#include "host/cpu/cpus.h"
+#include "host/fs/fs.h"
 #include "host/pci/selector.h"
-#include "host/system/fact_finders.h"
+#include "host/system/elf_file.h"
 #include "host/system/facts.h"
+#include "host/system/modules.h"
 #include "host/system/os.h"
+#include "host/system/usage.h"
 #include "util/hostlist.h"
 #include "util/number.h"
 
+#define DMI_DIR "/sys/class/dmi/id"
+#define MIB ((uint64_t)1024 * 1024)
 /* The kernel and the firmware keep some of the memory that is installed. */
 #define KEPT_PER_CENT 6
+
+static const char **known(struct host *host, const char *name);
+
+/* How each fact is told from a host. Each returns NULL if it cannot be. */
+
+static uint64_t huge_page_bytes(struct host *host)
+{
+	return fs_number(host, "/sys/kernel/mm/transparent_hugepage", "hpage_pmd_size", 0);
+}
+
+static const char *find_arch(struct host *host)
+{
+	const char *arch;
+	struct utsname names;
+
+	if (host_has(host, HAS_OUR_PROCESS) && uname(&names) == 0)
+		return str_copy(names.machine);
+	if (!host_has(host, HAS_BOOTED))
+		return elf_native_arch(host);
+	arch = fs_line(host, "/proc/sys/kernel/arch"); /* since Linux 6.1 */
+	if (arch)
+		return arch;
+	if (cpus_info(host, "cpu family") || str_after(fs_line(host, CPU_DIR "/modalias"), "cpu:type:x86"))
+		return "x86_64";
+	if (cpus_info(host, "CPU implementer") || huge_page_bytes(host) == 512 * MIB)
+		return "aarch64";
+	return NULL;
+}
+
+static const char *find_page_size(struct host *host)
+{
+	const char *arch;
+	uint64_t huge;
+
+	if (host_has(host, HAS_OUR_PROCESS))
+		return size_format((uint64_t)sysconf(_SC_PAGESIZE));
+	arch = *known(host, "arch"); /* which --fact may have given */
+	arch = str_or(arch ? arch : find_arch(host), "");
+	huge = huge_page_bytes(host);
+	if (str_after(arch, "ppc")) /* where a huge page is 2M or 16M whatever the page size */
+		return NULL;
+	if (huge == 512 * MIB)
+		return "64K";
+	if (huge == 32 * MIB)
+		return "16K";
+	return huge == 2 * MIB || str_in(arch, WORDS("x86_64", "i686", "s390x", "riscv64")) ? "4K" : NULL;
+}
+
+static const char *find_product(struct host *host)
+{
+	return fs_line(host, DMI_DIR "/product_name");
+}
+
+static const char *find_virtual(struct host *host)
+{
+	const char *flags = cpus_info(host, "flags"), *vendor, *product;
+
+	if (flags)
+		return strv_contains(str_split(flags, " "), "hypervisor") ? "true" : "false";
+	if (fs_exists(host, "/sys/hypervisor/type") || fs_exists(host, "/sys/firmware/devicetree/base/hypervisor"))
+		return "true";
+
+	/* Other architectures have no CPU flag for it. */
+	vendor = fs_line(host, DMI_DIR "/sys_vendor");
+	if (!vendor)
+		return NULL;
+	product = str_or(find_product(host), "");
+	if (strstr(product, "metal"))
+		return "false";
+	FOREACH_WORD(sign, WORDS("QEMU", "KVM", "VMware", "Xen", "Virtual", "Amazon EC2", "Compute Engine", "OpenStack",
+				 "Cloud Hypervisor", "Parallels"))
+		if (strstr(vendor, sign) || strstr(product, sign))
+			return "true";
+	return "false";
+}
+
+static const char *find_cpu_vendor(struct host *host)
+{
+	static const char *const names[][2] = {
+		{ "GenuineIntel", "intel" }, { "AuthenticAMD", "amd" }, { "HygonGenuine", "hygon" },
+		{ "IBM/S390", "ibm" },       { "0x41", "arm" },         { "0x43", "cavium" },
+		{ "0x46", "fujitsu" },       { "0x48", "hisilicon" },   { "0x4e", "nvidia" },
+		{ "0x51", "qualcomm" },      { "0xc0", "ampere" },
+	};
+	const char *id = str_or(cpus_info(host, "vendor_id"), cpus_info(host, "CPU implementer"));
+
+	for (size_t i = 0; i < ELEMENTSOF(names); i++)
+		if (streq(id, names[i][0]))
+			return names[i][1];
+	return str_after(cpus_info(host, "cpu"), "POWER") ? "ibm" : id;
+}
+
+static const char *find_hostname(struct host *host)
+{
+	/* /etc/hostname need not be the name in effect, and in an image it rarely is. */
+	const char *name = host_has(host, HAS_BOOTED) && host_has(host, HAS_UTS_NAMESPACE) ? host_name(host) : "";
+
+	return *name ? name : NULL;
+}
+
+static const char *find_cpus(struct host *host)
+{
+	unsigned count = host_has(host, HAS_BOOTED) ? cpuset_count(cpus_online(host)) : 0;
+
+	return count ? number_format(count) : NULL;
+}
+
+static const char *find_memory(struct host *host)
+{
+	uint64_t total = memory_field(host, "MemTotal"), bytes;
+	/* A captured tree may have only its nodes' files. */
+	struct nodes nodes = total ? (struct nodes){ 0 } : nodes_list(host);
+
+	VEC_FOREACH(node, nodes)
+		if (meminfo_bytes(host, node->dir, "MemTotal", &bytes))
+			total += bytes;
+	return total && host_has(host, HAS_BOOTED) ? size_format(total >> 20 << 20) : NULL;
+}
+
+static const char *find_kernel(struct host *host)
+{
+	struct strv installed;
+
+	if (host_has(host, HAS_BOOTED))
+		return host_kernel(host);
+	installed = modules_kernels(host);
+	return installed.n == 1 ? installed.at[0] : NULL;
+}
+
+static const char *find_host(struct host *host)
+{
+	return facts_get(host, "hostname");
+}
 
 /* One of the names, in any letter case. Each alias stands for the name in its place. */
 static const char *parse_name(const char *text, const char *const *names, const char *const *aliases,
@@ -33,12 +173,10 @@ static const char *parse_arch(const char *text, const char **ret_cause)
 static const char *parse_page_size(const char *text, const char **ret_cause)
 {
 	uint64_t bytes;
-	bool bare;
 
-	if (size_parse(text, &bytes, &bare) && bytes >= 4096 && (bytes & (bytes - 1)) == 0)
-		return size_format(bytes);
 	*ret_cause = "use a size such as 4K or 64K";
-	return NULL;
+	return size_parse(text, &bytes, NULL) && bytes >= 4096 && (bytes & (bytes - 1)) == 0 ? size_format(bytes) :
+											       NULL;
 }
 
 static const char *parse_virtual(const char *text, const char **ret_cause)
@@ -134,11 +272,6 @@ static bool is_listed(const char *actual, const char *value)
 	return hostlist_has(value, actual) || hostlist_has(value, str_until(actual, "."));
 }
 
-static const char *find_host(struct host *host)
-{
-	return facts_get(host, "hostname");
-}
-
 static const struct fact {
 	const char *name;
 	const char *(*parse)(const char *text, const char **ret_cause);
@@ -146,16 +279,16 @@ static const struct fact {
 	bool (*is)(const char *actual, const char *value);
 	int (*order)(const char *actual, const char *value); /* NULL if it takes no bounds */
 } facts[] = {
-	{ "arch", parse_arch, fact_arch, is_glob_match },
-	{ "page_size", parse_page_size, fact_page_size, is_glob_match },
-	{ "virtual", parse_virtual, fact_virtual, is_glob_match },
-	{ "cpu_vendor", parse_cpu_vendor, fact_cpu_vendor, is_glob_match },
-	{ "hostname", parse_glob, fact_hostname, is_glob_match },
-	{ "product", parse_glob, fact_product, is_glob_match },
+	{ "arch", parse_arch, find_arch, is_glob_match },
+	{ "page_size", parse_page_size, find_page_size, is_glob_match },
+	{ "virtual", parse_virtual, find_virtual, is_glob_match },
+	{ "cpu_vendor", parse_cpu_vendor, find_cpu_vendor, is_glob_match },
+	{ "hostname", parse_glob, find_hostname, is_glob_match },
+	{ "product", parse_glob, find_product, is_glob_match },
 	{ "device", selector_parse },
-	{ "cpus", parse_count, fact_cpus, is_glob_match, order_numbers },
-	{ "memory", parse_memory, fact_memory, is_installed_memory, order_sizes },
-	{ "kernel", parse_glob, fact_kernel, is_release_of, order_numbers },
+	{ "cpus", parse_count, find_cpus, is_glob_match, order_numbers },
+	{ "memory", parse_memory, find_memory, is_installed_memory, order_sizes },
+	{ "kernel", parse_glob, find_kernel, is_release_of, order_numbers },
 	{ "os", parse_glob, os_name, is_release_of },
 	{ "hosts", parse_hosts, find_host, is_listed },
 };
@@ -166,6 +299,12 @@ static const struct fact *find_fact(const char *name)
 		if (streq(facts[i].name, name))
 			return &facts[i];
 	return NULL;
+}
+
+static const char **known(struct host *host, const char *name)
+{
+	_Static_assert(ELEMENTSOF(facts) == ELEMENTSOF(host->facts.values), "each fact needs a place in the host");
+	return &host->facts.values[find_fact(name) - facts];
 }
 
 const char *const *facts_names(void)
@@ -193,14 +332,14 @@ int facts_supply(struct host *host, const char *assignment, struct error *error)
 	if (!value)
 		return error_set(error, EXIT_USAGE, "--fact %s: %s", assignment, cause);
 	if (streq(name, "device")) /* one for each selector that is to match */
-		value = str_fmt("%s %s", str_or(map_get(&host->facts, name), ""), value);
-	map_set(&host->facts, name, (void *)value);
+		value = str_fmt("%s %s", str_or(*known(host, name), ""), value);
+	*known(host, name) = value;
 	return 0;
 }
 
 const char *facts_get(struct host *host, const char *name)
 {
-	const char *value = map_get(&host->facts, name), *earlier;
+	const char *value = *known(host, name), *earlier;
 
 	if (value)
 		return value;
@@ -209,14 +348,14 @@ const char *facts_get(struct host *host, const char *name)
 	if (host_take_fault(host))
 		value = NULL;
 	host->fault = earlier;
-	map_set(&host->facts, name, (void *)value);
+	*known(host, name) = value;
 	return value;
 }
 
 /* A device that cannot be read matters only if no other one matches. */
 static enum truth has_device(struct host *host, struct strv selectors)
 {
-	const char *supplied = map_get(&host->facts, "device");
+	const char *supplied = *known(host, "device");
 	struct unread_parts *callers = host->unread;
 	bool found = false, is_unread;
 

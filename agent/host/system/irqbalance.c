@@ -1,6 +1,5 @@
 #include "host/system/irqbalance.h"
 
-#include <errno.h>
 #include <linux/capability.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -15,9 +14,7 @@
 
 struct irqbalance {
 	unsigned pid;
-	bool has_bans, has_placed;
-	struct strv bans;
-	struct strv placed; /* the IRQs that it balances */
+	struct strv *bans, *placed; /* IRQs; the latter are those that it balances. NULL until it is asked. */
 };
 
 static struct irqbalance *cached(struct host *host)
@@ -27,7 +24,7 @@ static struct irqbalance *cached(struct host *host)
 
 	if (daemon)
 		return daemon;
-	daemon = NEW(struct irqbalance);
+	daemon = host->cache.irqbalance = NEW(struct irqbalance);
 	names = host_has(host, HAS_BUS) ? fs_list(host, SOCKET_DIR) : (struct strv){ 0 };
 	/* One that was killed leaves its socket behind. */
 	VEC_EACH(name, names) {
@@ -36,7 +33,6 @@ static struct irqbalance *cached(struct host *host)
 		if (pid && streq(fs_try_line(host, str_fmt("/proc/%u/comm", pid)), "irqbalance"))
 			daemon->pid = pid;
 	}
-	host->cache.irqbalance = daemon;
 	return daemon;
 }
 
@@ -65,13 +61,13 @@ static int exchange(struct host *host, const char *command, struct buf *reply)
 	return r;
 }
 
-static struct strv irqs_in(struct buf *reply)
+static struct strv *irqs_in(struct buf reply)
 {
-	struct strv words = str_split(buf_text(reply), " "), irqs = { 0 };
+	struct strv words = str_split(reply.text, " "), *irqs = NEW(struct strv);
 
 	for (size_t i = 0; i + 1 < words.n; i++)
 		if (streq(words.at[i], "IRQ"))
-			VEC_PUSH(irqs, words.at[i + 1]);
+			VEC_PUSH(*irqs, words.at[i + 1]);
 	return irqs;
 }
 
@@ -81,15 +77,14 @@ int irqbalance_bans(struct host *host, struct strv *ret)
 	struct irqbalance *daemon = cached(host);
 	struct buf reply = { 0 };
 
-	if (!daemon->has_bans) {
+	if (!daemon->bans) {
 		int r = exchange(host, "setup", &reply);
 
 		if (r < 0 || !strstr(buf_text(&reply), "BANNED"))
 			return r < 0 ? r : -EBADMSG;
-		daemon->bans = irqs_in(&reply);
-		daemon->has_bans = true;
+		daemon->bans = irqs_in(reply);
 	}
-	*ret = daemon->bans;
+	*ret = *daemon->bans;
 	return 0;
 }
 
@@ -123,11 +118,10 @@ bool irqbalance_passes_over(struct host *host, unsigned irq, struct strv names)
 
 	if (!may_ban(host, names))
 		return false;
-	if (!daemon->has_placed && exchange(host, "stats", &reply) == 0)
-		daemon->placed = irqs_in(&reply);
-	daemon->has_placed = true;
+	if (!daemon->placed)
+		daemon->placed = exchange(host, "stats", &reply) == 0 ? irqs_in(reply) : NEW(struct strv);
 	/* Until it has finished a round it has placed none, and then nothing can be told. */
-	return daemon->placed.n > 0 && !strv_contains(daemon->placed, number_format(irq));
+	return daemon->placed->n > 0 && !strv_contains(*daemon->placed, number_format(irq));
 }
 
 int irqbalance_set_bans(struct host *host, struct strv bans)

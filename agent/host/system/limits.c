@@ -26,8 +26,6 @@ const struct limit_type *limit_type_find(const char *name)
 /* Only "infinity", and only capital suffixes: systemd ignores "unlimited" and "64g". */
 static bool parse_systemd_value(const struct limit_type *type, const char *text, uint64_t *ret)
 {
-	bool bare;
-
 	if (streq(text, "infinity")) {
 		*ret = UNLIMITED;
 		return true;
@@ -35,7 +33,7 @@ static bool parse_systemd_value(const struct limit_type *type, const char *text,
 	if (!type->bytes)
 		return number_parse(text, ret);
 	return str_only(text, DIGITS ". BKMGTPE") && strcspn(text, "BKMGTPE") + 1 >= strlen(text) &&
-	       size_parse(text, ret, &bare);
+	       size_parse(text, ret, NULL);
 }
 
 void limits_from_systemd_lines(const struct limit_type *type, struct conf_lines lines, const char *section,
@@ -65,13 +63,12 @@ struct limit_setting limits_from_manager(struct host *host, const struct limit_t
 
 bool limits_from_process(struct host *host, const struct limit_type *type, unsigned pid, struct limit *ret)
 {
-	const char *path = str_fmt("/proc/%u/limits", pid), *text = fs_line(host, path), *row;
-	struct strv fields;
+	const char *path = str_fmt("/proc/%u/limits", pid), *text = fs_line(host, path);
+	const char *row = text ? strstr(text, type->label) : NULL;
+	struct strv fields = str_split(row ? str_until(row + strlen(type->label), "\n") : NULL, BLANKS);
 
 	if (!text)
 		return false;
-	row = strstr(text, type->label);
-	fields = str_split(row ? str_until(row + strlen(type->label), "\n") : "", BLANKS);
 	if (fields.n < 2) {
 		host_note_fault(host, "%s has no line for %s", path, type->name);
 		return false;

@@ -12,7 +12,7 @@ struct log_message {
 };
 
 struct kernel_log {
-	VEC(struct log_message *) messages;
+	VEC(struct log_message *) messages; /* in the order of each one's last time */
 	struct map by_gist;
 	uint64_t n_counted;
 	bool started;

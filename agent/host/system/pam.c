@@ -30,18 +30,16 @@ struct reader {
 static struct limit_setting *setting_for(struct reader *reader, const char *domain)
 {
 	struct pam_limits *pam = &reader->pam;
-	size_t *index = map_get(&reader->indexes, domain);
+	size_t index;
 
 	if (streq(domain, "*"))
 		return &pam->everyone;
 	if (streq(domain, "root"))
 		return &pam->root;
-	if (!index) {
-		index = NEW_FROM(size_t, pam->exceptions.n);
-		map_set(&reader->indexes, domain, index);
+	index = *MAP_ENSURE(&reader->indexes, domain, pam->exceptions.n);
+	if (index == pam->exceptions.n)
 		VEC_PUSH(pam->exceptions, { .domain = domain, .star = pam->everyone });
-	}
-	return &pam->exceptions.at[*index].setting;
+	return &pam->exceptions.at[index].setting;
 }
 
 static void set_halves(struct limit_setting *setting, const char *half, uint64_t value, const struct conf_line *line)
@@ -145,28 +143,26 @@ struct pam_limits pam_limits_parse(const struct limit_type *type, const char *te
 }
 
 /* A distribution's own files are in /usr/etc, and one of the same name in /etc takes their place. */
-static struct strv usual_files(struct host *host)
+static void read_usual_files(struct host *host, struct reader *reader)
 {
 	struct strv dropins = conf_files(host, strv_from(WORDS(PAM_LIMITS_DIR, "/usr/etc/security/limits.d")));
-	struct strv files =
-		strv_from(WORDS(fs_text(host, "/etc/" MAIN_FILE) ? "/etc/" MAIN_FILE : "/usr/etc/" MAIN_FILE));
+	const char *first = fs_text(host, "/etc/" MAIN_FILE) ? "/etc/" MAIN_FILE : "/usr/etc/" MAIN_FILE;
 
+	read_text(reader, conf_text(host, first), first);
 	VEC_EACH(path, dropins)
-		VEC_PUSH(files, path);
-	return files;
+		read_text(reader, conf_text(host, path), path);
 }
 
 struct pam_limits pam_limits_of(struct host *host, const struct login *login, const struct limit_type *type)
 {
-	struct strv files = login->own_file && !login->reads_both ? (struct strv){ 0 } : usual_files(host);
 	/* Debian patches PAM to keep "*" from root. Where the distribution is not known, root needs its own line. */
 	struct reader reader = { type, os_is_known(host) && !os_is_like(host, "debian"),
 				 .root_from_star.limit = type->initial };
 
+	if (!login->own_file || login->reads_both)
+		read_usual_files(host, &reader);
 	if (login->own_file)
-		VEC_PUSH(files, login->own_file);
-	VEC_EACH(path, files)
-		read_text(&reader, conf_text(host, path), path);
+		read_text(&reader, conf_text(host, login->own_file), login->own_file);
 	return finish(&reader);
 }
 

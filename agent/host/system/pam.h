@@ -26,8 +26,7 @@ struct pam_limits {
 	struct limit_setting everyone; /* "*" */
 	struct limit_setting root;
 	VEC(struct pam_exception) exceptions;
-	struct conf_lines
-		exemptions; /* "DOMAIN -", which gives those users no limit from any line; the key is the domain */
+	struct conf_lines exemptions; /* "DOMAIN -" gives those users no limit from any line; the key is the domain */
 };
 
 /* The different ways in which sshd and login set limits; one plain way if the host has neither (pam_logins.c). */

@@ -142,34 +142,30 @@ bool systemd_is_starting(struct host *host)
 	       str_in(state, WORDS("initializing", "starting"));
 }
 
-int systemd_reload(struct host *host)
+/* The signature says how many of the unit and a job's mode the method takes. */
+static int call_manager(struct host *host, const char *method, const char *signature, const char *unit)
 {
 	int r = connect_manager(host);
 
 	if (r < 0)
 		return r;
-	return called(host, sd_bus_call_method(host->bus, SERVICE, MANAGER_PATH, SERVICE ".Manager", "Reload", NULL,
-					       NULL, NULL));
+	return called(host, sd_bus_call_method(host->bus, SERVICE, MANAGER_PATH, SERVICE ".Manager", method, NULL, NULL,
+					       signature, unit, "replace"));
+}
+
+int systemd_reload(struct host *host)
+{
+	return call_manager(host, "Reload", "", NULL);
 }
 
 int systemd_reset_failed(struct host *host, const char *unit)
 {
-	int r = connect_manager(host);
-
-	if (r < 0)
-		return r;
-	return called(host, sd_bus_call_method(host->bus, SERVICE, MANAGER_PATH, SERVICE ".Manager", "ResetFailedUnit",
-					       NULL, NULL, "s", unit));
+	return call_manager(host, "ResetFailedUnit", "s", unit);
 }
 
 int systemd_set_running(struct host *host, const char *unit, bool running)
 {
-	int r = connect_manager(host);
-
-	if (r < 0)
-		return r;
-	return called(host, sd_bus_call_method(host->bus, SERVICE, MANAGER_PATH, SERVICE ".Manager",
-					       running ? "StartUnit" : "StopUnit", NULL, NULL, "ss", unit, "replace"));
+	return call_manager(host, running ? "StartUnit" : "StopUnit", "ss", unit);
 }
 
 const char *systemd_error(int error)

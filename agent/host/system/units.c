@@ -35,12 +35,10 @@ const char *unit_name_parse(const char *text)
 struct strv unit_dirs(struct host *host)
 {
 	if (!host->cache.unit_dirs) {
-		struct strv *dirs = NEW(struct strv);
-
+		host->cache.unit_dirs = NEW(struct strv);
 		FOREACH_WORD(dir, load_path)
 			if (fs_is_dir(host, dir))
-				VEC_PUSH(*dirs, dir);
-		host->cache.unit_dirs = dirs;
+				VEC_PUSH(*host->cache.unit_dirs, dir);
 	}
 	return *host->cache.unit_dirs;
 }
@@ -111,22 +109,15 @@ struct conf_lines unit_read(struct host *host, const char *unit, struct unit_fil
 	return lines;
 }
 
-static struct strv wants_dirs(struct host *host)
+struct strv unit_links(struct host *host, const char *unit)
 {
-	struct strv dirs = { 0 }, names = fs_list_cached(host, UNITS_ETC_DIR);
+	struct strv names = fs_list_cached(host, UNITS_ETC_DIR), dirs = { 0 }, links = { 0 };
 
 	VEC_EACH(name, names)
 		if (str_ends_with(name, ".wants") || str_ends_with(name, ".requires"))
 			VEC_PUSH(dirs, path_join(UNITS_ETC_DIR, name));
 	/* A vendor's own links. The other targets there are the early boot's. */
 	VEC_PUSH(dirs, "/usr/lib/systemd/system/multi-user.target.wants");
-	return dirs;
-}
-
-struct strv unit_links(struct host *host, const char *unit)
-{
-	struct strv dirs = wants_dirs(host), links = { 0 };
-
 	VEC_EACH(dir, dirs) {
 		const char *path = path_join(dir, unit), *target = fs_link(host, path);
 

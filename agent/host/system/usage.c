@@ -87,8 +87,7 @@ uint64_t usage_tasks(struct host *host)
 /* It keeps nothing, since one list can run to a hundred megabytes. */
 static uint64_t count_lines(struct host *host, const char *path)
 {
-	struct stat info;
-	CLEANUP_CLOSE int fd = fs_open(host, path, O_RDONLY, &info);
+	CLEANUP_CLOSE int fd = fs_open(host, path, O_RDONLY, NULL);
 	uint64_t lines = 0;
 	char chunk[16384];
 	ssize_t got;
@@ -117,7 +116,7 @@ static uint64_t left_in(struct host *host, const char *cgroup)
 
 uint64_t memory_left_in_cgroup(struct host *host)
 {
-	struct strv lines = str_lines(str_or(fs_try_line(host, "/proc/self/cgroup"), "")), names = { 0 };
+	struct strv lines = str_lines(fs_try_line(host, "/proc/self/cgroup")), names = { 0 };
 	const char *dir = "/sys/fs/cgroup";
 	uint64_t left = left_in(host, dir);
 
