@@ -145,7 +145,8 @@ static void learn_vain_writes(struct host *host, const struct outcome *outcome)
 		bool is_doubtful = item->status == STATUS_CHANGED && strstr(item->setting, ".pause.");
 
 		if (outcome->command != COMMAND_REVERT && (item->status == STATUS_FAILED || is_doubtful) &&
-		    str_matches(item->setting, WORDS("devices.*.mtu", "devices.*.*.*")))
+		    !item->secret &&
+		    str_matches(item->setting, WORDS("devices.*.mtu", "devices.*.*.*", "sysfs.*", "sysctl.*")))
 			learnt_learn(host, LEARNT_IN_VAIN, next_boot_write_key(item), "");
 	}
 }
