@@ -1,5 +1,4 @@
 #include <dirent.h>
-#include <errno.h>
 
 #include "host/fs/fs.h"
 #include "inventory/collection.h"
@@ -8,7 +7,6 @@
 #include "inventory/redact.h"
 #include "inventory/snapshot_format.h"
 #include "state/host_store.h"
-#include "util/io.h"
 
 #define THIS_HOST "this host"
 
@@ -31,13 +29,10 @@ static bool has_inventory(const char *tree)
 
 static void add_gap(struct collection *collection, const char *host, const char *why)
 {
-	struct gap *gap = map_get(&collection->gap_by_why, why);
+	struct gap *gap = MAP_ENSURE(&collection->gap_by_why, why, (struct gap){ why });
 
-	if (!gap) {
-		gap = NEW_FROM(struct gap, why);
-		map_set(&collection->gap_by_why, why, gap);
+	if (gap->hosts.n == 0)
 		VEC_PUSH(collection->gaps, gap);
-	}
 	VEC_PUSH(gap->hosts, host);
 }
 
@@ -72,16 +67,9 @@ static void note_text(struct collection *collection, const char *host, const jso
 		VEC_PUSH(collection->old_texts, { host, digest });
 }
 
-/* Where an inventory has come from. */
-struct source_file {
-	struct collection *collection;
-	const char *path;
-};
-
 static void add_host(void *context, const char *label, json_t *inventory)
 {
-	const struct source_file *from = context;
-	struct collection *collection = from->collection;
+	struct collection *collection = context;
 	const char *name = str_or(json_get_text(inventory, "host"), "");
 	const char *problem = inventory ? inventory_unpack(inventory) : "its inventory is cut short or damaged";
 	struct strv unread = json_get_list(inventory, "unread");
@@ -93,7 +81,7 @@ static void add_host(void *context, const char *label, json_t *inventory)
 		return;
 	}
 	/* Every host may be "localhost", or these may be one host at two times. */
-	FOREACH_WORD(candidate, WORDS(name, label, from->path)) {
+	FOREACH_WORD(candidate, WORDS(name, label, collection->path)) {
 		if (!*candidate || !map_add(&collection->names, candidate))
 			continue;
 		VEC_EACH(why, unread)
@@ -121,8 +109,10 @@ static const char *name_from(const char *path)
 static int read_file(struct collection *collection, const char *path, const char *name, struct error *error)
 {
 	FILE *file = fopen(streq(path, "-") ? "/dev/stdin" : path, "re");
-	int r = file ? collected_read(file, name, add_host, &(struct source_file){ collection, path }) : -errno;
+	int r;
 
+	collection->path = path;
+	r = file ? collected_read(file, name, add_host, collection) : -errno;
 	if (file)
 		fclose(file);
 	if (r < 0)
@@ -150,8 +140,8 @@ static int read_tree(struct collection *collection, const char *path, bool is_th
 		inventory = inventory_take(&host);
 		if (snapshot_migrate(version, inventory))
 			VEC_PUSH(collection->older, name_from(path));
-		add_host(&(struct source_file){ collection, path }, is_this_host ? THIS_HOST : name_from(path),
-			 inventory);
+		collection->path = path;
+		add_host(collection, is_this_host ? THIS_HOST : name_from(path), inventory);
 	}
 	host_close(&host);
 	return MIN(version, 0);
@@ -190,7 +180,8 @@ static int read_this_host(struct collection *collection, struct host *host, stru
 	if (collection->by_files)
 		return read_tree(collection, *host->root ? host->root : "/", true, error);
 	inventory = inventory_take(host);
-	add_host(&(struct source_file){ collection, "" }, THIS_HOST, inventory);
+	collection->path = "";
+	add_host(collection, THIS_HOST, inventory);
 	return 0;
 }
 

@@ -21,6 +21,7 @@ struct collection {
 	struct strv older; /* the snapshots that 0.1 took */
 	bool by_files;     /* a snapshot's own inventory is passed over, since the other host has none */
 	bool lacks_hosts;
+	const char *path; /* that is being read */
 	/* The digests of the generations' texts: of the hosts that 0.2 has described, and of the others. */
 	VEC(struct old_text) old_texts;
 	struct map new_texts;

@@ -53,18 +53,13 @@ static bool add_value(struct draft *draft, const struct entry *subject, const ch
 	return true;
 }
 
-static struct entry *on_interface(const struct entry *subject, const char *interface)
-{
-	return survey_subject(subject->key, str_fmt("netdev=%s", interface),
-			      subject->member ? strrchr(subject->setting, '.') + 1 : NULL);
-}
-
 static void add_subject(struct draft *draft, struct host *host, const struct entry *subject)
 {
 	const struct survey *survey = &setting_of(subject->key)->survey;
 	struct strv written = survey->written ? survey->written(host, subject->setting) : (struct strv){ 0 };
 	struct sightings sightings = survey_look(host, subject);
 	const char *detail, *value = survey_value(host, subject, sightings, &detail), *cause = host_take_fault(host);
+	const char *member = subject->member ? strrchr(subject->setting, '.') + 1 : NULL;
 	bool has_it = false, is_added = false;
 
 	VEC_FOREACH(sighting, sightings)
@@ -79,8 +74,10 @@ static void add_subject(struct draft *draft, struct host *host, const struct ent
 	VEC_FOREACH(sighting, sightings) {
 		has_it |= sighting->finding.found != NULL;
 		if (!value && survey->by_interface)
-			is_added |= add_value(draft, on_interface(subject, sighting->claim->target),
-					      sighting->finding.found);
+			is_added |= add_value(
+				draft,
+				survey_subject(subject->key, str_fmt("netdev=%s", sighting->claim->target), member),
+				sighting->finding.found);
 	}
 	if (!is_added && !add_value(draft, subject, value) && has_it)
 		VEC_PUSH(draft->left_out, subject->setting);

@@ -86,16 +86,13 @@ static struct property *meet_property(struct product *product, const char *name)
 static struct variant *variant_of(struct fleet *fleet, struct property *property, json_t *value)
 {
 	struct variant *variant;
-	const char *text;
 
 	if (property->latest && json_equal(property->latest->value, value))
 		return property->latest;
-	text = json_format(value, JSON_COMPACT | JSON_ENCODE_ANY);
-	variant = map_get(&property->by_text, text);
-	if (!variant) {
-		variant = NEW_FROM(struct variant, value);
+	variant = MAP_ENSURE(&property->by_text, json_format(value, JSON_COMPACT | JSON_ENCODE_ANY),
+			     (struct variant){ value });
+	if (variant->n_hosts == 0) {
 		json_array_append(fleet->kept, value);
-		map_set(&property->by_text, text, variant);
 		VEC_PUSH(property->variants, variant);
 	}
 	return variant;
@@ -103,18 +100,15 @@ static struct variant *variant_of(struct fleet *fleet, struct property *property
 
 void fleet_add(struct fleet *fleet, const char *host, const char *product_name, json_t *inventory)
 {
-	struct product *product = map_get(&fleet->by_product, product_name);
+	struct product *product = MAP_ENSURE(&fleet->by_product, product_name, (struct product){ product_name });
 	struct strv unknown = json_get_list(inventory, "unknown");
 	const char *name;
 	json_t *value;
 
 	if (!fleet->kept)
 		fleet->kept = json_array();
-	if (!product) {
-		product = NEW_FROM(struct product, product_name);
-		map_set(&fleet->by_product, product_name, product);
+	if (product->hosts.n == 0)
 		VEC_PUSH(fleet->products, product);
-	}
 	VEC_PUSH(product->hosts, host);
 	VEC_PUSH(fleet->hosts, host);
 	/* These come first, since even what was read of them does not count. */
@@ -135,6 +129,8 @@ void fleet_add(struct fleet *fleet, const char *host, const char *product_name, 
 
 static bool values_are_close(const char *name, const char *a, const char *b)
 {
+	if (!a || !b)
+		return false;
 	while (*a && *b) {
 		char *after_a, *after_b;
 		uint64_t x = strtoull(a, &after_a, 10), y = strtoull(b, &after_b, 10);
@@ -158,14 +154,6 @@ struct side {
 };
 
 VEC_NAMED(sides, struct side *);
-
-static struct side *close_side(struct sides sides, const char *name, const char *value)
-{
-	VEC_EACH(side, sides)
-		if (side->value && value && values_are_close(name, side->value, value))
-			return side;
-	return NULL;
-}
 
 static int compare_sides(const void *a, const void *b)
 {
@@ -199,8 +187,9 @@ static struct sides sides_on(const struct property *property, const struct varia
 		/* Version 1 has credentials. */
 		reading.value = redact_value(property->name, reading.value);
 		side = map_get(&by_value, str_or(reading.value, "\n"));
-		if (!side && is_approximate)
-			side = close_side(sides, property->name, reading.value);
+		for (size_t i = 0; is_approximate && !side && i < sides.n; i++)
+			if (values_are_close(property->name, sides.at[i]->value, reading.value))
+				side = sides.at[i];
 		if (!side) {
 			side = NEW_FROM(struct side, reading.value, reading.target);
 			map_set(&by_value, str_or(reading.value, "\n"), side);
@@ -243,14 +232,13 @@ static void add_split(struct search *search, const struct property *property, co
 		VEC_EACH(variant, side->variants)
 			buf_fmt(&key, " %p", (const void *)variant);
 	}
-	split = map_get(&search->by_key, key.text);
-	if (!split) {
-		split = NEW_FROM(struct split, search->product->name, property->name, .has_majority = usual);
+	split = MAP_ENSURE(&search->by_key, key.text, ((struct split){ search->product->name, property->name }));
+	if (split->camps.n == 0) {
+		split->has_majority = usual;
 		split->usual = usual ? usual->value : NULL;
 		split->n_usual = usual ? usual->n_hosts : 0;
 		VEC_EACH(side, sides)
 			VEC_PUSH(split->camps, camp_of(search->product, side));
-		map_set(&search->by_key, key.text, split);
 		VEC_PUSH(search->splits, split);
 	}
 	if (*target)

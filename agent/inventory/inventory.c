@@ -53,37 +53,31 @@ static void add_subject(json_t *inventory, struct host *host, const struct entry
 	}
 }
 
-struct taking {
-	json_t *inventory;
-	struct host *host;
-	struct host_mark mark;
-};
-
-static void end_step(struct taking *taking)
+static void end_step(json_t *inventory, struct host *host, struct host_mark mark)
 {
-	if (taking->host->fault)
-		inventory_note(taking->inventory, "unread", host_take_fault(taking->host));
-	if (mem_used_since(taking->mark.memory) > MOST_SCRATCH_BYTES)
-		host_release(taking->host, taking->mark);
+	if (host->fault)
+		inventory_note(inventory, "unread", host_take_fault(host));
+	if (mem_used_since(mark.memory) > MOST_SCRATCH_BYTES)
+		host_release(host, mark);
 }
 
 json_t *inventory_take(struct host *host)
 {
-	struct taking taking = { inventory_new(host_name(host), facts_get(host, "product")), host };
+	json_t *inventory = inventory_new(host_name(host), facts_get(host, "product"));
 	struct entries subjects = survey_subjects(host);
 	CLEANUP_JSON json_t *seen = json_object();
+	struct host_mark mark = host_mark(host);
 
-	taking.mark = host_mark(host);
-	inventory_add_platform(taking.inventory, host);
-	end_step(&taking);
-	inventory_add_sysctls(taking.inventory, host);
-	end_step(&taking);
+	inventory_add_platform(inventory, host);
+	end_step(inventory, host, mark);
+	inventory_add_sysctls(inventory, host);
+	end_step(inventory, host, mark);
 	VEC_EACH(subject, subjects) {
 		if (!setting_of(subject->key)->survey.not_compared)
-			add_subject(taking.inventory, host, subject, seen);
-		end_step(&taking);
+			add_subject(inventory, host, subject, seen);
+		end_step(inventory, host, mark);
 	}
-	inventory_pack(taking.inventory);
-	host_release(host, taking.mark);
-	return taking.inventory;
+	inventory_pack(inventory);
+	host_release(host, mark);
+	return inventory;
 }

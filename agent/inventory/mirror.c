@@ -45,21 +45,16 @@ const char *mirror_path(struct mirror *mirror, const char *path)
 	return follow(mirror, path, 0);
 }
 
-static int create(struct host *to, const char *path, const char *content, size_t size, mode_t mode)
-{
-	CLEANUP_CLOSE int dir = fs_make_dirs(to, path_dir(path));
-	CLEANUP_CLOSE int fd =
-		dir < 0 ? -1 : openat(dir, path_base(path), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode & 0666);
-
-	if (fd < 0)
-		return dir < 0 ? dir : -errno;
-	return io_write_all(fd, content, size);
-}
-
 void mirror_file(struct mirror *mirror, const char *path, const char *content, size_t size, mode_t mode)
 {
-	int r = mirror->failure ? -ECANCELED : create(&mirror->to, mirror_path(mirror, path), content, size, mode);
+	const char *real = mirror_path(mirror, path);
+	CLEANUP_CLOSE int dir = mirror->failure ? -ECANCELED : fs_make_dirs(&mirror->to, path_dir(real));
+	CLEANUP_CLOSE int fd =
+		dir < 0 ? -1 : openat(dir, path_base(real), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode & 0666);
+	int r = dir < 0 ? dir : -errno;
 
+	if (fd >= 0)
+		r = io_write_all(fd, content, size);
 	mirror->files += r == 0;
 	check(mirror, path, r);
 }

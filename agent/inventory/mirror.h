@@ -1,8 +1,6 @@
 /* Copies chosen files of one host's tree into another, with the symbolic links that lead to them. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "host/host.h"
 
 struct mirror {

@@ -68,21 +68,19 @@ static const char *const identifying[] = {
 	"systemd.hostname", NULL,
 };
 
-/* NULL if it cannot be read, or may be a secret. */
-static const char *public_value(struct host *host, const char *path, int *ret_error)
+/* On one line; or NULL if it may be a secret. */
+static const char *public_value(const char *path, const struct fs_file *file)
 {
-	struct fs_file file;
-	const char *text;
+	const char *text = redact_file(redact_rule(path), path, file);
 
-	*ret_error = fs_read(host, path, FS_MAX_SIZE, &file);
-	text = *ret_error == 0 ? redact_file(redact_rule(path), path, &file) : NULL;
 	return text ? strv_join(str_split(text, BLANKS), " ") : NULL;
 }
 
 static void add_file(json_t *inventory, struct host *host, const char *name, const char *target, const char *path)
 {
-	int r;
-	const char *value = public_value(host, path, &r);
+	struct fs_file file;
+	int r = fs_read(host, path, FS_MAX_SIZE, &file);
+	const char *value = r == 0 ? public_value(path, &file) : NULL;
 
 	inventory_add(inventory, IF_PRESENT, name, target, value ? fs_selected(value) : NULL);
 	if (r == -EIO || (r == -EACCES && geteuid() != 0))
@@ -121,9 +119,8 @@ static void add_sysctls(json_t *inventory, struct host *host, const char *dir, c
 		r = fs_read(host, path, FS_MAX_SIZE, &file);
 		if (r == -EISDIR)
 			add_sysctls(inventory, host, path, typed, depth + 1);
-		if (r < 0 || !(file.stat.st_mode & 0222) || !redact_file(redact_rule(path), path, &file))
-			continue;
-		add_sysctl(inventory, key, strv_join(str_split(file.text, BLANKS), " "));
+		if (r == 0 && file.stat.st_mode & 0222)
+			add_sysctl(inventory, key, public_value(path, &file));
 	}
 }
 
@@ -141,30 +138,17 @@ void inventory_add_sysctls(json_t *inventory, struct host *host)
 /* One property for each name, with all its uses in order. */
 static void add_boot_arguments(json_t *inventory, struct host *host)
 {
-	struct strv arguments = cmdline_split(redact_cmdline(str_or(fs_line(host, "/proc/cmdline"), ""))),
-		    names = { 0 };
+	struct strv arguments = cmdline_split(redact_cmdline(str_or(fs_line(host, "/proc/cmdline"), "")));
+	struct map uses_by_name = { 0 };
 
-	VEC_EACH(argument, arguments)
-		if (!str_matches(str_until(argument, "="), identifying))
-			strv_add_once(&names, str_until(argument, "="));
-	VEC_EACH(name, names) {
-		struct strv uses = { 0 };
+	VEC_EACH(argument, arguments) {
+		const char *name = str_until(argument, "=");
+		struct strv *uses = MAP_ENSURE(&uses_by_name, name, (struct strv){ 0 });
 
-		VEC_EACH(argument, arguments)
-			if (streq(str_until(argument, "="), name))
-				VEC_PUSH(uses, argument);
-		inventory_add(inventory, ALWAYS_THERE, str_fmt("cmdline %s", name), "", strv_join(uses, " "));
+		VEC_PUSH(*uses, argument);
+		if (!str_matches(name, identifying))
+			inventory_add(inventory, ALWAYS_THERE, str_fmt("cmdline %s", name), "", strv_join(*uses, " "));
 	}
-}
-
-static const char *first_cpus(struct host *host, const char *field)
-{
-	struct strv lines = str_lines(str_or(fs_head(host, "/proc/cpuinfo"), ""));
-
-	VEC_EACH(line, lines)
-		if (strchr(line, ':') && streq(str_trim(str_until(line, ":")), field))
-			return str_trim(strchr(line, ':') + 1);
-	return NULL;
 }
 
 static void add_memory(json_t *inventory, struct host *host, const char *name, const char *target, const char *dir)
@@ -183,11 +167,12 @@ static void add_machine(json_t *inventory, struct host *host)
 		{ "clock source", CLOCK_SOURCE_PATH },
 	};
 	struct nodes nodes = nodes_list(host);
+	const char *cpuinfo = fs_head(host, "/proc/cpuinfo");
 
 	for (size_t i = 0; i < ELEMENTSOF(files); i++)
 		inventory_add(inventory, ALWAYS_THERE, files[i][0], "", fs_line(host, files[i][1]));
-	inventory_add(inventory, ALWAYS_THERE, "CPU model", "", first_cpus(host, "model name"));
-	inventory_add(inventory, ALWAYS_THERE, "microcode", "", first_cpus(host, "microcode"));
+	inventory_add(inventory, ALWAYS_THERE, "CPU model", "", str_field(cpuinfo, "model name"));
+	inventory_add(inventory, ALWAYS_THERE, "microcode", "", str_field(cpuinfo, "microcode"));
 	inventory_add(inventory, ALWAYS_THERE, "online CPUs", "", cpuset_format(cpus_online(host)));
 	inventory_add(inventory, ALWAYS_THERE, "NUMA nodes", "", number_format(nodes.n));
 	add_memory(inventory, host, "total memory in MiB", "", "/proc");
@@ -195,17 +180,21 @@ static void add_machine(json_t *inventory, struct host *host)
 		add_memory(inventory, host, "memory in MiB", path_base(node->dir), node->dir);
 }
 
-static void add_devices(json_t *inventory, struct host *host, const char *selector)
+/* Their drivers are added to the modules. */
+static void add_devices(json_t *inventory, struct host *host, const char *selector, struct strv *modules)
 {
 	struct pci_list devices = selector_find(host, selector);
 
 	VEC_EACH(device, devices) {
 		struct pci_list ports = link_uplinks(host, device);
+		const char *driver = pci_driver(host, device);
 
+		if (driver)
+			strv_add_once(modules, str_replace_char(driver, '-', '_'));
 		inventory_add(inventory, IF_PRESENT, str_fmt("%s model", selector), device->name,
 			      str_fmt("%04x:%04x", pci_vendor(host, device), pci_device_id(host, device)));
 		inventory_add(inventory, IF_PRESENT, str_fmt("%s driver", selector), device->name,
-			      str_or(pci_driver(host, device), "none"));
+			      str_or(driver, "none"));
 		inventory_add(inventory, IF_PRESENT, str_fmt("%s node", selector), device->name,
 			      str_fmt("%d", pci_node(host, device)));
 		VEC_EACH(port, ports)
@@ -215,28 +204,9 @@ static void add_devices(json_t *inventory, struct host *host, const char *select
 	}
 }
 
-/* The drivers of the GPUs and the NICs, and their helpers, whether or not they are loaded. */
-static struct strv platform_modules(struct host *host)
+static void add_drivers(json_t *inventory, struct host *host, struct strv modules)
 {
-	struct strv modules = strv_from(modules_that_matter);
-
-	FOREACH_WORD(selector, WORDS("gpu", "nic")) {
-		struct pci_list devices = selector_find(host, selector);
-
-		VEC_EACH(device, devices) {
-			const char *driver = pci_driver(host, device);
-
-			if (driver)
-				strv_add_once(&modules, str_replace_char(driver, '-', '_'));
-		}
-	}
-	return modules;
-}
-
-static void add_drivers(json_t *inventory, struct host *host)
-{
-	struct strv modules = platform_modules(host),
-		    nvidia = str_lines(str_or(fs_text(host, NVIDIA_PROC_DIR "/params"), ""));
+	struct strv nvidia = str_lines(str_or(fs_text(host, NVIDIA_PROC_DIR "/params"), ""));
 
 	FOREACH_WORD(module, modules_that_matter)
 		if (module_is_present(host, module))
@@ -280,9 +250,8 @@ static void add_generation(json_t *inventory, struct host *host)
 static void add_declared(json_t *inventory, struct host *host)
 {
 	struct profile profile;
-	struct error ignored;
 
-	if (profile_load(host, host, settings_keys(), NULL, &profile, &ignored) < 0)
+	if (profile_load(host, host, settings_keys(), NULL, &profile, NEW(struct error)) < 0)
 		return;
 	VEC_EACH(entry, profile.entries) {
 		struct strv paths = str_after(entry->setting, "sysfs.") && !entry->excluded ?
@@ -299,10 +268,12 @@ static void add_declared(json_t *inventory, struct host *host)
 
 void inventory_add_platform(json_t *inventory, struct host *host)
 {
+	struct strv modules = strv_from(modules_that_matter);
+
 	add_machine(inventory, host);
 	FOREACH_WORD(selector, WORDS("gpu", "nic"))
-		add_devices(inventory, host, selector);
-	add_drivers(inventory, host);
+		add_devices(inventory, host, selector, &modules);
+	add_drivers(inventory, host, modules);
 	add_boot_arguments(inventory, host);
 	add_generation(inventory, host);
 	add_declared(inventory, host);
