@@ -72,7 +72,7 @@ static void import_unit(struct import *import, struct tuned *tuned, const struct
 	if (import->for_host && !arch && uname)
 		condition = "the architecture is not known";
 	if (condition) {
-		VEC_FOREACH(option, unit->options)
+		VEC_EACH(option, unit->options)
 			if (!tuned_option_is_control(option->key))
 				tuned_lose(tuned, option->origin, condition);
 		return;
@@ -96,20 +96,13 @@ static const char *place_of(struct origin origin)
 static void note_loss(struct import *import, const struct loss *loss)
 {
 	const struct source *source = loss->origin.source;
-	struct strv *lines = map_get(&import->lines, source->name);
-	const char *text;
+	const char *line = MAP_ENSURE(&import->lines, source->name, str_lines(source->text))->at[loss->origin.line - 1];
+	const char *text = str_fmt("NOT IMPORTED: %s: %s: %s", place_of(loss->origin), str_trim(line), loss->why);
 
-	if (!lines) {
-		lines = NEW(struct strv);
-		*lines = str_lines(source->text);
-		map_set(&import->lines, source->name, lines);
-	}
-	text = str_fmt("NOT IMPORTED: %s: %s: %s", place_of(loss->origin), str_trim(lines->at[loss->origin.line - 1]),
-		       loss->why);
 	if (!map_add(&import->lost, text))
 		return;
 	VEC_PUSH(import->losses, text);
-	VEC_PUSH(import->lost_lines, lines->at[loss->origin.line - 1]);
+	VEC_PUSH(import->lost_lines, line);
 }
 
 static bool has_assignment(const struct tuned *tuned)
@@ -117,7 +110,7 @@ static bool has_assignment(const struct tuned *tuned)
 	VEC_EACH(unit, tuned->units) {
 		if (*unit->name)
 			return true;
-		VEC_FOREACH(option, unit->options)
+		VEC_EACH(option, unit->options)
 			if ((option->value || option->key[0] == '-') && !strpbrk(option->key, " :"))
 				return true;
 	}
@@ -134,7 +127,7 @@ static int evaluate(struct import *import, bool virtual, const char *arch, struc
 		return -1;
 	if (!has_assignment(&tuned))
 		return error_at(error,
-				tuned.units.at[0]->options.n ? tuned.units.at[0]->options.at[0].origin :
+				tuned.units.at[0]->options.n ? tuned.units.at[0]->options.at[0]->origin :
 							       origin_after(&import->file->source, ""),
 				"this is neither a TuneD profile, a sysctl.conf nor a limits.conf: no line is 'key = "
 				"value' or 'domain type item value'");
@@ -198,26 +191,12 @@ struct variant {
 	struct entries entries;
 };
 
-static void write_overrides(struct buf *out, const struct variant *variants, size_t n_variants, struct entries body)
-{
-	bool any = false;
-
-	for (size_t i = 0; i < n_variants; i++) {
-		struct entries own = compared(variants[i].entries, body, false);
-
-		if (own.n == 0 || !variants[i].condition)
-			continue;
-		buf_fmt(out, "%s  - when: {%s}\n", any ? "" : "overrides:\n", variants[i].condition);
-		profile_write(out, settings_keys(), own, 4);
-		any = true;
-	}
-}
-
 int import_file(struct host *host, const struct profile_file *file, struct buf *out, struct error *error)
 {
 	struct import import = { host, file };
 	VEC(struct variant) variants = { 0 };
 	struct entries plain[2] = { 0 }, body;
+	size_t n_overrides = 0;
 
 	if (evaluate(&import, false, NULL, &plain[false], error) < 0 ||
 	    (import.asked_virtual && evaluate(&import, true, NULL, &plain[true], error) < 0))
@@ -246,7 +225,14 @@ int import_file(struct host *host, const struct profile_file *file, struct buf *
 	buf_fmt(out, "version: %d\ndescription: %s\n", PROFILE_VERSION,
 		yaml_string(str_or(import.summary, str_fmt("Imported from %s", path_base(file->source.name)))));
 	profile_write(out, settings_keys(), body, 0);
-	write_overrides(out, variants.at, variants.n, body);
+	VEC_FOREACH(variant, variants) {
+		struct entries own = compared(variant->entries, body, false);
+
+		if (own.n == 0 || !variant->condition)
+			continue;
+		buf_fmt(out, "%s  - when: {%s}\n", n_overrides++ ? "" : "overrides:\n", variant->condition);
+		profile_write(out, settings_keys(), own, 4);
+	}
 	buf_add(out, import.losses.n ? "\n" : "");
 	VEC_EACH(loss, import.losses)
 		buf_fmt(out, "%s\n", yaml_comment(loss));

@@ -96,9 +96,9 @@ void limits_conf_import(const struct profile_file *file, struct tuned *tuned)
 
 	for (size_t i = 0; i < lines.n; i++) {
 		struct strv fields = fields_of(lines.at[i]);
-		const char *why = fields.n ? import_line(file, fields, tuned, &carried) : NULL;
 
-		if (why)
-			tuned_lose(tuned, (struct origin){ &file->source, (unsigned)i + 1, 1 }, why);
+		if (fields.n > 0)
+			tuned_lose(tuned, (struct origin){ &file->source, (unsigned)i + 1, 1 },
+				   import_line(file, fields, tuned, &carried));
 	}
 }

@@ -324,12 +324,8 @@ void tuned_import_options(struct tuned *tuned, const struct tuned_unit *unit, co
 	    !str_in(type, WORDS("cpu", "vm", "disk", "net", "sysctl", "sysfs", "modules", "bootloader")))
 		tuned_lose(tuned, unit->origin, "hosttune has no counterpart to this plug-in");
 
-	VEC_FOREACH(option, unit->options) {
-		const char *cause =
-			tuned_option_is_control(option->key) ? NULL : import_option(tuned, unit, type, option);
-
-		if (cause)
-			tuned_lose(tuned, option->origin, cause);
-	}
+	VEC_EACH(option, unit->options)
+		if (!tuned_option_is_control(option->key))
+			tuned_lose(tuned, option->origin, import_option(tuned, unit, type, option));
 	tuned_cmdline_finish(tuned);
 }

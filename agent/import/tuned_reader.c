@@ -10,14 +10,13 @@
 #define MAX_EXPANSION 8192
 #define MAX_CALL 256
 
-static int load_file(struct tuned *tuned, const struct profile_file *file, unsigned depth, struct error *error);
-
 const char *const tuned_profile_dirs[] = { "/etc/tuned/profiles", "/etc/tuned", "/usr/lib/tuned/profiles",
 					   "/usr/lib/tuned", NULL };
 
 void tuned_lose(struct tuned *tuned, struct origin origin, const char *why)
 {
-	VEC_PUSH(tuned->losses, { origin, why });
+	if (why)
+		VEC_PUSH(tuned->losses, { origin, why });
 }
 
 const char *tuned_put(struct tuned *tuned, struct origin origin, const char *const *path, const char *value)
@@ -29,13 +28,6 @@ const char *tuned_put(struct tuned *tuned, struct origin origin, const char *con
 	if (entry)
 		entry->origin = (struct origin){ origin.source, origin.line, (unsigned)tuned->draft->entries.n };
 	return entry ? NULL : cause;
-}
-
-static const struct tuned_option *tuned_get(const struct tuned_unit *unit, const char *key)
-{
-	const size_t *index = map_get(&unit->indexes, key);
-
-	return index ? &unit->options.at[*index] : NULL;
 }
 
 size_t tuned_reference_length(const char *text)
@@ -82,7 +74,7 @@ const char *tuned_expand(struct tuned *tuned, const char *text)
 
 const char *tuned_value(struct tuned *tuned, const struct tuned_unit *unit, const char *key)
 {
-	const struct tuned_option *option = tuned_get(unit, key);
+	const struct tuned_option *option = map_get(&unit->by_key, key);
 
 	return option && option->value ? tuned_expand(tuned, option->value) : NULL;
 }
@@ -96,14 +88,11 @@ const char *tuned_devices(struct tuned *tuned, const struct tuned_unit *unit)
 
 static void set_option(struct tuned_unit *unit, struct tuned_option option)
 {
-	const size_t *index = map_get(&unit->indexes, option.key);
+	struct tuned_option *own = MAP_ENSURE(&unit->by_key, option.key, (struct tuned_option){ 0 });
 
-	if (index && *index < unit->options.n) {
-		unit->options.at[*index] = option;
-		return;
-	}
-	map_set(&unit->indexes, option.key, NEW_FROM(size_t, unit->options.n));
-	VEC_PUSH(unit->options, option);
+	if (!own->key)
+		VEC_PUSH(unit->options, own);
+	*own = option;
 }
 
 static const char *without_comment(const char *line)
@@ -171,7 +160,7 @@ static int open_first(struct tuned *tuned, const struct profile_file *from, stru
 }
 
 static int include_profile(struct tuned *tuned, const struct profile_file *from, const char *name, struct origin at,
-			   unsigned depth, struct error *error)
+			   struct error *error)
 {
 	const struct profile_file *file = NULL;
 	bool optional = name[0] == '-';
@@ -186,17 +175,22 @@ static int include_profile(struct tuned *tuned, const struct profile_file *from,
 	if (r == 0 && !optional)
 		tuned_lose(tuned, at,
 			   str_fmt("no profile '%s' is beside this one, in /etc/tuned or in /usr/lib/tuned", name));
-	return r <= 0 ? r : load_file(tuned, file, depth + 1, error);
+	if (r <= 0)
+		return r;
+	tuned->depth++;
+	r = tuned_load(tuned, file, error);
+	tuned->depth--;
+	return r;
 }
 
 static int read_main(struct tuned *tuned, const struct profile_file *file, const struct tuned_unit *unit,
-		     unsigned depth, struct error *error)
+		     struct error *error)
 {
-	VEC_FOREACH(option, unit->options) {
+	VEC_EACH(option, unit->options) {
 		const char *value = tuned_expand(tuned, str_or(option->value, ""));
 		struct strv names = str_split(value, ",; \t");
 
-		if (streq(option->key, "summary") && depth == 0)
+		if (streq(option->key, "summary") && tuned->depth == 0)
 			tuned->summary = value;
 		if (str_in(option->key, WORDS("summary", "description")))
 			continue;
@@ -206,7 +200,7 @@ static int read_main(struct tuned *tuned, const struct profile_file *file, const
 			continue;
 		}
 		VEC_EACH(name, names)
-			if (include_profile(tuned, file, name, option->origin, depth, error) < 0)
+			if (include_profile(tuned, file, name, option->origin, error) < 0)
 				return -1;
 	}
 	return 0;
@@ -214,7 +208,7 @@ static int read_main(struct tuned *tuned, const struct profile_file *file, const
 
 static void set_variables(struct tuned *tuned, const struct tuned_unit *unit)
 {
-	VEC_FOREACH(option, unit->options)
+	VEC_EACH(option, unit->options)
 		if (option->value && !streq(option->key, "include"))
 			map_set(&tuned->variables, option->key, (void *)tuned_expand(tuned, option->value));
 }
@@ -223,7 +217,7 @@ static void set_variables(struct tuned *tuned, const struct tuned_unit *unit)
 static int read_variables(struct tuned *tuned, const struct profile_file *from, const struct tuned_unit *unit,
 			  struct error *error)
 {
-	const struct tuned_option *include = tuned_get(unit, "include");
+	const struct tuned_option *include = map_get(&unit->by_key, "include");
 	const struct profile_file *file = NULL;
 	int r = 0;
 
@@ -247,7 +241,7 @@ static int read_variables(struct tuned *tuned, const struct profile_file *from, 
 
 static void merge_unit(struct tuned *tuned, const struct tuned_unit *own)
 {
-	const struct tuned_option *replace = tuned_get(own, "replace"), *drop = tuned_get(own, "drop");
+	const struct tuned_option *replace = map_get(&own->by_key, "replace"), *drop = map_get(&own->by_key, "drop");
 	struct strv dropped = str_split(drop ? str_or(drop->value, "") : "", ",; \t");
 	struct tuned_unit *unit = map_get(&tuned->by_name, own->name);
 	bool replaces = false;
@@ -263,27 +257,27 @@ static void merge_unit(struct tuned *tuned, const struct tuned_unit *own)
 		struct tuned_unit inherited = *unit;
 
 		*unit = (struct tuned_unit){ own->name, own->origin };
-		VEC_FOREACH(option, inherited.options)
+		VEC_EACH(option, inherited.options)
 			if (!replaces && !strv_contains(dropped, option->key))
 				set_option(unit, *option);
 	}
-	VEC_FOREACH(option, own->options)
+	VEC_EACH(option, own->options)
 		if (option != replace && option != drop)
 			set_option(unit, *option);
 }
 
-static int load_file(struct tuned *tuned, const struct profile_file *file, unsigned depth, struct error *error)
+int tuned_load(struct tuned *tuned, const struct profile_file *file, struct error *error)
 {
 	struct tuned own;
 
-	if (depth > MAX_DEPTH || tuned->loaded.used > MAX_FILES)
+	if (tuned->depth > MAX_DEPTH || tuned->loaded.used > MAX_FILES)
 		return error_set(error, EXIT_USAGE, "%s: too many includes", file->source.name);
 	if (!map_add(&tuned->loaded, file->identity)) /* as TuneD does, which also ends a cycle */
 		return 0;
 
 	own = parse(file);
 	VEC_EACH(unit, own.units)
-		if (streq(unit->name, "main") && read_main(tuned, file, unit, depth, error) < 0)
+		if (streq(unit->name, "main") && read_main(tuned, file, unit, error) < 0)
 			return -1;
 	VEC_EACH(unit, own.units) {
 		if (streq(unit->name, "variables")) {
@@ -294,9 +288,4 @@ static int load_file(struct tuned *tuned, const struct profile_file *file, unsig
 		}
 	}
 	return 0;
-}
-
-int tuned_load(struct tuned *tuned, const struct profile_file *file, struct error *error)
-{
-	return load_file(tuned, file, 0, error);
 }

@@ -15,8 +15,8 @@ struct tuned_option {
 struct tuned_unit {
 	const char *name;
 	struct origin origin;
-	VEC(struct tuned_option) options;
-	struct map indexes;
+	VEC(struct tuned_option *) options;
+	struct map by_key;
 };
 
 /* A line that cannot be carried over. */
@@ -40,6 +40,7 @@ struct tuned {
 	const char *summary;
 	VEC(struct tuned_unit *) units;
 	struct map by_name, variables, loaded;
+	unsigned depth; /* of the include that is being read */
 
 	struct merge *draft; /* the profile that it becomes */
 	VEC(struct loss) losses;
@@ -59,6 +60,7 @@ const char *tuned_value(struct tuned *tuned, const struct tuned_unit *unit, cons
 const char *tuned_devices(struct tuned *tuned, const struct tuned_unit *unit);
 /* Sets the draft's key at that path to a value in YAML. Returns NULL, or why it could not. */
 const char *tuned_put(struct tuned *tuned, struct origin origin, const char *const *path, const char *value);
+/* Does nothing for a reason of NULL. */
 void tuned_lose(struct tuned *tuned, struct origin origin, const char *why);
 
 /* Where TuneD looks for a profile by name, in order. */

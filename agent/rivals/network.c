@@ -3,8 +3,6 @@
 
 #include "host/fs/conf.h"
 #include "host/fs/fs.h"
-#include "host/net/ethtool.h"
-#include "host/net/netdev.h"
 #include "profile/tree.h"
 #include "rivals/rivals.h"
 #include "util/number.h"
@@ -170,9 +168,9 @@ static const char *private_text(struct host *host, const char *path)
 
 static const char *scalar_at(const struct ynode *mapping, const char *key)
 {
-	const struct ynode *node = mapping && mapping->type == YNODE_MAPPING ? ynode_get(mapping, key) : NULL;
+	const struct ynode *node = mapping ? ynode_get(mapping, key) : NULL;
 
-	return node && node->type == YNODE_SCALAR ? node->text : NULL;
+	return node ? node->text : NULL;
 }
 
 /* The definitions of one kind, such as "ethernets". One without a match is named after its interface. */
@@ -198,13 +196,12 @@ static void find_netplan(const struct search *search)
 
 	VEC_EACH(path, paths) {
 		const struct ynode *root = NULL, *network;
-		struct error ignored;
 		size_t nodes = 0;
 
 		if (tree_parse(NEW_FROM(struct source, path, private_text(search->host, path)), &nodes, &root,
-			       &ignored) < 0)
+			       NEW(struct error)) < 0)
 			continue;
-		network = root && root->type == YNODE_MAPPING ? ynode_get(root, "network") : NULL;
+		network = root ? ynode_get(root, "network") : NULL;
 		for (size_t i = 0; network && i < network->pairs.n; i++)
 			find_netplan_definitions(search, network->pairs.at[i].value);
 	}
@@ -252,17 +249,6 @@ static void find_ifcfg(const struct search *search)
 	}
 }
 
-static void find_all(const struct search *search)
-{
-	find_systemd(search, ".link");
-	find_network_manager(search);
-	if (search->spelling->member)
-		return;
-	find_systemd(search, ".network");
-	find_netplan(search);
-	find_ifcfg(search);
-}
-
 struct rivals rivals_of_interface(struct host *host, const struct entry *entry, const char *dir)
 {
 	struct search search = { host, .rivals = NEW(struct rivals) };
@@ -283,6 +269,12 @@ struct rivals rivals_of_interface(struct host *host, const struct entry *entry, 
 		search.interface =
 			(struct interface){ str_after(entry->name, "netdev="), str_after(entry->name, "driver=") };
 	}
-	find_all(&search);
+	find_systemd(&search, ".link");
+	find_network_manager(&search);
+	if (!search.spelling->member) {
+		find_systemd(&search, ".network");
+		find_netplan(&search);
+		find_ifcfg(&search);
+	}
 	return *search.rivals;
 }

@@ -1,7 +1,5 @@
 /* Reads each other tuner's configuration. */
 #include <fnmatch.h>
-#include <strings.h>
-#include <sys/param.h>
 
 #include "host/cpu/cpus.h"
 #include "host/fs/conf.h"
