@@ -7,6 +7,7 @@
 
 #define MAX_LENGTH 200
 #define ROOM_FOR_COUNT 20
+#define MAX_LABELS 3
 
 /* Plain ASCII, without what a shell or Slurm's own output would take for syntax. */
 static const char *finished(const char *text, const char *also_kept)
@@ -19,33 +20,22 @@ static const char *finished(const char *text, const char *also_kept)
 	return str_fmt("%s\n", utf8_shorten(line, MAX_LENGTH));
 }
 
-#define MAX_LABELS 3
-
-/* The first few of the setting's items with that status, if they have labels. */
-static const char *labels_of(const struct outcome *outcome, const struct item *first)
-{
-	struct strv labels = { 0 };
-
-	VEC_FOREACH(item, outcome->items)
-		if (item->label && item->status == first->status && !item->warn_only &&
-		    streq(item->setting, first->setting))
-			VEC_PUSH(labels, item->label);
-	if (labels.n > MAX_LABELS) {
-		labels.at[MAX_LABELS] = "...";
-		labels.n = MAX_LABELS + 1;
-	}
-	return labels.n ? strv_join(labels, ", ") : NULL;
-}
-
-/* The device, if all of the setting's items with that status are about one. */
-static const char *only_device(const struct outcome *outcome, const struct item *first)
+/* Of the setting's items with that status: the first few labels; or else the device, if all are about one; or NULL. */
+static const char *culprits(const struct outcome *outcome, const struct item *first)
 {
 	const char *device = str_until(first->target, " ");
+	struct strv labels = { 0 };
 
-	VEC_FOREACH(item, outcome->items)
-		if (item->status == first->status && streq(item->setting, first->setting) &&
-		    !str_after(item->target, device))
-			return NULL;
+	VEC_FOREACH(item, outcome->items) {
+		if (item->status != first->status || !streq(item->setting, first->setting))
+			continue;
+		if (item->label && !item->warn_only && labels.n <= MAX_LABELS)
+			VEC_PUSH(labels, labels.n < MAX_LABELS ? item->label : "...");
+		if (!str_after(item->target, device))
+			device = "";
+	}
+	if (labels.n > 0)
+		return strv_join(labels, ", ");
 	return str_only(device, HEX_DIGITS ":.") && strchr(device, '.') ? device : NULL;
 }
 
@@ -63,7 +53,7 @@ const char *report_line(const struct outcome *outcome)
 
 			if (item->status != order[i] || item->warn_only || !map_add(&seen, item->setting))
 				continue;
-			device = left_out ? NULL : str_or(labels_of(outcome, item), only_device(outcome, item));
+			device = left_out ? NULL : culprits(outcome, item);
 			part = str_fmt("%s%s%s",
 				       seen.used > 1 ? ", " :
 						       str_fmt("%s%s ", text.length ? "; " : "", status_name(order[i])),

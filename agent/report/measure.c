@@ -29,16 +29,6 @@ static void print_section(struct buf *out, const struct table *table)
 	table_print(out, table);
 }
 
-static void print_host(struct buf *out, const struct measurement *measurement)
-{
-	struct table table = { 0 };
-
-	VEC_FOREACH(figure, measurement->figures)
-		if (!figure->target)
-			table_add(&table, WORDS(metrics[figure->metric].title, with_unit(figure)));
-	print_section(out, &table);
-}
-
 /* A row for each node's memory, and a column for each node's CPUs. The figures come in that order. */
 static void print_memory(struct buf *out, const struct measurement *measurement)
 {
@@ -83,9 +73,12 @@ static void print_copies(struct buf *out, const struct measurement *measurement)
 
 void measurement_text(struct buf *out, const struct measurement *measurement)
 {
-	struct table omissions = { 0 };
+	struct table host = { 0 }, omissions = { 0 };
 
-	print_host(out, measurement);
+	VEC_FOREACH(figure, measurement->figures)
+		if (!figure->target)
+			table_add(&host, WORDS(metrics[figure->metric].title, with_unit(figure)));
+	print_section(out, &host);
 	print_memory(out, measurement);
 	print_copies(out, measurement);
 	VEC_FOREACH(omission, measurement->omissions)

@@ -7,7 +7,6 @@
 struct tree {
 	struct host *host;
 	struct map labels; /* of the functions to draw, by name */
-	struct pci_list drawn;
 	struct table table;
 };
 
@@ -43,10 +42,10 @@ static const char *field_text(struct host *host, struct pci_device *device, enum
 static void draw_below(struct tree *tree, const struct pci_device *parent, const char *indent)
 {
 	struct host *host = tree->host;
-	struct pci_list children = { 0 };
+	struct pci_list all = pci_all(host), children = { 0 };
 
-	VEC_EACH(device, tree->drawn)
-		if (pci_parent(host, device) == parent)
+	VEC_EACH(device, all)
+		if (map_get(&tree->labels, device->name) && pci_parent(host, device) == parent)
 			VEC_PUSH(children, device);
 	VEC_EACH(device, children) {
 		bool last = device == children.at[children.n - 1];
@@ -84,10 +83,7 @@ void topology_tree(struct buf *out, struct host *host, const struct topology *to
 	VEC_EACH(device, all)
 		if (pci_is_nvme(host, device) || pci_is_nvswitch(host, device))
 			include(&tree, device, pci_is_nvme(host, device) ? "NVMe" : "NVSwitch");
-	VEC_EACH(device, all)
-		if (map_get(&tree.labels, device->name))
-			VEC_PUSH(tree.drawn, device);
-	if (tree.drawn.n == 0)
+	if (tree.labels.used == 0)
 		return;
 
 	table_add(&tree.table, WORDS("PCIe", "", "Link", "ASPM", "ACS redirect", "Device"));

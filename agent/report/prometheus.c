@@ -21,12 +21,17 @@ static void describe(struct buf *out, const char *name, const char *help)
 	buf_fmt(out, "# HELP hosttune_%s %s\n# TYPE hosttune_%s gauge\n", name, help, name);
 }
 
-static void add_run(struct buf *out, enum exit_code code)
+static void add_gauge(struct buf *out, const char *name, const char *help, long long value)
 {
-	describe(out, "exit_code", "0 in effect, 1 drift, 2 bad profile, 3 pending, 4 could not tell.");
-	buf_fmt(out, "hosttune_exit_code %d\n", code);
-	describe(out, "last_run_timestamp_seconds", "When this was written.");
-	buf_fmt(out, "hosttune_last_run_timestamp_seconds %lld\n", (long long)time(NULL));
+	describe(out, name, help);
+	buf_fmt(out, "hosttune_%s %lld\n", name, value);
+}
+
+static const char *finished(struct buf *out, enum exit_code code)
+{
+	add_gauge(out, "exit_code", "0 in effect, 1 drift, 2 bad profile, 3 pending, 4 could not tell.", code);
+	add_gauge(out, "last_run_timestamp_seconds", "When this was written.", time(NULL));
+	return buf_text(out);
 }
 
 static void add_offenders(struct buf *out, const struct outcome *outcome)
@@ -46,18 +51,9 @@ static void add_offenders(struct buf *out, const struct outcome *outcome)
 	}
 }
 
-static void add_standing(struct buf *out, const struct circumstances *circumstances)
-{
-	describe(out, "generation", "The generation in force, or 0.");
-	buf_fmt(out, "hosttune_generation %u\n", circumstances->generation);
-	describe(out, "refresh_paused", "1 if the host is enabled, but refreshes are paused.");
-	buf_fmt(out, "hosttune_refresh_paused %d\n", circumstances->is_paused);
-	describe(out, "files_invalid", "1 if the configured profile cannot be used.");
-	buf_fmt(out, "hosttune_files_invalid %d\n", circumstances->files_are_invalid);
-}
-
 const char *report_prometheus(const struct outcome *outcome)
 {
+	const struct circumstances *standing = &outcome->circumstances;
 	struct strv settings = { 0 };
 	struct map counts = { 0 };
 	struct buf out = { 0 };
@@ -78,20 +74,17 @@ const char *report_prometheus(const struct outcome *outcome)
 			buf_fmt(&out, "hosttune_items{setting=\"%s\",status=\"%s\"} %zu\n", label(setting),
 				status_name(status), ((const size_t *)map_get(&counts, setting))[status]);
 	add_offenders(&out, outcome);
-	add_standing(&out, &outcome->circumstances);
-	describe(&out, "warnings", "Warnings, such as of a rival tuner.");
-	buf_fmt(&out, "hosttune_warnings %zu\n", outcome->warnings.n);
+	add_gauge(&out, "generation", "The generation in force, or 0.", standing->generation);
+	add_gauge(&out, "refresh_paused", "1 if the host is enabled, but refreshes are paused.", standing->is_paused);
+	add_gauge(&out, "files_invalid", "1 if the configured profile cannot be used.", standing->files_are_invalid);
+	add_gauge(&out, "warnings", "Warnings, such as of a rival tuner.", (long long)outcome->warnings.n);
 	describe(&out, "info", "What was run.");
 	buf_fmt(&out, "hosttune_info{command=\"%s\",profile=\"%s\",version=\"" HOSTTUNE_VERSION "\"} 1\n",
 		command_name(outcome->command), label(str_or(outcome->profile, "")));
-	add_run(&out, outcome_exit_code(outcome));
-	return buf_text(&out);
+	return finished(&out, outcome_exit_code(outcome));
 }
 
 const char *report_prometheus_error(UNUSED const char *command, const struct error *error)
 {
-	struct buf out = { 0 };
-
-	add_run(&out, error->code);
-	return buf_text(&out);
+	return finished(NEW(struct buf), error->code);
 }

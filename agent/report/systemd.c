@@ -35,18 +35,27 @@ static void log_item(const struct outcome *outcome, const struct item *given, co
 			"HOSTTUNE_SOURCE=%s", field(item.source), "HOSTTUNE_BY=%s", field(by), NULL);
 }
 
-static struct map changes_by_item(const struct outcome *outcome)
+/* A unit's run has no other report, so there the failures are logged too, and all that waits after a change. */
+static void log_items(const struct outcome *outcome, bool is_from_unit)
 {
 	struct map changes = { 0 };
 
 	VEC_FOREACH(change, outcome->changes)
 		map_set(&changes, str_fmt("%s\n%s", change->setting, credential_mask(change->target)), change);
-	return changes;
-}
+	VEC_FOREACH(item, outcome->items) {
+		const struct alteration *change =
+			changes.used ? map_get(&changes, str_fmt("%s\n%s", item->setting, item->target)) : NULL;
+		enum status status = item->status;
 
-static const struct alteration *change_of(const struct map *changes, const struct item *item)
-{
-	return changes->used ? map_get(changes, str_fmt("%s\n%s", item->setting, item->target)) : NULL;
+		if (!change && !is_from_unit)
+			continue;
+		if (status == STATUS_CHANGED || (status == STATUS_PENDING && (outcome->changed || !is_from_unit)))
+			log_item(outcome, item, change, LOG_NOTICE, MESSAGE_ID_CHANGED);
+		else if (is_from_unit &&
+			 (status == STATUS_FAILED || status == STATUS_UNKNOWN || status == STATUS_DRIFT))
+			log_item(outcome, item, change,
+				 status == STATUS_DRIFT || item->warn_only ? LOG_WARNING : LOG_ERR, MESSAGE_ID_FAILED);
+	}
 }
 
 /* The unit has long finished and cannot be given a new status. But `systemctl status` also shows what root logs about
@@ -61,32 +70,13 @@ static void log_notice(const struct outcome *outcome)
 
 void report_changes_to_systemd(const struct outcome *outcome)
 {
-	struct map changes = changes_by_item(outcome);
-
-	VEC_FOREACH(item, outcome->items) {
-		const struct alteration *change = change_of(&changes, item);
-
-		if (change && (item->status == STATUS_CHANGED || item->status == STATUS_PENDING))
-			log_item(outcome, item, change, LOG_NOTICE, MESSAGE_ID_CHANGED);
-	}
+	log_items(outcome, false);
 	log_notice(outcome);
 }
 
 void report_to_systemd(const struct outcome *outcome)
 {
-	struct map changes = changes_by_item(outcome);
-
-	VEC_FOREACH(item, outcome->items) {
-		const struct alteration *change = change_of(&changes, item);
-
-		if (item->status == STATUS_CHANGED || (item->status == STATUS_PENDING && outcome->changed))
-			log_item(outcome, item, change, LOG_NOTICE, MESSAGE_ID_CHANGED);
-		else if (item->status == STATUS_FAILED || item->status == STATUS_UNKNOWN ||
-			 item->status == STATUS_DRIFT)
-			log_item(outcome, item, change,
-				 item->status == STATUS_DRIFT || item->warn_only ? LOG_WARNING : LOG_ERR,
-				 MESSAGE_ID_FAILED);
-	}
+	log_items(outcome, true);
 	if (outcome->circumstances.is_paused)
 		log_notice(outcome);
 	sd_notifyf(0, "STATUS=%s", field(report_summary(outcome)));

@@ -1,5 +1,3 @@
-#include <sys/param.h>
-
 #include "report/table.h"
 #include "util/utf8.h"
 

@@ -25,60 +25,35 @@ struct group {
 
 VEC_NAMED(groups, struct group *);
 
-static const char *likeness(const struct item *item)
+/* How many kinds of line each setting has among the items of that status. */
+static struct map count_variants(const struct outcome *outcome, enum status status, const char **keys)
 {
-	return str_fmt("%s\n%s\n%s\n%s", item->setting, str_or(item->source, ""), report_values(item),
-		       str_or(report_advice(item), ""));
-}
+	struct map seen = { 0 }, counts = { 0 };
 
-static void absorb(struct group *group, const struct item *item)
-{
-	group->count++;
-	group->beyond_gpus |= item->gpu < 0;
-	if (item->gpu >= 0)
-		cpuset_add(&group->gpus, (unsigned)item->gpu);
-}
-
-/* The settings whose items of that status are too unlike to be worth a line each. */
-static struct map varied_settings(const struct outcome *outcome, enum status status, const char **keys)
-{
-	struct map seen = { 0 }, counts = { 0 }, varied = { 0 };
-
-	for (size_t i = 0; i < outcome->items.n; i++) {
-		const struct item *item = &outcome->items.at[i];
-		size_t *count = map_get(&counts, item->setting);
-
-		if (item->status != status || !item->noun || !map_add(&seen, keys[i]))
-			continue;
-		if (!count) {
-			count = NEW(size_t);
-			map_set(&counts, item->setting, count);
-		}
-		if (++*count > MAX_VARIANTS)
-			map_add(&varied, item->setting);
-	}
-	return varied;
+	for (size_t i = 0; i < outcome->items.n; i++)
+		if (keys[i] && outcome->items.at[i].status == status && map_add(&seen, keys[i]))
+			++*MAP_ENSURE(&counts, outcome->items.at[i].setting, (size_t)0);
+	return counts;
 }
 
 static void fold(const struct outcome *outcome, enum status status, const char **keys, struct groups *groups)
 {
-	struct map by_key = { 0 }, varied = keys ? varied_settings(outcome, status, keys) : (struct map){ 0 };
+	struct map by_key = { 0 }, variants = count_variants(outcome, status, keys);
 
 	for (size_t i = 0; i < outcome->items.n; i++) {
 		const struct item *item = &outcome->items.at[i];
-		bool is_varied = map_get(&varied, item->setting);
-		const char *key = !keys || !item->noun ? NULL : is_varied ? item->setting : keys[i];
-		struct group *group = key ? map_get(&by_key, key) : NULL;
+		const size_t *n_variants = map_get(&variants, item->setting);
+		struct group own = { item, .varied = n_variants && *n_variants > MAX_VARIANTS }, *group;
 
 		if (item->status != status)
 			continue;
-		if (!group) {
-			group = NEW_FROM(struct group, .first = item, .varied = is_varied);
+		group = keys[i] ? MAP_ENSURE(&by_key, own.varied ? item->setting : keys[i], own) :
+				  mem_copy(&own, sizeof(own));
+		if (group->count++ == 0)
 			VEC_PUSH(*groups, group);
-		}
-		if (key)
-			map_set(&by_key, key, group);
-		absorb(group, item);
+		group->beyond_gpus |= item->gpu < 0;
+		if (item->gpu >= 0)
+			cpuset_add(&group->gpus, (unsigned)item->gpu);
 	}
 }
 
@@ -132,21 +107,24 @@ static void print_group(struct buf *out, const struct outcome *outcome, const st
 		buf_fmt(out, "           %s\n", utf8_printable(advice));
 }
 
-/* Neighbours are usually alike, and then share a key. */
-static const char **likenesses(const struct outcome *outcome)
+/* Each item's key for folding, or NULL if it stands alone. Neighbours are usually alike, and then share one. */
+static const char **likenesses(const struct outcome *outcome, bool unfolded)
 {
 	const char **keys = NEW_ARRAY(const char *, outcome->items.n);
 
-	for (size_t i = 0; i < outcome->items.n; i++) {
+	for (size_t i = 0; i < outcome->items.n && !unfolded; i++) {
 		const struct item *item = &outcome->items.at[i], *last = item - (i > 0);
 
-		if (i > 0 && item->setting == last->setting && item->status == last->status &&
+		if (!item->noun)
+			continue;
+		if (i > 0 && keys[i - 1] && item->setting == last->setting && item->status == last->status &&
 		    streq(item->want, last->want) && streq(item->found, last->found) &&
 		    streq(item->message, last->message) && item->reason == last->reason &&
 		    streq(item->action, last->action) && streq(item->source, last->source))
 			keys[i] = keys[i - 1];
 		else
-			keys[i] = likeness(item);
+			keys[i] = str_fmt("%s\n%s\n%s\n%s", item->setting, str_or(item->source, ""),
+					  report_values(item), str_or(report_advice(item), ""));
 	}
 	return keys;
 }
@@ -155,7 +133,7 @@ static const char *lines_of(const struct outcome *outcome, struct text_style sty
 {
 	static const enum status order[] = { STATUS_FAILED,  STATUS_DRIFT,   STATUS_UNKNOWN, STATUS_PENDING,
 					     STATUS_CHANGED, STATUS_SKIPPED, STATUS_OK };
-	const char **keys = style.unfolded ? NULL : likenesses(outcome);
+	const char **keys = likenesses(outcome, style.unfolded);
 	size_t widths[N_COLUMNS] = { 0 };
 	struct groups groups = { 0 };
 	struct buf out = { 0 };

@@ -3,7 +3,6 @@
 #include "host/net/port.h"
 #include "host/system/usage.h"
 #include "report/table.h"
-#include "util/json.h"
 #include "util/number.h"
 
 /* A kernel without NUMA is one node. */
@@ -37,11 +36,6 @@ static struct cpuset on_node(const struct topology *topology, const struct node 
 static const char *set_or_dash(struct cpuset set)
 {
 	return cpuset_is_empty(set) ? "-" : cpuset_format(set);
-}
-
-static const char *node_text(const struct endpoint *endpoint)
-{
-	return endpoint->node < 0 ? "N/A" : number_format((unsigned)endpoint->node);
 }
 
 static void print_nodes(struct buf *out, struct host *host, const struct topology *topology)
@@ -95,30 +89,28 @@ static void print_devices(struct buf *out, struct host *host, const struct topol
 	table_print(out, &table);
 }
 
-static struct strv matrix_row(const struct topology *topology, const struct endpoint *from)
+static void print_matrix(struct buf *out, const struct topology *topology)
 {
-	struct strv cells = { 0 };
+	struct table table = { 0 };
 
-	VEC_EACH(to, topology->endpoints)
-		VEC_PUSH(cells, from ? topology_cell(from, to) : to->label);
-	return cells;
-}
+	table_add(&table, WORDS(""));
+	VEC_EACH(from, topology->endpoints) {
+		struct strv row = strv_from(WORDS(from->label));
 
-static void add_matrix_row(struct table *table, const struct topology *topology, const struct endpoint *from)
-{
-	struct strv cells = matrix_row(topology, from), row = strv_from(WORDS(from ? from->label : ""));
-
-	VEC_EACH(cell, cells)
-		VEC_PUSH(row, streq(cell, "X") ? " X" : cell);
-	VEC_PUSH(row, from ? set_or_dash(from->cpus) : "CPU Affinity");
-	VEC_PUSH(row, from ? node_text(from) : "NUMA Affinity");
-	VEC_PUSH(table->rows, row);
+		VEC_PUSH(table.rows.at[0], from->label);
+		VEC_EACH(to, topology->endpoints)
+			VEC_PUSH(row, from == to ? " X" : topology_cell(from, to));
+		VEC_PUSH(row, set_or_dash(from->cpus));
+		VEC_PUSH(row, from->node < 0 ? "N/A" : number_format((unsigned)from->node));
+		VEC_PUSH(table.rows, row);
+	}
+	FOREACH_WORD(title, WORDS("CPU Affinity", "NUMA Affinity"))
+		VEC_PUSH(table.rows.at[0], title);
+	table_print(out, &table);
 }
 
 void topology_text(struct buf *out, struct host *host, const struct topology *topology)
 {
-	struct table matrix = { 0 };
-
 	print_nodes(out, host, topology);
 	buf_add(out, "\n");
 	if (topology->endpoints.n == 0) {
@@ -127,10 +119,7 @@ void topology_text(struct buf *out, struct host *host, const struct topology *to
 	}
 	print_devices(out, host, topology);
 	buf_add(out, "\n");
-	add_matrix_row(&matrix, topology, NULL);
-	VEC_EACH(endpoint, topology->endpoints)
-		add_matrix_row(&matrix, topology, endpoint);
-	table_print(out, &matrix);
+	print_matrix(out, topology);
 	buf_add(out, "\nNV#: that many NVLinks. PIX: one PCIe switch at most. PXB: several. PHB: one host bridge.\n"
 		     "NODE: between the host bridges of a node. SYS: between nodes, or not known to be on one.\n");
 }

@@ -14,11 +14,10 @@ static const char *as_change(double ratio)
 
 static const char *verdict_in_words(const struct comparison *comparison)
 {
-	enum conclusion conclusion = comparison_conclusion(comparison);
-	double could_miss = comparison_could_miss(comparison);
+	double could_miss = comparison->could_miss;
 
-	if (conclusion != CONCLUSION_NO_DIFFERENCE)
-		return conclusion_names[conclusion];
+	if (comparison->conclusion != CONCLUSION_NO_DIFFERENCE)
+		return conclusion_names[comparison->conclusion];
 	if (could_miss >= 1)
 		return "no difference, but even a doubling could be missed";
 	return could_miss > 0 ? str_fmt("no difference; up to %.1f%% could be missed", 100 * could_miss) :
@@ -69,16 +68,9 @@ void trial_text(struct buf *out, const struct trial_result *result)
 	table_print(out, &settings);
 }
 
-static void put_two(json_t *array, double first, double second)
-{
-	json_array_append_new(array, json_real(first));
-	json_array_append_new(array, json_real(second));
-}
-
 static void add_row(json_t *rows, const struct trial_row *row, unsigned n_pairs)
 {
 	const struct comparison *comparison = &row->comparison;
-	enum conclusion conclusion = comparison_conclusion(comparison);
 	json_t *object = json_add_object(rows), *pairs;
 
 	json_put_text(object, "setting", row->setting);
@@ -87,18 +79,14 @@ static void add_row(json_t *rows, const struct trial_row *row, unsigned n_pairs)
 	json_put_real(object, "before", comparison->before);
 	json_put_real(object, "after", comparison->after);
 	json_put_real(object, "ratio", comparison->ratio);
-	put_two(json_put_array(object, "interval"), comparison->low, comparison->high);
-	json_put_text(object, "verdict", conclusion_names[conclusion]);
+	json_object_set_new(object, "interval", json_pack("[ff]", comparison->low, comparison->high));
+	json_put_text(object, "verdict", conclusion_names[comparison->conclusion]);
 	json_object_set_new(object, "could_miss",
-			    conclusion == CONCLUSION_NO_DIFFERENCE ? json_real(comparison_could_miss(comparison)) :
-								     json_null());
+			    comparison->conclusion == CONCLUSION_NO_DIFFERENCE ? json_real(comparison->could_miss) :
+										 json_null());
 	pairs = json_put_array(object, "pairs");
-	for (unsigned i = 0; i < n_pairs; i++) {
-		json_t *pair = json_array();
-
-		put_two(pair, row->pairs[i].before, row->pairs[i].after);
-		json_array_append_new(pairs, pair);
-	}
+	for (unsigned i = 0; i < n_pairs; i++)
+		json_array_append_new(pairs, json_pack("[ff]", row->pairs[i].before, row->pairs[i].after));
 }
 
 void trial_json(json_t *root, const struct trial_result *result)
@@ -112,7 +100,7 @@ void trial_json(json_t *root, const struct trial_result *result)
 	reasons = json_put_object(root, "why_not_tried");
 	VEC_FOREACH(untried, result->not_tried) {
 		json_array_append_new(not_tried, json_string(utf8_repair(untried->setting)));
-		json_put_text(reasons, utf8_repair(untried->setting), untried->why);
+		json_put_text(reasons, untried->setting, untried->why);
 	}
 	rows = json_put_array(root, "results");
 	VEC_FOREACH(row, result->rows)

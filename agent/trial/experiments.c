@@ -7,12 +7,9 @@
 
 struct candidates {
 	struct host *host;
-	const struct profile *profile;
-	struct strv only;
 	const struct workload *workload;
 	struct agenda *agenda;
-	struct strv written;    /* the settings that the engine would write */
-	struct strv left_alone; /* those that it must not */
+	struct strv left_alone; /* the settings that the engine must not write */
 	struct process_limits limits;
 };
 
@@ -36,26 +33,6 @@ static const char *objection_in(const struct item *item)
 	    (item->status == STATUS_DRIFT && !item->is_waiting))
 		return str_or(item->message, "it cannot be written");
 	return NULL;
-}
-
-static int find_writes(struct candidates *candidates, struct error *error)
-{
-	struct request request = { .only = candidates->only,
-				   .purpose = PURPOSE_TRIAL,
-				   .left_alone = candidates->left_alone };
-	struct outcome plan = { .command = COMMAND_PLAN };
-
-	if (engine_plan(candidates->host, candidates->profile, &request, &plan, error) < 0)
-		return -1;
-	VEC_FOREACH(item, plan.items)
-		if (item->enforced && objection_in(item))
-			leave_untried(candidates, item->setting, objection_in(item));
-	VEC_FOREACH(item, plan.items)
-		if (item->is_waiting && !strv_contains(candidates->left_alone, item->setting))
-			strv_add_once(&candidates->written, item->setting);
-	VEC_EACH(warning, plan.warnings)
-		strv_add_once(&candidates->agenda->warnings, warning);
-	return 0;
 }
 
 /* It raises this process's hard limit for a moment, since only the kernel knows all that may forbid that. */
@@ -109,7 +86,9 @@ static struct experiment only_writing(const struct profile *profile, const char 
 int experiments_find(struct host *host, const struct profile *profile, struct strv only, bool each,
 		     const struct workload *workload, struct agenda *ret, struct error *error)
 {
-	struct candidates candidates = { host, profile, only, workload, ret };
+	struct candidates candidates = { host, workload, ret };
+	struct request request = { .only = only, .purpose = PURPOSE_TRIAL };
+	struct outcome plan = { .command = COMMAND_PLAN };
 
 	VEC_EACH(entry, profile->entries) {
 		if (!setting_is_under(entry->setting, LOGIN_LIMITS) || !limit_type_of(entry))
@@ -118,21 +97,27 @@ int experiments_find(struct host *host, const struct profile *profile, struct st
 		if (entry->enforce && setting_is_selected(only, entry->setting))
 			consider_limit(&candidates, entry);
 	}
-	if (find_writes(&candidates, error) < 0)
+	request.left_alone = candidates.left_alone;
+	if (engine_plan(host, profile, &request, &plan, error) < 0)
 		return -1;
+	VEC_EACH(warning, plan.warnings)
+		strv_add_once(&ret->warnings, warning);
+	VEC_FOREACH(item, plan.items)
+		if (item->enforced && objection_in(item))
+			leave_untried(&candidates, item->setting, objection_in(item));
+	VEC_FOREACH(item, plan.items)
+		if (item->is_waiting && !strv_contains(candidates.left_alone, item->setting))
+			strv_add_once(&ret->tried, item->setting);
 
-	VEC_EACH(setting, candidates.written) {
-		VEC_PUSH(ret->tried, setting);
-		if (each)
+	if (each)
+		VEC_EACH(setting, ret->tried)
 			VEC_PUSH(ret->experiments, only_writing(profile, setting));
-	}
+	else if (ret->tried.n + candidates.limits.n > 0)
+		VEC_PUSH(ret->experiments, { NULL, ret->tried.n > 0, candidates.left_alone, candidates.limits });
 	VEC_FOREACH(limit, candidates.limits) {
 		VEC_PUSH(ret->tried, limit->setting);
 		if (each)
 			VEC_PUSH(ret->experiments, { limit->setting, .limits = { limit, 1, 1 } });
 	}
-	if (!each && ret->tried.n > 0)
-		VEC_PUSH(ret->experiments,
-			 { NULL, candidates.written.n > 0, candidates.left_alone, candidates.limits });
 	return 0;
 }

@@ -46,7 +46,7 @@ static double critical_t(double confidence, size_t freedom)
 		else
 			high = middle;
 	}
-	return sqrt((double)freedom) * sin(low) / cos(low);
+	return sqrt((double)freedom) * tan(low);
 }
 
 static double log_ratio(struct pair pair)
@@ -63,6 +63,7 @@ static double bound(double logarithm)
 struct comparison statistics_compare(const struct pair *pairs, size_t count, double confidence)
 {
 	double n = (double)count, log_before = 0, mean = 0, squares = 0, margin;
+	struct comparison result;
 
 	for (size_t i = 0; i < count; i++) {
 		log_before += log(pairs[i].before) / n;
@@ -71,18 +72,10 @@ struct comparison statistics_compare(const struct pair *pairs, size_t count, dou
 	for (size_t i = 0; i < count; i++)
 		squares += (log_ratio(pairs[i]) - mean) * (log_ratio(pairs[i]) - mean);
 	margin = critical_t(confidence, count - 1) * sqrt(squares / (n - 1) / n);
-	return (struct comparison){ exp(log_before), exp(log_before + mean), bound(mean), bound(mean - margin),
-				    bound(mean + margin) };
-}
-
-enum conclusion comparison_conclusion(const struct comparison *comparison)
-{
-	if (comparison->high < 1)
-		return CONCLUSION_LOWER;
-	return comparison->low > 1 ? CONCLUSION_HIGHER : CONCLUSION_NO_DIFFERENCE;
-}
-
-double comparison_could_miss(const struct comparison *comparison)
-{
-	return MAX(comparison->high - 1, 1 - comparison->low);
+	result = (struct comparison){ exp(log_before), exp(log_before + mean), bound(mean), bound(mean - margin),
+				      bound(mean + margin) };
+	result.could_miss = MAX(result.high - 1, 1 - result.low);
+	if (result.high < 1 || result.low > 1)
+		result.conclusion = result.high < 1 ? CONCLUSION_LOWER : CONCLUSION_HIGHER;
+	return result;
 }

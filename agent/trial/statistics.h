@@ -10,16 +10,18 @@ struct pair {
 	double before, after;
 };
 
-struct comparison {
-	double before, after; /* geometric means */
-	double ratio;         /* after over before */
-	double low, high;     /* the interval of that */
-};
-
 enum conclusion {
 	CONCLUSION_NO_DIFFERENCE,
 	CONCLUSION_LOWER,
 	CONCLUSION_HIGHER,
+};
+
+struct comparison {
+	double before, after; /* geometric means */
+	double ratio;         /* after over before */
+	double low, high;     /* the interval of that */
+	double could_miss;    /* the largest change, as a share, that lies within the interval */
+	enum conclusion conclusion;
 };
 
 /*
@@ -31,7 +33,3 @@ void statistics_order(bool *profile_first, size_t count, unsigned short seed[3])
 double statistics_confidence(size_t intervals);
 /* Student's t interval on the logarithms of the pairs' ratios. It takes two pairs or more. */
 struct comparison statistics_compare(const struct pair *pairs, size_t count, double confidence);
-
-enum conclusion comparison_conclusion(const struct comparison *comparison);
-/* The largest change, as a share, that lies within the interval. */
-double comparison_could_miss(const struct comparison *comparison);

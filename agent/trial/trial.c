@@ -6,10 +6,10 @@
 #include "host/fs/fs.h"
 #include "host/gpu/nvml.h"
 #include "host/system/caller.h"
+#include "host/system/irqbalance.h"
 #include "host/system/usage.h"
 #include "state/holding_file.h"
 #include "state/lock.h"
-#include "trial/baseline.h"
 #include "trial/keeper.h"
 #include "util/child.h"
 #include "util/clock.h"
@@ -27,7 +27,7 @@ struct trial {
 	const struct trial_request *request;
 	struct trial_result *result;
 	struct workload workload;
-	struct baseline baseline;
+	struct map baseline; /* what the tried settings held before the first run, by setting and target */
 
 	struct trial_values warm_up; /* its metrics are the ones that are compared */
 	struct trial_progress progress;
@@ -152,18 +152,37 @@ static int take_back(struct trial *trial, bool is_last, bool has_failed, struct 
 	return 0;
 }
 
-/* After a run, once the trial has nothing in effect. It gets the run's result, and keeps the words of a failure. */
+/*
+ * While the trial has nothing in effect, its journal cannot tell of a change, so this compares with the baseline, which
+ * it takes before the first run. It gets the run's result, and keeps the words of a failure.
+ */
 static int check_baseline(struct trial *trial, int r, struct error *error)
 {
-	const char *change;
-	struct error own;
+	struct request request = { .only = trial->result->tried, .purpose = PURPOSE_TRIAL };
+	struct outcome plan = { .command = COMMAND_PLAN };
+	const char *change = NULL;
 
-	if (baseline_check(trial->host, &trial->baseline, &change, r < 0 ? &own : error) < 0)
+	host_forget(trial->host);
+	if (engine_plan(trial->host, trial->request->profile, &request, &plan, r < 0 ? NEW(struct error) : error) < 0)
 		return -1;
+	VEC_FOREACH(item, plan.items) {
+		const char *key = str_fmt("%s\n%s", item->setting, str_or(item->target, ""));
+		const char *before = map_get(&trial->baseline, key);
+
+		/* Where irqbalance runs, IRQs that move are how the host was found. */
+		if (!item->found || !strv_contains(request.only, item->setting) ||
+		    (str_ends_with(item->setting, ".irq_affinity") && irqbalance_pid(trial->host)))
+			continue;
+		if (trial->progress.done == 0)
+			map_set(&trial->baseline, key, (void *)item->found);
+		else if (before && !streq(before, item->found) && !change)
+			change = str_fmt("something else changed %s%s during run %zu", item_title(item),
+					 item->secret ? "" : str_fmt(" from %s to %s", before, item->found),
+					 trial->progress.done);
+	}
 	if (!change)
 		return r;
 	trial->remains = str_or(trial->remains, "that change stays, and the trial's own are undone");
-	change = str_fmt("%s during run %zu", change, trial->progress.done);
 	if (r == 0)
 		return error_set(error, EXIT_DRIFT, "%s, so the runs cannot be compared", change);
 	error->message = str_also(error->message, change);
@@ -219,20 +238,6 @@ static int take_turn(struct trial *trial, const struct turn *turn, struct error 
 	return check_baseline(trial, r, error);
 }
 
-/* A long trial must not grow, so what a turn has allocated is freed, unless a new warning is part of it. */
-static int take_turn_and_tidy(struct trial *trial, const struct turn *turn, struct error *error)
-{
-	size_t warnings = trial->result->warnings.n;
-	struct host_mark mark = host_mark(trial->host);
-
-	if (take_turn(trial, turn, error) < 0)
-		return -1;
-	nvml_close_and_wait(trial->host);
-	if (trial->result->warnings.n == warnings)
-		host_release(trial->host, mark);
-	return 0;
-}
-
 static int run_pairs(struct trial *trial, const struct experiment *experiment, struct error *error)
 {
 	uint64_t now_ns = clock_now_ns();
@@ -247,32 +252,33 @@ static int run_pairs(struct trial *trial, const struct experiment *experiment, s
 		VEC_PUSH(trial->result->rows,
 			 { experiment->setting, value->metric, value->unit, NEW_ARRAY(struct pair, pairs) });
 	for (unsigned run = 0; run < 2 * pairs; run++) {
+		size_t warnings = trial->result->warnings.n;
+		struct host_mark mark = host_mark(trial->host);
+
 		turn.pair = run / 2;
 		turn.with_profile = profile_first[turn.pair] == (run % 2 == 0);
-		if (take_turn_and_tidy(trial, &turn, error) < 0)
+		if (take_turn(trial, &turn, error) < 0)
 			return -1;
+		/* A long trial must not grow, so what a turn has allocated is freed, unless a new warning is part of
+		 * it. */
+		nvml_close_and_wait(trial->host);
+		if (trial->result->warnings.n == warnings)
+			host_release(trial->host, mark);
 	}
 	return 0;
-}
-
-static int warm_up(struct trial *trial, struct error *error)
-{
-	int r;
-
-	trial->start_ms = clock_now_ms();
-	announce(trial, "warming up");
-	r = run_once(trial, (struct process_limits){ 0 }, &trial->warm_up, error);
-	if (check_baseline(trial, r, error) < 0)
-		return -1;
-	return trial->warm_up.n ? 0 : error_set(error, EXIT_TROUBLE, "no probe gave a figure");
 }
 
 static int run_experiments(struct trial *trial, struct experiments experiments, struct error *error)
 {
 	trial->progress.total = 1 + experiments.n * 2 * trial->request->pairs;
-	trial->baseline = (struct baseline){ trial->request->profile, trial->result->tried };
-	if (check_baseline(trial, 0, error) < 0 || warm_up(trial, error) < 0)
+	if (check_baseline(trial, 0, error) < 0)
 		return -1;
+	trial->start_ms = clock_now_ms();
+	announce(trial, "warming up");
+	if (check_baseline(trial, run_once(trial, (struct process_limits){ 0 }, &trial->warm_up, error), error) < 0)
+		return -1;
+	if (trial->warm_up.n == 0)
+		return error_set(error, EXIT_TROUBLE, "no probe gave a figure");
 	VEC_FOREACH(experiment, experiments)
 		if (run_pairs(trial, experiment, error) < 0)
 			return -1;
@@ -327,7 +333,7 @@ static int run_under_lock(struct trial *trial, struct error *error)
 	if (engine_trial_begin(trial->host, request->profile->name, error) < 0)
 		return -1;
 	if (leftover)
-		VEC_PUSH(trial->result->warnings, leftover);
+		VEC_PUSH(agenda.warnings, leftover);
 	/* These would leave the profile in effect, and Ctrl-Z would stop us but not the command. */
 	for (const int *number = (const int[]){ SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGTSTP, 0 }; *number; number++)
 		signal(*number, SIG_IGN);
@@ -335,8 +341,7 @@ static int run_under_lock(struct trial *trial, struct error *error)
 			     error);
 	trial->result->tried = agenda.tried;
 	trial->result->not_tried = agenda.not_tried;
-	VEC_EACH(warning, agenda.warnings)
-		strv_add_once(&trial->result->warnings, warning);
+	trial->result->warnings = agenda.warnings;
 	if (r == 0 && agenda.experiments.n > 0)
 		r = run_experiments(trial, agenda.experiments, error);
 	return conclude(trial, r, error);
@@ -379,7 +384,8 @@ int trial_run(struct host *host, const struct trial_request *request, struct tri
 	closep(&alive);
 	if (child > 0)
 		child_await(child, clock_now_ms() + host->timeout_ms);
-	workload_free(&trial.workload);
+	if (trial.workload.metric)
+		regfree(trial.workload.metric);
 	if (r == 0)
 		compare(result);
 	return r;

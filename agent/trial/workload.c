@@ -30,6 +30,7 @@ enum stream {
 
 struct job {
 	const struct workload *workload;
+	struct process_limits limits;
 	pid_t keeper;
 	struct pollfd streams[N_STREAMS];
 	struct transcript *transcripts;
@@ -46,23 +47,16 @@ static int find_user(struct workload *workload, struct error *error)
 	if (!account)
 		return error_set(error, EXIT_USAGE,
 				 "SUDO_UID is '%s', which is no user's, so there is nobody to run the command as", uid);
-	workload->user = NEW_FROM(struct sudo_user, str_copy(account->pw_name), str_copy(account->pw_dir),
-				  account->pw_uid, (gid_t)number_or(getenv("SUDO_GID"), account->pw_gid));
+	workload->user =
+		NEW_FROM(struct passwd, .pw_name = str_copy(account->pw_name), .pw_dir = str_copy(account->pw_dir),
+			 .pw_uid = account->pw_uid, .pw_gid = (gid_t)number_or(getenv("SUDO_GID"), account->pw_gid));
 	return 0;
-}
-
-static void find_limits(struct workload *workload)
-{
-	pid_t shell = workload->user ? caller_process(workload->user->uid) : 0;
-
-	for (int resource = 0; resource < RLIM_NLIMITS; resource++)
-		if (prlimit(shell, (__rlimit_resource_t)resource, NULL, &workload->found_limits[resource]) < 0)
-			getrlimit((__rlimit_resource_t)resource, &workload->found_limits[resource]);
 }
 
 int workload_prepare(struct workload *workload, const char *metric, struct error *error)
 {
 	regex_t *compiled = NEW(regex_t);
+	pid_t shell;
 
 	if (find_user(workload, error) < 0 || (metric && transcript_compile_metric(metric, compiled, error) < 0))
 		return -1;
@@ -71,24 +65,20 @@ int workload_prepare(struct workload *workload, const char *metric, struct error
 	if (workload->report == MAP_FAILED)
 		return error_set(error, EXIT_TROUBLE, "cannot map memory: %s", errno_text(errno));
 	workload->metric = metric ? compiled : NULL;
-	find_limits(workload);
+	shell = workload->user ? caller_process(workload->user->pw_uid) : 0;
+	for (int resource = 0; resource < RLIM_NLIMITS; resource++)
+		if (prlimit(shell, (__rlimit_resource_t)resource, NULL, &workload->found_limits[resource]) < 0)
+			getrlimit((__rlimit_resource_t)resource, &workload->found_limits[resource]);
 	return 0;
 }
 
-void workload_free(struct workload *workload)
+static const char *become(const struct passwd *user)
 {
-	if (workload->metric)
-		regfree(workload->metric);
-	workload->metric = NULL;
-}
-
-static const char *become(const struct sudo_user *user)
-{
-	if (initgroups(user->name, user->gid) < 0 || setgid(user->gid) < 0 || setuid(user->uid) < 0)
-		return str_fmt("cannot become %s: %s", user->name, errno_text(errno));
-	setenv("HOME", user->home, 1);
-	setenv("USER", user->name, 1);
-	setenv("LOGNAME", user->name, 1);
+	if (initgroups(user->pw_name, user->pw_gid) < 0 || setgid(user->pw_gid) < 0 || setuid(user->pw_uid) < 0)
+		return str_fmt("cannot become %s: %s", user->pw_name, errno_text(errno));
+	setenv("HOME", user->pw_dir, 1);
+	setenv("USER", user->pw_name, 1);
+	setenv("LOGNAME", user->pw_name, 1);
 	FOREACH_WORD(name, WORDS("SUDO_UID", "SUDO_GID", "SUDO_USER", "SUDO_COMMAND", "SUDO_HOME"))
 		unsetenv(name);
 	return NULL;
@@ -127,7 +117,7 @@ static const char *execute(const struct workload *workload, struct process_limit
 }
 
 /* In the keeper. It has the writers' lock too, so a revert after a kill waits until the command has gone. */
-static void keep(struct job *job, struct process_limits limits, const int *write_ends)
+static void keep(struct job *job, const int *write_ends)
 {
 	pid_t command;
 
@@ -138,7 +128,7 @@ static void keep(struct job *job, struct process_limits limits, const int *write
 	command = fork();
 	if (command <= 0) {
 		const char *problem = command ? str_fmt("cannot fork: %s", errno_text(errno)) :
-						execute(job->workload, limits, write_ends);
+						execute(job->workload, job->limits, write_ends);
 
 		job->workload->report->has_ended_all = command < 0;
 		io_write_all(write_ends[STREAM_START], problem, strlen(problem));
@@ -148,7 +138,7 @@ static void keep(struct job *job, struct process_limits limits, const int *write
 	_exit(0);
 }
 
-static int start(struct job *job, struct process_limits limits)
+static int start(struct job *job)
 {
 	int write_ends[N_STREAMS], r = 0;
 	pid_t trial = getpid();
@@ -164,7 +154,7 @@ static int start(struct job *job, struct process_limits limits)
 	job->keeper = r < 0 ? -1 : fork();
 	if (job->keeper == 0) {
 		keeper_begin(trial);
-		keep(job, limits, write_ends);
+		keep(job, write_ends);
 	}
 	if (job->keeper < 0 && r == 0)
 		r = -errno;
@@ -220,7 +210,7 @@ static void drain(struct job *job, enum stream stream)
 }
 
 /* Signals are blocked but while it waits, so none is missed. */
-static int run(struct job *job, struct process_limits limits)
+static int run(struct job *job)
 {
 	sigset_t all, before, unblocked;
 	int r;
@@ -229,7 +219,7 @@ static int run(struct job *job, struct process_limits limits)
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, &before);
 	sigemptyset(&unblocked);
-	r = start(job, limits);
+	r = start(job);
 	while (r == 0 && job->streams[STREAM_START].fd >= 0) {
 		if (interrupted())
 			kill(job->keeper, SIGTERM);
@@ -259,42 +249,36 @@ static int fail(const struct job *job, const char *what, struct error *error)
 			 words ? str_fmt(" (its last words: %s)", words) : "");
 }
 
-static int take_metric(const struct job *job, double *ret, struct error *error)
-{
-	const struct transcript *transcript =
-		&job->transcripts[job->transcripts[STREAM_OUT].has_match ? STREAM_OUT : STREAM_ERR];
-
-	if (!transcript->has_match)
-		return fail(job, "printed no line that --metric matches", error);
-	return transcript_number(transcript, ret, error);
-}
-
 int workload_run(struct workload *workload, struct process_limits limits, double *ret_value, struct error *error)
 {
-	struct job job = { workload, .transcripts = NEW_ARRAY(struct transcript, N_STREAMS) };
+	struct job job = { workload, limits, .transcripts = NEW_ARRAY(struct transcript, N_STREAMS) };
+	const struct keeper_report *report = workload->report;
 	int r;
 
 	job.transcripts[STREAM_OUT].metric = job.transcripts[STREAM_ERR].metric = workload->metric;
 	*workload->report = (struct keeper_report){ 0 };
-	r = run(&job, limits);
+	r = run(&job);
 	if (r < 0)
 		return error_set(error, EXIT_TROUBLE, "cannot start %s: %s", workload->command.at[0], errno_text(r));
-	workload->has_strays = !workload->report->has_ended_all;
+	workload->has_strays = !report->has_ended_all;
 	if (workload->has_strays)
 		return error_set(error, EXIT_TROUBLE, "cannot end all that %s has started", workload->command.at[0]);
 	if (interrupted())
 		return error_set(error, EXIT_TROUBLE, TRIAL_INTERRUPTED);
 	if (transcript_last_words(&job.transcripts[STREAM_START]))
 		return error_set(error, EXIT_DRIFT, "%s", transcript_last_words(&job.transcripts[STREAM_START]));
-	if (WIFSIGNALED(workload->report->status))
+	if (WIFSIGNALED(report->status))
 		return fail(&job,
-			    str_fmt("was killed by signal %d, %s", WTERMSIG(workload->report->status),
-				    strsignal(WTERMSIG(workload->report->status))),
+			    str_fmt("was killed by signal %d, %s", WTERMSIG(report->status),
+				    strsignal(WTERMSIG(report->status))),
 			    error);
-	if (WEXITSTATUS(workload->report->status) != 0)
-		return fail(&job, str_fmt("exited with status %d", WEXITSTATUS(workload->report->status)), error);
+	if (WEXITSTATUS(report->status) != 0)
+		return fail(&job, str_fmt("exited with status %d", WEXITSTATUS(report->status)), error);
+	for (enum stream stream = STREAM_OUT; stream <= STREAM_ERR; stream++)
+		if (job.transcripts[stream].has_match)
+			return transcript_number(&job.transcripts[stream], ret_value, error);
 	if (workload->metric)
-		return take_metric(&job, ret_value, error);
-	*ret_value = (double)(workload->report->end_ns - workload->report->start_ns) / 1e9;
+		return fail(&job, "printed no line that --metric matches", error);
+	*ret_value = (double)(report->end_ns - report->start_ns) / 1e9;
 	return 0;
 }

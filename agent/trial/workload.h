@@ -3,7 +3,6 @@
 
 #include <regex.h>
 #include <sys/resource.h>
-#include <sys/types.h>
 
 #include "host/system/limits.h"
 
@@ -17,18 +16,11 @@ struct process_limit {
 
 VEC_NAMED(process_limits, struct process_limit);
 
-/* Whoever ran sudo. */
-struct sudo_user {
-	const char *name, *home;
-	uid_t uid;
-	gid_t gid;
-};
-
 struct workload {
 	struct strv command;
 	mode_t umask;
 	bool shows_output;
-	const struct sudo_user *user;             /* NULL to stay who we are */
+	const struct passwd *user;                /* whoever ran sudo; or NULL, to stay who we are */
 	struct rlimit found_limits[RLIM_NLIMITS]; /* the user's own, and not those that sudo has given root */
 	regex_t *metric;                          /* NULL for the wall time */
 	struct keeper_report *report;
@@ -36,8 +28,7 @@ struct workload {
 	bool has_strays; /* a run has left processes that could not be ended */
 };
 
-/* Finds the user and their limits, and compiles the metric, which may be NULL. */
+/* Finds the user and their limits, and compiles the metric, which may be NULL. The caller frees that with regfree(). */
 int workload_prepare(struct workload *workload, const char *metric, struct error *error);
-void workload_free(struct workload *workload);
 /* Runs it once, and ends all that it has started; at once if a signal asks us to stop. The value is above zero. */
 int workload_run(struct workload *workload, struct process_limits limits, double *ret_value, struct error *error);

@@ -36,7 +36,7 @@ TEST(equal_runs_do_not_differ)
 	struct pair pairs[] = { { 0.3, 0.3 }, { 7, 7 }, { 1e9, 1e9 } };
 	struct comparison comparison = statistics_compare(pairs, ELEMENTSOF(pairs), 0.95);
 
-	assert_int_equal(comparison_conclusion(&comparison), CONCLUSION_NO_DIFFERENCE);
+	assert_int_equal(comparison.conclusion, CONCLUSION_NO_DIFFERENCE);
 }
 
 TEST(each_side_goes_first_in_half_of_the_pairs_and_in_any_of_them)
@@ -76,7 +76,7 @@ static enum conclusion simulate(unsigned short seed[3], double effect, double dr
 			pairs[run / 2].before = seconds;
 	}
 	comparison = statistics_compare(pairs, PAIRS, confidence);
-	return comparison_conclusion(&comparison);
+	return comparison.conclusion;
 }
 
 static unsigned count_trials(double effect, double drift, enum conclusion conclusion)
