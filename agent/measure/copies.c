@@ -148,6 +148,7 @@ static void add_figures(struct host *host, const struct copier *copier, const st
 			measurement_add(measurement, metric, target, reading->values[metric - METRIC_COPY_TO_GPU]);
 
 		figure->gpu = (int)copier->gpu->index;
+		figure->gpu_model = pci_device_id(host, copier->gpu->device);
 		figure->memory_node = MAX(side->place.node, 0);
 		figure->side = side->name;
 		/* What is faster than the link has not gone over it, but over Grace's NVLink-C2C. */
@@ -176,24 +177,14 @@ static void take_turn(struct host *host, struct copier *copier, struct measureme
 	}
 }
 
-static bool are_twins(struct host *host, struct measured_gpus gpus, const struct figure *a, const struct figure *b)
+static bool are_twins(const struct figure *a, const struct figure *b)
 {
-	unsigned model_a = 0, model_b = 0;
-
-	if (a == b || a->metric != b->metric || !streq(a->side, b->side) ||
-	    (!a->side && a->memory_node != b->memory_node))
-		return false;
-	VEC_FOREACH(gpu, gpus) {
-		if ((int)gpu->index == a->gpu)
-			model_a = pci_device_id(host, gpu->device);
-		if ((int)gpu->index == b->gpu)
-			model_b = pci_device_id(host, gpu->device);
-	}
-	return model_a == model_b;
+	return a->metric == b->metric && a->gpu_model == b->gpu_model && streq(a->side, b->side) &&
+	       (a->side || a->memory_node == b->memory_node);
 }
 
 /* Against the best twin, so that half of a host's GPUs behind one bad switch are flagged too. */
-static void flag_slow_gpus(struct host *host, struct measured_gpus gpus, struct measurement *measurement)
+static void flag_slow_gpus(struct measurement *measurement)
 {
 	VEC_FOREACH(figure, measurement->figures) {
 		const struct figure *best = figure;
@@ -202,7 +193,7 @@ static void flag_slow_gpus(struct host *host, struct measured_gpus gpus, struct 
 		    streq(figure->side, "far"))
 			continue;
 		VEC_FOREACH(other, measurement->figures)
-			if (other->value > best->value && are_twins(host, gpus, figure, other))
+			if (other->value > best->value && are_twins(figure, other))
 				best = other;
 		figure->is_below_twins = figure->value < FAR_BELOW * best->value;
 		if (figure->is_below_twins)
@@ -259,5 +250,5 @@ void measure_copies(struct host *host, struct measured_gpus gpus, struct places 
 	}
 	/* End the children only now: the driver's cleanup after one GPU would slow the next one's copies. */
 	end_copiers(copiers);
-	flag_slow_gpus(host, gpus, measurement);
+	flag_slow_gpus(measurement);
 }

@@ -28,8 +28,9 @@ struct figure {
 	double value;
 	/* Each of these is -1 where it does not apply. */
 	int gpu, cpu_node, memory_node;
-	const char *side;  /* of a GPU: "near", "far", or NULL where its node is not known */
-	double link_share; /* of what the GPU's PCIe link can carry, or 0 */
+	unsigned gpu_model; /* its PCI id */
+	const char *side;   /* of a GPU: "near", "far", or NULL where its node is not known */
+	double link_share;  /* of what the GPU's PCIe link can carry, or 0 */
 	bool is_below_twins;
 };
 

@@ -1,4 +1,3 @@
-/* Which GPUs the probes may use. */
 #include "measure/gpus.h"
 #include "host/gpu/nvidia.h"
 #include "host/gpu/nvml.h"

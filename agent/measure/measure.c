@@ -1,5 +1,9 @@
-/* Decides where each probe runs and how much it may take, and collects the figures. */
+/* The probes of the CPUs and the memory: each one's loop, where it runs, and how much it may take. */
 #include "measure/measure.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 
 #include "host/cpu/binding.h"
 #include "host/cpu/cpus.h"
@@ -9,8 +13,17 @@
 #include "util/clock.h"
 #include "util/number.h"
 
+#define WAKEUPS 400
+/* Longer than a CPU must idle for its deepest state to pay. */
+#define IDLE_NS 2000000
+
 #define HUGE_PAGE_SIZE_PATH "/sys/kernel/mm/transparent_hugepage/hpage_pmd_size"
 #define TOUCH_SIZE (128 * MIB)
+#define TOUCH_NS 150000000
+#define MAX_TOUCH_PASSES 15
+
+#define MAX_READERS 8
+#define CHUNK MIB
 /* More than the caches that eight threads can reach. */
 #define READ_SIZE (512 * MIB)
 /* For all pairs of nodes together, and for any one. */
@@ -51,6 +64,80 @@ static void measure_alone(struct host *host, const char *title, struct probe pro
 		measurement_add(measurement, metric, NULL, reading.values[metric - first]);
 }
 
+/* Sends the median and the 99th percentile, in microseconds. */
+static void probe_wakeup(int fd, UNUSED const void *task)
+{
+	double late_us[WAKEUPS];
+
+	/* Otherwise the kernel lets each timer slip by up to 50 microseconds. */
+	prctl(PR_SET_TIMERSLACK, 1UL);
+	for (size_t i = 0; i < WAKEUPS; i++) {
+		uint64_t due_ns = clock_now_ns() + IDLE_NS;
+		struct timespec due = { (time_t)(due_ns / 1000000000), (long)(due_ns % 1000000000) };
+
+		while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL) == EINTR)
+			;
+		late_us[i] = (double)(clock_now_ns() - due_ns) / 1000;
+	}
+	probe_send(fd,
+		   (struct probe_result){
+			   { probe_quantile(late_us, WAKEUPS, 0.5), probe_quantile(late_us, WAKEUPS, 0.99) } },
+		   NULL);
+}
+
+struct touch_task {
+	size_t size, huge_page;
+};
+
+/* In GB/s, or 0 if there is no memory. A pass that is slow, as under emulation, stops part-way. */
+static double touch_once(const struct touch_task *task, int advice)
+{
+	const size_t size = task->size, huge_page = task->huge_page;
+	size_t page = (size_t)sysconf(_SC_PAGESIZE), done = 0;
+	char *mapping = mmap(NULL, size + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	volatile char *start;
+	uint64_t start_ns, spent_ns;
+
+	if (mapping == MAP_FAILED)
+		return 0;
+	start = mapping + (huge_page - (uintptr_t)mapping % huge_page);
+	madvise(mapping, size + huge_page, advice);
+	start_ns = clock_now_ns();
+	do {
+		for (size_t end = done + huge_page; done < end; done += page)
+			start[done] = 1;
+		spent_ns = clock_now_ns() - start_ns;
+	} while (done + huge_page <= size && spent_ns < TOUCH_NS);
+	munmap(mapping, size + huge_page);
+	return (double)done / (double)spent_ns;
+}
+
+/* Sends GB/s as a plain mapping gets them, with small pages, and with huge ones asked for. */
+static void probe_first_touch(int fd, const void *task)
+{
+	static const int advice[] = { MADV_NORMAL, MADV_NOHUGEPAGE, MADV_HUGEPAGE };
+	double rates[ELEMENTSOF(advice)][MAX_TOUCH_PASSES];
+	size_t passes = 0;
+	struct probe_result reading = { 0 };
+	uint64_t end_ns;
+
+	probe_begin();
+	/* A hypervisor may have to find pages for the first pass. */
+	if (touch_once(task, MADV_NORMAL) == 0) {
+		probe_send(fd, reading, str_fmt("cannot map memory: %s", errno_text(errno)));
+		return;
+	}
+	end_ns = clock_now_ns() + ELEMENTSOF(advice) * TOUCH_NS;
+	do
+		for (size_t i = 0; i < ELEMENTSOF(advice); i++)
+			rates[i][passes] = touch_once(task, advice[i]);
+	while (++passes < MAX_TOUCH_PASSES && clock_now_ns() < end_ns);
+
+	for (size_t i = 0; i < ELEMENTSOF(advice); i++)
+		reading.values[i] = probe_quantile(rates[i], passes, 0.5);
+	probe_send(fd, reading, NULL);
+}
+
 static void measure_first_touch(struct host *host, struct measurement *measurement)
 {
 	/* With 64K pages, as on Grace, a huge one is 512 MiB. */
@@ -62,6 +149,80 @@ static void measure_first_touch(struct host *host, struct measurement *measureme
 	else
 		measure_alone(host, "first touch", probe_start(probe_first_touch, &task), METRIC_FIRST_TOUCH,
 			      METRIC_FIRST_TOUCH_HUGE, measurement);
+}
+
+struct read_task {
+	struct place memory;
+	size_t size;
+	struct places readers;
+	uint64_t each_ns;
+};
+
+struct reader {
+	pthread_t thread;
+	const char *start;
+	size_t chunks;
+	uint64_t end_ns, bytes;
+};
+
+/* The C library's search is as wide as the CPU allows, and the buffer has no zero to stop it. */
+static void *read_until_due(void *argument)
+{
+	struct reader *reader = argument;
+	uint64_t chunks = 0;
+
+	while (!memchr(reader->start + chunks % reader->chunks * CHUNK, 0, CHUNK)) {
+		chunks++;
+		if (clock_now_ns() >= reader->end_ns)
+			break;
+	}
+	reader->bytes = chunks * CHUNK;
+	return NULL;
+}
+
+static const char *read_from(struct place place, const char *buffer, const struct read_task *task, double *ret)
+{
+	size_t count = MAX(MIN(cpuset_count(place.cpus), MAX_READERS), 1), chunks = task->size / CHUNK / count, started;
+	const char *problem = probe_bind(place);
+	struct reader readers[MAX_READERS];
+	uint64_t start_ns = clock_now_ns(), bytes = 0;
+
+	for (started = 0; started < count && !problem; started++) {
+		struct reader *reader = &readers[started];
+		int r;
+
+		*reader = (struct reader){ .start = buffer + started * chunks * CHUNK,
+					   .chunks = chunks,
+					   .end_ns = start_ns + task->each_ns };
+		r = pthread_create(&reader->thread, NULL, read_until_due, reader);
+		if (r) {
+			problem = str_fmt("cannot start a thread: %s", errno_text(r));
+			break;
+		}
+	}
+	for (size_t i = 0; i < started; i++) {
+		pthread_join(readers[i].thread, NULL);
+		bytes += readers[i].bytes;
+	}
+	*ret = (double)bytes / (double)(clock_now_ns() - start_ns);
+	return problem;
+}
+
+/* Sends one reading for each reader, in GB/s. */
+static void probe_memory_read(int fd, const void *task)
+{
+	const struct read_task *reads = task;
+	const char *no_buffer;
+	void *buffer = NULL;
+
+	probe_begin();
+	no_buffer = probe_buffer(reads->memory, reads->size, &buffer);
+	VEC_FOREACH(place, reads->readers) {
+		struct probe_result reading = { 0 };
+		const char *problem = buffer ? read_from(*place, buffer, reads, &reading.values[0]) : no_buffer;
+
+		probe_send(fd, reading, problem);
+	}
 }
 
 static void measure_reads_of(struct host *host, struct read_task task, struct measurement *measurement)

@@ -1,10 +1,8 @@
 /*
- * The probes' inner loops. They run in a child process, which may bind itself as it likes, and which the kernel ends
+ * What the probes share. Each runs in a child process, which may bind itself as it likes, and which the kernel ends
  * first if memory runs out.
  */
 #pragma once
-
-#include <sys/types.h>
 
 #include "host/host.h"
 #include "util/cpuset.h"
@@ -38,25 +36,6 @@ double probe_quantile(double *samples, size_t count, double share);
 /* Maps memory on that node, and fills it with ones. Returns NULL, or why it could not. */
 const char *probe_buffer(struct place place, size_t size, void **ret);
 const char *probe_bind(struct place place);
-
-/* Sends the median and the 99th percentile, in microseconds. It takes no task. */
-void probe_wakeup(int fd, const void *task);
-struct touch_task {
-	size_t size, huge_page;
-};
-
-/* Sends GB/s as a plain mapping gets them, with small pages, and with huge ones asked for. */
-void probe_first_touch(int fd, const void *task);
-
-struct read_task {
-	struct place memory;
-	size_t size;
-	struct places readers;
-	uint64_t each_ns;
-};
-
-/* Sends one reading for each reader, in GB/s. */
-void probe_memory_read(int fd, const void *task);
 
 /* The parent's side. */
 
