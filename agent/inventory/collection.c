@@ -123,28 +123,32 @@ static int read_file(struct collection *collection, const char *path, const char
 	return 0;
 }
 
+static void read_host(struct collection *collection, struct host *host, const char *name, int version)
+{
+	CLEANUP_JSON json_t *inventory = inventory_take(host);
+
+	if (snapshot_migrate(version, inventory))
+		VEC_PUSH(collection->older, name);
+	collection->path = host->root;
+	add_host(collection, name, inventory);
+}
+
 /* "/" is read as a snapshot of it would be. */
 static int read_tree(struct collection *collection, const char *path, bool is_this_host, struct error *error)
 {
-	struct host host;
-	int version = -1;
+	CLEANUP(host_close) struct host tree = { .root_fd = -1 };
+	int version;
 
-	if (host_open(&host, HOST_TREE, path, &state_store, error) == 0 && host_check_tree(&host, error) == 0)
-		version = is_this_host ? SNAPSHOT_VERSION : snapshot_version(&host, error);
-	if (version > 0 && !collection->by_files && has_inventory(path)) {
-		version = read_file(collection, str_fmt("%s" SNAPSHOT_INVENTORY, path), name_from(path), error);
-	} else if (version > 0) {
-		CLEANUP_JSON json_t *inventory = NULL;
-
-		host_renounce(&host, HAS_REAL_KERNEL);
-		inventory = inventory_take(&host);
-		if (snapshot_migrate(version, inventory))
-			VEC_PUSH(collection->older, name_from(path));
-		collection->path = path;
-		add_host(collection, is_this_host ? THIS_HOST : name_from(path), inventory);
-	}
-	host_close(&host);
-	return MIN(version, 0);
+	if (host_open(&tree, HOST_TREE, path, &state_store, error) < 0 || host_check_tree(&tree, error) < 0)
+		return -1;
+	version = is_this_host ? SNAPSHOT_VERSION : snapshot_version(&tree, error);
+	if (version < 0)
+		return -1;
+	if (!collection->by_files && has_inventory(path))
+		return read_file(collection, str_fmt("%s" SNAPSHOT_INVENTORY, path), name_from(path), error);
+	host_renounce(&tree, HAS_REAL_KERNEL);
+	read_host(collection, &tree, is_this_host ? THIS_HOST : name_from(path), version);
+	return 0;
 }
 
 static int read_folder(struct collection *collection, const char *path, struct error *error)
@@ -173,18 +177,6 @@ static int read_folder(struct collection *collection, const char *path, struct e
 	return 0;
 }
 
-static int read_this_host(struct collection *collection, struct host *host, struct error *error)
-{
-	CLEANUP_JSON json_t *inventory = NULL;
-
-	if (collection->by_files)
-		return read_tree(collection, *host->root ? host->root : "/", true, error);
-	inventory = inventory_take(host);
-	collection->path = "";
-	add_host(collection, THIS_HOST, inventory);
-	return 0;
-}
-
 int collection_read(struct collection *collection, struct strv paths, struct strv expected, struct host *this_host,
 		    struct error *error)
 {
@@ -204,9 +196,12 @@ int collection_read(struct collection *collection, struct strv paths, struct str
 	VEC_EACH(name, expected)
 		if (!has_heard_from(collection, name))
 			leave_out(collection, name, "no inventory came from there");
-	if (paths.n == 1 && expected.n == 0 && collection->fleet.hosts.n == 1 && !collection->lacks_hosts &&
-	    read_this_host(collection, this_host, error) < 0)
-		return -1;
+	if (paths.n == 1 && expected.n == 0 && collection->fleet.hosts.n == 1 && !collection->lacks_hosts) {
+		if (!collection->by_files)
+			read_host(collection, this_host, THIS_HOST, SNAPSHOT_VERSION);
+		else if (read_tree(collection, *this_host->root ? this_host->root : "/", true, error) < 0)
+			return -1;
+	}
 	/* Another text may say the same or not. */
 	VEC_FOREACH(old, collection->old_texts)
 		if (collection->new_texts.used > 0 && !map_get(&collection->new_texts, old->digest))

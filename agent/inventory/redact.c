@@ -77,13 +77,6 @@ const char *redact_value(const char *name, const char *value)
 	return str_fmt("[%s%s]", buf_text(&out), credential_mask(rest));
 }
 
-/* What tells this host from every other. */
-static bool identifies(const char *argument)
-{
-	return str_matches(str_until(argument, "="), WORDS("*serial*", "*uuid*", "*machine_id")) ||
-	       strstr(argument, "UUID=") || strstr(argument, "/by-");
-}
-
 const char *redact_cmdline(const char *cmdline)
 {
 	struct strv arguments = cmdline_words(credential_mask(cmdline)), kept = { 0 };
@@ -92,7 +85,10 @@ const char *redact_cmdline(const char *cmdline)
 		/* The rest is for init, and may be anything. */
 		if (str_after(argument, "--"))
 			break;
-		if (strchr(argument, '=') && identifies(argument))
+		/* What tells this host from every other. */
+		if (strchr(argument, '=') &&
+		    (str_matches(str_until(argument, "="), WORDS("*serial*", "*uuid*", "*machine_id")) ||
+		     strstr(argument, "UUID=") || strstr(argument, "/by-")))
 			argument = str_fmt("%s=" CREDENTIAL_MASK, str_until(argument + (*argument == '"'), "="));
 		if (!str_in(argument, WORDS("cc:" CREDENTIAL_MASK, "end_cc")))
 			VEC_PUSH(kept, argument);

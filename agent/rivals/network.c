@@ -96,17 +96,6 @@ static struct strv systemd_files(struct host *host, const char *suffix)
 	return names;
 }
 
-static struct strv dropins_of(struct host *host, const char *path)
-{
-	struct strv dirs = conf_dirs("systemd/network"), present = { 0 };
-	const char *name = str_fmt("%s.d", path_base(path));
-
-	VEC_EACH(dir, dirs)
-		if (strv_contains(fs_list_cached(host, dir), name))
-			VEC_PUSH(present, path_join(dir, name));
-	return conf_files(host, present);
-}
-
 /* Unknown if it matches by something that is not looked into here. */
 static enum truth systemd_matches(struct conf_lines lines, const struct interface *interface)
 {
@@ -136,7 +125,8 @@ static void find_systemd(const struct search *search, const char *suffix)
 	struct strv paths = systemd_files(search->host, suffix);
 
 	VEC_EACH(path, paths) {
-		struct strv dropins = dropins_of(search->host, path);
+		struct strv dropins =
+			conf_files(search->host, conf_dirs(str_fmt("systemd/network/%s.d", path_base(path))));
 		const struct conf_line *line;
 		struct conf_lines lines = { 0 };
 		enum truth matches;

@@ -391,6 +391,19 @@ def test_after_sigkill_revert_last_undoes_the_trial_and_no_more(node, at_swappin
     assert node.values() == ("powersave", "madvise", 60)
 
 
+@pytest.mark.parametrize("paused", [False, True])
+def test_the_next_refresh_undoes_a_killed_trial(node, paused):
+    if paused:
+        node.do("revert")
+    before = state(node.host), node.ask("status")
+    with waiting_trial(node, 5) as (process, _):
+        node.do("apply", "--from-unit")
+        assert node.values()[2] == 5
+        process.kill()
+        process.wait()
+    assert node.refresh().code == 0 and (state(node.host), node.ask("status")) == before
+
+
 def test_other_writers_keep_off_meanwhile(node):
     with waiting_trial(node, 5):
         refresh = node.refresh()
