@@ -174,7 +174,6 @@ static int begin_boot(struct standing *standing, bool is_bare, struct request *r
 	const struct configured *files = choose_files(standing, PURPOSE_BOOT);
 	struct holding *holding = &standing->holding;
 
-	request->disruptive |= next_boot_has_come(standing);
 	/* Later on a reload can take GPUs away from running containers. */
 	request->reload |= systemd_is_running(standing->host) && systemd_is_starting(standing->host);
 	holding->unit_has_run = true;
@@ -217,6 +216,8 @@ int enforce_apply(struct host *host, const char *reference, const struct request
 			return 0;
 		return prefer_bad_profile(host, reference, error);
 	}
+	if (request.purpose == PURPOSE_BOOT || request.purpose == PURPOSE_EARLY)
+		request.disruptive |= next_boot_has_come(&standing);
 	if (request.purpose == PURPOSE_BOOT && begin_boot(&standing, !reference, &request, error) < 0)
 		return -1;
 

@@ -60,7 +60,7 @@ behind, wait for a person's *apply*; *status* lists them.
 	has gone, such as an offline CPU, is kept for a later revert. That of an interface which has
 	gone or been renamed is dropped. An interface that appeared after the apply gets the original of *default*. The
 	*boot* section is taken out whichever boot wrote it; but an enabled host keeps the arguments that the configured
-	profile has, unless given *--only boot*.
+	profile or the generation in force has, unless given *--only boot*.
 
 *rollback* [*@*_N_]
 	Put that generation in force. By default it is *@previous*, so each rollback goes one step further back; with none left

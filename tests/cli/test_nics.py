@@ -208,7 +208,7 @@ def test_no_boot_helps_a_host_whose_root_is_on_the_network(node, path, text, wor
     assert item["status"] == "drift" and words in item["message"] and node.host.read(f"{node.nic}/mtu") == "1500"
 
 
-@pytest.mark.parametrize("profile", ["devices: {netdev=ens1: {mtu: 9000}}", "sysfs: {class/net/ens1/mtu: 9000}"])
+@pytest.mark.parametrize("profile", ["devices: {netdev=ens1: {mtu: 9000}}", "sysfs: {/sys/class/net/ens1/mtu: 9000}"])
 def test_a_write_that_failed_at_boot_asks_for_no_other(node, profile):
     node.edit(profile)
     node.power_on()

@@ -251,6 +251,18 @@ def test_enabling_again_says_that_refreshes_are_still_paused(node):
     assert "paused, since a profile was enabled" in warnings(node.do("enable"))
 
 
+def test_the_early_pass_may_be_disruptive_but_not_once_the_boot_is_over(node):
+    switch = "proc/sys/net/ipv6/conf/all/disable_ipv6"
+    node.host.write("proc/net/if_inet6", f"{1:032} 01 80 10 80 lo")
+    node.edit("sysctl: {net.ipv6.conf.all.disable_ipv6: 1}")
+    node.host.write(switch, 0)
+    node.do("apply", "--early", code=1)
+    assert node.host.read(switch) == "0"
+    node.power_on()
+    node.do("apply", "--early")
+    assert node.host.read(switch) == "1"
+
+
 @pytest.fixture
 def unmounted(node):
     """It is early in a boot, and /var is not there yet. A rollback overrules the files, which ask for more."""

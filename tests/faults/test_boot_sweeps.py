@@ -24,6 +24,7 @@ def test_every_entry_boots_and_a_revert_in_the_next_boot_restores(tmp_path, kind
         return machine.next_cmdline()
 
     machine = Bls(tmp_path / "host", THEIRS) if kind is Bls else Grub(tmp_path / "host", default=THEIRS)
+    machine.host.write("sys/devices/system/cpu/isolated", 1)  # as the kernel would, for either profile
     original, lines = machine.files(), {next_line()}
     machine.do("apply", FIRST)
     lines.add(next_line())

@@ -7,6 +7,7 @@ from harness import BUILD, fault, run, state
 from sampling import WRITE_STRIDE, positions
 from small import Checkpoint
 
+FOLLOW = "refresh: follow"
 FAST = BUILD / "hosttune"
 STRIDE = min(WRITE_STRIDE, 3)  # some of these commands write only a few times
 
@@ -17,12 +18,13 @@ def test_no_generation_and_no_original_is_lost(tmp_path, command, action):
     def hosttune(words, **options):
         return run(*words.split(), "--root", node.host.root, "--format=json", binary=FAST, **options)
 
-    node = Node(tmp_path / "host", site(30))
+    node = Node(tmp_path / "host", site(10, FOLLOW))
+    node.edit(site(30, FOLLOW))
     untuned = state(node.host)
     for value in 10, 20:
-        node.edit(site(value))
+        node.edit(site(value, FOLLOW))
         node.do("apply")
-    node.edit(site(30))
+    node.edit(site(30, FOLLOW))
     earlier, start = node.runs(), Checkpoint(node.host)
     operations = "write" if action == "short" else "write,rename,unlink,sync,mkdir"
 

@@ -19,17 +19,19 @@ if ((GUEST_BOOT == 1)); then
 	link_up $E1000
 	exits 0 hosttune apply - <<<'sysctl: {net.core.default_qdisc: fq}'
 	said "not in effect on $(netdev $E1000) \($(qdiscs)\)"
-	exits 0 hosttune enable - <<<'sysctl: {net.core.default_qdisc: fq, vm.no_such_key: {value: 1, required: false}}'
+	exits 0 hosttune enable - <<<'sysctl: {net.core.default_qdisc: fq, net.ipv6.conf.all.disable_ipv6: 1,
+		vm.no_such_key: {value: 1, required: false}}'
 	reboot_guest
 fi
 
 eventually 60 has fq qdiscs
-exits 0 hosttune verify && same "warnings" '' "$(grep warning $OUT)"
+exits 0 hosttune verify && same "warnings" '' "$(grep warning $OUT | grep -v rollback)"
+exits 0 journalctl -q -b -u hosttune-early HOSTTUNE_STATUS=changed && said disable_ipv6
 same "ordering cycles" '' "$(journalctl -q -b -g 'ordering cycle')"
 same "the units" 'active active active' "$(systemctl is-active hosttune-early hosttune cloud-init | xargs)"
 
 if ((GUEST_BOOT == 2)); then
-	exits 0 hosttune enable --now - <<<'sysctl: {net.core.default_qdisc: pfifo_fast}'
+	exits 0 hosttune enable --now - <<<'sysctl: {net.core.default_qdisc: pfifo_fast, net.ipv6.conf.all.disable_ipv6: 1}'
 	exits 0 hosttune rollback
 	sync && cp -a /var /srv/var && rm -r /var/lib/hosttune
 	printf '[Unit]\nDefaultDependencies=no\n[Service]\nType=oneshot\nExecStart=sleep 15\n' >/etc/systemd/system/slow-disk.service

@@ -53,6 +53,7 @@ fi
 values() { echo "$(sysctl -n vm.swappiness vm.zone_reclaim_mode | xargs) $(su - root -c 'ulimit -l') $(hosttune list | grep -c '^@')"; }
 if ((GUEST_BOOT == 2)); then
 	# Version 0.2 leaves what has left the profile: here a sysctl and a limit. Then a bad edit is rolled back.
+	su - root -c 'ulimit -l' >untuned-limit
 	exits 0 dpkg -i 0.2.deb
 	profile <<<'{sysctl: {vm.swappiness: 10, vm.zone_reclaim_mode: 1}, limits: {memlock: 1G}}'
 	exits 0 hosttune enable
@@ -77,6 +78,6 @@ eventually 90 systemctl is-active hosttune
 same "after a boot" '20 0 1048576 3' "$(values)"
 exits 0 hosttune status && said '^Next apply: .*limits.memlock'
 exits 0 hosttune apply
-same "after a person's apply" '20 0 8192 3' "$(values)"
+same "after a person's apply" "20 0 $(<untuned-limit) 3" "$(values)"
 exits 0 hosttune rollback
 same "one step further back" '10 1 1048576 3' "$(values)"
