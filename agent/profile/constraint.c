@@ -119,6 +119,11 @@ struct strv constraint_solve(const struct constraint *constraint, const char *cu
 	return constraints_solve((struct constraints){ .at = &constraint, .n = 1 }, current);
 }
 
+bool constraints_meet(const struct constraint *a, const struct constraint *b)
+{
+	return constraints_solve((struct constraints){ (const struct constraint *[]){ a, b }, 2 }, NULL).n > 0;
+}
+
 static const char *shown(const char *value, value_show_fn *show)
 {
 	return show ? show(value) : value;

@@ -32,6 +32,7 @@ bool constraint_holds(const struct constraint *constraint, const char *value);
  */
 struct strv constraints_solve(struct constraints all, const char *current);
 struct strv constraint_solve(const struct constraint *constraint, const char *current);
+bool constraints_meet(const struct constraint *a, const struct constraint *b);
 
 /* "8M", "at least 262144", "one of a, b" */
 const char *constraint_describe(const struct constraint *constraint, value_show_fn *show);

@@ -309,17 +309,21 @@ const struct ynode *ynode_item(const struct ynode *node, size_t index)
 	return node->type == YNODE_SEQUENCE ? node->items.at[index] : node;
 }
 
+const char *name_hint(const char *text, const char *const *valid)
+{
+	const char *nearest = str_nearest(text, valid);
+
+	return nearest ? str_fmt("did you mean '%s'?", nearest) :
+			 str_fmt("use %s", strv_alternatives(strv_from(valid)));
+}
+
 int tree_unknown_key(const struct ynode *key, const char *where, const char *const *valid, struct error *error)
 {
-	const char *nearest = str_nearest(key->text, valid), *head = str_until(key->text, "."), *hint;
+	const char *head = str_until(key->text, "."), *hint = name_hint(key->text, valid);
 
 	if (strstr(key->text, "\xc2\xa0"))
 		hint = "it holds a no-break space; use plain spaces";
 	else if (str_in(head, valid))
 		hint = str_fmt("write it nested, under '%s:'", head);
-	else if (nearest)
-		hint = str_fmt("did you mean '%s'?", nearest);
-	else
-		hint = str_fmt("use %s", strv_alternatives(strv_from(valid)));
 	return error_at(error, key->origin, "unknown key '%s'%s%s; %s", key->text, *where ? " in " : "", where, hint);
 }

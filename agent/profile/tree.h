@@ -48,5 +48,6 @@ const struct ynode *ynode_get(const struct ynode *mapping, const char *key);
 size_t ynode_count(const struct ynode *node);
 const struct ynode *ynode_item(const struct ynode *node, size_t index);
 
-/* An error for a key that is not among the valid ones, with the nearest that is. */
+/* For a name that is not among the valid ones: the nearest that is, or all of them; and an error with that. */
+const char *name_hint(const char *text, const char *const *valid);
 int tree_unknown_key(const struct ynode *key, const char *where, const char *const *valid, struct error *error);

@@ -31,7 +31,7 @@ static const char *parse_choice(const struct entry *entry, const char *text, UNU
 	return str_in("off", entry->key->choices) && boolean_parse(text, &value) && !value ? "off" : NULL;
 }
 
-const struct value_type type_choice = { "choice", NULL, parse_choice, NULL, false, LIST_REFUSED };
+const struct value_type type_choice = { "choice", NULL, parse_choice };
 
 static const char *parse_number(const struct entry *entry, const char *text, const char **ret_cause)
 {
@@ -49,7 +49,7 @@ static const char *parse_number(const struct entry *entry, const char *text, con
 	return NULL;
 }
 
-const struct value_type type_number = { "number", "a whole number", parse_number, NULL, true, LIST_REFUSED };
+const struct value_type type_number = { "number", "a whole number", parse_number, .ordered = true };
 
 static const char *parse_size(UNUSED const struct entry *entry, const char *text, const char **ret_cause)
 {
@@ -77,7 +77,7 @@ static const char *show_size(const char *value)
 	return bytes == UNLIMITED ? "unlimited" : size_format(bytes);
 }
 
-const struct value_type type_size = { "size", "a size such as 64G", parse_size, show_size, true, LIST_REFUSED };
+const struct value_type type_size = { "size", "a size such as 64G", parse_size, show_size, .ordered = true };
 
 static const char *parse_unlimited(const char *text, const char **ret_cause)
 {
@@ -93,9 +93,8 @@ static const char *parse_size_limit(const struct entry *entry, const char *text,
 	return str_or(parse_unlimited(text, ret_cause), parse_size(entry, text, ret_cause));
 }
 
-const struct value_type type_size_limit = {
-	"size-limit", "unlimited or a size such as 64G", parse_size_limit, show_size, true, LIST_REFUSED,
-};
+const struct value_type type_size_limit = { "size-limit", "unlimited or a size such as 64G", parse_size_limit,
+					    show_size, .ordered = true };
 
 static const char *parse_count_limit(const struct entry *entry, const char *text, const char **ret_cause)
 {
@@ -107,6 +106,39 @@ static const char *show_count(const char *value)
 	return number_or(value, 0) == UNLIMITED ? "unlimited" : value;
 }
 
-const struct value_type type_count_limit = {
-	"count-limit", "unlimited or a whole number", parse_count_limit, show_count, true, LIST_REFUSED,
-};
+const struct value_type type_count_limit = { "count-limit", "unlimited or a whole number", parse_count_limit,
+					     show_count, .ordered = true };
+
+/* As far as the wanted one goes. A longer part is a larger one, which suits decimal and hexadecimal alike. */
+static int compare_versions(const char *version, const char *wanted)
+{
+	struct strv has = str_split(version, ".-"), wants = str_split(wanted, ".-");
+
+	for (size_t i = 0; i < wants.n; i++) {
+		const char *a = i < has.n ? has.at[i] + strspn(has.at[i], "0") : "",
+			   *b = wants.at[i] + strspn(wants.at[i], "0");
+		int order = strlen(a) != strlen(b) ? COMPARE(strlen(a), strlen(b)) : strcasecmp(a, b);
+
+		if (order != 0)
+			return order;
+	}
+	return 0;
+}
+
+bool version_holds(const struct constraint *wanted, const char *version)
+{
+	VEC_EACH(value, wanted->one_of)
+		if (compare_versions(version, value) == 0)
+			return true;
+	return wanted->one_of.n == 0 && (!wanted->min || compare_versions(version, wanted->min) >= 0) &&
+	       (!wanted->max || compare_versions(version, wanted->max) <= 0);
+}
+
+const char *refuse_empty_range(const struct entry *entry)
+{
+	const struct constraint *range = &entry->constraint;
+
+	return range->min && range->max && compare_versions(range->min, range->max) > 0 ?
+		       "no version lies from min to max" :
+		       NULL;
+}

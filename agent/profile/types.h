@@ -9,3 +9,7 @@ extern const struct value_type type_number;
 extern const struct value_type type_size;
 extern const struct value_type type_size_limit; /* a size, or unlimited */
 extern const struct value_type type_count_limit;
+
+/* Versions of drivers and firmware, such as 580.65.06 or 96.00.99.00.0d. Only the parts that a profile gives count. */
+bool version_holds(const struct constraint *wanted, const char *version);
+const char *refuse_empty_range(const struct entry *entry);

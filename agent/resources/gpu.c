@@ -1,6 +1,5 @@
 #include <errno.h>
 #include <limits.h>
-#include <sys/param.h>
 
 #include "host/gpu/nvidia.h"
 #include "resources/gpu.h"
@@ -33,17 +32,22 @@ bool gpu_ask(struct host *host, struct pci_device *gpu, struct nvml_question que
 	return false;
 }
 
-/* Of the resource's GPU. False if it gives no answer. */
-static bool ask_number(struct host *host, const struct resource *resource, enum nvml_query query, unsigned *ret)
+struct nvml_answer gpu_try(struct host *host, struct pci_device *gpu, enum nvml_query query)
 {
 	struct nvml_answer answer;
 	struct finding ignored;
 
-	if (!gpu_ask(host, pci_find(host, path_dir(resource->id)), (struct nvml_question){ .query = query }, &answer,
-		     &ignored))
-		return false;
-	*ret = answer.number;
-	return true;
+	return gpu_ask(host, gpu, (struct nvml_question){ .query = query }, &answer, &ignored) ?
+		       answer :
+		       (struct nvml_answer){ NVML_NO_ANSWER };
+}
+
+/* About a power limit's GPU. The other knob has no use for any answer. */
+static struct nvml_answer ask_for_limit(struct host *host, const struct resource *resource, enum nvml_query query)
+{
+	const struct knob *knob = resource->data;
+
+	return gpu_try(host, knob->get == NVML_POWER_LIMIT ? pci_find(host, path_dir(resource->id)) : NULL, query);
 }
 
 static void gpu_read(struct host *host, const struct resource *resource, struct finding *finding)
@@ -51,12 +55,12 @@ static void gpu_read(struct host *host, const struct resource *resource, struct 
 	struct pci_device *gpu = pci_find(host, path_dir(resource->id));
 	const struct knob *knob = resource->data;
 	struct nvml_answer answer;
-	unsigned persists;
 
 	if (!gpu_ask(host, gpu, (struct nvml_question){ .query = knob->get }, &answer, finding))
 		return;
 	finding->state = number_format(answer.number);
-	if (knob->get == NVML_POWER_LIMIT && ask_number(host, resource, NVML_PERSISTENCE, &persists) && !persists)
+	answer = ask_for_limit(host, resource, NVML_PERSISTENCE);
+	if (answer.code == NVML_SUCCESS && !answer.number)
 		finding->warning = "without persistence, a GPU can lose its power limit when its last user exits; set "
 				   "persistence too";
 }
@@ -77,16 +81,10 @@ static int gpu_write(struct host *host, const struct resource *resource, const c
 static const char *gpu_guard(struct host *host, const struct resource *resource, const char *state,
 			     UNUSED struct changes coming)
 {
-	struct pci_device *gpu = pci_find(host, path_dir(resource->id));
-	const struct knob *knob = resource->data;
+	struct nvml_answer range = ask_for_limit(host, resource, NVML_POWER_RANGE);
 	uint64_t milliwatts = number_or(state, 0);
-	struct nvml_answer range;
-	struct finding ignored;
 
-	if (knob->get != NVML_POWER_LIMIT ||
-	    !gpu_ask(host, gpu, (struct nvml_question){ .query = NVML_POWER_RANGE }, &range, &ignored))
-		return NULL;
-	if (milliwatts >= range.power.least_mw && milliwatts <= range.power.most_mw)
+	if (range.code != NVML_SUCCESS || (milliwatts >= range.power.least_mw && milliwatts <= range.power.most_mw))
 		return NULL;
 	return str_fmt("this GPU takes %.9g to %.9g W", range.power.least_mw / 1000.0, range.power.most_mw / 1000.0);
 }
@@ -94,12 +92,11 @@ static const char *gpu_guard(struct host *host, const struct resource *resource,
 static const char *gpu_bars_trial(struct host *host, const struct resource *resource, const char *state)
 {
 	const struct knob *knob = resource->data;
-	unsigned persists;
 
 	if (knob->get == NVML_PERSISTENCE)
 		return number_or(state, 0) ? NULL :
 					     "without persistence the GPU may lose its power limit and its clocks";
-	if (ask_number(host, resource, NVML_PERSISTENCE, &persists) && persists)
+	if (ask_for_limit(host, resource, NVML_PERSISTENCE).number)
 		return NULL;
 	return "without persistence the GPU may lose it; apply persistence first";
 }
@@ -107,14 +104,12 @@ static const char *gpu_bars_trial(struct host *host, const struct resource *reso
 /* The GPU keeps to the lowest of several limits, and ours is only one of them. */
 static const char *gpu_caveat(struct host *host, const struct resource *resource, const char *state)
 {
-	const struct knob *knob = resource->data;
-	unsigned enforced_mw;
+	struct nvml_answer enforced = ask_for_limit(host, resource, NVML_POWER_ENFORCED);
 
-	if (knob->get != NVML_POWER_LIMIT || !ask_number(host, resource, NVML_POWER_ENFORCED, &enforced_mw) ||
-	    enforced_mw >= number_or(state, 0))
+	if (enforced.code != NVML_SUCCESS || enforced.number >= number_or(state, 0))
 		return NULL;
 	return str_fmt("GPU %s is held to %.9g W by another limit, such as the BMC's", path_dir(resource->id),
-		       enforced_mw / 1000.0);
+		       enforced.number / 1000.0);
 }
 
 static bool gpu_from_name(UNUSED struct host *host, const char *name, struct resource *resource)

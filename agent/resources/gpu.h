@@ -12,3 +12,5 @@ struct resource gpu_resource(const struct pci_device *gpu, enum nvml_query query
 /* Asks NVML. If it cannot be asked or does not know, returns false with the finding that says why. */
 bool gpu_ask(struct host *host, struct pci_device *gpu, struct nvml_question question, struct nvml_answer *ret,
 	     struct finding *ret_failure);
+/* For what only adds to a verdict. If there is no answer, all but the code is 0. */
+struct nvml_answer gpu_try(struct host *host, struct pci_device *gpu, enum nvml_query query);

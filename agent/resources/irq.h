@@ -10,7 +10,9 @@ struct irq_place {
 	bool legacy;
 };
 
-extern const struct resource_kind irq_kind;
+extern const struct resource_kind irq_kind, irq_ban_kind;
 
 /* Its data is a struct irq_place. */
 struct resource irq_resource(const struct pci_device *device, struct irq_vector vector);
+/* Whether the irqbalance that runs now leaves it alone: "banned" or "balanced". The journal calls it "PID/IRQ". */
+struct resource irq_ban_resource(struct host *host, unsigned irq);

@@ -2,13 +2,9 @@
  * A ban is an entry in irqbalance's own list. That list holds only about 120 IRQs, and a host with RDMA adapters has
  * more; for those, smp_affinity is made read-only. irqbalance writes that file, and we use smp_affinity_list.
  */
-#include "resources/irq_ban.h"
-
-#include <errno.h>
-
 #include "host/fs/fs.h"
-#include "host/pci/irq.h"
 #include "host/system/irqbalance.h"
+#include "resources/irq.h"
 #include "util/number.h"
 
 /* A list dies with its daemon, and a later one's may hold someone else's ban of the same IRQ. */

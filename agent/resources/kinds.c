@@ -4,7 +4,6 @@
 #include "resources/file/file.h"
 #include "resources/gpu.h"
 #include "resources/irq.h"
-#include "resources/irq_ban.h"
 #include "resources/nic.h"
 #include "resources/pci_bits.h"
 #include "resources/roce_tos.h"

@@ -3,6 +3,8 @@
 
 #include "resources/resource.h"
 
+extern const struct resource_kind module_kind;
+
 /* A kind that the journal can name, or NULL. */
 const struct resource_kind *resource_kind_find(const char *name);
 

@@ -1,7 +1,7 @@
-#include "resources/module.h"
-
+/* Whether a kernel module is loaded. The id is its name. A loaded module is never unloaded. */
 #include "host/fs/fs.h"
 #include "host/system/modules.h"
+#include "resources/kinds.h"
 
 static void module_read(struct host *host, const struct resource *resource, struct finding *finding)
 {
@@ -38,8 +38,3 @@ const struct resource_kind module_kind = {
 	.write = module_write,
 	.shortfall = module_shortfall,
 };
-
-struct resource module_resource(const char *name)
-{
-	return (struct resource){ &module_kind, name, NULL };
-}

@@ -115,6 +115,16 @@ struct finding claim_judge(struct host *host, const struct claim *claim, struct 
 	return host->fault ? finding_unknown(host_take_fault(host)) : reading;
 }
 
+struct finding finding_state(const char *state, const char *message)
+{
+	return (struct finding){ .state = state, .message = message };
+}
+
+struct finding finding_doubtful(const char *found, const char *warning)
+{
+	return (struct finding){ .found = found, .warning = warning, .is_doubtful = true };
+}
+
 struct finding finding_skipped(enum reason reason, const char *message)
 {
 	return (struct finding){ .verdict = VERDICT_SKIPPED, .reason = reason, .message = message };

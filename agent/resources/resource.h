@@ -263,6 +263,9 @@ struct finding resource_read(struct host *host, const struct resource *resource)
 /* Judges a reading, likewise. */
 struct finding claim_judge(struct host *host, const struct claim *claim, struct finding reading);
 
+/* One that the claim's constraint has yet to judge. */
+struct finding finding_state(const char *state, const char *message);
+struct finding finding_doubtful(const char *found, const char *warning);
 struct finding finding_skipped(enum reason reason, const char *message);
 struct finding finding_unknown(const char *message);
 struct finding finding_drift(const char *found, const char *message);

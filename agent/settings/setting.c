@@ -1,8 +1,7 @@
 #include "settings/setting.h"
 #include "resources/boot/wish.h"
 #include "resources/file/file.h"
-#include "resources/file/rules.h"
-#include "util/credential.h"
+#include "util/number.h"
 
 struct keys settings_keys(void)
 {
@@ -147,17 +146,14 @@ struct claim *claim_absent(struct expansion *expansion, const char *message)
 	return claim_finding(expansion, finding_skipped(REASON_ABSENT, message), "");
 }
 
-bool claim_if_offline(struct expansion *expansion, enum host_capability needed, const char *what)
-{
-	if (host_has(expansion->host, needed))
-		return false;
-	claim_finding(expansion, finding_offline(expansion->host, what), "");
-	return true;
-}
-
 void expand_file(struct expansion *expansion)
 {
 	claim_add(expansion, file_resource(setting_of(expansion->entry->key)->path), "");
+}
+
+void expand_check(struct expansion *expansion)
+{
+	claim_finding(expansion, setting_of(expansion->entry->key)->check_host(expansion->host, expansion->entry), "");
 }
 
 const char *refuse_all_but_ceiling(const struct entry *entry)
@@ -166,11 +162,23 @@ const char *refuse_all_but_ceiling(const struct entry *entry)
 									 NULL;
 }
 
-const char *refuse_forbidden(const struct entry *entry)
+uint64_t entry_ceiling(const struct entry *entry)
 {
-	const char *why = entry->enforce ? file_forbids(setting_file(entry), &entry->constraint) : NULL;
+	return number_or(entry->constraint.max ? entry->constraint.max : entry->constraint.one_of.at[0], 0);
+}
 
-	return why ? str_fmt("%s, so hosttune does not write it; to check it, add enforce: false", why) : NULL;
+const char *refuse_choice_among_others(const struct entry *entry)
+{
+	struct strv values = entry->constraint.one_of;
+	const char *choice = entry->key->choices[0];
+
+	return values.n > 1 && strv_contains(values, choice) ? str_fmt("%s stands alone", choice) : NULL;
+}
+
+const char *parse_among(const char *text, const char *const *names, const char **ret_cause)
+{
+	*ret_cause = name_hint(text, names);
+	return str_in(text, names) ? text : NULL;
 }
 
 static const char *inverted(const char *value, UNUSED const void *context)

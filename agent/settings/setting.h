@@ -2,9 +2,12 @@
 #pragma once
 
 #include "profile/profile.h"
+#include "profile/types.h"
 #include "resources/resource.h"
 
 struct pci_device;
+struct port;
+struct port_status;
 
 struct expansion {
 	struct host *host;
@@ -49,6 +52,8 @@ struct setting {
 	struct key key; /* first, so that an entry's key leads back here */
 	void (*expand)(struct expansion *expansion);
 	struct finding (*check)(struct expansion *expansion, struct pci_device *device); /* for devices_check() */
+	struct finding (*check_port)(struct expansion *expansion, const struct port *port, struct port_status status);
+	struct finding (*check_host)(struct host *host, const struct entry *entry); /* for expand_check() */
 	/* Optional: looks for an entry that this one cannot hold together with, though they share no resource. */
 	struct conflict (*conflict)(struct host *host, const struct profile *profile, const struct entry *entry);
 	/* Optional: why it is likely to do harm, or not to work beside the rest. Every verb that meets it says so. */
@@ -70,6 +75,9 @@ struct setting {
 
 	bool late; /* an earlier phase's write may make it appear */
 };
+
+#define CHECK_ROW .key.check_only = true, .phase = PHASE_CHECKS
+#define HOST_CHECK(function) CHECK_ROW, .expand = expand_check, .check_host = (function)
 
 /* Each family's rows end with an empty one. */
 extern const struct setting fact_settings[], count_settings[], cpu_settings[], idle_settings[], memory_settings[],
@@ -112,16 +120,24 @@ struct claim *claim_add(struct expansion *expansion, struct resource resource, c
 /* A claim on what was found while expanding. If that has a state and no verdict yet, the constraint judges it. */
 struct claim *claim_finding(struct expansion *expansion, struct finding finding, const char *target);
 struct claim *claim_absent(struct expansion *expansion, const char *message);
-/* Unless the host has that, adds the claim which says that it is not consulted. Returns whether it did. */
-bool claim_if_offline(struct expansion *expansion, enum host_capability needed, const char *what);
 
-/* One claim on the row's path. */
+/* One claim: on the row's path, or on what its check_host finds. */
 void expand_file(struct expansion *expansion);
+void expand_check(struct expansion *expansion);
+
 /* For a key whose number is a ceiling: it takes a number, or max. */
 const char *refuse_all_but_ceiling(const struct entry *entry);
-
-/* For a key that has a kernel file: refuses what that file is never given. */
+uint64_t entry_ceiling(const struct entry *entry);
+/* For a key whose first choice, such as auto, cannot be one of several values. */
+const char *refuse_choice_among_others(const struct entry *entry);
+/* The text if it is one of the names; or NULL and the cause. */
+const char *parse_among(const char *text, const char *const *names, const char **ret_cause);
+/* For a key that has a kernel file: what that is never given, and what is bad advice (system/kernel_files.c). */
 const char *refuse_forbidden(const struct entry *entry);
+const char *discourage_file_value(const struct entry *entry);
+/* Looks for an entry that would undo the text, which is that entry's boot arguments (boot/run_time.c). */
+struct conflict run_time_conflict(struct host *host, const struct profile *profile, const struct entry *entry,
+				  const char *text);
 /* A module's name, or a parameter's, with underscores for its dashes. */
 const char *parse_module_name(const char *text, const char **ret_cause);
 /* Turns a switch's constraint round, for the row's inverse_path. */

@@ -154,13 +154,6 @@ static uint64_t nearest_count(const struct claim *claim, uint64_t count)
 	return MIN(nearest, UINT32_MAX);
 }
 
-static bool can_both_hold(const struct constraint *a, const struct constraint *b)
-{
-	const struct constraint *both[] = { a, b };
-
-	return constraints_solve((struct constraints){ .at = both, .n = 2 }, NULL).n > 0;
-}
-
 /* The claim that the total cannot hold together with: another total, or one of the nodes' shares. */
 static const struct claim *rival_of_total(struct host *host, const struct claim *total, uint64_t page_bytes,
 					  struct claims claims)
@@ -174,7 +167,7 @@ static const struct claim *rival_of_total(struct host *host, const struct claim 
 	VEC_EACH(claim, claims) {
 		if (!find_pool(host, claim->resource.id, &pool) || pool.page_bytes != page_bytes)
 			continue;
-		if (!pool.node_dir && !can_both_hold(&total->constraint, &claim->constraint))
+		if (!pool.node_dir && !constraints_meet(&total->constraint, &claim->constraint))
 			return claim;
 		if (pool.node_dir && map_add(&shared, pool.node_dir)) {
 			share = claim;
@@ -185,8 +178,8 @@ static const struct claim *rival_of_total(struct host *host, const struct claim 
 	VEC_FOREACH(node, nodes)
 		if (!cpuset_is_empty(node->cpus) && !map_get(&shared, node->dir))
 			most += UINT32_MAX;
-	return can_both_hold(&total->constraint,
-			     &(struct constraint){ .min = number_format(least), .max = number_format(most) }) ?
+	return constraints_meet(&total->constraint,
+				&(struct constraint){ .min = number_format(least), .max = number_format(most) }) ?
 		       NULL :
 		       share;
 }

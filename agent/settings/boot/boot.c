@@ -3,7 +3,6 @@
 #include "host/boot/cmdline.h"
 #include "host/cpu/cores.h"
 #include "host/cpu/cpus.h"
-#include "settings/boot/run_time.h"
 #include "settings/setting.h"
 
 /* The phrase with each ${...} replaced by its CPUs or, without a host, by some. NULL and the cause if it has none. */
@@ -93,17 +92,13 @@ static const char *parse_option(const struct entry *entry, const char *text, con
 	return *text ? parse_value(entry, text, ret_cause) : NULL;
 }
 
-static const struct value_type type_arguments = { "phrase",     "a list of boot arguments",
-						  parse_phrase, NULL,
-						  false,        LIST_ACCUMULATES };
-static const struct value_type type_absent = {
-	"phrase", "a list of names, or of name=value", parse_one_argument, NULL, false, LIST_ACCUMULATES
-};
-static const struct value_type type_modules = { "phrase", "a list of modules", parse_module, NULL,
-						false,    LIST_ACCUMULATES };
-static const struct value_type type_option = { "tokens",     "the parameter's own word or number",
-					       parse_option, NULL,
-					       false,        LIST_JOINED_BY_COMMAS };
+static const struct value_type type_arguments = { "phrase", "a list of boot arguments", parse_phrase,
+						  .list = LIST_ACCUMULATES };
+static const struct value_type type_absent = { "phrase", "a list of names, or of name=value", parse_one_argument,
+					       .list = LIST_ACCUMULATES };
+static const struct value_type type_modules = { "phrase", "a list of modules", parse_module, .list = LIST_ACCUMULATES };
+static const struct value_type type_option = { "tokens", "the parameter's own word or number", parse_option,
+					       .list = LIST_JOINED_BY_COMMAS };
 static const struct name_type name_option = { "MODULE.OPTION", parse_module_name, false };
 
 static const char *refuse_wish(const struct entry *entry)
@@ -180,17 +175,12 @@ static void expand_wish(struct expansion *expansion)
 {
 	const struct entry *entry = expansion->entry;
 	const char *target = entry->key->name ? "" : entry->constraint.one_of.at[0], *cause = NULL;
+	const char *later = entry->enforce ? "the first boot works out its CPUs and writes it, for the second" : NULL;
 	const struct wish *wish;
 	struct claim *claim;
 
 	if (awaits_first_boot(expansion->host, entry)) {
-		claim_finding(
-			expansion,
-			finding_skipped(REASON_AT_BOOT,
-					entry->enforce ?
-						"the first boot works out its CPUs and writes it, for the second" :
-						NULL),
-			target);
+		claim_finding(expansion, finding_skipped(REASON_AT_BOOT, later), target);
 		return;
 	}
 	wish = wish_of(expansion->host, entry, &cause);
@@ -245,16 +235,15 @@ static struct strv written_options(struct host *host)
 const struct setting boot_settings[] = {
 	{
 		WISH_ROW,
+		CHECK_ROW,
 		.key.pattern = BOOT_CHECK,
 		.key.type = &type_arguments,
-		.key.check_only = true,
 		.key.help =
 			"Boot arguments that somebody else writes. The list adds to an inherited one, and its entries "
 			"are phrases as in boot.arguments. Where an argument is used twice, it is judged as the "
 			"kernel does: mostly the last use wins, but the first for huge pages and isolated CPUs, and "
 			"uses of pci=, iommu= or console= add up. It is pending if every GRUB or BLS entry has got it "
 			"since the boot. It draws a warning if it has left an entry, or has not had its effect.",
-		.phase = PHASE_CHECKS,
 		.survey.not_exported = "most arguments are the distribution's, or name this host's disks",
 	},
 	{

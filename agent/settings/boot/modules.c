@@ -1,7 +1,6 @@
 #include "host/system/modules.h"
 
-#include "profile/types.h"
-#include "resources/module.h"
+#include "resources/kinds.h"
 #include "settings/setting.h"
 
 static const struct name_type name_module = { "NAME", parse_module_name, true };
@@ -26,7 +25,7 @@ static const char *lacking_in_image(struct host *host, const struct entry *entry
 
 static void expand_module(struct expansion *expansion)
 {
-	struct claim *claim = claim_add(expansion, module_resource(expansion->entry->name), "");
+	struct claim *claim = claim_add(expansion, (struct resource){ &module_kind, expansion->entry->name }, "");
 
 	claim->judge = judge_module;
 	claim->enforce = claim->enforce && constraint_holds(&claim->constraint, "loaded");
@@ -39,8 +38,7 @@ const struct setting module_settings[] = {
 		.key.type = &type_choice,
 		.key.choices = WORDS("loaded", "unloaded"),
 		.key.help = "A kernel module, loaded with modprobe before anything else is applied. One that is built "
-			    "in counts as "
-			    "loaded. unloaded is only checked.",
+			    "in counts as loaded. unloaded is only checked.",
 		.key.risk = "Revert does not unload it.",
 		.phase = PHASE_MODULES,
 		.expand = expand_module,

@@ -1,3 +1,4 @@
+/* Boot arguments that another setting of the profile would undo, so that one of the two would be drift for ever. */
 #include <fnmatch.h>
 #include <inttypes.h>
 
@@ -7,7 +8,7 @@
 #include "resources/boot/effect.h"
 #include "resources/file/file.h"
 #include "resources/file/rules.h"
-#include "settings/boot/run_time.h"
+#include "settings/setting.h"
 #include "util/number.h"
 
 /* What must be so for an argument to be in effect. */
@@ -114,12 +115,11 @@ static bool contradicts(const struct need *need, const struct constraint *constr
 {
 	struct constraint needed = constraint_map(&need->value, in_one_spelling, NULL);
 	struct constraint asked = constraint_map(constraint, in_one_spelling, NULL);
-	const struct constraint *both[] = { &needed, &asked };
 
 	if (need->is_parameter &&
 	    value_is_numbers(needed.one_of.at[0]) != (asked.one_of.n == 0 || value_is_numbers(asked.one_of.at[0])))
 		return false;
-	return constraints_solve((struct constraints){ both, ELEMENTSOF(both) }, NULL).n == 0;
+	return !constraints_meet(&needed, &asked);
 }
 
 static bool undoes(const struct profile *profile, const struct entry *entry, const struct need *need)

@@ -1,6 +1,5 @@
 #include "host/cpu/cpus.h"
 #include "host/fs/fs.h"
-#include "profile/types.h"
 #include "resources/file/file.h"
 #include "settings/setting.h"
 #include "util/number.h"
@@ -15,8 +14,7 @@ static const char *parse_governor(const struct entry *entry, const char *text, U
 												      NULL;
 }
 
-static const struct value_type type_governor = { "governor",  "another governor's name", parse_governor, NULL, false,
-						 LIST_REFUSED };
+static const struct value_type type_governor = { "governor", "another governor's name", parse_governor };
 
 static const char *parse_preference(const struct entry *entry, const char *text, const char **ret_cause)
 {
@@ -29,9 +27,7 @@ static const char *parse_preference(const struct entry *entry, const char *text,
 	return str_in(word, entry->key->choices) ? word : NULL;
 }
 
-static const struct value_type type_preference = {
-	"preference", "a number from 0 to 255", parse_preference, NULL, false, LIST_REFUSED
-};
+static const struct value_type type_preference = { "preference", "a number from 0 to 255", parse_preference };
 
 /* The list of available governors is not consulted: a write loads the module of one that is missing from it. */
 static void expand_per_policy(struct expansion *expansion)

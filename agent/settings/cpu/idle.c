@@ -1,8 +1,5 @@
-#include <sys/param.h>
-
 #include "host/cpu/cpus.h"
 #include "host/fs/fs.h"
-#include "profile/types.h"
 #include "resources/file/file.h"
 #include "settings/setting.h"
 #include "util/number.h"
@@ -29,8 +26,7 @@ static void claim_disabled(struct expansion *expansion, int cpu, const char *dir
 /* States are chosen by latency: their indexes differ from one CPU model to the next. */
 static void expand_idle(struct expansion *expansion)
 {
-	const struct constraint *constraint = &expansion->entry->constraint;
-	uint64_t ceiling = number_or(constraint->max ? constraint->max : constraint->one_of.at[0], 0), slowest = 0;
+	uint64_t ceiling = entry_ceiling(expansion->entry), slowest = 0;
 	struct host *host = expansion->host;
 	struct cpuset online = cpus_online(host);
 	bool any = false;

@@ -1,7 +1,6 @@
 #include "settings/gpu/check.h"
 #include "host/fs/fs.h"
 #include "host/gpu/nvidia.h"
-#include "resources/gpu.h"
 
 bool gpu_check_ask(struct host *host, struct pci_device *gpu, struct nvml_question question, struct nvml_answer *ret,
 		   struct finding *ret_failure)
@@ -22,10 +21,7 @@ bool gpu_check_get(struct host *host, struct pci_device *gpu, enum nvml_query qu
 
 bool gpu_is_in_mig(struct host *host, struct pci_device *gpu)
 {
-	struct nvml_answer answer;
-	struct finding ignored;
-
-	return gpu_check_get(host, gpu, NVML_MIG, &answer, &ignored) && answer.mode.now;
+	return gpu_try(host, gpu, NVML_MIG).mode.now;
 }
 
 bool claim_if_no_nvidia(struct expansion *expansion)

@@ -1,7 +1,7 @@
 /* What the checks that go through NVML share. */
 #pragma once
 
-#include "host/gpu/nvml.h"
+#include "resources/gpu.h"
 #include "settings/pci/devices.h"
 
 /* As gpu_ask(), but a GPU that NVML calls lost or faulty is drift. */
@@ -16,6 +16,6 @@ bool claim_if_no_nvidia(struct expansion *expansion);
 /* The selector "gpu", if NVIDIA's driver is loaded. */
 struct strv gpus_with_driver(struct host *host);
 
-#define NVIDIA_CHECK(word) .key.pattern = "nvidia." word, .key.check_only = true, .phase = PHASE_CHECKS
-#define GPU_SURVEY(value) SURVEY(FOUND, value), .survey.names = gpus_with_driver, .survey.optional = true
+#define NVIDIA_CHECK(word) .key.pattern = "nvidia." word, CHECK_ROW
+#define GPU_SURVEY(value) SURVEY_OF(gpus_with_driver, FOUND, value)
 #define JUDGES_HEALTH NO_SURVEY("it judges health, and has no value")

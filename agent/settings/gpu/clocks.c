@@ -1,7 +1,6 @@
 /* What holds a GPU's clock down. */
 #include "host/gpu/nvidia.h"
 #include "host/pci/selector.h"
-#include "profile/types.h"
 #include "settings/gpu/check.h"
 #include "util/clock.h"
 
@@ -66,24 +65,16 @@ static struct finding check_throttled(struct expansion *expansion, struct pci_de
 	if (!get_events(expansion, gpu, &events, &was_stray, &failure))
 		return failure;
 	if (!(events & SLOWDOWNS))
-		return (struct finding){ .state = "0",
-					 .message = was_stray ?
-							    "one sample showed a slowdown, and the next three none" :
-							    NULL };
-	return (struct finding){ .state = "1",
-				 .message = str_fmt("by %s; check its cooling and power supply",
-						    events_in_words(events & SLOWDOWNS)) };
+		return finding_state("0", was_stray ? "one sample showed a slowdown, and the next three none" : NULL);
+	return finding_state("1",
+			     str_fmt("by %s; check its cooling and power supply", events_in_words(events & SLOWDOWNS)));
 }
 
 /* The maximum and the application clocks take 9 ms to ask for, which auto spares a GPU that is merely idle. */
 static bool is_plainly_idle(struct expansion *expansion, struct pci_device *gpu)
 {
-	struct nvml_answer answer;
-	struct finding ignored;
-
 	return entry_is_auto(expansion->entry) &&
-	       gpu_check_get(expansion->host, gpu, NVML_CLOCK_EVENTS, &answer, &ignored) &&
-	       answer.events == NVML_EVENT_IDLE;
+	       gpu_try(expansion->host, gpu, NVML_CLOCK_EVENTS).events == NVML_EVENT_IDLE;
 }
 
 static struct finding check_clocks(struct expansion *expansion, struct pci_device *gpu)

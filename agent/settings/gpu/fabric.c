@@ -3,7 +3,6 @@
 #include "host/system/systemd.h"
 #include "host/system/units.h"
 #include "host/system/usage.h"
-#include "profile/types.h"
 #include "settings/gpu/check.h"
 
 #define FABRIC_MANAGER "nvidia-fabricmanager.service"
@@ -28,14 +27,8 @@ enum {
 static const char *misconfiguration(unsigned mask)
 {
 	static const char *const causes[] = {
-		NULL,
-		NULL,
-		"a wrong system GUID",
-		"a wrong chassis serial number",
-		"no partition",
-		"too few NVLinks",
-		"GPU firmware that does not fit",
-		"an invalid location",
+		[2] = "a wrong system GUID", "a wrong chassis serial number",  "no partition",
+		"too few NVLinks",           "GPU firmware that does not fit", "an invalid location",
 		"an invalid GPU state",
 	};
 	unsigned code = mask >> CONFIGURATION & 0xf;
@@ -46,7 +39,6 @@ static const char *misconfiguration(unsigned mask)
 static struct finding judge_gpu(const struct pci_device *gpu, const struct nvml_fabric *fabric)
 {
 	const char *look = str_fmt("on %s; see Fabric in nvidia-smi -q", gpu->name);
-	struct finding finding = { .found = "complete" };
 	unsigned mask = fabric->health_mask;
 
 	if (fabric->state != NVML_FABRIC_COMPLETE || fabric->status != 0)
@@ -60,13 +52,11 @@ static struct finding judge_gpu(const struct pci_device *gpu, const struct nvml_
 		return finding_drift("fabric unhealthy", look);
 	if (HEALTH_IS_TRUE(mask, DEGRADED) || fabric->health_summary == SUMMARY_LIMITED)
 		return finding_drift("fabric degraded", look);
-	if (HEALTH_IS_TRUE(mask, RECOVERING_ROUTES) || HEALTH_IS_TRUE(mask, RECOVERING_FROM_TIMEOUT)) {
-		finding.warning = str_fmt("the fabric is recovering %s", look);
-	} else if (HEALTH_IS_FALSE(mask, PARTITION_ASSIGNED)) {
-		finding.warning = str_fmt("no NVLink partition is assigned %s", look);
-	}
-	finding.is_doubtful = finding.warning;
-	return finding;
+	if (HEALTH_IS_TRUE(mask, RECOVERING_ROUTES) || HEALTH_IS_TRUE(mask, RECOVERING_FROM_TIMEOUT))
+		return finding_doubtful("complete", str_fmt("the fabric is recovering %s", look));
+	if (HEALTH_IS_FALSE(mask, PARTITION_ASSIGNED))
+		return finding_doubtful("complete", str_fmt("no NVLink partition is assigned %s", look));
+	return (struct finding){ .found = "complete" };
 }
 
 /* Skipped where no GPU is part of a fabric, or NVML cannot tell, as before Hopper. */
@@ -140,11 +130,9 @@ static void claim_imex(struct expansion *expansion)
 	struct finding finding = judge_daemon(expansion->host, IMEX, "nvidia-imex");
 
 	if (finding.verdict != VERDICT_HOLDS && !is_meant_to_run(expansion->host, IMEX, finding))
-		finding = (struct finding){
-			.found = "not running",
-			.is_doubtful = true,
-			.warning = "IMEX is not running, so NVLink reaches no other host unless each job starts it"
-		};
+		finding = finding_doubtful(
+			"not running",
+			"IMEX is not running, so NVLink reaches no other host unless each job starts it");
 	claim_finding(expansion, finding, "IMEX");
 }
 
@@ -165,9 +153,7 @@ static void expand_fabric(struct expansion *expansion)
 		return;
 	}
 	if (gpus.verdict == VERDICT_SKIPPED && host_has(host, HAS_NVML) && nvidia_board(host) == BOARD_SUPERCHIP)
-		gpus = (struct finding){ .found = "no fabric",
-					 .is_doubtful = true,
-					 .warning = "no GPU is part of an NVLink fabric, which in a rack is a fault" };
+		gpus = finding_doubtful("no fabric", "no GPU is part of an NVLink fabric, which in a rack is a fault");
 	else if (gpus.verdict == VERDICT_SKIPPED)
 		gpus.message = "no NVSwitch fabric, so Fabric Manager is not needed";
 	else if (gpus.verdict == VERDICT_HOLDS)

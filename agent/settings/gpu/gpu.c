@@ -1,6 +1,4 @@
 /* A GPU's own switches and modes, which go through NVML. */
-#include "resources/gpu.h"
-#include "profile/types.h"
 #include "settings/gpu/check.h"
 #include "util/number.h"
 
@@ -21,9 +19,7 @@ static const char *show_watts(const char *value)
 	return str_fmt("%.9g", (double)number_or(value, 0) / 1000);
 }
 
-static const struct value_type type_watts = {
-	"watts", "a number of watts", parse_watts, show_watts, true, LIST_REFUSED
-};
+static const struct value_type type_watts = { "watts", "a number of watts", parse_watts, show_watts, .ordered = true };
 
 static void expand_knob(struct expansion *expansion)
 {
@@ -31,7 +27,7 @@ static void expand_knob(struct expansion *expansion)
 	struct pci_list gpus = devices_won(expansion);
 
 	PCI_EACH_PART(gpu, gpus, expansion->host)
-		claim_on_device(expansion, claim_add(expansion, gpu_resource(gpu, query), ""), gpu);
+		claim_on_device(expansion, gpu_resource(gpu, query), gpu);
 }
 
 /* The device ids of Hopper and all later GPUs are above this; those of Ampere's with MIG are below. */

@@ -1,7 +1,6 @@
 /* Whether GPUs reach each other. */
 #include "host/gpu/nvidia.h"
 #include "host/pci/selector.h"
-#include "profile/types.h"
 #include "settings/gpu/check.h"
 #include "util/number.h"
 
@@ -9,40 +8,19 @@
 #define HOPPER_LINKS 18
 #define BRIDGED_LINKS 12
 
-static struct finding in_mig(void)
-{
-	return finding_skipped(REASON_ABSENT, "it is in MIG mode, which does without peers");
-}
+#define IN_MIG "it is in MIG mode, which does without peers"
 
 /* Behind NVSwitches, on this host's bus or not, every link is wired and every GPU reaches every other. */
 static bool has_fabric(struct host *host)
 {
 	struct pci_list gpus = nvidia_gpus(host);
-	struct nvml_answer answer;
-	struct finding ignored;
 
 	if (nvidia_board(host) != BOARD_NONE)
 		return true;
 	PCI_EACH_PART(gpu, gpus, host)
-		if (gpus.n > 1 && gpu_check_get(host, gpu, NVML_FABRIC, &answer, &ignored) &&
-		    answer.fabric.state != NVML_FABRIC_NONE)
+		if (gpus.n > 1 && gpu_try(host, gpu, NVML_FABRIC).fabric.state != NVML_FABRIC_NONE)
 			return true;
 	return false;
-}
-
-/* A GPU of the same model that has more links up, or NULL. */
-static const char *better_twin(struct host *host, struct pci_device *gpu, unsigned up)
-{
-	unsigned id = pci_device_id(host, gpu);
-	struct pci_list gpus = nvidia_gpus(host);
-	struct nvml_answer answer;
-	struct finding ignored;
-
-	PCI_EACH_PART(twin, gpus, host)
-		if (pci_device_id(host, twin) == id && gpu_check_get(host, twin, NVML_LINK_COUNT, &answer, &ignored) &&
-		    answer.links.up > up)
-			return str_fmt("%s has %u", twin->name, answer.links.up);
-	return NULL;
 }
 
 /*
@@ -53,10 +31,20 @@ static const char *short_of_max(struct host *host, struct pci_device *gpu, struc
 {
 	bool is_bridged =
 		links.up == BRIDGED_LINKS && links.total == HOPPER_LINKS && !links.to_switch && !has_fabric(host);
+	struct pci_list gpus;
+	unsigned id;
 
 	if (links.up == 0 || (links.up < links.total && !is_bridged))
 		return str_fmt("it reports %u NVLinks in all", links.total);
-	return better_twin(host, gpu, links.up);
+	id = pci_device_id(host, gpu);
+	gpus = nvidia_gpus(host);
+	PCI_EACH_PART(twin, gpus, host) {
+		unsigned up = pci_device_id(host, twin) == id ? gpu_try(host, twin, NVML_LINK_COUNT).links.up : 0;
+
+		if (up > links.up)
+			return str_fmt("%s has %u", twin->name, up);
+	}
+	return NULL;
 }
 
 static struct finding check_links(struct expansion *expansion, struct pci_device *gpu)
@@ -68,7 +56,7 @@ static struct finding check_links(struct expansion *expansion, struct pci_device
 	const char *lack;
 
 	if (gpu_is_in_mig(host, gpu))
-		return in_mig();
+		return finding_skipped(REASON_ABSENT, IN_MIG);
 	if (!gpu_check_get(host, gpu, NVML_LINK_COUNT, &answer, &finding))
 		return finding;
 	if (entry_is_auto(entry) ? answer.links.up == 0 && !has_fabric(host) :
@@ -87,9 +75,8 @@ static struct finding check_links(struct expansion *expansion, struct pci_device
 	if (!entry_is_auto(entry) || answer.links.to_switch || has_fabric(host))
 		return finding_drift(finding.found, lack);
 	/* How many bridges it was meant to have, only its owner knows. */
-	finding.warning = str_fmt("%s: %s has %s up, but %s", entry->setting, gpu->name, finding.found, lack);
-	finding.is_doubtful = true;
-	return finding;
+	return finding_doubtful(finding.found,
+				str_fmt("%s: %s has %s up, but %s", entry->setting, gpu->name, finding.found, lack));
 }
 
 static struct finding check_p2p(struct expansion *expansion, struct pci_device *gpu)
@@ -103,7 +90,7 @@ static struct finding check_p2p(struct expansion *expansion, struct pci_device *
 	const char *offence = NULL;
 
 	if (gpu_is_in_mig(host, gpu))
-		return in_mig();
+		return finding_skipped(REASON_ABSENT, IN_MIG);
 	if (entry_is_auto(entry) && nvidia_is_gpu(host, gpu) && host_has(host, HAS_NVML) && !has_fabric(host))
 		return finding_skipped(REASON_ABSENT, "there is no NVSwitch fabric");
 	PCI_EACH_PART(peer, matched, host) {

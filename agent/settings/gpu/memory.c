@@ -3,7 +3,6 @@
 
 #include "host/gpu/amdgpu.h"
 #include "host/gpu/nvidia.h"
-#include "profile/types.h"
 #include "settings/gpu/check.h"
 
 #define RESET "drain the host, and run nvidia-smi --gpu-reset with -i and its address"
@@ -44,11 +43,9 @@ static struct finding check_amd_memory(struct host *host, struct pci_device *gpu
 	if (errors.uncorrected.n > 0)
 		return finding_drift(str_fmt("uncorrected errors: %s", strv_join(errors.uncorrected, ", ")), reset);
 	if (errors.deferred > 0)
-		return (struct finding){ .found = "deferred errors",
-					 .is_doubtful = true,
-					 .warning = str_fmt("%s has marked memory as poisoned %" PRIu64
-							    " times; see: amd-smi bad-pages",
-							    gpu->name, errors.deferred) };
+		return finding_doubtful("deferred errors", str_fmt("%s has marked memory as poisoned %" PRIu64
+								   " times; see: amd-smi bad-pages",
+								   gpu->name, errors.deferred));
 	return (struct finding){ .found = "healthy" };
 }
 
@@ -80,25 +77,14 @@ static struct finding check_inforom(struct expansion *expansion, struct pci_devi
 	return finding;
 }
 
-static const char *recovery_words(unsigned action)
-{
-	switch (action) {
-	case NVML_RECOVERY_NONE:
-		return NULL;
-	case NVML_RECOVERY_RESET:
-	case NVML_RECOVERY_DRAIN_AND_RESET:
-		return "the driver asks for a reset; " RESET;
-	case NVML_RECOVERY_REBOOT:
-		return "the driver asks for a reboot; drain the host, and restart it";
-	case NVML_RECOVERY_DRAIN_P2P:
-		return "the driver asks that all traffic between GPUs stop; end the host's jobs, and check again";
-	case NVML_RECOVERY_IMEX:
-		return "the driver asks that the IMEX domain be recovered; see nvidia-imex-ctl -N";
-	default:
-		return str_fmt("the driver asks for recovery action %u; see GPU Recovery Action in nvidia-smi -q",
-			       action);
-	}
-}
+static const char *const recovery_words[] = {
+	[NVML_RECOVERY_RESET] = "the driver asks for a reset; " RESET,
+	[NVML_RECOVERY_REBOOT] = "the driver asks for a reboot; drain the host, and restart it",
+	[NVML_RECOVERY_DRAIN_P2P] =
+		"the driver asks that all traffic between GPUs stop; end the host's jobs, and check again",
+	[NVML_RECOVERY_DRAIN_AND_RESET] = "the driver asks for a reset; " RESET,
+	[NVML_RECOVERY_IMEX] = "the driver asks that the IMEX domain be recovered; see nvidia-imex-ctl -N",
+};
 
 static struct finding check_reset(struct expansion *expansion, struct pci_device *gpu)
 {
@@ -107,7 +93,11 @@ static struct finding check_reset(struct expansion *expansion, struct pci_device
 
 	if (!gpu_check_get(expansion->host, gpu, NVML_RECOVERY, &answer, &failure))
 		return failure;
-	return (struct finding){ .state = answer.number ? "1" : "0", .message = recovery_words(answer.number) };
+	if (answer.number < ELEMENTSOF(recovery_words))
+		return finding_state(answer.number ? "1" : "0", recovery_words[answer.number]);
+	return finding_state("1",
+			     str_fmt("the driver asks for recovery action %u; see GPU Recovery Action in nvidia-smi -q",
+				     answer.number));
 }
 
 const struct setting gpu_memory_settings[] = {

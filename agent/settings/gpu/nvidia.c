@@ -3,13 +3,12 @@
 #include "host/fs/fs.h"
 #include "host/pci/selector.h"
 #include "host/system/modules.h"
-#include "profile/types.h"
 #include "settings/gpu/check.h"
-#include "settings/versions.h"
 
-static struct finding no_driver(void)
+static void expand_nvidia(struct expansion *expansion)
 {
-	return finding_drift(NULL, nvml_error(NVML_NO_DRIVER));
+	if (!claim_if_no_nvidia(expansion))
+		expand_check(expansion);
 }
 
 static bool cache_lists(const struct fs_file *cache, const char *library)
@@ -18,7 +17,7 @@ static bool cache_lists(const struct fs_file *cache, const char *library)
 }
 
 /* In a container, or under GPU Operator, the libraries are not the linker's to know. */
-static struct finding find_libraries(struct host *host)
+static struct finding find_libraries(struct host *host, UNUSED const struct entry *entry)
 {
 	struct fs_file cache;
 
@@ -33,12 +32,6 @@ static struct finding find_libraries(struct host *host)
 	return (struct finding){ .found = "complete" };
 }
 
-static void expand_libraries(struct expansion *expansion)
-{
-	if (!claim_if_no_nvidia(expansion))
-		claim_finding(expansion, find_libraries(expansion->host), "");
-}
-
 /* Why RDMA cannot use dma-buf, or NULL. No file tells whether the kernel can, so that goes by its version. */
 static const char *dma_buf_obstacle(struct host *host)
 {
@@ -49,7 +42,7 @@ static const char *dma_buf_obstacle(struct host *host)
 	return release && strverscmp(release, "5.12") >= 0 ? NULL : "dma-buf needs Linux 5.12";
 }
 
-static struct finding find_gpudirect(struct host *host)
+static struct finding find_gpudirect(struct host *host, UNUSED const struct entry *entry)
 {
 	struct pci_list adapters = selector_find(host, "rdma");
 	const char *obstacle, *message;
@@ -60,30 +53,21 @@ static struct finding find_gpudirect(struct host *host)
 	if (adapters.n == 0 || (registered == 0 && host_lacks_parts(host)))
 		return finding_skipped(REASON_ABSENT, "no RDMA adapter");
 	if (registered == 0)
-		return (struct finding){
-			.state = "0",
-			.message =
-				"no adapter has registered an RDMA device; is its RDMA driver, such as mlx5_ib, loaded?"
-		};
+		return finding_state(
+			"0", "no adapter has registered an RDMA device; is its RDMA driver, such as mlx5_ib, loaded?");
 	if (module_is_present(host, "nvidia_peermem") ||
 	    fs_glob(host, "/sys/kernel/mm/memory_peers/nv_mem*/version").n > 0)
-		return (struct finding){ .state = "1", .message = "through nvidia_peermem" };
+		return finding_state("1", "through nvidia_peermem");
 	if (!nvidia_driver_version(host))
-		return (struct finding){ .state = "0", .message = nvml_error(NVML_NO_DRIVER) };
+		return finding_state("0", nvml_error(NVML_NO_DRIVER));
 	obstacle = dma_buf_obstacle(host);
 	if (!obstacle)
-		return (struct finding){ .state = "1", .message = "through dma-buf" };
+		return finding_state("1", "through dma-buf");
 
 	message = str_fmt("nvidia_peermem is not loaded, and %s; try: modprobe nvidia_peermem", obstacle);
 	if (module_is_present(host, "gdrdrv"))
 		message = str_also("gdrdrv only maps GPU memory for the CPU, and gives an adapter no access", message);
-	return (struct finding){ .state = "0", .message = message };
-}
-
-static void expand_gpudirect(struct expansion *expansion)
-{
-	if (!claim_if_no_nvidia(expansion))
-		claim_finding(expansion, find_gpudirect(expansion->host), "");
+	return finding_state("0", message);
 }
 
 static const char *parse_version(UNUSED const struct entry *entry, const char *text, UNUSED const char **ret_cause)
@@ -104,13 +88,11 @@ static struct finding judge_version(const struct constraint *constraint, const c
 						    finding_drift(version, "install that driver, and reboot");
 }
 
-static void expand_version(struct expansion *expansion)
+static struct finding find_version(struct host *host, const struct entry *entry)
 {
-	const char *version = nvidia_driver_version(expansion->host);
+	const char *version = nvidia_driver_version(host);
 
-	if (!claim_if_no_nvidia(expansion))
-		claim_finding(expansion, version ? judge_version(&expansion->entry->constraint, version) : no_driver(),
-			      "");
+	return version ? judge_version(&entry->constraint, version) : finding_drift(NULL, nvml_error(NVML_NO_DRIVER));
 }
 
 static const char *driver_lacking_in_image(struct host *host, const struct entry *entry)
@@ -127,63 +109,55 @@ static const char *driver_lacking_in_image(struct host *host, const struct entry
 		       entry_want(entry));
 }
 
-static struct finding find_profiling(struct host *host, const struct constraint *constraint)
+static struct finding find_profiling(struct host *host, const struct entry *entry)
 {
 	const char *admin_only = nvidia_parameter(host, "RmProfilingAdminOnly");
 	struct finding finding = { .state = streq(admin_only, "0") ? "users" : "admin" };
 
 	if (!admin_only)
 		return nvidia_driver_version(host) ? finding_unknown(NVIDIA_PROC_DIR "/params does not tell") :
-						     no_driver();
-	if (!constraint_holds(constraint, finding.state))
+						     finding_drift(NULL, nvml_error(NVML_NO_DRIVER));
+	if (!constraint_holds(&entry->constraint, finding.state))
 		finding.message = str_fmt("put 'options nvidia NVreg_RestrictProfilingToAdminUsers=%d' in "
 					  "/etc/modprobe.d, or set it under boot.module_options, and reboot",
 					  streq(admin_only, "0"));
 	return finding;
 }
 
-static void expand_profiling(struct expansion *expansion)
-{
-	if (!claim_if_no_nvidia(expansion))
-		claim_finding(expansion, find_profiling(expansion->host, &expansion->entry->constraint), "");
-}
+#define DRIVER_CHECK(word, function) NVIDIA_CHECK(word), .expand = expand_nvidia, .check_host = (function)
 
 const struct setting nvidia_settings[] = {
 	{
-		NVIDIA_CHECK("libraries"),
+		DRIVER_CHECK("libraries", find_libraries),
 		.key.type = &type_choice,
 		.key.choices = WORDS("auto"),
 		.key.help = "That the host, if the dynamic linker knows NVML's library, knows CUDA's too, and that the "
 			    "module nvidia_uvm, which CUDA needs, is installed.",
-		.expand = expand_libraries,
 		JUDGES_HEALTH,
 	},
 	{
-		NVIDIA_CHECK("gpudirect_rdma"),
+		DRIVER_CHECK("gpudirect_rdma", find_gpudirect),
 		.key.type = &type_boolean,
 		.key.help = "Whether RDMA adapters can reach GPU memory: through nvidia_peermem, or through dma-buf "
 			    "with the open driver on Linux 5.12 or later. gdrdrv does not count.",
-		.expand = expand_gpudirect,
 		SURVEY(FOUND, "true"),
 		.reads = WORDS("/sys/kernel/mm/memory_peers/*/version"),
 	},
 	{
-		NVIDIA_CHECK("driver_version"),
+		DRIVER_CHECK("driver_version", find_version),
 		.key.type = &type_version,
 		.key.refuse = refuse_empty_range,
 		.key.help = "The version of the loaded driver. Only the parts that are given count, so 580 is any "
 			    "release of that branch.",
-		.expand = expand_version,
 		.image_lacks = driver_lacking_in_image,
 		SURVEY(FLOOR, "1"),
 		.reads = WORDS(NVIDIA_PROC_DIR "/version", "/sys/module/nvidia/version"),
 	},
 	{
-		NVIDIA_CHECK("profiling"),
+		DRIVER_CHECK("profiling", find_profiling),
 		.key.type = &type_choice,
 		.key.choices = WORDS("users", "admin"),
 		.key.help = "Who may read the GPUs' performance counters, as Nsight Compute does.",
-		.expand = expand_profiling,
 		SURVEY(FOUND, "admin"),
 		.reads = WORDS(NVIDIA_PROC_DIR "/params"),
 	},

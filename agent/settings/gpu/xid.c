@@ -2,7 +2,6 @@
 #include "host/fs/fs.h"
 #include "host/gpu/nvidia.h"
 #include "host/system/kernel_log.h"
-#include "profile/types.h"
 #include "settings/gpu/check.h"
 #include "util/number.h"
 
@@ -23,7 +22,7 @@ static const char *parse_auto(UNUSED const struct entry *entry, const char *text
 	return boolean_parse(text, &value) && value ? "auto" : NULL;
 }
 
-static const struct value_type type_auto = { "auto", NULL, parse_auto, NULL, false, LIST_REFUSED };
+static const struct value_type type_auto = { "auto", NULL, parse_auto };
 
 static bool is_xid_entry(const struct entry *entry)
 {
@@ -65,11 +64,9 @@ static int gravity(const struct xid_count *count)
 /* A driver that starts a GPU afresh, as after a reset, does not log that its request has ended. */
 static bool needs_no_recovery(struct host *host, const char *address)
 {
-	struct nvml_answer answer;
-	struct finding ignored;
+	struct nvml_answer answer = gpu_try(host, pci_find(host, address), NVML_RECOVERY);
 
-	return gpu_check_get(host, pci_find(host, address), NVML_RECOVERY, &answer, &ignored) &&
-	       answer.number == NVML_RECOVERY_NONE;
+	return answer.code == NVML_SUCCESS && answer.number == NVML_RECOVERY_NONE;
 }
 
 static struct reports reports_of(struct host *host, const struct kernel_log *log)
@@ -99,8 +96,7 @@ static struct reports reports_of(struct host *host, const struct kernel_log *log
 
 static void claim_report(struct expansion *expansion, const struct report *report, bool by_default)
 {
-	const struct constraint *constraint = &expansion->entry->constraint;
-	uint64_t ceiling = by_default ? 0 : number_or(constraint->max ? constraint->max : constraint->one_of.at[0], 0);
+	uint64_t ceiling = by_default ? 0 : entry_ceiling(expansion->entry);
 	const struct xid_count *count = &report->gravest;
 	const char *name = str_fmt("%s %u", count->is_switch ? "SXid" : "Xid", count->code);
 	struct xid_meaning meaning = xid_meaning(count);

@@ -3,7 +3,6 @@
 #include "host/cpu/cpus.h"
 #include "host/fs/fs.h"
 #include "host/system/usage.h"
-#include "profile/types.h"
 #include "resources/file/file.h"
 #include "settings/setting.h"
 #include "util/number.h"
@@ -29,9 +28,9 @@ static const char *parse_page_size(const char *text, const char **ret_cause)
 static const struct name_type name_page_size = { "SIZE", parse_page_size, false };
 
 /* Every share depends on which nodes count. The kernel's two lists tell that even if one node's files do not. */
-static struct pools *find_pools(struct host *host)
+static struct pools find_pools(struct host *host)
 {
-	struct pools *pools = NEW(struct pools);
+	struct pools pools = { 0 };
 	struct cpuset ids = { 0 }, with_memory;
 	uint64_t bytes;
 
@@ -46,25 +45,11 @@ static struct pools *find_pools(struct host *host)
 			    (!meminfo_bytes(host, node->dir, "MemTotal", &bytes) || bytes > 0))
 				cpuset_add(&ids, node->id);
 		if (nodes.n == 0)
-			VEC_PUSH(*pools, { "", "/sys/kernel/mm/hugepages" });
+			VEC_PUSH(pools, { "", "/sys/kernel/mm/hugepages" });
 	}
 	CPUSET_FOREACH(id, ids)
-		VEC_PUSH(*pools, { str_fmt("node%d", id), str_fmt(NODE_DIR "/node%d/hugepages", id) });
+		VEC_PUSH(pools, { str_fmt("node%d", id), str_fmt(NODE_DIR "/node%d/hugepages", id) });
 	return pools;
-}
-
-static uint64_t page_bytes(const struct entry *entry)
-{
-	uint64_t bytes = 0;
-	bool bare;
-
-	size_parse(entry->name, &bytes, &bare);
-	return bytes;
-}
-
-static struct resource pool_resource(const struct pool *pool, const struct entry *entry)
-{
-	return file_resource(str_fmt("%s/hugepages-%" PRIu64 "kB/nr_hugepages", pool->dir, page_bytes(entry) / 1024));
 }
 
 /* The first pools take the remainder. The context is the pool's index and the number of pools. */
@@ -76,15 +61,12 @@ static const char *share_of(const char *total, const void *context)
 	return number_format(pages / place[1] + (place[0] < pages % place[1]));
 }
 
-static struct constraint pool_share(const struct pools *pools, size_t index, const struct entry *entry)
-{
-	return constraint_map(&entry->constraint, share_of, (const size_t[]){ index, pools->n });
-}
-
 static void expand_hugepages(struct expansion *expansion)
 {
-	struct pools *pools = find_pools(expansion->host);
+	struct pools pools = find_pools(expansion->host);
 	struct strv sizes = memory_huge_page_sizes(expansion->host);
+	uint64_t bytes = 0;
+	bool bare;
 
 	if (host_has(expansion->host, HAS_FILES) && !strv_contains(sizes, expansion->entry->name)) {
 		claim_absent(expansion, sizes.n ? str_fmt("this kernel has no pages of that size; it offers %s",
@@ -93,11 +75,12 @@ static void expand_hugepages(struct expansion *expansion)
 		return;
 	}
 
-	for (size_t i = 0; i < pools->n; i++) {
-		struct claim *claim =
-			claim_add(expansion, pool_resource(&pools->at[i], expansion->entry), pools->at[i].name);
+	size_parse(expansion->entry->name, &bytes, &bare);
+	for (size_t i = 0; i < pools.n; i++) {
+		const char *path = str_fmt("%s/hugepages-%" PRIu64 "kB/nr_hugepages", pools.at[i].dir, bytes / 1024);
+		struct claim *claim = claim_add(expansion, file_resource(path), pools.at[i].name);
 
-		claim->constraint = pool_share(pools, i, expansion->entry);
+		claim->constraint = constraint_map(&claim->constraint, share_of, (const size_t[]){ i, pools.n });
 		claim->want = constraint_describe(&claim->constraint, NULL);
 		claim->noun = "nodes";
 	}
@@ -123,16 +106,14 @@ const struct setting hugepage_settings[] = {
 		.key.most = UINT32_MAX,
 		.key.refuse = refuse_alternatives,
 		.key.help = "How many huge pages of that size to reserve in all, shared evenly among the nodes that "
-			    "have CPUs and "
-			    "memory. Asking for more than the available memory, less a margin, fails without a write.",
+			    "have CPUs and memory. Asking for more than the available memory, less a margin, fails "
+			    "without a write.",
 		.key.risk = "Only programs that use hugetlbfs can use that memory. On a host that has been up for "
-			    "long, the kernel "
-			    "may find fewer.",
+			    "long, the kernel may find fewer.",
 		.phase = PHASE_MAIN,
 		.expand = expand_hugepages,
 		.file = total_file,
 		.named = true,
-
 		SURVEY(SUM, "0"),
 		.survey.names = memory_huge_page_sizes,
 		.reads = WORDS(NODE_DIR "/has_*", NODE_DIR "/node*/hugepages/*/*_hugepages",

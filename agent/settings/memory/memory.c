@@ -2,9 +2,8 @@
 #include <limits.h>
 
 #include "host/fs/fs.h"
-#include "profile/types.h"
 #include "resources/file/file.h"
-#include "settings/advice.h"
+#include "settings/setting.h"
 #include "util/number.h"
 
 static bool profile_names_file(const struct profile *profile, const char *path)
@@ -90,7 +89,7 @@ const struct setting memory_settings[] = {
 		.key.least = 1,
 		.key.most = INT_MAX,
 		.key.refuse = refuse_forbidden,
-		.key.discourage = discourage_exact_map_count,
+		.key.discourage = discourage_file_value,
 		.key.help = "The most memory mappings that a process may have. Give it as {min: N}.",
 		.key.risk = "An exact value lowers it on distributions that ship 1048576.",
 		.phase = PHASE_MAIN,

@@ -3,7 +3,6 @@
 #include "host/fs/fs.h"
 #include "host/net/netdev.h"
 #include "host/net/offloads.h"
-#include "profile/types.h"
 #include "resources/file/file.h"
 #include "resources/file/mtu.h"
 #include "settings/pci/devices.h"
@@ -25,12 +24,7 @@ static enum nic_group group_of(const struct key *key)
 
 static const char *parse_member(enum nic_group group, const char *text, const char **ret_cause)
 {
-	const char *name = str_replace_char(str_lower(text), '-', '_');
-	struct strv names = nic_value_names(group);
-	const char *nearest = str_nearest(name, strv_words(names));
-
-	*ret_cause = nearest ? str_fmt("did you mean '%s'?", nearest) : str_fmt("use %s", strv_alternatives(names));
-	return strv_contains(names, name) ? name : NULL;
+	return parse_among(str_replace_char(str_lower(text), '-', '_'), strv_words(nic_value_names(group)), ret_cause);
 }
 
 static const char *parse_ring(const char *text, const char **ret_cause)
@@ -86,12 +80,6 @@ static const struct value_type type_parameter = { "coalescing",
 						  "a number; for adaptive_rx and adaptive_tx, true or false",
 						  parse_parameter, .ordered = true, .is_bare = true };
 
-static const char *refuse_max_among_others(const struct entry *entry)
-{
-	return entry->constraint.one_of.n > 1 && strv_contains(entry->constraint.one_of, "max") ? "max stands alone" :
-												  NULL;
-}
-
 static bool wants_max(const struct entry *entry)
 {
 	return strv_contains(entry->constraint.one_of, "max");
@@ -124,8 +112,14 @@ static void claim_on_interface(struct expansion *expansion, struct resource reso
 			       const char *target, uint32_t most)
 {
 	const struct entry *entry = expansion->entry;
-	struct claim *claim = claim_add(expansion, resource, target);
+	struct claim *claim;
 
+	if (wants_max(entry) && most == 0) {
+		claim_finding(expansion, finding_skipped(REASON_ABSENT, "its driver tells no maximum"), path_base(dir))
+			->noun = "interfaces";
+		return;
+	}
+	claim = claim_add(expansion, resource, target);
 	claim->noun = "interfaces";
 	/* The unit waits for a bond or a VLAN only if the profile requires it by name. */
 	claim->boot_may_miss = !(claim->required && !strpbrk(entry->name, "*?[")) &&
@@ -134,12 +128,6 @@ static void claim_on_interface(struct expansion *expansion, struct resource reso
 		claim->constraint = constraint_exact(number_format(most));
 	if (wants_max(entry) && resource.kind == &nic_kind)
 		claim->judge = judge_max;
-}
-
-static void claim_no_limit(struct expansion *expansion, const char *dir)
-{
-	claim_finding(expansion, finding_skipped(REASON_ABSENT, "its driver tells no maximum"), path_base(dir))->noun =
-		"interfaces";
 }
 
 static struct strv interfaces_of(struct host *host, const struct entry *entry)
@@ -154,11 +142,7 @@ static void expand_mtu(struct expansion *expansion)
 	VEC_EACH_PART(dir, dirs, expansion->host, path_base(dir)) {
 		uint32_t most = wants_max(expansion->entry) ? mtu_limits(expansion->host, dir).most : 0;
 
-		if (!devices_entry_wins(expansion, dir, interfaces_of))
-			continue;
-		if (wants_max(expansion->entry) && most == 0)
-			claim_no_limit(expansion, dir);
-		else
+		if (devices_entry_wins(expansion, dir, interfaces_of))
 			claim_on_interface(expansion, file_resource(str_fmt("%s/mtu", dir)), dir, path_base(dir), most);
 	}
 }
@@ -209,11 +193,7 @@ static void claim_values(struct expansion *expansion, const char *dir)
 	VEC_FOREACH(value, values) {
 		struct resource resource = nic_resource(dir, group, value->name);
 
-		if (!devices_entry_wins(expansion, resource.id, resources_of))
-			continue;
-		if (wants_max(expansion->entry) && value->most == 0)
-			claim_no_limit(expansion, dir);
-		else
+		if (devices_entry_wins(expansion, resource.id, resources_of))
 			claim_on_interface(expansion, resource, dir,
 					   values.n > 1 ? str_fmt("%s %s", name, value->name) : name, value->most);
 	}
@@ -262,7 +242,7 @@ static struct strv values_present(struct host *host, const struct key *key)
 #define DRIVER_ROW(group) NIC_ROW, DEVICE_KEY(group ".*"), .expand = expand_values, .survey.members = values_present
 #define NUMBER_OR_MAX(lowest)                                                                                \
 	.key.type = &type_number, .key.choices = WORDS("max"), .key.least = (lowest), .key.most = INT32_MAX, \
-	.key.refuse = refuse_max_among_others
+	.key.refuse = refuse_choice_among_others
 
 const struct setting nic_settings[] = {
 	{
@@ -302,7 +282,6 @@ const struct setting nic_settings[] = {
 		DRIVER_ROW("coalesce"),
 		.key.member = &name_coalescing,
 		.key.type = &type_parameter,
-
 		.key.help = "How long a NIC gathers packets for one interrupt, as in ethtool -C: adaptive_rx, "
 			    "adaptive_tx, rx_usecs, rx_frames, tx_usecs, tx_frames and the rarer ones.",
 		.key.risk = "Less delay means more interrupts.",

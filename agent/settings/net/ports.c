@@ -4,7 +4,6 @@
 #include "host/fs/fs.h"
 #include "host/net/netdev.h"
 #include "host/pci/selector.h"
-#include "profile/types.h"
 #include "resources/roce_tos.h"
 #include "settings/pci/devices.h"
 #include "util/number.h"
@@ -39,15 +38,14 @@ static void label_claim(struct claim *claim, const struct port *port)
 	claim->label = port->dir && port->netdev ? str_fmt("%s %s", port->name, path_base(port->netdev)) : port->name;
 }
 
-typedef struct finding port_check_fn(struct expansion *expansion, const struct port *port, struct port_status status);
-
-static void check_ports(struct expansion *expansion, port_check_fn *check)
+static void check_ports(struct expansion *expansion)
 {
+	const struct setting *setting = setting_of(expansion->entry->key);
 	struct ports ports = ports_won(expansion);
 
 	VEC_EACH_PART(port, ports, expansion->host, port->target) {
 		struct port_status status = port_status(expansion->host, port);
-		struct finding finding = status.state ? check(expansion, port, status) :
+		struct finding finding = status.state ? setting->check_port(expansion, port, status) :
 							finding_skipped(REASON_ABSENT, "its state is not known");
 
 		label_claim(claim_finding(expansion, finding, port->target), port);
@@ -108,19 +106,17 @@ static void claim_portless(struct expansion *expansion)
 			if (!streq(expansion->entry->name, "rdma") ||
 			    fs_glob(host, str_fmt("%s/net/*/bonding_slave", device->dir)).n > 0)
 				continue;
-			finding = (struct finding){ .found = "no RDMA",
-						    .is_doubtful = true,
-						    .warning = str_fmt("%s has no RDMA device; is mlx5_ib loaded?",
-								       device->name) };
+			finding = finding_doubtful("no RDMA",
+						   str_fmt("%s has no RDMA device; is mlx5_ib loaded?", device->name));
 		}
-		claim_on_device(expansion, claim_finding(expansion, finding, str_fmt("%s RDMA device", device->name)),
-				device);
+		claim_on_device(expansion, finding_resource(finding), device)->target =
+			str_fmt("%s RDMA device", device->name);
 	}
 }
 
 static void expand_state(struct expansion *expansion)
 {
-	check_ports(expansion, check_state);
+	check_ports(expansion);
 	claim_portless(expansion);
 }
 
@@ -156,24 +152,11 @@ static struct finding check_rate(struct expansion *expansion, const struct port 
 	VEC_EACH_PART(twin, all, host, twin->target) {
 		unsigned rate = entry_is_auto(entry) ? port_status(host, twin).rate_gbps : 0;
 
-		if (rate <= status.rate_gbps || !are_twins(host, port, twin))
-			continue;
-		finding.warning =
-			str_fmt("%s runs at %s Gb/s, and its twin %s at %u", port_title(port), gbps, twin->name, rate);
-		finding.is_doubtful = true;
-		return finding;
+		if (rate > status.rate_gbps && are_twins(host, port, twin))
+			return finding_doubtful(finding.found, str_fmt("%s runs at %s Gb/s, and its twin %s at %u",
+								       port_title(port), gbps, twin->name, rate));
 	}
 	return finding;
-}
-
-static void expand_rate(struct expansion *expansion)
-{
-	check_ports(expansion, check_rate);
-}
-
-static const char *refuse_auto_among_others(const struct entry *entry)
-{
-	return entry->constraint.one_of.n > 1 && entry_is_auto(entry) ? "auto stands alone" : NULL;
 }
 
 /* The finding is by those of its counters that did answer. It stands only for a port that need not count. */
@@ -192,7 +175,6 @@ static struct finding without_counters(struct expansion *expansion, const struct
 
 static struct finding check_errors(struct expansion *expansion, const struct port *port, struct port_status status)
 {
-	const struct constraint *constraint = &expansion->entry->constraint;
 	struct port_errors errors = port_errors(expansion->host, port);
 	uint64_t losses = errors.losses, sum = errors.sum + losses;
 	struct finding finding = { .found = number_format(sum) };
@@ -208,14 +190,9 @@ static struct finding check_errors(struct expansion *expansion, const struct por
 			strv_join(errors.raised, ", "));
 	if (entry_is_auto(expansion->entry))
 		finding.warning = sum > 0 ? words : NULL;
-	else if (sum > number_or(constraint->max ? constraint->max : constraint->one_of.at[0], 0))
+	else if (sum > entry_ceiling(expansion->entry))
 		return finding_drift(finding.found, words);
 	return errors.has_silent_counter ? without_counters(expansion, port, finding) : finding;
-}
-
-static void expand_errors(struct expansion *expansion)
-{
-	check_ports(expansion, check_errors);
 }
 
 static void expand_tos(struct expansion *expansion)
@@ -254,18 +231,19 @@ static struct strv tos_present(struct host *host)
 										      (struct strv){ 0 };
 }
 
+#define EACH_PORT(function) .expand = check_ports, .check_port = (function)
+
 const struct setting port_settings[] = {
 	{
 		DEVICE_CHECK("port_state"),
 		.key.type = &type_choice,
 		.key.choices = WORDS("auto", "active"),
-		.key.refuse = refuse_auto_among_others,
+		.key.refuse = refuse_choice_among_others,
 		.key.help = "That each port is active: those of InfiniBand, RoCE and EFA, and the interfaces of other "
 			    "NICs. Under auto, one that has had no link in this boot is skipped.",
 		.expand = expand_state,
-		SURVEY(FOUND, "active"),
-		.survey.names = ports_present,
-		.survey.optional = true,
+		.check_port = check_state,
+		SURVEY_OF(ports_present, FOUND, "active"),
 		.reads = WORDS(PORT_FILES("*state"), PORT_FILES("link_layer"), RDMA_CLASS_DIR "/*/parent",
 			       NET_CLASS_DIR "/*/carrier*"),
 	},
@@ -273,14 +251,12 @@ const struct setting port_settings[] = {
 		DEVICE_CHECK("rate_gbps"),
 		.key.type = &type_number,
 		.key.choices = WORDS("auto"),
-		.key.refuse = refuse_auto_among_others,
+		.key.refuse = refuse_choice_among_others,
 		.key.help =
 			"The rate at which each port runs, in whole Gb/s. One that has had no link in this boot is "
 			"skipped. Under auto, a rate below that of a port on a card of the same model is a warning.",
-		.expand = expand_rate,
-		SURVEY(FLOOR, "0"),
-		.survey.names = ports_present,
-		.survey.optional = true,
+		EACH_PORT(check_rate),
+		SURVEY_OF(ports_present, FLOOR, "0"),
 		.reads = WORDS(PORT_FILES("rate"), NET_CLASS_DIR "/*/speed", PCI_DIR "/*/subsystem_device"),
 	},
 	{
@@ -291,7 +267,7 @@ const struct setting port_settings[] = {
 		.key.help =
 			"How often a port has lost its link, and the errors that a bad cable causes, since its "
 			"counters were last cleared. Under auto any is a warning; a number is a ceiling on their sum.",
-		.expand = expand_errors,
+		EACH_PORT(check_errors),
 		NO_SURVEY("it counts events, and is no setting of the host"),
 		.reads = WORDS(PORT_FILES("*counters/link_*"), PORT_FILES("*counters/*_err*"),
 			       NET_CLASS_DIR "/*/statistics/*_errors", NET_CLASS_DIR "/*/statistics/rx_packets",
@@ -308,9 +284,7 @@ const struct setting port_settings[] = {
 		.phase = PHASE_MAIN,
 		.late = true,
 		.expand = expand_tos,
-		SURVEY(FOUND, "0"),
-		.survey.names = tos_present,
-		.survey.optional = true,
+		SURVEY_OF(tos_present, FOUND, "0"),
 	},
 	{},
 };

@@ -3,10 +3,10 @@
 #include "host/gpu/xid.h"
 #include "host/pci/link.h"
 #include "host/system/kernel_log.h"
-#include "profile/types.h"
 #include "settings/gpu/check.h"
 
 #define GPUS_ON_A_BOARD 8
+#define POWER_CYCLE "power the host off and on, and see its BMC's log"
 
 /* NVML is asked only to tell a GPU that the driver has taken, but could not start. */
 static struct finding check_started(struct host *host, struct pci_device *gpu)
@@ -15,17 +15,15 @@ static struct finding check_started(struct host *host, struct pci_device *gpu)
 	const struct kernel_log *log;
 
 	if (streq(nvidia_gpu_field(host, gpu, "GPU Excluded"), "Yes"))
-		return (struct finding){ .state = "0",
-					 .message = "the driver was told to leave it out, by NVreg_ExcludedGpus" };
+		return finding_state("0", "the driver was told to leave it out, by NVreg_ExcludedGpus");
 	if (nvml_is_fault(code) || code == NVML_VERSION_MISMATCH)
-		return (struct finding){ .state = "0", .message = nvml_error(code) };
+		return finding_state("0", nvml_error(code));
 	if (code != NVML_SUCCESS && kernel_log_read(host, &log) == 0 && xid_start_failed(log, gpu->name))
-		return (struct finding){ .state = "0",
-					 .message = "the driver could not start it (RmInitAdapter failed); see the "
-						    "kernel log, and restart the host" };
+		return finding_state("0", "the driver could not start it (RmInitAdapter failed); see the "
+					  "kernel log, and restart the host");
 	if (code == NVML_NO_ANSWER || code == NVML_NO_WORKER)
 		return finding_unknown(nvml_error(code));
-	return (struct finding){ .state = "1" };
+	return finding_state("1", NULL);
 }
 
 static struct finding check_bound(struct expansion *expansion, struct pci_device *device)
@@ -34,24 +32,19 @@ static struct finding check_bound(struct expansion *expansion, struct pci_device
 	const char *driver = pci_driver(host, device);
 
 	if (!pci_is_asleep(host, device) && link_is_dead(host, device))
-		return (struct finding){ .state = "0", .message = finding_dead().message };
+		return finding_state("0", finding_dead().message);
 	if (!driver && pci_is_virtual_function(host, device))
 		return finding_skipped(REASON_INACTIVE, "it is a virtual function that nothing has taken");
 	if (!driver)
-		return (struct finding){
-			.state = "0", .message = str_fmt("no driver has taken it; try: dmesg | grep %s", device->name)
-		};
+		return finding_state("0", str_fmt("no driver has taken it; try: dmesg | grep %s", device->name));
 	if (str_matches(driver, WORDS("nouveau", "nova*")))
-		return (struct finding){
-			.state = "0",
-			.message = str_fmt(
-				"%s has taken it, and CUDA needs NVIDIA's driver; put that under boot.blacklist",
-				driver)
-		};
+		return finding_state(
+			"0", str_fmt("%s has taken it, and CUDA needs NVIDIA's driver; put that under boot.blacklist",
+				     driver));
 	if (pci_is_passed_through(host, device))
-		return (struct finding){ .state = "1", .message = "to vfio, for a virtual machine" };
+		return finding_state("1", "to vfio, for a virtual machine");
 	return streq(driver, "nvidia") && nvidia_is_gpu(host, device) ? check_started(host, device) :
-									(struct finding){ .state = "1" };
+									finding_state("1", NULL);
 }
 
 /* A GPU that the firmware has not found is nowhere to be asked. But a board has eight, and a GB200 or GB300 two. */
@@ -65,18 +58,14 @@ static void claim_missing_gpus(struct expansion *expansion)
 	if (host_lacks_parts(host))
 		return;
 	/* The driver does not load without one. */
-	if (pci_gpus(host).n == 0 && (nvidia_driver_version(host) || board != BOARD_NONE))
-		claim_finding(
-			expansion,
-			finding_drift("no GPU",
-				      "every GPU has left the bus; power the host off and on, and see its BMC's log"),
-			"board");
-	else if (gpus.n % in_group != 0 && streq(facts_get(host, "virtual"), "false"))
-		claim_finding(expansion,
-			      finding_drift(str_fmt("%zu GPUs", gpus.n), "a GPU of this board is not on the bus; power "
-									 "the host off and on, and see its BMC's log"),
-			      "board")
-			->want = str_fmt("%zu GPUs", roundup(gpus.n, in_group));
+	if (pci_gpus(host).n == 0 && (nvidia_driver_version(host) || board != BOARD_NONE)) {
+		claim_finding(expansion, finding_drift("no GPU", "every GPU has left the bus; " POWER_CYCLE), "board");
+	} else if (gpus.n % in_group != 0 && streq(facts_get(host, "virtual"), "false")) {
+		struct finding finding = finding_drift(str_fmt("%zu GPUs", gpus.n),
+						       "a GPU of this board is not on the bus; " POWER_CYCLE);
+
+		claim_finding(expansion, finding, "board")->want = str_fmt("%zu GPUs", roundup(gpus.n, in_group));
+	}
 }
 
 static void expand_bound(struct expansion *expansion)

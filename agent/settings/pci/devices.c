@@ -1,21 +1,16 @@
 #include "settings/pci/devices.h"
 #include "host/pci/selector.h"
-#include "profile/types.h"
 #include "util/number.h"
 
 const struct name_type name_selector = { "SELECTOR", selector_parse, false };
 
-static bool is_required(const struct entry *entry)
-{
-	return entry->required == REQUIRED_BY_DEFAULT ? selector_is_address(entry->name) :
-							entry->required == REQUIRED_YES;
-}
-
 void claim_no_match(struct expansion *expansion, const char *noun)
 {
 	const struct entry *entry = expansion->entry;
+	struct claim *claim = claim_absent(expansion, str_fmt("no %s matches %s", noun, entry->name));
 
-	claim_absent(expansion, str_fmt("no %s matches %s", noun, entry->name))->required = is_required(entry);
+	if (entry->required == REQUIRED_BY_DEFAULT)
+		claim->required = selector_is_address(entry->name);
 }
 
 /* For each target of some entry of this setting, the entry that wins it. */
@@ -79,10 +74,10 @@ struct strv devices_present(struct host *host)
 	return selectors;
 }
 
-struct claim *claim_on_device(struct expansion *expansion, struct claim *claim, struct pci_device *device)
+struct claim *claim_on_device(struct expansion *expansion, struct resource resource, struct pci_device *device)
 {
-	if (!*claim->target)
-		claim->target = device->name;
+	struct claim *claim = claim_add(expansion, resource, device->name);
+
 	claim->noun = "devices";
 	claim->gpu = pci_gpu_index(expansion->host, device);
 	return claim;
@@ -99,7 +94,7 @@ void devices_check(struct expansion *expansion)
 	struct pci_list devices = devices_won(expansion);
 
 	PCI_EACH_PART(device, devices, expansion->host)
-		claim_on_device(expansion, claim_finding(expansion, setting->check(expansion, device), ""), device);
+		claim_on_device(expansion, finding_resource(setting->check(expansion, device)), device);
 }
 
 static void expand_count(struct expansion *expansion)

@@ -14,8 +14,8 @@ struct pci_list devices_won(struct expansion *expansion);
 typedef struct strv entry_targets_fn(struct host *host, const struct entry *entry);
 void claim_no_match(struct expansion *expansion, const char *noun);
 bool devices_entry_wins(struct expansion *expansion, const char *target, entry_targets_fn *targets_of);
-/* Labels a claim as being about that device. */
-struct claim *claim_on_device(struct expansion *expansion, struct claim *claim, struct pci_device *device);
+/* claim_add(), with that device for its target. */
+struct claim *claim_on_device(struct expansion *expansion, struct resource resource, struct pci_device *device);
 
 /* For a device of which link_is_dead() is true. */
 struct finding finding_dead(void);
@@ -24,7 +24,9 @@ void devices_check(struct expansion *expansion);
 /* The selectors for the kinds of device that the host has. */
 struct strv devices_present(struct host *host);
 
+#define RESEAT "reseat the device, or check its slot"
 #define DEVICE_KEY(word) .key.pattern = "devices.*." word, .key.name = &name_selector
-#define DEVICE_CHECK(word) DEVICE_KEY(word), .key.check_only = true, .phase = PHASE_CHECKS
+#define DEVICE_CHECK(word) DEVICE_KEY(word), CHECK_ROW
 #define EACH_DEVICE(function) .expand = devices_check, .check = (function)
-#define DEVICE_SURVEY(how, ...) SURVEY(how, __VA_ARGS__), .survey.names = devices_present, .survey.optional = true
+#define SURVEY_OF(selectors, how, ...) SURVEY(how, __VA_ARGS__), .survey.names = (selectors), .survey.optional = true
+#define DEVICE_SURVEY(how, ...) SURVEY_OF(devices_present, how, __VA_ARGS__)

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 
 #include "host/fs/fs.h"
-#include "profile/types.h"
 #include "settings/pci/devices.h"
 #include "util/number.h"
 
@@ -62,7 +61,6 @@ static struct errors errors_on_path(struct host *host, struct pci_device *device
 
 static struct finding check_errors(struct expansion *expansion, struct pci_device *device)
 {
-	const struct constraint *constraint = &expansion->entry->constraint;
 	struct errors errors = errors_on_path(expansion->host, device);
 	const char *corrected = strv_join(errors.corrected.kinds, ", ");
 	struct finding finding = { .found = number_format(errors.corrected.count) };
@@ -71,13 +69,10 @@ static struct finding check_errors(struct expansion *expansion, struct pci_devic
 	if (!errors.is_reported)
 		return finding_skipped(REASON_ABSENT, "the kernel gets no error reports for it");
 	if (errors.grave.count > 0)
-		return finding_drift(
-			str_fmt("%" PRIu64 " uncorrected", errors.grave.count),
-			str_fmt("%s; reseat the device, or check its slot", strv_join(errors.grave.kinds, ", ")));
-	if (!is_auto &&
-	    errors.corrected.count > number_or(constraint->max ? constraint->max : constraint->one_of.at[0], 0))
-		return finding_drift(finding.found,
-				     str_fmt("corrected errors: %s; reseat the device, or check its slot", corrected));
+		return finding_drift(str_fmt("%" PRIu64 " uncorrected", errors.grave.count),
+				     str_fmt("%s; " RESEAT, strv_join(errors.grave.kinds, ", ")));
+	if (!is_auto && errors.corrected.count > entry_ceiling(expansion->entry))
+		return finding_drift(finding.found, str_fmt("corrected errors: %s; " RESEAT, corrected));
 	if (errors.by_software.count > 0)
 		finding.warning = str_fmt("%s: requests were refused, which is usually a driver's doing: %s",
 					  expansion->entry->setting, strv_join(errors.by_software.kinds, ", "));

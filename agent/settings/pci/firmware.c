@@ -6,7 +6,6 @@
 #include "host/net/ethtool.h"
 #include "host/net/netdev.h"
 #include "settings/gpu/check.h"
-#include "settings/versions.h"
 
 static const char *parse_firmware(UNUSED const struct entry *entry, const char *text, UNUSED const char **ret_cause)
 {
@@ -15,9 +14,8 @@ static const char *parse_firmware(UNUSED const struct entry *entry, const char *
 		       NULL;
 }
 
-static const struct value_type type_firmware = {
-	"firmware", "a version as the device spells it", parse_firmware, NULL, true, LIST_REFUSED, true
-};
+static const struct value_type type_firmware = { "firmware", "a version as the device spells it", parse_firmware,
+						 .ordered = true, .has_own_order = true };
 
 static const char *firmware_of(struct host *host, struct pci_device *device)
 {

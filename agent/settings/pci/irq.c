@@ -2,7 +2,6 @@
 #include "host/cpu/cpus.h"
 #include "host/fs/fs.h"
 #include "host/system/irqbalance.h"
-#include "resources/irq_ban.h"
 #include "settings/pci/devices.h"
 
 /* One way for a vector to be right. */
@@ -27,9 +26,8 @@ static const char *parse_cpu_list(UNUSED const struct entry *entry, const char *
 	return cpuset_parse_list(text, &cpus) && !cpuset_is_empty(cpus) ? cpuset_format(cpus) : NULL;
 }
 
-static const struct value_type type_cpu_list = {
-	"cpu-list", "a CPU list such as 0-7,16", parse_cpu_list, NULL, false, LIST_JOINED_BY_COMMAS,
-};
+static const struct value_type type_cpu_list = { "cpu-list", "a CPU list such as 0-7,16", parse_cpu_list,
+						 .list = LIST_JOINED_BY_COMMAS };
 
 static void judge_affinity(UNUSED struct host *host, const struct claim *claim, struct finding *finding)
 {
@@ -111,9 +109,9 @@ static void claim_ban(struct expansion *expansion, struct pci_device *device, co
 	if (!irqbalance_pid(expansion->host) || expansion->host->fault ||
 	    resource_read(expansion->host, irq).verdict == VERDICT_SKIPPED)
 		return;
-	claim = claim_add(expansion, irq_ban_resource(expansion->host, place->number),
-			  str_fmt("%s in irqbalance", irq->id));
-	claim_on_device(expansion, claim, device)->noun = "IRQs in irqbalance";
+	claim = claim_on_device(expansion, irq_ban_resource(expansion->host, place->number), device);
+	claim->target = str_fmt("%s in irqbalance", irq->id);
+	claim->noun = "IRQs in irqbalance";
 	claim->constraint = constraint_exact("banned");
 	claim->want = "banned";
 	claim->judge = judge_ban;
@@ -124,7 +122,7 @@ static void claim_vector(struct expansion *expansion, struct pci_device *device,
 			 struct irq_vector vector)
 {
 	struct resource resource = irq_resource(device, vector);
-	struct claim *claim = claim_on_device(expansion, claim_add(expansion, resource, resource.id), device);
+	struct claim *claim = claim_on_device(expansion, resource, device);
 	struct placements *placements = NEW(struct placements);
 
 	claim->constraint = (struct constraint){ 0 };
@@ -133,6 +131,7 @@ static void claim_vector(struct expansion *expansion, struct pci_device *device,
 		VEC_PUSH(claim->constraint.one_of, placements->at[placements->n - 1].text);
 	}
 	claim->want = constraint_describe(&claim->constraint, NULL);
+	claim->target = resource.id;
 	claim->noun = "IRQs";
 	claim->optional = true;
 	claim->judge = judge_affinity;
@@ -155,24 +154,21 @@ static void expand_device(struct expansion *expansion, struct pci_device *device
 {
 	struct strv policies = expansion->entry->constraint.one_of;
 	struct irq_vectors vectors = irq_vectors(expansion->host, device, strv_contains(policies, "spread"));
+	struct finding finding = finding_unknown("no CPU is online and not isolated");
 
 	if (!any_in_use(expansion->host, vectors)) {
-		claim_on_device(expansion,
-				claim_absent(expansion, pci_is_gpu(expansion->host, device) ?
-								"no interrupts in use; an NVIDIA GPU has them only "
-								"while it is open or persistent" :
-								"no interrupts in use"),
-				device);
-	} else if (home->count == 0 && (strv_contains(policies, "local") || strv_contains(policies, "spread"))) {
-		claim_on_device(expansion,
-				claim_finding(expansion, finding_unknown("no CPU is online and not isolated"), ""),
-				device);
-	} else {
+		finding = finding_skipped(REASON_ABSENT, "no interrupts in use");
+		if (pci_is_gpu(expansion->host, device))
+			finding.message =
+				str_also(finding.message, "an NVIDIA GPU has them only while it is open or persistent");
+	} else if (home->count > 0 || !(strv_contains(policies, "local") || strv_contains(policies, "spread"))) {
 		VEC_FOREACH(vector, vectors)
 			HOST_PART(expansion->host, irq_resource(device, *vector).id)
 				if (irq_has_index(expansion->host, *vector))
 					claim_vector(expansion, device, home, *vector);
+		return;
 	}
+	claim_on_device(expansion, finding_resource(finding), device);
 }
 
 static void expand_affinity(struct expansion *expansion)

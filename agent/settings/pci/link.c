@@ -5,6 +5,7 @@
 #include "util/number.h"
 
 #define BUSY_PER_CENT 50
+#define TRAINED_LOW "trained below what both ends can do"
 
 static const char *parse_width(UNUSED const struct entry *entry, const char *text, UNUSED const char **ret_cause)
 {
@@ -12,9 +13,7 @@ static const char *parse_width(UNUSED const struct entry *entry, const char *tex
 	return str_in(text, WORDS("1", "2", "4", "8", "12", "16", "32")) ? text : NULL;
 }
 
-static const struct value_type type_width = {
-	"link-width", "a number of lanes", parse_width, NULL, true, LIST_REFUSED
-};
+static const struct value_type type_width = { "link-width", "a number of lanes", parse_width, .ordered = true };
 
 static const char *parse_speed(UNUSED const struct entry *entry, const char *text, UNUSED const char **ret_cause)
 {
@@ -28,9 +27,8 @@ static const char *show_speed(const char *value)
 	return streq(value, "max") ? value : link_speed_format((unsigned)number_or(value, 0));
 }
 
-static const struct value_type type_speed = {
-	"link-speed", "a speed in GT/s (2.5, 5, 8, 16, 32, 64)", parse_speed, show_speed, true, LIST_REFUSED,
-};
+static const struct value_type type_speed = { "link-speed", "a speed in GT/s (2.5, 5, 8, 16, 32, 64)", parse_speed,
+					      show_speed, .ordered = true };
 
 static const char *resolve_max(const char *value, const void *maximum)
 {
@@ -40,11 +38,7 @@ static const char *resolve_max(const char *value, const void *maximum)
 /* Only NVML can tell, so it is asked only about a link that looks wrong. */
 static bool is_known_busy(struct host *host, struct pci_device *gpu)
 {
-	struct nvml_answer load;
-	struct finding ignored;
-
-	return gpu_ask(host, gpu, (struct nvml_question){ .query = NVML_UTILIZATION }, &load, &ignored) &&
-	       load.utilization.gpu >= BUSY_PER_CENT;
+	return gpu_try(host, gpu, NVML_UTILIZATION).utilization.gpu >= BUSY_PER_CENT;
 }
 
 /* A GPU that saves power slows its link first, so one that is narrow at full speed has lost lanes. */
@@ -82,19 +76,12 @@ static struct finding judge_link(struct expansion *expansion, struct pci_device 
 		return finding_skipped(REASON_ABSENT, "it does not report a link, as is usual for a virtual device");
 	if (constraint_holds(constraint, finding.state))
 		return finding;
-	if (!constraint_holds(constraint, number_format(maximum)) || !may_be_saving_power(host, device)) {
-		finding.message =
-			current < maximum ?
-				"the link trained below what both ends can do; reseat the device, or check its slot" :
-				NULL;
-		return finding;
-	}
+	if (!constraint_holds(constraint, number_format(maximum)) || !may_be_saving_power(host, device))
+		return finding_state(finding.state, current < maximum ? "the link " TRAINED_LOW "; " RESEAT : NULL);
 	twin = measure == LINK_WIDTH ? wider_idle_twin(host, device, current) : NULL;
-	if (twin) {
-		finding.message = str_fmt("%s idles wider, so it has lost lanes; reseat the device, or check its slot",
-					  twin->name);
-		return finding;
-	}
+	if (twin)
+		return finding_state(finding.state,
+				     str_fmt("%s idles wider, so it has lost lanes; " RESEAT, twin->name));
 	return (struct finding){
 		.is_doubtful = measure == LINK_WIDTH,
 		.found = show ? show(finding.state) : finding.state,
@@ -114,15 +101,12 @@ static void claim_uplinks(struct expansion *expansion, struct map *seen, struct 
 	VEC_EACH(port, ports) {
 		unsigned current = link_current(expansion->host, port, measure),
 			 maximum = link_uplink_maximum(expansion->host, port, measure);
-		struct finding finding = { .state = number_format(current),
-					   .message = str_fmt(
-						   "the link of a switch above %s trained below what both ends can do",
-						   device->name) };
+		const char *message = str_fmt("the link of a switch above %s " TRAINED_LOW, device->name);
 		struct claim *claim;
 
 		if (current == 0 || current >= maximum || !map_add(seen, port->name))
 			continue;
-		claim = claim_finding(expansion, finding, port->name);
+		claim = claim_finding(expansion, finding_state(number_format(current), message), port->name);
 		claim->constraint = constraint_exact(number_format(maximum));
 		claim->want = constraint_describe(&claim->constraint, claim->show);
 	}
@@ -139,11 +123,11 @@ static void expand_link(struct expansion *expansion)
 		bool asleep = pci_is_asleep(expansion->host, device);
 		unsigned maximum = asleep ? 0 : link_maximum(expansion->host, device, measure);
 		struct constraint constraint = constraint_map(&entry->constraint, resolve_max, number_format(maximum));
-		struct claim *claim = claim_finding(
-			expansion,
-			asleep ? finding_asleep() : judge_link(expansion, device, measure, &constraint, maximum), "");
+		struct finding finding =
+			asleep ? finding_asleep() : judge_link(expansion, device, measure, &constraint, maximum);
+		struct claim *claim = claim_on_device(expansion, finding_resource(finding), device);
 
-		claim_on_device(expansion, claim, device)->constraint = constraint;
+		claim->constraint = constraint;
 		if (maximum)
 			claim->want = constraint_describe(&constraint, claim->show);
 		if (maximum && constraint_holds(&entry->constraint, "max"))

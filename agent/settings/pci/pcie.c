@@ -1,22 +1,21 @@
-#include "profile/types.h"
 #include "resources/file/file.h"
 #include "resources/pci_bits.h"
-#include "settings/advice.h"
 #include "settings/pci/devices.h"
 #include "util/number.h"
 
 /* Claims that a field be 0, once for each function however many devices lie below it. */
-static struct claim *claim_clear(struct expansion *expansion, struct map *seen, struct pci_device *function,
-				 enum pci_field field)
+static void claim_clear(struct expansion *expansion, struct map *seen, struct pci_device *function,
+			enum pci_field field, bool optional)
 {
 	struct claim *claim;
 
 	if (!map_add(seen, function->name))
-		return NULL;
+		return;
 	claim = claim_add(expansion, pci_bits_resource(function, field), function->name);
 	claim->constraint = constraint_exact("0");
-	claim->noun = "functions";
-	return claim;
+	claim->show = field == PCI_FIELD_ASPM ? pci_show_aspm : pci_show_redirect;
+	claim->noun = field == PCI_FIELD_ASPM ? "functions" : "ports";
+	claim->optional = optional;
 }
 
 /* Every function of a device has its own Link Control, and the link sleeps by what they all say. */
@@ -43,14 +42,9 @@ static void expand_aspm(struct expansion *expansion)
 
 		VEC_EACH(port, ports)
 			VEC_PUSH(path, port);
-		VEC_EACH(function, path) {
-			struct claim *claim = claim_clear(expansion, &seen, function, PCI_FIELD_ASPM);
-
-			if (claim) {
-				claim->show = pci_show_aspm;
-				claim->optional = function != device; /* a plain PCI bridge on the way, say */
-			}
-		}
+		/* Any other may have no link, as a plain PCI bridge on the way has none. */
+		VEC_EACH(function, path)
+			claim_clear(expansion, &seen, function, PCI_FIELD_ASPM, function != device);
 	}
 }
 
@@ -62,18 +56,18 @@ static void expand_acs(struct expansion *expansion)
 	PCI_EACH_PART(device, devices, expansion->host) {
 		struct pci_list ports = pci_ancestors(expansion->host, device);
 
-		VEC_EACH(port, ports) {
-			struct claim *claim = claim_clear(expansion, &seen, port, PCI_FIELD_ACS_REDIRECT);
-
-			if (claim) {
-				claim->show = pci_show_redirect;
-				claim->noun = "ports";
-				claim->optional = true; /* a switch's upstream port never has ACS */
-			}
-		}
+		/* A switch's upstream port never has ACS. */
+		VEC_EACH(port, ports)
+			claim_clear(expansion, &seen, port, PCI_FIELD_ACS_REDIRECT, true);
 	}
 	if (devices.n > 0 && expansion->claims.n == 0)
 		claim_absent(expansion, "there is no port above it");
+}
+
+static const char *discourage_acs_everywhere(const struct entry *entry)
+{
+	return streq(entry->name, "all") ? "this removes DMA isolation from every device; name gpu and rdma instead" :
+					   NULL;
 }
 
 /* Stored as the register has it: n, for 128 << n bytes. */
@@ -94,17 +88,15 @@ static const char *show_request_size(const char *state)
 	return number_format(128U << (number_or(state, 0) & 7));
 }
 
-static const struct value_type type_request_size = {
-	"request-size", "128, 256, 512, 1024, 2048 or 4096", parse_request_size, show_request_size, true, LIST_REFUSED,
-};
+static const struct value_type type_request_size = { "request-size", "128, 256, 512, 1024, 2048 or 4096",
+						     parse_request_size, show_request_size, .ordered = true };
 
 static void expand_read_request(struct expansion *expansion)
 {
 	struct pci_list devices = devices_won(expansion);
 
 	PCI_EACH_PART(device, devices, expansion->host)
-		claim_on_device(expansion, claim_add(expansion, pci_bits_resource(device, PCI_FIELD_READ_REQUEST), ""),
-				device);
+		claim_on_device(expansion, pci_bits_resource(device, PCI_FIELD_READ_REQUEST), device);
 }
 
 const struct setting pcie_settings[] = {

@@ -3,11 +3,7 @@
 
 static const char *parse_fact_name(const char *text, const char **ret_cause)
 {
-	const char *nearest = str_nearest(text, facts_names());
-
-	*ret_cause = nearest ? str_fmt("did you mean '%s'?", nearest) :
-			       str_fmt("use %s", strv_alternatives(strv_from(facts_names())));
-	return str_in(text, facts_names()) ? text : NULL;
+	return parse_among(text, facts_names(), ret_cause);
 }
 
 static const struct name_type name_fact = { "FACT", parse_fact_name, false };
@@ -37,19 +33,15 @@ static const char *doubt_test(UNUSED const struct profile *profile, const struct
 	return facts_doubt(test_of(entry));
 }
 
-static void expand_require(struct expansion *expansion)
+static struct finding check_fact(struct host *host, const struct entry *entry)
 {
-	const char *name = expansion->entry->name;
-	enum truth truth = facts_test(expansion->host, test_of(expansion->entry));
-	struct finding finding = { .found = streq(name, "device") ? NULL : facts_get(expansion->host, name) };
+	enum truth truth = facts_test(host, test_of(entry));
+	const char *found = streq(entry->name, "device") ? NULL : facts_get(host, entry->name);
 
-	if (truth == TRUTH_UNKNOWN) {
-		finding = finding_unknown(str_fmt("cannot tell; give --fact %s=VALUE", name));
-	} else if (truth == TRUTH_NO) {
-		finding.verdict = VERDICT_DIFFERS;
-		finding.message = "the profile is meant for another kind of host";
-	}
-	claim_finding(expansion, finding, "");
+	if (truth == TRUTH_UNKNOWN)
+		return finding_unknown(str_fmt("cannot tell; give --fact %s=VALUE", entry->name));
+	return truth == TRUTH_YES ? (struct finding){ .found = found } :
+				    finding_drift(found, "the profile is meant for another kind of host");
 }
 
 const struct setting fact_settings[] = {
@@ -57,14 +49,12 @@ const struct setting fact_settings[] = {
 		.key.pattern = "require.*",
 		.key.name = &name_fact,
 		.key.type = &type_fact,
-		.key.check_only = true,
 		.key.refuse = refuse_test,
 		.caution = doubt_test,
 		.key.help = "A fact about the host that must hold, such as its arch or kernel; the keys and values are "
 			    "those of an override's when. If it does not, that is drift; apply still writes the rest, "
 			    "so put what would do harm elsewhere under an override.",
-		.phase = PHASE_CHECKS,
-		.expand = expand_require,
+		HOST_CHECK(check_fact),
 		NO_SURVEY("it says what a profile is meant for, and no setting of the host"),
 	},
 	{},

@@ -5,8 +5,10 @@
 #include "host/pci/pci.h"
 #include "resources/file/file.h"
 #include "resources/file/rules.h"
-#include "settings/advice.h"
+#include "settings/setting.h"
+#include "util/number.h"
 
+#define COMMON_MAP_COUNT "1048576"
 #define MAX_PATH_LENGTH 512
 #define MAX_VALUE_LENGTH 4000 /* a kernel file takes a page at a time */
 
@@ -58,13 +60,26 @@ static const char *parse_tokens(const struct entry *entry, const char *text, con
 	return *ret_cause ? NULL : text;
 }
 
-static const struct value_type type_tokens = {
-	"tokens", "the file's own words or numbers", parse_tokens, NULL, true, LIST_JOINED_BY_SPACES,
-};
+static const struct value_type type_tokens = { "tokens", "the file's own words or numbers", parse_tokens,
+					       .ordered = true, .list = LIST_JOINED_BY_SPACES };
 
-static const char *discourage_sysctl(const struct entry *entry)
+const char *refuse_forbidden(const struct entry *entry)
 {
-	return streq(entry->name, SYSCTL_DIR "/vm/max_map_count") ? discourage_exact_map_count(entry) : NULL;
+	const char *why = entry->enforce ? file_forbids(setting_file(entry), &entry->constraint) : NULL;
+
+	return why ? str_fmt("%s, so hosttune does not write it; to check it, add enforce: false", why) : NULL;
+}
+
+const char *discourage_file_value(const struct entry *entry)
+{
+	struct strv values = constraint_solve(&entry->constraint, COMMON_MAP_COUNT);
+
+	if (!streq(setting_file(entry), VM_DIR "/max_map_count") || values.n == 0 ||
+	    constraint_holds(&entry->constraint, COMMON_MAP_COUNT) ||
+	    number_or(values.at[0], 0) >= number_or(COMMON_MAP_COUNT, 0))
+		return NULL;
+	return str_fmt("this lowers it where the distribution ships " COMMON_MAP_COUNT "; write {min: %s}",
+		       values.at[0]);
 }
 
 static struct conflict conflict_with_partner(UNUSED struct host *host, const struct profile *profile,
@@ -202,7 +217,7 @@ const struct setting kernel_file_settings[] = {
 		KERNEL_FILE,
 		.key.pattern = "sysctl.*",
 		.key.name = &name_sysctl,
-		.key.discourage = discourage_sysctl,
+		.key.discourage = discourage_file_value,
 		.key.help =
 			"Any sysctl, by its key or a glob. Values compare as the kernel reads them, and min and max "
 			"bound each number. A key given as {exclude: true} is left out of every glob. Write-only keys, "
@@ -219,7 +234,6 @@ const struct setting kernel_file_settings[] = {
 			    "them, min and max bound each number, and a choice in brackets counts as that word. A path "
 			    "given as {exclude: true} is left out of every glob. Write-only files are refused.",
 		.key.risk = "hosttune does not know what the file does, and some reset a device.",
-
 		NO_SURVEY("only a profile can say which files matter"),
 		/* Those that profiles most often name. */
 		.reads = WORDS(

@@ -1,11 +1,10 @@
 #include "settings/system/limits.h"
 #include "host/system/pam.h"
 #include "host/system/units.h"
-#include "profile/types.h"
 #include "resources/dropin.h"
 #include "resources/file/rules.h"
 #include "resources/limit.h"
-#include "settings/advice.h"
+#include "settings/setting.h"
 #include "util/number.h"
 
 #define HUGE_STACK ((uint64_t)1 << 30)
@@ -18,29 +17,29 @@ static const char *parse_unit(const char *text, const char **ret_cause)
 
 const struct name_type name_unit = { "UNIT", parse_unit, true };
 
-static const char *refuse_other_units(const struct entry *entry)
+static const char *refuse_limit(const struct entry *entry)
 {
-	return str_ends_with(entry->name, ".service") ? NULL : "only a service has limits";
+	const struct limit_type *type = limit_type_of(entry);
+
+	if (entry->name && !str_ends_with(entry->name, ".service"))
+		return "only a service has limits";
+	if (entry->enforce && streq(type->name, "stack") &&
+	    limit_nearest_allowed(&entry->constraint, type->initial.soft) < 1048576)
+		return "with less than 1M, programs may not start, so neither logins nor services would work";
+	return NULL;
 }
 
-static const char *refuse_tiny_stack(const struct entry *entry)
+const char *discourage_unlimited_stack(const struct entry *entry)
 {
-	const char *written =
-		constraint_solve(&entry->constraint, number_format(limit_type_find("stack")->initial.soft)).at[0];
-
-	return entry->enforce && number_or(written, 0) < 1048576 ?
-		       "with less than 1M, programs may not start, so neither logins nor services would work" :
-		       NULL;
-}
-
-static const char *refuse_service_stack(const struct entry *entry)
-{
-	return str_or(refuse_other_units(entry), refuse_tiny_stack(entry));
+	if (!strv_contains(constraint_solve(&entry->constraint, NULL), number_format(UNLIMITED)))
+		return NULL;
+	return "with an unlimited stack, glibc gives each thread only 2 MiB, which can crash NCCL; give a size, such "
+	       "as 64M";
 }
 
 static const char *caution_huge_stack(UNUSED const struct profile *profile, const struct entry *entry)
 {
-	uint64_t least = number_or(constraint_solve(&entry->constraint, "0").at[0], 0);
+	uint64_t least = limit_nearest_allowed(&entry->constraint, 0);
 
 	if (least < HUGE_STACK || least == UNLIMITED)
 		return NULL;
@@ -106,7 +105,7 @@ static bool sets_ceiling(const struct profile *profile)
 static bool leave_to_boot(struct expansion *expansion)
 {
 	const struct limit_type *type = limit_type_of(expansion->entry);
-	uint64_t wanted = number_or(constraint_solve(&expansion->entry->constraint, "0").at[0], 0);
+	uint64_t wanted = limit_nearest_allowed(&expansion->entry->constraint, 0);
 	struct host *host = expansion->host;
 
 	if (host_has(host, HAS_KERNEL_STATE) || !host_has(host, HAS_BOOTED) || wanted == UNLIMITED ||
@@ -120,13 +119,10 @@ static bool leave_to_boot(struct expansion *expansion)
 static const char *outlives_its_ceiling(struct expansion *expansion, const struct claim *login)
 {
 	const struct limit_type *type = login->data;
-	uint64_t wanted = number_or(constraint_solve(&login->constraint, "0").at[0], 0);
+	uint64_t wanted = limit_nearest_allowed(&login->constraint, 0);
 
 	if (type != limit_type_find("nofile") || wanted <= USUAL_FILES_CEILING ||
-	    !host_has(expansion->host, HAS_KERNEL_STATE))
-		return NULL;
-
-	if (!sets_ceiling(expansion->profile) ||
+	    !host_has(expansion->host, HAS_KERNEL_STATE) || !sets_ceiling(expansion->profile) ||
 	    (wanted == UNLIMITED && pam_takes_unlimited_files(expansion->host) == TRUTH_YES) ||
 	    unit_links(expansion->host, BOOT_UNIT).n > 0)
 		return NULL;
@@ -173,106 +169,94 @@ static struct strv job_launchers(UNUSED struct host *host)
 	return strv_from(WORDS("slurmd", "containerd", "docker", "kubelet"));
 }
 
-#define DEFAULT_LIMIT(limit) \
-	.key.pattern = "limits." limit, .phase = PHASE_MAIN, .expand = expand_default, .on_disk = true
-#define SERVICE_LIMIT(limit, refusal)                                                                             \
-	.key.pattern = "services.*." limit, .key.name = &name_unit, .key.refuse = (refusal), .phase = PHASE_MAIN, \
-	.expand = expand_service, .named = true, .on_disk = true, .survey.names = job_launchers
+#define LIMIT_ROW .key.refuse = refuse_limit, .phase = PHASE_MAIN, .on_disk = true
+#define DEFAULT_LIMIT(limit) LIMIT_ROW, .key.pattern = "limits." limit, .expand = expand_default
+#define SERVICE_LIMIT(limit)                                                                             \
+	LIMIT_ROW, .key.pattern = "services.*." limit, .key.name = &name_unit, .expand = expand_service, \
+		   .named = true, .survey.names = job_launchers
+
+/* What a limit takes is the same for its default and for a service. */
+#define LIMIT_ON_SIZE .key.type = &type_size_limit, SURVEY(FOUND, "0")
+#define LIMIT_ON_FILES .key.type = &type_count_limit, .key.least = 64, SURVEY(FLOOR, "64")
+#define LIMIT_ON_PROCESSES .key.type = &type_count_limit, .key.least = 1024, SURVEY(FLOOR, "1024")
+#define LIMIT_ON_STACK                                                                                             \
+	.key.type = &type_size_limit, .key.discourage = discourage_unlimited_stack, .caution = caution_huge_stack, \
+	SURVEY(FOUND, "1M")
 
 const struct setting limit_settings[] = {
 	{
 		DEFAULT_LIMIT("memlock"),
-		.key.type = &type_size_limit,
+		LIMIT_ON_SIZE,
 		.key.help = "How much memory a process may lock, soft and hard, in login sessions (PAM, root included) "
-			    "and as "
-			    "systemd's default for services. RDMA needs it to register buffers.",
+			    "and as systemd's default for services. RDMA needs it to register buffers.",
 		.key.risk = "Any user can then pin that much. Sessions and services that are already running keep "
 			    "their limit.",
-		SURVEY(FOUND, "0"),
 	},
 	{
 		DEFAULT_LIMIT("nofile"),
-		.key.type = &type_count_limit,
-		.key.least = 64,
+		LIMIT_ON_FILES,
 		.key.help = "How many files a process may have open, in login sessions (PAM) and as systemd's default "
 			    "for services. unlimited means fs.nr_open.",
 		.key.risk = "Programs that use select() fail on descriptors past 1023. An exact value can lower the "
 			    "hard limit; min cannot.",
-		SURVEY(FLOOR, "64"),
 	},
 	{
 		DEFAULT_LIMIT("stack"),
-		.key.type = &type_size_limit,
-		.key.discourage = discourage_unlimited_stack,
-		.key.refuse = refuse_tiny_stack,
+		LIMIT_ON_STACK,
 		.key.help = "The size of a process's stack, in login sessions (PAM) and as systemd's default for "
 			    "services. glibc gives each thread as much.",
 		.key.risk = "With unlimited, glibc gives each thread only 2 MiB.",
-		.caution = caution_huge_stack,
-		SURVEY(FOUND, "1M"),
 	},
 	{
 		DEFAULT_LIMIT("nproc"),
-		.key.type = &type_count_limit,
-		.key.least = 1024,
+		LIMIT_ON_PROCESSES,
 		.key.help = "How many processes and threads one user may have, in login sessions (PAM) and as "
 			    "systemd's default for services. The kernel exempts root.",
 		.key.risk = "Every thread counts, and a data loader has many. Where no file sets it, the kernel's own "
 			    "limit follows the size of memory; so a min is then written as unlimited, which cannot "
 			    "lower that.",
-		SURVEY(FLOOR, "1024"),
 	},
 	{
 		DEFAULT_LIMIT("core"),
-		.key.type = &type_size_limit,
+		LIMIT_ON_SIZE,
 		.key.help = "The size of a core dump, in login sessions (PAM) and as systemd's default for services. 0 "
 			    "turns them off.",
 		.key.risk = "A training job's dump is as large as its memory, and can fill a shared file system.",
-		SURVEY(FOUND, "0"),
 	},
 	{
-		SERVICE_LIMIT("memlock", refuse_other_units),
-		.key.type = &type_size_limit,
+		SERVICE_LIMIT("memlock"),
+		LIMIT_ON_SIZE,
 		.key.help = "How much memory one service may lock, and the jobs or containers that inherit from it. It "
 			    "is judged on the running process, and is pending until that has been restarted.",
 		.key.risk = "hosttune never restarts the service; doing so may end its jobs.",
-		SURVEY(FOUND, "0"),
 	},
 	{
-		SERVICE_LIMIT("nofile", refuse_other_units),
-		.key.type = &type_count_limit,
-		.key.least = 64,
+		SERVICE_LIMIT("nofile"),
+		LIMIT_ON_FILES,
 		.key.help = "The limit on open files for one service and what inherits from it. It is judged on the "
 			    "running process, and is pending until that has been restarted.",
 		.key.risk = "A daemon that changes its own limit stays pending under an exact value; use min.",
-		SURVEY(FLOOR, "64"),
 	},
 	{
-		SERVICE_LIMIT("stack", refuse_service_stack),
-		.key.type = &type_size_limit,
-		.key.discourage = discourage_unlimited_stack,
+		SERVICE_LIMIT("stack"),
+		LIMIT_ON_STACK,
 		.key.help = "The size of the stack for one service and what inherits from it. It is judged on the "
 			    "running process, and is pending until that has been restarted.",
 		.key.risk = "With unlimited, glibc gives each thread only 2 MiB.",
-		.caution = caution_huge_stack,
-		SURVEY(FOUND, "1M"),
 	},
 	{
-		SERVICE_LIMIT("nproc", refuse_other_units),
-		.key.type = &type_count_limit,
-		.key.least = 1024,
+		SERVICE_LIMIT("nproc"),
+		LIMIT_ON_PROCESSES,
 		.key.help = "The limit on one user's processes and threads, for one service and what inherits from it. "
 			    "It is pending until the service has been restarted.",
 		.key.risk = "It counts all of that user's processes on the host, and not only the service's.",
-		SURVEY(FLOOR, "1024"),
 	},
 	{
-		SERVICE_LIMIT("core", refuse_other_units),
-		.key.type = &type_size_limit,
+		SERVICE_LIMIT("core"),
+		LIMIT_ON_SIZE,
 		.key.help = "The size of a core dump, for one service and what inherits from it. It is pending until "
 			    "the service has been restarted.",
 		.key.risk = "A training job's dump is as large as its memory.",
-		SURVEY(FOUND, "0"),
 	},
 	{},
 };

@@ -2,7 +2,6 @@
 #include "host/fs/conf.h"
 #include "host/system/os.h"
 #include "host/system/systemd.h"
-#include "profile/types.h"
 #include "resources/dropin.h"
 #include "settings/setting.h"
 #include "util/number.h"
@@ -83,9 +82,8 @@ const struct setting logind_settings[] = {
 		.key.pattern = "limits.remove_ipc",
 		.key.type = &type_boolean,
 		.key.help = "Whether logind removes a user's shared memory when their last session ends. A batch job "
-			    "is not a "
-			    "session, so it can lose its segments when its owner logs out. Unset, it is true, except "
-			    "on RHEL and its rebuilds.",
+			    "is not a session, so it can lose its segments when its owner logs out. Unset, it is true, "
+			    "except on RHEL and its rebuilds.",
 		.key.risk = "When it is false, something else must clean up /dev/shm, such as a job epilog.",
 		.phase = PHASE_MAIN,
 		.expand = expand_remove_ipc,

@@ -3,9 +3,8 @@
 #include <sys/resource.h>
 #include <sys/statvfs.h>
 
-#include "profile/types.h"
 #include "resources/limit.h"
-#include "settings/advice.h"
+#include "settings/setting.h"
 #include "settings/system/limits.h"
 #include "util/number.h"
 
@@ -26,12 +25,9 @@ static const char *limit_remedy(const struct claim *claim)
 static void judge_own_limit(struct host *host, const struct claim *claim, struct finding *finding)
 {
 	const struct limit_type *type = claim->data;
-	struct rlimit own;
+	struct rlimit own = { 0 };
 
-	if (getrlimit((__rlimit_resource_t)type->resource, &own) < 0) {
-		*finding = finding_unknown(errno_text(errno));
-		return;
-	}
+	getrlimit((__rlimit_resource_t)type->resource, &own);
 	finding->found = claim->show(number_format(own.rlim_cur));
 	if (!limit_holds(host, claim, (struct limit){ own.rlim_cur, own.rlim_cur })) {
 		finding->verdict = VERDICT_DIFFERS;
@@ -41,53 +37,46 @@ static void judge_own_limit(struct host *host, const struct claim *claim, struct
 
 static void expand_own_limit(struct expansion *expansion)
 {
-	struct claim *claim;
+	struct finding offline = finding_offline(expansion->host, "the caller's own process");
+	struct claim *claim = claim_finding(
+		expansion, host_has(expansion->host, HAS_OUR_PROCESS) ? (struct finding){ 0 } : offline, "");
 
-	if (claim_if_offline(expansion, HAS_OUR_PROCESS, "the caller's own process"))
-		return;
-	claim = claim_finding(expansion, (struct finding){ 0 }, "");
 	claim->judge = judge_own_limit;
 	claim->data = limit_type_of(expansion->entry);
 }
 
-static void expand_shm(struct expansion *expansion)
+static struct finding check_shm(struct host *host, const struct entry *entry)
 {
-	const struct constraint *constraint = &expansion->entry->constraint;
-	const char *size = size_format(number_or(constraint_solve(constraint, NULL).at[0], 0));
-	struct finding finding = { 0 };
+	const char *size = size_format(number_or(constraint_solve(&entry->constraint, NULL).at[0], 0));
+	struct finding finding = { .state = "0" };
 	struct statvfs info;
 
-	if (claim_if_offline(expansion, HAS_OUR_PROCESS, "the caller's own /dev/shm"))
-		return;
-	if (statvfs("/dev/shm", &info) < 0) {
-		finding = errno == ENOENT ? (struct finding){ .state = "0" } :
-					    finding_unknown(str_fmt("/dev/shm: %s", errno_text(errno)));
-	} else { /* a tmpfs without a limit has no blocks */
+	if (!host_has(host, HAS_OUR_PROCESS))
+		return finding_offline(host, "the caller's own /dev/shm");
+	if (statvfs("/dev/shm", &info) == 0) /* a tmpfs without a limit has no blocks */
 		finding.state = number_format(info.f_blocks ? (uint64_t)info.f_blocks * info.f_frsize : UNLIMITED);
-	}
-	if (finding.state && !constraint_holds(constraint, finding.state))
+	else if (errno != ENOENT)
+		return finding_unknown(str_fmt("/dev/shm: %s", errno_text(errno)));
+	if (!constraint_holds(&entry->constraint, finding.state))
 		finding.message =
 			str_fmt("Docker: run with --shm-size=%s. Kubernetes: mount an emptyDir with medium: Memory and "
 				"sizeLimit: %si at /dev/shm. A host: mount -o remount,size=%s /dev/shm",
 				str_lower(size), size, size);
-	claim_finding(expansion, finding, "");
+	return finding;
 }
 
 #define CALLERS_OWN "it is the caller's own, and differs from job to job"
-#define OWN_LIMIT(limit, what)                                                                  \
-	NO_SURVEY(CALLERS_OWN),                                                                 \
-		.key.pattern = "process." limit, .key.check_only = true, .phase = PHASE_CHECKS, \
-		.expand = expand_own_limit,                                                     \
+#define OWN_LIMIT(limit, what)                                               \
+	CHECK_ROW, NO_SURVEY(CALLERS_OWN),                                   \
+		.key.pattern = "process." limit, .expand = expand_own_limit, \
 		.key.help = "The caller's own soft limit on " what ". Run it inside a job or a container."
 
 const struct setting process_settings[] = {
 	{
 		.key.pattern = "memory.shm_size",
 		.key.type = &type_size,
-		.key.check_only = true,
 		.key.help = "The size of /dev/shm as the caller sees it. NCCL and data loaders pass data through it.",
-		.phase = PHASE_CHECKS,
-		.expand = expand_shm,
+		HOST_CHECK(check_shm),
 		NO_SURVEY(CALLERS_OWN),
 	},
 	{ OWN_LIMIT("memlock", "locked memory"), .key.type = &type_size_limit },

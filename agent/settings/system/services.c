@@ -1,15 +1,18 @@
 /* Whether units run. */
 #include "host/system/systemd.h"
-#include "profile/types.h"
 #include "settings/setting.h"
 #include "settings/system/limits.h"
 
-static struct finding find_state(struct host *host, const char *unit, bool wants_active)
+static struct finding check_state(struct host *host, const struct entry *entry)
 {
+	bool wants_active = constraint_holds(&entry->constraint, "active");
+	const char *unit = entry->name;
 	struct finding finding = { 0 };
 	struct unit_state state;
 	int r;
 
+	if (!host_has(host, HAS_BUS))
+		return finding_offline(host, "systemd");
 	if (!systemd_is_running(host))
 		return finding_skipped(REASON_ABSENT, "systemd is not running here");
 	r = systemd_unit_state(host, unit, &state);
@@ -29,26 +32,14 @@ static struct finding find_state(struct host *host, const char *unit, bool wants
 	return finding;
 }
 
-static void expand_state(struct expansion *expansion)
-{
-	const struct entry *entry = expansion->entry;
-
-	if (!claim_if_offline(expansion, HAS_BUS, "systemd"))
-		claim_finding(expansion,
-			      find_state(expansion->host, entry->name, constraint_holds(&entry->constraint, "active")),
-			      "");
-}
-
 const struct setting service_settings[] = {
 	{
 		.key.pattern = "services.*.state",
 		.key.name = &name_unit,
 		.key.type = &type_choice,
 		.key.choices = WORDS("active", "inactive"),
-		.key.check_only = true,
 		.key.help = "Whether the unit runs. For one that need not be installed at all, add required: false.",
-		.phase = PHASE_CHECKS,
-		.expand = expand_state,
+		HOST_CHECK(check_state),
 		.named = true,
 		NO_SURVEY("only a profile can say which units matter"),
 	},
