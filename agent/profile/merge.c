@@ -1,5 +1,3 @@
-#include <sys/param.h>
-
 #include "profile/merge.h"
 #include "profile/value.h"
 #include "util/utf8.h"
@@ -69,23 +67,15 @@ static void drop(struct entry *entry, struct scope scope)
 static void drop_all(struct merge *merge, struct place place)
 {
 	const struct key *below_name = key_at(merge, joined(place.pattern, "*"));
+	struct entries entries = merge->entries;
 
-	if (place.name && (!below_name || below_name->member)) {
-		for (size_t i = 0; i < merge->with_member.n && !place.member; i++) {
-			struct entry *entry = merge->with_member.at[i];
-
-			if (entry->key && streq(entry->name, place.name) &&
-			    setting_is_under(entry->key->pattern, place.pattern))
-				drop(entry, place.scope);
-		}
-		VEC_EACH(key, merge->keys)
-			if (setting_is_under(key->pattern, place.pattern))
-				drop(map_get(&merge->by_id, entry_id(key, place.name, place.member)), place.scope);
-		return;
-	}
-	VEC_EACH(entry, merge->entries)
+	/* Unless the name has a second part to come, only its own entries need be looked at. */
+	if (place.name && (!below_name || below_name->member))
+		entries = *MAP_ENSURE(&merge->by_name, place.name, (struct entries){ 0 });
+	VEC_EACH(entry, entries)
 		if (entry->key && setting_is_under(entry->key->pattern, place.pattern) &&
-		    (!place.name || setting_is_under(entry->name, place.name)))
+		    (!place.name || setting_is_under(entry->name, place.name)) &&
+		    (!place.member || streq(entry->member, place.member)))
 			drop(entry, place.scope);
 }
 
@@ -120,6 +110,7 @@ static int add_entry(struct merge *merge, const struct key *key, const struct yn
 		NEW_FROM(struct entry, .key = key, .name = place.name, .member = place.member, .setting = place.setting,
 			 .origin = origin, .undecided = place.scope.undecided, .is_stored = merge->is_stored);
 	const char *advice, *id;
+	struct entries *namesakes;
 
 	if (value_parse(value, entry, merge->error) < 0)
 		return -1;
@@ -142,8 +133,8 @@ static int add_entry(struct merge *merge, const struct key *key, const struct yn
 	drop(map_get(&merge->by_id, id), (struct scope){ 0 });
 	map_set(&merge->by_id, id, entry);
 	VEC_PUSH(merge->entries, entry);
-	if (entry->member)
-		VEC_PUSH(merge->with_member, entry);
+	namesakes = MAP_ENSURE(&merge->by_name, str_or(place.name, ""), (struct entries){ 0 });
+	VEC_PUSH(*namesakes, entry);
 	return 0;
 }
 

@@ -29,7 +29,7 @@ struct merge {
 	bool is_stored;         /* it reads a generation */
 	struct entries entries; /* in order of arrival; a replaced or dropped one has no key */
 	struct map by_id;
-	struct entries with_member;
+	struct map by_name;         /* to struct entries */
 	struct entries replaceable; /* those whose keys can replace each other's */
 	size_t n_inherited;         /* of them, from before the mapping that is being read */
 	struct statements conditional;

@@ -184,8 +184,8 @@ static int follow_alias(struct builder *builder, unsigned depth, const struct yn
 static int build_node(struct builder *builder, unsigned depth, const struct ynode **ret)
 {
 	const yaml_event_t *event = &builder->event;
-	const yaml_char_t *anchor_name, *tag;
-	const char *anchor;
+	/* The data of all three kinds of node start with these two. */
+	const char *anchor = (const char *)event->data.scalar.anchor, *tag = (const char *)event->data.scalar.tag;
 	struct ynode *node;
 	int r;
 
@@ -194,24 +194,17 @@ static int build_node(struct builder *builder, unsigned depth, const struct ynod
 
 	node = NEW_FROM(struct ynode, .origin = origin_of(builder, event->start_mark), .start = event->start_mark.index,
 			.weight = 1);
-	if (event->type == YAML_SCALAR_EVENT) {
-		anchor_name = event->data.scalar.anchor;
-		tag = event->data.scalar.tag;
-	} else if (event->type == YAML_SEQUENCE_START_EVENT) {
+	if (event->type == YAML_SEQUENCE_START_EVENT) {
 		node->type = YNODE_SEQUENCE;
 		node->flow = event->data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
-		anchor_name = event->data.sequence_start.anchor;
-		tag = event->data.sequence_start.tag;
-	} else {
+	} else if (event->type == YAML_MAPPING_START_EVENT) {
 		node->type = YNODE_MAPPING;
 		node->flow = event->data.mapping_start.style == YAML_FLOW_MAPPING_STYLE;
-		anchor_name = event->data.mapping_start.anchor;
-		tag = event->data.mapping_start.tag;
 	}
-	if (tag && !str_after((const char *)tag, "tag:yaml.org,2002:"))
+	if (tag && !str_after(tag, "tag:yaml.org,2002:"))
 		return error_at(builder->error, node->origin,
 				"the tag '%s' means nothing here; if it is text, quote it", tag);
-	anchor = anchor_name ? str_copy((const char *)anchor_name) : NULL;
+	anchor = anchor ? str_copy(anchor) : NULL;
 	node->height = node->type != YNODE_SCALAR;
 	if (count_nodes(builder, 1, depth + node->height) < 0)
 		return -1;

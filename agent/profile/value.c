@@ -1,6 +1,5 @@
 #include "profile/value.h"
 
-#include "util/credential.h"
 #include "util/number.h"
 #include "util/utf8.h"
 

@@ -1,19 +1,10 @@
 #include "resources/irq.h"
 #include "host/cpu/cpus.h"
 #include "host/fs/fs.h"
-#include "util/number.h"
 
 static const char *affinity_path(const struct irq_place *place)
 {
 	return str_fmt("%s/smp_affinity_list", irq_dir(place->number));
-}
-
-static struct finding immovable(const char *state, const char *why)
-{
-	struct finding finding = finding_skipped(REASON_IMMOVABLE, why);
-
-	finding.found = state;
-	return finding;
 }
 
 static void irq_read(struct host *host, const struct resource *resource, struct finding *finding)
@@ -32,14 +23,16 @@ static void irq_read(struct host *host, const struct resource *resource, struct 
 		*finding = finding_unknown(str_fmt("%s does not hold a CPU list", path));
 		return;
 	}
-	finding->state = cpuset_format(cpus);
 
 	/* The mode tells anyone, where access() would say yes to root. Linux 6.1 tells only by refusing a write. */
 	device = place->legacy ? pci_find(host, place->device) : NULL;
 	if (!(file.stat.st_mode & 0222))
-		*finding = immovable(finding->state, "the kernel manages this vector");
+		*finding = finding_skipped(REASON_IMMOVABLE, irq_kind.immovable_message);
 	else if (device && irq_is_shared(host, device, place->number))
-		*finding = immovable(finding->state, "a legacy line, shared with other devices");
+		*finding = finding_skipped(REASON_IMMOVABLE, "a legacy line, shared with other devices");
+	else
+		finding->state = cpuset_format(cpus);
+	finding->found = cpuset_format(cpus);
 }
 
 static int irq_write(struct host *host, const struct resource *resource, const char *state, struct write_result *result)
@@ -97,13 +90,11 @@ static bool irq_from_name(struct host *host, const char *name, struct resource *
 {
 	const char *device = path_dir(name);
 	struct irq_vectors vectors = indexed_vectors(host, device);
-	bool legacy = streq(path_base(name), "legacy");
-	uint64_t index = number_or(path_base(name), UINT64_MAX);
 	struct pci_address address;
 
 	*resource = (struct resource){ &irq_kind, name, NEW_FROM(struct irq_place, .device = device) };
 	VEC_FOREACH(vector, vectors)
-		if (!vector->fault && (vector->index == IRQ_LEGACY ? legacy : (uint64_t)vector->index == index))
+		if (!vector->fault && streq(vector_name(device, *vector), name))
 			*resource = irq_resource(pci_find(host, device), *vector);
 	VEC_FOREACH(vector, vectors)
 		if (resource->id == name) /* it may be one whose index cannot be read */

@@ -1,4 +1,3 @@
-#include <sys/param.h>
 #include <sys/resource.h>
 
 #include "host/system/pam.h"
@@ -8,13 +7,6 @@
 #include "resources/limit.h"
 #include "resources/open_files.h"
 #include "util/number.h"
-
-static bool wants_unlimited(const struct claim *claim)
-{
-	const char *unlimited = number_format(UNLIMITED);
-
-	return strv_contains(claim->constraint.one_of, unlimited) || streq(claim->constraint.min, unlimited);
-}
 
 /* What "unlimited" comes to. */
 static uint64_t most_possible(struct host *host, const struct limit_type *type)
@@ -26,7 +18,10 @@ static uint64_t most_possible(struct host *host, const struct limit_type *type)
 
 static bool value_holds(struct host *host, const struct claim *claim, uint64_t value)
 {
-	if (wants_unlimited(claim) && value >= most_possible(host, claim->data))
+	const char *unlimited = number_format(UNLIMITED);
+	bool wants_most = strv_contains(claim->constraint.one_of, unlimited) || streq(claim->constraint.min, unlimited);
+
+	if (wants_most && value >= most_possible(host, claim->data))
 		return true;
 	return constraint_holds(&claim->constraint,
 				number_format(value == UNLIMITED ? limits_ceiling(host, claim->data) : value));
@@ -69,12 +64,12 @@ uint64_t limit_nearest_allowed(const struct constraint *constraint, uint64_t val
 }
 
 /* Each half moves on its own, so that a floor never lowers a hard limit. */
-static struct limit corrected(const struct claim *claim, struct limit limit, uint64_t ceiling)
+static struct limit corrected(const struct constraint *constraint, struct limit limit, uint64_t ceiling)
 {
 	if (limit.hard != UNLIMITED)
 		limit = (struct limit){ MIN(limit.soft, ceiling), MIN(limit.hard, ceiling) };
-	return (struct limit){ limit_nearest_allowed(&claim->constraint, limit.soft),
-			       limit_nearest_allowed(&claim->constraint, limit.hard) };
+	return (struct limit){ limit_nearest_allowed(constraint, limit.soft),
+			       limit_nearest_allowed(constraint, limit.hard) };
 }
 
 /* The line that keeps the setting from holding: NULL if it is only unset. */
@@ -98,7 +93,7 @@ static const char *pam_value(struct host *host, const struct limit_type *type, u
 static const char *pam_lines(struct host *host, const struct claim *claim, const char *domain, struct limit current)
 {
 	const struct limit_type *type = claim->data;
-	struct limit limit = corrected(claim, current, limits_ceiling(host, type));
+	struct limit limit = corrected(&claim->constraint, current, limits_ceiling(host, type));
 
 	return str_fmt("%s soft %s %s\n%s hard %s %s\n", domain, type->name, pam_value(host, type, limit.soft), domain,
 		       type->name, pam_value(host, type, limit.hard));
@@ -181,14 +176,6 @@ void limit_judge_login(struct host *host, const struct claim *claim, struct find
 	}
 }
 
-static struct conf_lines own_lines(const struct finding *finding)
-{
-	struct conf_lines lines = { 0 };
-
-	conf_parse(str_or(finding->state, ""), "", &lines);
-	return lines;
-}
-
 /* systemd gives "infinity" as many open files as it has itself, so a ceiling that was raised later needs a number. */
 static struct limit as_systemd_sets(struct host *host, const struct limit_type *type, struct limit limit)
 {
@@ -217,6 +204,7 @@ static bool judge_systemd_files(struct host *host, const struct claim *claim, st
 	const char *key = str_fmt("%s%s", streq(section, "Manager") ? "Default" : "", type->directive), *value;
 	bool is_unset = type->is_inherited && !setting.hard_line;
 	struct limit_setting start = setting;
+	struct conf_lines own = { 0 };
 	struct limit limit;
 
 	setting.limit = as_systemd_sets(host, type, setting.limit);
@@ -224,8 +212,9 @@ static bool judge_systemd_files(struct host *host, const struct claim *claim, st
 	if (!is_unset && limit_holds(host, claim, setting.limit) && !is_out_of_reach(host, claim, setting.limit))
 		return true;
 
-	limits_from_systemd_lines(type, own_lines(finding), section, key, &start);
-	limit = corrected(claim, start.limit, limits_ceiling(host, type));
+	conf_parse(str_or(finding->state, ""), "", &own);
+	limits_from_systemd_lines(type, own, section, key, &start);
+	limit = corrected(&claim->constraint, start.limit, limits_ceiling(host, type));
 	value = systemd_value(host, type, limit.soft);
 	if (limit.hard != limit.soft)
 		value = str_fmt("%s:%s", value, systemd_value(host, type, limit.hard));
@@ -271,34 +260,28 @@ void limit_judge_manager(struct host *host, const struct claim *claim, struct fi
 		judge_loaded(host, claim, NULL, finding);
 }
 
-static void judge_process(struct host *host, const struct claim *claim, const char *unit, struct finding *finding)
+static struct finding judge_process(struct host *host, const struct claim *claim, const char *unit,
+				    struct finding finding)
 {
 	struct limit running;
 	unsigned pid = 0;
 	int r = systemd_main_pid(host, unit, &pid);
 
-	if (r < 0) {
-		dropin_conclude(finding, finding_unknown(systemd_error(r)));
-		return;
-	}
-	if (pid == 0) {
-		if (finding->verdict == VERDICT_HOLDS)
-			dropin_conclude(
-				finding,
-				finding_skipped(REASON_INACTIVE,
-						str_fmt("%s is not running; it gets the limit when it starts", unit)));
-		return;
-	}
-	if (!limits_from_process(host, claim->data, pid, &running)) {
-		dropin_conclude(finding, finding_unknown(str_fmt("cannot see /proc/%u/limits of %s; try again as root",
-								 pid, unit)));
-		return;
-	}
-	found_limit(claim, running, true, finding);
+	if (r < 0)
+		return finding_unknown(systemd_error(r));
+	if (pid == 0 && finding.verdict == VERDICT_HOLDS)
+		return finding_skipped(REASON_INACTIVE,
+				       str_fmt("%s is not running; it gets the limit when it starts", unit));
+	if (pid == 0)
+		return finding;
+	if (!limits_from_process(host, claim->data, pid, &running))
+		return finding_unknown(str_fmt("cannot see /proc/%u/limits of %s; try again as root", pid, unit));
+	found_limit(claim, running, true, &finding);
 	if (!limit_holds(host, claim, running)) {
-		finding->verdict = VERDICT_PENDING;
-		finding->action = str_fmt("restart:%s", unit);
+		finding.verdict = VERDICT_PENDING;
+		finding.action = str_fmt("restart:%s", unit);
 	}
+	return finding;
 }
 
 static struct limit_setting service_setting(struct host *host, const struct claim *claim, struct unit_file file)
@@ -311,8 +294,7 @@ static struct limit_setting service_setting(struct host *host, const struct clai
 		setting = (struct limit_setting){ .limit = type->initial };
 	/* Nor may a service lean on a default that the same apply takes away. */
 	if (claim->fallback && limit_holds(host, claim, setting.limit))
-		setting = (struct limit_setting){ .limit = corrected(&(struct claim){ .constraint = *claim->fallback },
-								     setting.limit, UNLIMITED) };
+		setting = (struct limit_setting){ .limit = corrected(claim->fallback, setting.limit, UNLIMITED) };
 	limits_from_systemd_lines(type, unit_read(host, claim->entry->name, file), "Service", type->directive,
 				  &setting);
 	return setting;
@@ -332,5 +314,5 @@ void limit_judge_service(struct host *host, const struct claim *claim, struct fi
 		*finding = finding_skipped(REASON_INACTIVE, str_fmt("%s is masked", unit));
 	else if (judge_systemd_files(host, claim, service_setting(host, claim, file), "Service", finding) &&
 		 dropin_can_ask_systemd(host, finding) && judge_loaded(host, claim, unit, finding))
-		judge_process(host, claim, unit, finding);
+		dropin_conclude(finding, judge_process(host, claim, unit, *finding));
 }

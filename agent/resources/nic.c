@@ -51,19 +51,20 @@ struct finding nic_unreadable(struct host *host, const char *dir, enum nic_group
 }
 
 /* NULL if it cannot be read. */
-static const struct nic_value *look_up(struct host *host, const struct knob *knob, const char *name, int *ret_error)
+static const struct nic_value *look_up(struct host *host, const struct knob *knob, const char *name)
 {
 	struct nic_values values;
 
-	*ret_error = ethtool_get(host, knob->dir, knob->group, &values);
+	ethtool_get(host, knob->dir, knob->group, &values);
 	return nic_values_find(values, name);
 }
 
 static void nic_read(struct host *host, const struct resource *resource, struct finding *finding)
 {
 	const struct knob *knob = resource->data;
-	int r;
-	const struct nic_value *value = look_up(host, knob, knob->name, &r);
+	struct nic_values values;
+	int r = ethtool_get(host, knob->dir, knob->group, &values);
+	const struct nic_value *value = nic_values_find(values, knob->name);
 
 	if (!value) {
 		*finding = nic_unreadable(host, knob->dir, knob->group, r < 0 ? r : -EOPNOTSUPP);
@@ -109,16 +110,15 @@ static int nic_write(struct host *host, const struct resource *resource, const c
 	const struct knob *knob = resource->data;
 	uint64_t losses = netdev_link_losses(host, knob->dir);
 	uint32_t wanted = value_of(state);
-	int r, ignored;
-	const struct nic_value *before = look_up(host, knob, knob->name, &ignored), *after;
+	const struct nic_value *before = look_up(host, knob, knob->name), *after;
+	int r = ethtool_set(host, knob->dir, knob->group, knob->name, wanted);
 
-	r = ethtool_set(host, knob->dir, knob->group, knob->name, wanted);
 	past_note_losses(host, knob->dir, losses);
 	if (r < 0) {
 		result->message = str_fmt("cannot set it to %s: %s", state, refusal_hint(knob, r));
 		return r;
 	}
-	after = look_up(host, knob, knob->name, &ignored);
+	after = look_up(host, knob, knob->name);
 	/* While coalescing is adaptive, a driver may ignore the values. */
 	if (before && after && after->now != wanted &&
 	    (knob->group == NIC_RINGS || (knob->group == NIC_COALESCE && after->now != before->now)) &&
@@ -140,8 +140,7 @@ static const char *nic_reads_back(struct host *host, const struct resource *reso
 uint32_t nic_most(struct host *host, const struct resource *resource)
 {
 	const struct knob *knob = resource->data;
-	int ignored;
-	const struct nic_value *value = look_up(host, knob, knob->name, &ignored);
+	const struct nic_value *value = look_up(host, knob, knob->name);
 
 	return value ? value->most : 0;
 }
@@ -157,8 +156,7 @@ static const char *nic_guard(struct host *host, const struct resource *resource,
 /* The stack does these by itself, or decides them for each packet. For the others, drivers rebuild their rings. */
 static bool is_gentle_offload(struct host *host, const struct knob *knob)
 {
-	int ignored;
-	const struct nic_value *in_hardware = look_up(host, knob, "rx-gro-hw", &ignored);
+	const struct nic_value *in_hardware = look_up(host, knob, "rx-gro-hw");
 
 	if (streq(knob->name, "rx-gro"))
 		return !in_hardware || in_hardware->most == 0;

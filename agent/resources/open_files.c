@@ -103,7 +103,7 @@ static void consider_units(struct host *host, struct highest *highest)
 	}
 }
 
-uint64_t open_files_highest_limit(struct host *host, struct changes dropins, const char **ret_who)
+const char *open_files_guard_ceiling(struct host *host, uint64_t ceiling, struct changes dropins)
 {
 	const struct limit_type *type = limit_type_find("nofile");
 	struct logins logins = pam_logins(host);
@@ -123,6 +123,9 @@ uint64_t open_files_highest_limit(struct host *host, struct changes dropins, con
 		consider(&highest, type->initial.hard, "systemd");
 	if (systemd_is_running(host) && systemd_limit(host, NULL, type, &loaded) >= 0)
 		consider(&highest, loaded.hard, "systemd, until it is reloaded,");
-	*ret_who = highest.who;
-	return highest.limit;
+	if (ceiling >= highest.limit)
+		return NULL;
+	return str_fmt(
+		"%s gives a limit of %s open files, which logins or services would then fail to get; lower that first",
+		highest.who, number_format(highest.limit));
 }

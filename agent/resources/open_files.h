@@ -8,8 +8,8 @@
 
 const char *open_files_guard_dropin(struct host *host, const struct resource *resource, const char *state,
 				    struct changes coming);
-/* The highest limit that logins and services are given, or would be by those drop-ins; and what gives it. */
-uint64_t open_files_highest_limit(struct host *host, struct changes dropins, const char **ret_who);
+/* Why the ceiling may not come down to that: logins or services are given more, or would be by those drop-ins. */
+const char *open_files_guard_ceiling(struct host *host, uint64_t ceiling, struct changes dropins);
 
 /* The running systemd's own hard limit, or UNLIMITED if there is none to ask. */
 uint64_t open_files_of_systemd(struct host *host);

@@ -8,26 +8,17 @@
 #include "util/number.h"
 
 static const struct field {
-	const char *name;
+	const char *name, *lacking;
 	struct pci_register reg;
 	unsigned mask, shift;
-	const char *lacking;
 } fields[] = {
-	[PCI_FIELD_ASPM] = { "aspm",
-			     { PCI_CAPABILITY_EXPRESS, PCI_EXP_LNKCTL },
-			     PCI_EXP_LNKCTL_ASPMC,
-			     0,
-			     "it has no PCIe link" },
-	[PCI_FIELD_ACS_REDIRECT] = { "acs",
-				     { PCI_CAPABILITY_ACS, PCI_ACS_CTRL },
-				     PCI_ACS_RR | PCI_ACS_CR | PCI_ACS_EC,
-				     0,
-				     "it has no ACS" },
-	[PCI_FIELD_READ_REQUEST] = { "mrrs",
-				     { PCI_CAPABILITY_EXPRESS, PCI_EXP_DEVCTL },
-				     PCI_EXP_DEVCTL_READRQ,
-				     12,
-				     "it is not a PCIe device" },
+	[PCI_FIELD_ASPM] = { "aspm", "it has no PCIe link", .reg = { PCI_CAPABILITY_EXPRESS, PCI_EXP_LNKCTL },
+			     .mask = PCI_EXP_LNKCTL_ASPMC },
+	[PCI_FIELD_ACS_REDIRECT] = { "acs", "it has no ACS", .reg = { PCI_CAPABILITY_ACS, PCI_ACS_CTRL },
+				     .mask = PCI_ACS_RR | PCI_ACS_CR | PCI_ACS_EC },
+	[PCI_FIELD_READ_REQUEST] = { "mrrs", "it is not a PCIe device",
+				     .reg = { PCI_CAPABILITY_EXPRESS, PCI_EXP_DEVCTL }, .mask = PCI_EXP_DEVCTL_READRQ,
+				     .shift = 12 },
 };
 
 static struct pci_device *device_of(struct host *host, const struct resource *resource)
@@ -125,16 +116,6 @@ static const char *bits_guard(struct host *host, const struct resource *resource
 	return guests ? str_fmt("%s below it is bound to vfio, and ACS is what isolates it", guests->name) : NULL;
 }
 
-static void add_link_files(struct host *host, const struct pci_device *device, struct side_effects *effects)
-{
-	FOREACH_WORD(name, WORDS("l0s_aspm", "l1_aspm")) {
-		const char *path = fs_realpath(host, str_fmt("%s/link/%s", device->dir, name));
-
-		if (path)
-			VEC_PUSH(*effects, { file_resource(path), "0" });
-	}
-}
-
 /* The kernel's switches for a link are on the device below it, and act on both ends. */
 static void bits_disturbs(struct host *host, const struct resource *resource, const char *state,
 			  struct side_effects *effects)
@@ -147,8 +128,13 @@ static void bits_disturbs(struct host *host, const struct resource *resource, co
 
 		device = children.n ? children.at[0] : NULL;
 	}
-	if (device && type >= 0)
-		add_link_files(host, device, effects);
+	FOREACH_WORD(name, WORDS("l0s_aspm", "l1_aspm")) {
+		const char *path =
+			device && type >= 0 ? fs_realpath(host, str_fmt("%s/link/%s", device->dir, name)) : NULL;
+
+		if (path)
+			VEC_PUSH(*effects, { file_resource(path), "0" });
+	}
 }
 
 /* After the kernel's own files. ASPM goes off at a link's lower end first, and on at its upper end first. */
@@ -170,13 +156,11 @@ static bool bits_from_name(UNUSED struct host *host, const char *name, struct re
 {
 	struct pci_address address;
 
-	for (size_t i = 0; i < ELEMENTSOF(fields); i++) {
-		if (streq(path_base(name), fields[i].name) && pci_address_parse(path_dir(name), &address)) {
-			*resource = (struct resource){ &pci_bits_kind, name, &fields[i] };
-			return true;
-		}
-	}
-	return false;
+	*resource = (struct resource){ &pci_bits_kind, name };
+	for (size_t i = 0; i < ELEMENTSOF(fields); i++)
+		if (streq(path_base(name), fields[i].name))
+			resource->data = &fields[i];
+	return resource->data && pci_address_parse(path_dir(name), &address);
 }
 
 const struct resource_kind pci_bits_kind = {

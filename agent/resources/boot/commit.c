@@ -54,10 +54,9 @@ static const char *regenerate(struct host *host, const char *config, struct wish
 	if (entries.n == 0)
 		return "GRUB's generator found no kernel";
 	VEC_FOREACH(entry, entries) {
-		problem = wishes.n ?
-				  boot_guard_line(host, &(struct planned_line){ entry, entry->cmdline, entry->cmdline },
-						  wishes) :
-				  NULL;
+		struct planned_line line = { entry, entry->cmdline, entry->cmdline };
+
+		problem = wishes.n ? boot_guard_line(host, &line, wishes) : NULL;
 		if (problem)
 			return str_fmt("after GRUB's generator, %s. If /etc/default/grub was edited, run %s first; a "
 				       "file that sorts after " GRUB_DROPIN " may also undo it",
@@ -102,15 +101,11 @@ static const char *put_back(struct host *host, struct backups backups, const str
 /* What may be in the files while they are being written. */
 static struct ledger ledger_of_both(const struct ledger *old, const struct ledger *new)
 {
-	struct ledger both = { new->loader, .booted_with = new->booted_with };
+	struct ledger both = { new->loader, new->wishes, old->patches, new->booted_with };
 
-	VEC_FOREACH(wish, new->wishes)
-		VEC_PUSH(both.wishes, *wish);
 	VEC_FOREACH(wish, old->wishes)
 		if (!wishes_find(new->wishes, wish->id))
 			VEC_PUSH(both.wishes, *wish);
-	VEC_FOREACH(patch, old->patches)
-		VEC_PUSH(both.patches, *patch);
 	VEC_FOREACH(patch, new->patches)
 		VEC_PUSH(both.patches, *patch);
 	return both;

@@ -85,9 +85,8 @@ static const char *forwards(struct host *host, const char *path, UNUSED const ch
 /* The first row for a file counts. */
 static const struct disruptive {
 	const char *const *paths;
-	const char *const
-		*harmless; /* the values that take nothing away; the kernel has many spellings of the others */
-	const char *harm;  /* or NULL, if it depends on the host */
+	const char *const *harmless; /* values that take nothing away; the kernel has many spellings of the others */
+	const char *harm;            /* or NULL, if it depends on the host */
 	const char *(*find_harm)(struct host *host, const char *path, const char *state);
 } disruptives[] = {
 	{ WORDS(NET_DIR "/ipv?/conf/default/forwarding", NET_DIR "/ipv6/conf/default/disable_ipv6"), WORDS("*") },

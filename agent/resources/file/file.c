@@ -2,7 +2,6 @@
 #include "host/fs/fs.h"
 #include "host/net/netdev.h"
 #include "resources/file/mtu.h"
-#include "resources/file/page_pool.h"
 #include "resources/file/rules.h"
 #include "util/clock.h"
 #include "util/utf8.h"
@@ -64,12 +63,12 @@ static bool is_override(const char *path)
 
 static void file_read(struct host *host, const struct resource *resource, struct finding *finding)
 {
-	const char *path = resource->id, *text;
+	const char *path = resource->id, *foreign = file_is_foreign(host, path), *text;
 	struct fs_file file;
 	int r;
 
-	if (file_is_foreign(host, path)) {
-		*finding = finding_unknown(file_is_foreign(host, path));
+	if (foreign) {
+		*finding = finding_unknown(foreign);
 		return;
 	}
 	r = fs_read(host, path, MAX_VALUE_SIZE, &file);
@@ -118,6 +117,34 @@ static void turn_on_watchdog(struct host *host, const char *written)
 	fs_write(host, KERNEL_DIR "/nmi_watchdog", "1");
 }
 
+static const char *on_offer(struct host *host, const char *path)
+{
+	const char *list = path, *text;
+
+	if (str_ends_with(path, "/scaling_governor"))
+		list = str_fmt("%s/scaling_available_governors", path_dir(path));
+	else if (str_ends_with(path, "/energy_performance_preference"))
+		list = str_fmt("%s/energy_performance_available_preferences", path_dir(path));
+	text = fs_try_line(host, list);
+	return text && (list != path || fs_selected(text) != text) ? str_fmt("this kernel offers: %s", text) : NULL;
+}
+
+static const char *refusal_hint(struct host *host, const char *path, int error)
+{
+	if (error == -EPERM && streq(path, ASPM_POLICY_PATH))
+		return "firmware owns ASPM on this host, or it was booted with pcie_aspm=off; "
+		       "set it in the firmware, or use devices.*.aspm";
+	if (error == -EPERM && str_ends_with(path, "/no_turbo"))
+		return "the firmware has disabled turbo";
+	if (error == -EBUSY && str_ends_with(path, "/energy_performance_preference"))
+		return "the performance governor allows no other preference; set cpu.governor to powersave";
+	if (error == -EINVAL && page_pool_is_file(path))
+		return "this kernel can reserve pages of that size only at boot, with hugepagesz= and hugepages=";
+	if (error == -EROFS)
+		return "it is mounted read-only here, as in a container; run hosttune on the host";
+	return error == -EINVAL ? on_offer(host, path) : NULL;
+}
+
 static int file_write(struct host *host, const struct resource *resource, const char *state,
 		      struct write_result *result)
 {
@@ -138,7 +165,7 @@ static int file_write(struct host *host, const struct resource *resource, const 
 		return 0;
 	cause = r == -EMSGSIZE ? "the kernel took only a part of it" : errno_text(r);
 	result->message =
-		str_also(str_fmt("cannot write '%s' to %s: %s", state, path, cause), file_refusal_hint(host, path, r));
+		str_also(str_fmt("cannot write '%s' to %s: %s", state, path, cause), refusal_hint(host, path, r));
 	return r;
 }
 

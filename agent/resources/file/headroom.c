@@ -4,7 +4,6 @@
 #include "host/fs/fs.h"
 #include "host/system/usage.h"
 #include "resources/dropin.h"
-#include "resources/file/page_pool.h"
 #include "resources/file/rules.h"
 #include "resources/open_files.h"
 #include "util/number.h"
@@ -64,18 +63,9 @@ static const char *guard_cgroup(const struct write *write)
 	return str_fmt("the group uses %" PRIu64 " MiB now, so the kernel could kill a process in it", used >> 20);
 }
 
-/* The kernel refuses to set a limit above fs.nr_open, and PAM and systemd then give up on the login or the service. */
 static const char *guard_open_files(const struct write *write)
 {
-	const char *who = NULL;
-	uint64_t highest =
-		open_files_highest_limit(write->host, dropins_now_and_coming(write->host, write->coming), &who);
-
-	if (write->wanted >= highest)
-		return NULL;
-	return str_fmt("%s gives a limit of %" PRIu64
-		       " open files, which logins or services would then fail to get; lower that first",
-		       who, highest);
+	return open_files_guard_ceiling(write->host, write->wanted, dropins_now_and_coming(write->host, write->coming));
 }
 
 static const char *takes_memory(const struct write *write, uint64_t bytes)
@@ -170,23 +160,18 @@ static const struct guard {
 	{ VM_DIR "/watermark_scale_factor", 1, guard_watermarks },
 	{ VM_DIR "/overcommit_*", 0, guard_overcommit },
 	{ VM_DIR "/admin_reserve_kbytes", 1, guard_overcommit },
+	{},
 };
-
-static const struct guard *find_guard(const char *path)
-{
-	for (const struct guard *guard = guards; guard < guards + ELEMENTSOF(guards); guard++)
-		if (path_matches(path, guard->path))
-			return guard;
-	return NULL;
-}
 
 const char *file_harms(struct host *host, const struct resource *resource, const char *state, struct changes coming)
 {
 	struct write write = { host, resource->id, .coming = coming };
-	const struct guard *guard = find_guard(resource->id);
+	const struct guard *guard = guards;
 	bool in_cgroup = str_after(resource->id, "/sys/fs/cgroup/"), bare;
 
-	if (!guard || (in_cgroup && streq(state, "max")))
+	while (guard->path && !path_matches(resource->id, guard->path))
+		guard++;
+	if (!guard->path || (in_cgroup && streq(state, "max")))
 		return NULL;
 	/* The kernel would take the number at the start of "4096 pages", and no guard would have weighed it. */
 	if (!(in_cgroup ? size_parse(state, &write.wanted, &bare) : number_parse(state, &write.wanted)))

@@ -3,8 +3,8 @@
 #include "host/fs/fs.h"
 #include "host/net/netdev.h"
 #include "host/net/past_writes.h"
-#include "resources/file/paths.h"
 #include "resources/file/mtu.h"
+#include "resources/file/paths.h"
 #include "resources/nic.h"
 #include "util/number.h"
 
@@ -72,7 +72,8 @@ void mtu_disturbs(struct host *host, const struct resource *resource, struct sid
 	for (size_t i = 0; i < reached.n; i++) {
 		if (i > 0)
 			VEC_PUSH(*effects, { { resource->kind, str_fmt("%s/mtu", reached.at[i]) } });
-		VEC_PUSH(*effects, { { resource->kind, str_fmt(NET_DIR "/ipv6/conf/%s/mtu", path_base(reached.at[i])) } });
+		VEC_PUSH(*effects,
+			 { { resource->kind, str_fmt(NET_DIR "/ipv6/conf/%s/mtu", path_base(reached.at[i])) } });
 		/* Drivers fit their rings to the size of a packet, and some offloads have no room for a large one. */
 		if (!netdev_is_stacked(host, reached.at[i])) {
 			nic_add_side_effects(host, reached.at[i], NIC_RINGS, NULL, effects);
@@ -84,19 +85,14 @@ void mtu_disturbs(struct host *host, const struct resource *resource, struct sid
 /* A bond goes before its members. Any other interface goes after all that it stands on. */
 int mtu_rank(struct host *host, const char *path)
 {
-	const char *dir = path_dir(path);
-	size_t layers = 0;
+	struct strv lower = strv_from(WORDS(path_dir(path)));
+	int layers = 0;
 
-	if (netdev_is(host, dir, "bond"))
+	if (netdev_is(host, lower.at[0], "bond"))
 		return RANK_GROUP - MAX_LAYERS - 1;
-	for (; layers < MAX_LAYERS; layers++) {
-		struct strv lower = netdev_neighbours(host, dir, "lower");
-
-		if (lower.n == 0)
-			break;
-		dir = lower.at[0];
-	}
-	return RANK_GROUP - MAX_LAYERS + (int)layers;
+	while (layers < MAX_LAYERS && (lower = netdev_neighbours(host, lower.at[0], "lower")).n > 0)
+		layers++;
+	return RANK_GROUP - MAX_LAYERS + layers;
 }
 
 /* The interface and, for a bond, its members. */

@@ -3,7 +3,7 @@
 #include "host/cpu/cpus.h"
 #include "host/fs/fs.h"
 #include "host/system/usage.h"
-#include "resources/file/page_pool.h"
+#include "resources/file/rules.h"
 #include "util/number.h"
 
 #define USUAL_PAGE_BYTES ((uint64_t)2 << 20)

@@ -39,7 +39,15 @@ const char *file_harms(struct host *host, const struct resource *resource, const
 
 const char *file_caveat(struct host *host, const struct resource *resource, const char *state);
 
-/* hints.c */
+/* page_pool.c: the files that set how many huge pages are reserved. Several lead to each pool. */
 
-/* What a refused write means for that file, or NULL. */
-const char *file_refusal_hint(struct host *host, const char *path, int error);
+bool page_pool_is_file(const char *path);
+/* Without the pages that are only on loan, which a write neither sets nor keeps. */
+const char *page_pool_count(struct host *host, const char *path, const char *text);
+/* Why the host cannot spare the memory for that pool among the coming changes, or NULL. */
+const char *page_pool_guard(struct host *host, const char *path, struct changes coming);
+/* The memory that the coming changes add to all pools. */
+uint64_t page_pool_growth_bytes(struct host *host, struct changes coming);
+/* Finds two claims that give pages of one size different totals. */
+struct conflict page_pool_conflict(struct host *host, struct claims claims);
+const char *page_pool_shortfall(const struct resource *resource, const char *wanted, const char *state);

@@ -64,14 +64,9 @@ static const char *as_override(const struct write *write)
 	return *write->value ? write->value : FILE_UNSET;
 }
 
-static uint64_t divide_up(uint64_t number, uint64_t divisor)
-{
-	return (number + divisor - 1) / divisor;
-}
-
 static uint64_t milliseconds_through_ticks(uint64_t milliseconds, uint64_t hz)
 {
-	return divide_up(divide_up(milliseconds * hz, 1000) * 1000, hz);
+	return howmany(roundup(milliseconds * hz, 1000), hz);
 }
 
 static uint64_t hundredths_through_ticks(uint64_t hundredths, uint64_t hz)
@@ -139,7 +134,7 @@ static const char *as_pages_of_pointers(const struct write *write)
 {
 	uint64_t per_page = page_bytes(write->host) / sizeof(uint64_t);
 
-	return number_format(divide_up(write->number, per_page) * per_page);
+	return number_format(roundup(write->number, per_page));
 }
 
 /* A driver with a table of frequencies takes the nearest step that keeps within the limit. */
@@ -164,7 +159,6 @@ static const char *as_frequency_step(const struct write *write)
 }
 
 #define TICKS "a whole number of its ticks"
-#define POWER_OF_TWO "a power of two"
 #define PAGES "whole pages"
 
 static const struct rule {
@@ -194,20 +188,13 @@ static const struct rule {
 	{ WORDS(NET_DIR "/*/neigh/*/retrans_time", NET_DIR "/*/neigh/*/locktime", NET_DIR "/*/neigh/*_delay"),
 	  as_hundredths, TICKS },
 	{ WORDS(SYSCTL_DIR "/fs/pipe-max-size", NET_DIR "/core/rps_sock_flow_entries", "/sys/*/rps_flow_cnt"),
-	  as_power_of_two, POWER_OF_TWO },
+	  as_power_of_two, "a power of two" },
 	{ WORDS("/sys/*/read_ahead_kb"), as_kib_in_pages, PAGES },
 	{ WORDS(NET_DIR "/netfilter/nf_conntrack_buckets", "/sys/module/nf_conntrack/parameters/hashsize"),
 	  as_pages_of_pointers, PAGES },
 	{ WORDS(POLICY_DIR "/scaling_m??_freq"), as_frequency_step, "one of the driver's steps" },
+	{},
 };
-
-static const struct rule *find_rule(const char *path)
-{
-	for (const struct rule *rule = rules; rule < rules + ELEMENTSOF(rules); rule++)
-		if (str_matches(path, rule->paths))
-			return rule;
-	return NULL;
-}
 
 /* A write of fewer numbers than a sysctl has leaves the rest as they are. */
 static const char *with_other_numbers(const struct write *write)
@@ -237,10 +224,12 @@ const char *file_reads_back(struct host *host, const struct resource *resource, 
 			    const char **ret_note)
 {
 	struct write write = { host, resource->id, value, state, number_or(value, UINT64_MAX) };
-	const struct rule *rule = find_rule(resource->id);
+	const struct rule *rule = rules;
 	const char *result;
 
-	if (!rule)
+	while (rule->paths && !str_matches(resource->id, rule->paths))
+		rule++;
+	if (!rule->paths)
 		return str_after(resource->id, "/sys/") ? as_switch(&write) : with_other_numbers(&write);
 	if (rule->rounds_to && write.number > UINT32_MAX)
 		return value;

@@ -27,8 +27,14 @@ enum {
 static const char *misconfiguration(unsigned mask)
 {
 	static const char *const causes[] = {
-		[2] = "a wrong system GUID", "a wrong chassis serial number",  "no partition",
-		"too few NVLinks",           "GPU firmware that does not fit", "an invalid location",
+		NULL,
+		NULL,
+		"a wrong system GUID",
+		"a wrong chassis serial number",
+		"no partition",
+		"too few NVLinks",
+		"GPU firmware that does not fit",
+		"an invalid location",
 		"an invalid GPU state",
 	};
 	unsigned code = mask >> CONFIGURATION & 0xf;

@@ -72,10 +72,10 @@ const char *refuse_forbidden(const struct entry *entry)
 
 const char *discourage_file_value(const struct entry *entry)
 {
-	struct strv values = constraint_solve(&entry->constraint, COMMON_MAP_COUNT);
+	bool is_count = streq(setting_file(entry), VM_DIR "/max_map_count");
+	struct strv values = is_count ? constraint_solve(&entry->constraint, COMMON_MAP_COUNT) : (struct strv){ 0 };
 
-	if (!streq(setting_file(entry), VM_DIR "/max_map_count") || values.n == 0 ||
-	    constraint_holds(&entry->constraint, COMMON_MAP_COUNT) ||
+	if (values.n == 0 || constraint_holds(&entry->constraint, COMMON_MAP_COUNT) ||
 	    number_or(values.at[0], 0) >= number_or(COMMON_MAP_COUNT, 0))
 		return NULL;
 	return str_fmt("this lowers it where the distribution ships " COMMON_MAP_COUNT "; write {min: %s}",
