@@ -2,7 +2,6 @@
 #pragma once
 
 #include "util/error.h"
-#include "util/str.h"
 
 #define TREE_MAX_DEPTH 32
 #define TREE_MAX_NODES 100000

@@ -69,32 +69,21 @@ static int parse_one(const struct ynode *node, const struct entry *entry, const 
 	return parse_text(node, strv_join(parts, list == LIST_JOINED_BY_COMMAS ? "," : " "), entry, ret, error);
 }
 
-static int add_choice(const struct ynode *node, struct entry *entry, struct error *error)
+/* One value, or a list of alternatives. */
+static int parse_values(const struct ynode *node, bool is_one_of, struct entry *entry, struct error *error)
 {
+	bool is_list = is_one_of || (node->type == YNODE_SEQUENCE && entry->key->type->list == LIST_ANY_OF);
 	const char *value = NULL;
 
-	if (parse_one(node, entry, &value, error) < 0)
-		return -1;
-	VEC_PUSH(entry->constraint.one_of, value);
-	return 0;
-}
-
-static int parse_one_of(const struct ynode *node, struct entry *entry, struct error *error)
-{
-	if (node->items.n == 0 || node->items.n > MAX_CHOICES)
+	if (is_list && (node->items.n == 0 || node->items.n > MAX_CHOICES))
 		return error_at(error, node->origin, "%s needs a list of 1 to %d values here", entry->setting,
 				MAX_CHOICES);
-	VEC_EACH(item, node->items)
-		if (add_choice(item, entry, error) < 0)
+	for (size_t i = 0; i < (is_list ? node->items.n : 1); i++) {
+		if (parse_one(is_list ? node->items.at[i] : node, entry, &value, error) < 0)
 			return -1;
+		VEC_PUSH(entry->constraint.one_of, value);
+	}
 	return 0;
-}
-
-static int parse_exact(const struct ynode *node, struct entry *entry, struct error *error)
-{
-	if (node->type == YNODE_SEQUENCE && entry->key->type->list == LIST_ANY_OF)
-		return parse_one_of(node, entry, error);
-	return add_choice(node, entry, error);
 }
 
 static int parse_bound(struct ypair pair, const struct entry *entry, const char **ret, struct error *error)
@@ -131,12 +120,10 @@ static int parse_field(struct ypair pair, struct entry *entry, struct error *err
 	const char *name = pair.key->text, *text = str_or(pair.value->text, "");
 	bool flag = false;
 
-	if (streq(name, "value"))
-		return parse_exact(pair.value, entry, error);
 	if (streq(name, "one_of") && entry->key->type->list == LIST_ACCUMULATES)
 		return error_at(error, pair.key->origin, "an entry of %s takes value, not one_of", entry->setting);
-	if (streq(name, "one_of"))
-		return parse_one_of(pair.value, entry, error);
+	if (streq(name, "value") || streq(name, "one_of"))
+		return parse_values(pair.value, streq(name, "one_of"), entry, error);
 	if (streq(name, "min") || streq(name, "max"))
 		return parse_bound(pair, entry, streq(name, "min") ? &entry->constraint.min : &entry->constraint.max,
 				   error);
@@ -197,7 +184,8 @@ int value_parse(const struct ynode *node, struct entry *entry, struct error *err
 	entry->enforce = !entry->key->check_only;
 	if (entry->key->excludable && ynode_get(node, "exclude"))
 		return parse_exclusion(node, entry, error);
-	if ((node->type == YNODE_MAPPING ? parse_form(node, entry, error) : parse_exact(node, entry, error)) < 0)
+	if ((node->type == YNODE_MAPPING ? parse_form(node, entry, error) : parse_values(node, false, entry, error)) <
+	    0)
 		return -1;
 	refusal = entry->key->refuse ? entry->key->refuse(entry) : NULL;
 	return refusal ? error_at(error, entry->origin, "%s: %s", entry->setting, refusal) : 0;

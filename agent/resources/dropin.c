@@ -5,7 +5,6 @@
 #include "host/system/systemd.h"
 #include "host/system/units.h"
 #include "resources/dropin.h"
-#include "resources/open_files.h"
 #include "util/utf8.h"
 
 #define NAME_PATTERN "90-hosttune-*.conf"
@@ -121,20 +120,6 @@ static void dropins_find(struct host *host, struct leftovers *leftovers)
 					       line ? str_until(line + strlen(SETTING_LINE), "\n") : "limits" });
 		}
 	}
-}
-
-struct changes dropins_now_and_coming(struct host *host, struct changes coming)
-{
-	struct leftovers on_disk = { 0 };
-	struct changes all = { 0 };
-
-	dropins_find(host, &on_disk);
-	VEC_FOREACH(dropin, on_disk)
-		VEC_PUSH(all, { dropin->resource, fs_text(host, dropin->resource.id) });
-	VEC_FOREACH(change, coming)
-		if (change->resource.kind == &dropin_kind)
-			VEC_PUSH(all, *change);
-	return all;
 }
 
 static void dropins_tidy(struct host *host)

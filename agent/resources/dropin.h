@@ -10,8 +10,6 @@ extern const struct resource_kind dropin_kind;
 
 /* DIR/90-hosttune-NAME.conf */
 struct resource dropin_resource(const char *dir, const char *name);
-/* Those on disk with their content, and then those among the coming changes. */
-struct changes dropins_now_and_coming(struct host *host, struct changes coming);
 
 /* For judges. */
 
@@ -25,3 +23,11 @@ void dropin_conclude(struct finding *finding, struct finding conclusion);
 bool dropin_can_ask_systemd(struct host *host, struct finding *finding);
 
 bool dropin_is_managed(const char *content);
+
+/* open_files.c: no limit on open files may be above fs.nr_open, whichever of the two is written. */
+
+const char *open_files_guard_dropin(struct host *host, const struct resource *resource, const char *state,
+				    struct changes coming);
+const char *open_files_guard_ceiling(struct host *host, uint64_t ceiling, struct changes coming);
+/* The running systemd's own hard limit, or UNLIMITED if there is none to ask. */
+uint64_t open_files_of_systemd(struct host *host);

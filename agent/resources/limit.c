@@ -5,7 +5,6 @@
 #include "host/system/units.h"
 #include "resources/dropin.h"
 #include "resources/limit.h"
-#include "resources/open_files.h"
 #include "util/number.h"
 
 /* What "unlimited" comes to. */

@@ -1,5 +1,4 @@
-/* One value that a NIC's driver holds: a ring's size, a count of channels, an offload. A switch is "true" or "false".
- */
+/* One value of a NIC's driver: a ring's size, a count of channels, an offload. A switch is "true" or "false". */
 #pragma once
 
 #include "host/net/ethtool.h"

@@ -1,7 +1,11 @@
-#include "resources/open_files.h"
+/*
+ * No limit on open files may be above fs.nr_open: the kernel refuses to set it, and PAM or systemd then gives up on the
+ * login or the service. These keep a write to either side from bringing that about.
+ */
 #include "host/fs/fs.h"
 #include "host/system/pam.h"
 #include "host/system/systemd.h"
+#include "resources/dropin.h"
 #include "resources/file/paths.h"
 #include "util/number.h"
 
@@ -103,11 +107,12 @@ static void consider_units(struct host *host, struct highest *highest)
 	}
 }
 
-const char *open_files_guard_ceiling(struct host *host, uint64_t ceiling, struct changes dropins)
+const char *open_files_guard_ceiling(struct host *host, uint64_t ceiling, struct changes coming)
 {
 	const struct limit_type *type = limit_type_find("nofile");
 	struct logins logins = pam_logins(host);
 	struct highest highest = { 0 };
+	struct leftovers dropins = { 0 };
 	struct limit loaded;
 
 	VEC_FOREACH(login, logins)
@@ -115,8 +120,12 @@ const char *open_files_guard_ceiling(struct host *host, uint64_t ceiling, struct
 	consider_setting(&highest, limits_from_manager(host, type), NULL);
 	if (systemd_is_running(host))
 		consider_units(host, &highest);
+	dropin_kind.find_on_disk(host, &dropins);
 	VEC_FOREACH(dropin, dropins)
-		consider_dropin(&highest, dropin->resource.id, dropin->state);
+		consider_dropin(&highest, dropin->resource.id, fs_text(host, dropin->resource.id));
+	VEC_FOREACH(change, coming)
+		if (change->resource.kind == &dropin_kind)
+			consider_dropin(&highest, change->resource.id, change->state);
 
 	/* systemd's own services ask for its built-in default, whatever system.conf says. */
 	if (fs_is_dir(host, "/run/systemd/system"))

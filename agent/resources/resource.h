@@ -100,10 +100,9 @@ struct claims;
 
 /* How long the means to undo a write last. */
 enum lifetime {
-	LIFETIME_BOOT,  /* the journal has the original, and the next boot ends both */
-	LIFETIME_CLAIM, /* likewise, but it is restored as soon as its setting no longer claims it, even without --prune
-			 */
-	LIFETIME_DISK,  /* it outlives the boot, and its original is its absence */
+	LIFETIME_BOOT,    /* the journal has the original, and the next boot ends both */
+	LIFETIME_CLAIM,   /* likewise, but restored once its setting no longer claims it, even without --prune */
+	LIFETIME_DISK,    /* it outlives the boot, and its original is its absence */
 	LIFETIME_NO_UNDO, /* it is never journaled or undone */
 };
 
@@ -124,8 +123,7 @@ struct resource_kind {
 	enum host_capability writer_needs; /* what a write takes besides the host's files, or 0 */
 	const char *writer;                /* the name of that, for messages */
 	bool removable;                    /* its state may be NULL */
-	bool stays_with_setting; /* a setting that is still in the profile may not see it now, but has not let go of it
-				  */
+	bool stays_with_setting;       /* a setting still in the profile may not see it now, but has not let go of it */
 	const char *not_for_trials;    /* why a write cannot take effect at once and be taken back, or NULL */
 	const char *immovable_message; /* set if a write can turn out to be immovable */
 	bool coupled; /* an earlier write may have set it already, so it is read again just before its own */
@@ -157,16 +155,14 @@ struct resource_kind {
 	const char *(*disrupts)(struct host *host, const struct resource *resource, const char *state);
 	/* Looks among all of a phase's claims for two of this kind that contradict each other. */
 	struct conflict (*conflict)(struct host *host, struct claims claims);
-	/* What it would read after a write of the value over that state; with a note if that is not just a respelling.
-	 */
+	/* What it would read after a write of the value over that state; with a note unless that only respells it. */
 	const char *(*reads_back)(struct host *host, const struct resource *resource, const char *value,
 				  const char *state, const char **ret_note);
 	/* Where that state is not in effect although the resource holds it, or NULL. */
 	const char *(*caveat)(struct host *host, const struct resource *resource, const char *state);
 	/* Why a trial may not write that state, where the kind as a whole is not barred; or NULL. */
 	const char *(*bars_trial)(struct host *host, const struct resource *resource, const char *state);
-	/* Whether a write disturbs a busy host. Then a refresh leaves it, and what a write has partly achieved is kept.
-	 */
+	/* Whether a write disturbs a busy host. Then a refresh leaves it, and what a write partly achieved is kept. */
 	bool (*is_costly)(const struct resource *resource);
 	/* Whether it should be set before the network starts. */
 	bool (*is_early)(const struct resource *resource);

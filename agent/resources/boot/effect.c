@@ -14,41 +14,19 @@
 #include "util/number.h"
 
 /* The kernel hands what it does not know to user space, where these have a reader. */
-static const char *const for_user_space[] = {
-	"splash",     "nosplash",       "rhgb",    "nomodeset",  "biosdevname", "ds",
-	"cloud_init", "network_config", "ip",      "nameserver", "resume",      "noresume",
-	"fastboot",   "forcefsck",      "selinux", "enforcing",  "autorelabel", "apparmor",
-	"fips",       "rdblacklist",    "LANG",    "TERM",       "SYSTEMD_*",   NULL,
-};
+static const char *const *const for_user_space =
+	WORDS("splash", "nosplash", "rhgb", "nomodeset", "biosdevname", "ds", "cloud_init", "network_config", "ip",
+	      "nameserver", "resume", "noresume", "fastboot", "forcefsck", "selinux", "enforcing", "autorelabel",
+	      "apparmor", "fips", "rdblacklist", "LANG", "TERM", "SYSTEMD_*");
 
 /*
  * These are listed as unknown, and yet obeyed. x86 looks for most of them itself, before the arguments are handed
  * round. The last three stand for sysctls, which are set afterwards.
  */
-static const char *const read_elsewhere[] = {
-	"split_lock_detect",
-	"pti",
-	"nopti",
-	"tsx",
-	"spectre_v2*",
-	"nospectre_v2",
-	"spec_store_bypass_disable",
-	"nospec_store_bypass_disable",
-	"clearcpuid",
-	"noxsave*",
-	"nokaslr",
-	"dis_ucode_ldr",
-	"no5lvl",
-	"mem_encrypt",
-	"nofxsr",
-	"no387",
-	"nousershstk",
-	"fred",
-	"hung_task_panic",
-	"softlockup_panic",
-	"*lockup_all_cpu_backtrace",
-	NULL,
-};
+static const char *const *const read_elsewhere = WORDS(
+	"split_lock_detect", "pti", "nopti", "tsx", "spectre_v2*", "nospectre_v2", "spec_store_bypass_disable",
+	"nospec_store_bypass_disable", "clearcpuid", "noxsave*", "nokaslr", "dis_ucode_ldr", "no5lvl", "mem_encrypt",
+	"nofxsr", "no387", "nousershstk", "fred", "hung_task_panic", "softlockup_panic", "*lockup_all_cpu_backtrace");
 
 static const struct row {
 	const char *argument; /* a glob */

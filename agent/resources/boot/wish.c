@@ -3,42 +3,11 @@
 #include "util/utf8.h"
 
 /* The kernel's own, and those of dracut, initramfs-tools and systemd. */
-static const char *const vital[] = {
-	"root",
-	"rootfstype",
-	"rootflags",
-	"rootwait",
-	"nfsroot",
-	"ro",
-	"rw",
-	"init",
-	"rdinit",
-	"initrd",
-	"initrdmem",
-	"noinitrd",
-	"rd.*",
-	"rd_*",
-	"BOOT_IMAGE",
-	"boot",
-	"break",
-	"ostree",
-	"cryptdevice",
-	"cryptopts",
-	"luks",
-	"luks.*",
-	"mount.usr*",
-	"roothash",
-	"usrhash",
-	"systemd.unit",
-	"systemd.volatile",
-	"systemd.verity*",
-	"single",
-	"recovery",
-	"rescue",
-	"emergency",
-	"[s0-6]",
-	NULL,
-};
+static const char *const *const vital =
+	WORDS("root", "rootfstype", "rootflags", "rootwait", "nfsroot", "ro", "rw", "init", "rdinit", "initrd",
+	      "initrdmem", "noinitrd", "rd.*", "rd_*", "BOOT_IMAGE", "boot", "break", "ostree", "cryptdevice",
+	      "cryptopts", "luks", "luks.*", "mount.usr*", "roothash", "usrhash", "systemd.unit", "systemd.volatile",
+	      "systemd.verity*", "single", "recovery", "rescue", "emergency", "[s0-6]");
 
 struct wish wish_new(const char *setting, const char *typed, const char *text)
 {

@@ -30,8 +30,7 @@ static const struct coupling {
 		  "/cpufreq/conservative/* schedutil/* ondemand/* conservative/*" },
 	{ "/sys/*/queue/scheduler", RANK_GROUP, "iosched/* nr_requests wbt_lat_usec" },
 	{ "/sys/*/queue/nr_requests", RANK_GROUP, "iosched/async_depth" },
-	/* A change to any of a queue's limits raises its read-ahead, and which files are limits varies with the kernel.
-	 */
+	/* A change to any of a queue's limits raises its read-ahead, and which files are limits varies by kernel. */
 	{ "/sys/*/queue/read_ahead_kb", RANK_LATE, NULL },
 	{ "/sys/*/queue/iosched/*", RANK_LATE, NULL },
 	{ "/sys/*/queue/*", RANK_USUAL, "read_ahead_kb" },

@@ -5,7 +5,6 @@
 #include "host/system/usage.h"
 #include "resources/dropin.h"
 #include "resources/file/rules.h"
-#include "resources/open_files.h"
 #include "util/number.h"
 
 /* What must be left over for the next program to start. */
@@ -65,7 +64,7 @@ static const char *guard_cgroup(const struct write *write)
 
 static const char *guard_open_files(const struct write *write)
 {
-	return open_files_guard_ceiling(write->host, write->wanted, dropins_now_and_coming(write->host, write->coming));
+	return open_files_guard_ceiling(write->host, write->wanted, write->coming);
 }
 
 static const char *takes_memory(const struct write *write, uint64_t bytes)

@@ -6,7 +6,6 @@
 #include "host/cpu/cpus.h"
 #include "host/system/usage.h"
 #include "resources/boot/effect.h"
-#include "resources/file/file.h"
 #include "resources/file/rules.h"
 #include "settings/setting.h"
 #include "util/number.h"

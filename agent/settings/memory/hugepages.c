@@ -1,18 +1,10 @@
 #include <inttypes.h>
 
 #include "host/cpu/cpus.h"
-#include "host/fs/fs.h"
 #include "host/system/usage.h"
 #include "resources/file/file.h"
 #include "settings/setting.h"
 #include "util/number.h"
-
-/* Where pages are reserved: a node, or the whole of a kernel without NUMA. */
-struct pool {
-	const char *name, *dir;
-};
-
-VEC_NAMED(pools, struct pool);
 
 static const char *parse_page_size(const char *text, const char **ret_cause)
 {
@@ -27,11 +19,14 @@ static const char *parse_page_size(const char *text, const char **ret_cause)
 
 static const struct name_type name_page_size = { "SIZE", parse_page_size, false };
 
-/* Every share depends on which nodes count. The kernel's two lists tell that even if one node's files do not. */
-static struct pools find_pools(struct host *host)
+/*
+ * The folders of the nodes that share the pages, or the one of a kernel without NUMA. Every share depends on which
+ * nodes count. The kernel's two lists tell that even if one node's files do not.
+ */
+static struct strv find_pools(struct host *host)
 {
-	struct pools pools = { 0 };
 	struct cpuset ids = { 0 }, with_memory;
+	struct strv dirs = { 0 };
 	uint64_t bytes;
 
 	if (cpus_read(host, NODE_DIR, "has_memory", NULL, &with_memory) &&
@@ -45,11 +40,11 @@ static struct pools find_pools(struct host *host)
 			    (!meminfo_bytes(host, node->dir, "MemTotal", &bytes) || bytes > 0))
 				cpuset_add(&ids, node->id);
 		if (nodes.n == 0)
-			VEC_PUSH(pools, { "", "/sys/kernel/mm/hugepages" });
+			VEC_PUSH(dirs, "/sys/kernel/mm");
 	}
 	CPUSET_FOREACH(id, ids)
-		VEC_PUSH(pools, { str_fmt("node%d", id), str_fmt(NODE_DIR "/node%d/hugepages", id) });
-	return pools;
+		VEC_PUSH(dirs, str_fmt(NODE_DIR "/node%d", id));
+	return dirs;
 }
 
 /* The first pools take the remainder. The context is the pool's index and the number of pools. */
@@ -63,8 +58,7 @@ static const char *share_of(const char *total, const void *context)
 
 static void expand_hugepages(struct expansion *expansion)
 {
-	struct pools pools = find_pools(expansion->host);
-	struct strv sizes = memory_huge_page_sizes(expansion->host);
+	struct strv pools = find_pools(expansion->host), sizes = memory_huge_page_sizes(expansion->host);
 	uint64_t bytes = 0;
 	bool bare;
 
@@ -77,8 +71,10 @@ static void expand_hugepages(struct expansion *expansion)
 
 	size_parse(expansion->entry->name, &bytes, &bare);
 	for (size_t i = 0; i < pools.n; i++) {
-		const char *path = str_fmt("%s/hugepages-%" PRIu64 "kB/nr_hugepages", pools.at[i].dir, bytes / 1024);
-		struct claim *claim = claim_add(expansion, file_resource(path), pools.at[i].name);
+		const char *path =
+			str_fmt("%s/hugepages/hugepages-%" PRIu64 "kB/nr_hugepages", pools.at[i], bytes / 1024);
+		struct claim *claim =
+			claim_add(expansion, file_resource(path), str_or(str_after(pools.at[i], NODE_DIR "/"), ""));
 
 		claim->constraint = constraint_map(&claim->constraint, share_of, (const size_t[]){ i, pools.n });
 		claim->want = constraint_describe(&claim->constraint, NULL);

@@ -2,7 +2,7 @@
 #include <limits.h>
 
 #include "host/fs/fs.h"
-#include "resources/file/file.h"
+#include "resources/file/paths.h"
 #include "settings/setting.h"
 #include "util/number.h"
 

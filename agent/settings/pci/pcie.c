@@ -1,4 +1,4 @@
-#include "resources/file/file.h"
+#include "resources/file/paths.h"
 #include "resources/pci_bits.h"
 #include "settings/pci/devices.h"
 #include "util/number.h"

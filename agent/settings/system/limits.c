@@ -2,7 +2,7 @@
 #include "host/system/pam.h"
 #include "host/system/units.h"
 #include "resources/dropin.h"
-#include "resources/file/rules.h"
+#include "resources/file/paths.h"
 #include "resources/limit.h"
 #include "settings/setting.h"
 #include "util/number.h"
@@ -57,7 +57,6 @@ static struct claim *claim_limit(struct expansion *expansion, const char *dir, c
 	struct claim *claim = claim_add(expansion, dropin_resource(dir, type->name), target);
 
 	claim->data = type;
-
 	return claim;
 }
 
