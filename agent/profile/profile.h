@@ -68,8 +68,8 @@ const char *profile_digest(const struct profile *profile);
 /* Likewise, but without the built-in profiles, which an upgrade may change. */
 const char *profile_own_digest(const struct profile *profile);
 /*
- * Of what its files say, whatever their comments, order and spelling. It is not for storing on disk: only profiles that
- * one hosttune has merged with the same facts can be compared by it.
+ * Of what its files say, whatever their comments, order and spelling. Only profiles that were merged with the same
+ * facts can be compared by it. Inventories carry it between hosts, so the way it is made must not change.
  */
 const char *profile_meaning(const struct profile *profile);
 /* Whether the two ask the same of the same setting. */

@@ -40,7 +40,10 @@ static int syntax_error(struct builder *builder)
 	}
 	if (str_after(line, "```"))
 		return error_at(builder->error, origin, "this is a Markdown fence; remove it");
-	if (strstr(line, "\xc2\xa0"))
+	/* After a colon it joins a key to its value, and the fault shows only on the next line. */
+	if (strstr(str_or(origin_line((struct origin){ origin.source, origin.line - 1 }), ""), ":\xc2\xa0"))
+		origin = (struct origin){ origin.source, origin.line - 1 };
+	if (strstr(str_or(origin_line(origin), ""), "\xc2\xa0"))
 		return error_at(builder->error, origin,
 				"not valid YAML: this line has a no-break space; use a plain one");
 	if (parser->context && parser->context_mark.line != parser->problem_mark.line)

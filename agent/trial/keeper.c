@@ -19,7 +19,7 @@ void keeper_begin(pid_t trial)
 
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, NULL);
-	/* A kill of the trial's process group, or of every hosttune, must not reach it. */
+	/* A kill of the trial's process group, or of every process of its name, must not reach it. */
 	setsid();
 	prctl(PR_SET_NAME, "trial-keeper");
 	prctl(PR_SET_CHILD_SUBREAPER, 1);

@@ -108,7 +108,8 @@ static int keep_only(int fd)
 	for (int standard = 0; standard < kept; standard++)
 		if (dup2(null, standard) < 0)
 			close(standard);
-	closefrom(kept + 1);
+	for (int other = kept + 1; other < FD_SETSIZE; other++) /* RHEL 8 has no closefrom() */
+		close(other);
 	return kept;
 }
 

@@ -55,12 +55,21 @@ void *mem_malloc(size_t size) __attribute__((returns_nonnull, malloc));
 /* Makes room for that many in all, so that a large array is not copied as it grows. */
 #define VEC_RESERVE(vec, count) ((vec).at = mem_reserve((vec).at, (vec).n, &(vec).capacity, count, sizeof(*(vec).at)))
 
-#define VEC_FOREACH(p, vec) for (__typeof__(*(vec).at) *p = (vec).at; (p) && (p) < (vec).at + (vec).n; (p)++)
+/* The first element, with *end set past the last. */
+#define VEC_BOUNDS(vec, end)                                             \
+	({                                                               \
+		__auto_type bounded = (vec);                             \
+		(end) = bounded.n ? bounded.at + bounded.n : bounded.at; \
+		bounded.at;                                              \
+	})
+
+/* Both loops evaluate the array once, so it can be a call. They do not reach what is pushed meanwhile. */
+#define VEC_FOREACH(p, vec) for (__typeof__(*(vec).at) *p##_end, *p = VEC_BOUNDS(vec, p##_end); (p) != p##_end; (p)++)
 
 /* For arrays of pointers or numbers: the elements themselves. */
-#define VEC_EACH(x, vec)                                      \
-	for (__typeof__(*(vec).at) *x##_at = (vec).at, x = 0; \
-	     x##_at && x##_at < (vec).at + (vec).n && ((x) = *x##_at, true); x##_at++)
+#define VEC_EACH(x, vec)                                                                \
+	for (__typeof__(*(vec).at) *x##_end, *x##_at = VEC_BOUNDS(vec, x##_end), x = 0; \
+	     x##_at != x##_end && ((x) = *x##_at, true); x##_at++)
 
 #define VEC_SORT(vec, compare)                                                \
 	do {                                                                  \

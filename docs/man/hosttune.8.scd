@@ -122,7 +122,8 @@ behind, wait for a person's *apply*; *status* lists them.
 	the host as it was found. Print the change with its 95% interval, and leave the host as it was. What needs a
 	reload, a restart, a reboot, a module or a disruptive write, and what is not known to be wholly undone, is listed as not
 	tried. Under sudo the command runs as the caller; in the runs with the profile it has the profile's *limits*. Meanwhile
-	refreshes do nothing, and other writers exit 4. No process of the command outlives the trial. After SIGKILL the
+	refreshes do nothing, and other writers exit 4. A process named *trial-keeper* ends all that the command has
+	started, even if the trial is killed. After SIGKILL the
 	next refresh undoes it, or *revert --last* does. It exits 0
 	whatever the verdict, 1 if the command or a write fails, and 4 after a signal.
 

@@ -82,7 +82,7 @@ UNDONE = [  # an argument, a setting, a value that would undo the argument, and 
     ("hugepages=512", "sysctl: {vm.nr_hugepages: %s}", 0, 512),
     ("nvme_core.io_timeout=255", "sysfs: {/sys/module/nvme_core/parameters/io_timeout: %s}", 30, 255),
     ("a.b", "sysfs: {/sys/module/a/parameters/b: %s}", "N", "Y"),
-    ("modprobe.blacklist=a-b", "modules: {a_b: %s}", "loaded", "unloaded"),
+    ("module_blacklist=a-b", "modules: {a_b: %s}", "loaded", "unloaded"),
 ]
 
 
@@ -99,7 +99,7 @@ def test_an_argument_that_a_setting_would_undo_is_refused(argument, setting, und
 @pytest.mark.parametrize("profile, code", [
     ("{boot: {module_options: {a: {b: 1}}}, sysfs: {/sys/module/a/parameters/b: 2}}", 2),
     (boot("pcie_aspm=off", "pcie_aspm.policy=performance"), 2), (boot("systemd.mask=a", "systemd.mask=b"), 0),
-    ("{boot: {blacklist: [a]}, modules: {a: loaded}}", 2),
+    ("{boot: {blacklist: [a]}, modules: {a: loaded}}", 0),
     ("{boot: {without: [transparent_hugepage=never]}, memory: {thp: always}}", 0),
     ("{boot: {arguments: [hugepagesz=1G hugepages=4]}, sysctl: {vm.nr_hugepages: 0}}", 0),
     ("{boot: {arguments: [default_hugepagesz=1G hugepages=4]}, sysctl: {vm.nr_hugepages: 0}}", 2),
@@ -249,6 +249,15 @@ def test_being_there_is_not_being_in_effect(bls, argument, path, wrong, right):
     bls.host.write(path, right)
     bls.do("verify", boot(argument))
     assert bls.do("verify", f"cmdline: ['{argument}']").json["warnings"] == []
+
+
+def test_a_blacklisted_module_that_the_profile_wants_loaded_late_is_no_drift(bls):
+    profile = "{boot: {blacklist: [amdgpu]}, modules: {amdgpu: {value: loaded, enforce: false}}}"
+    bls.do("apply", profile)
+    bls.reboot()
+    bls.host.write("sys/module/amdgpu/initstate", "live")
+    assert bls.do("verify", profile).statuses() == {"ok"}
+    bls.do("verify", boot(blacklist=["amdgpu"]), code=1)
 
 
 @pytest.mark.parametrize("log, words", [(None, "or does not show it"), ("6,0,0,-;Linux", None),

@@ -38,6 +38,7 @@ def nic(host):
     ("sys/class/net/ens1/mode", "datagram", "connected"), ("sys/class/net/ens1/device/enable", 1, 0),
     ("sys/class/net/ens1/device/sriov_numvfs", 4, 0), ("sys/bus/pci/slots/7/power", 1, 0),
     (f"{CPU}/cpu1/online", 1, 0), (f"{CPU}/cpu1/online", 1, "off"), (f"{CPU}/smt/control", "on", "off"),
+    (f"{CPU}/smt/control", "on", 1), ("sys/class/net/ens1/device/mlx5_num_vfs", 4, 0),
     ("sys/devices/system/memory/memory9/state", "online", "offline"), ("sys/fs/cgroup/job/cpuset.cpus", "0-3", "0"),
     ("proc/sys/kernel/shm_rmid_forced", 0, 1)])
 def test_a_write_that_takes_something_away_needs_the_option(host, nic, path, whole, lessened):
@@ -71,6 +72,13 @@ def test_only_a_route_that_exists_can_be_lost(host, nic, key, route, withheld):
     if route is None:
         (host / "proc/net/ipv6_route").unlink()
     assert is_withheld(host, f"{CONF}/{key}", 0, 1) == withheld
+
+
+@pytest.mark.parametrize("accept_ra", [1, 2])
+def test_an_interface_that_takes_advertisements_while_it_forwards_loses_no_route(host, nic, accept_ra):
+    host.write("proc/net/ipv6_route", LEARNT_ROUTE)
+    host.write(f"{CONF}/ens1/accept_ra", accept_ra)
+    assert is_withheld(host, f"{CONF}/all/forwarding", 0, 1) == (accept_ra == 1)
 
 
 @pytest.mark.parametrize("key", ["ip_forward", "conf/ens1/forwarding"])

@@ -224,3 +224,8 @@ def test_a_profile_without_settings_is_valid_but_proves_nothing(host):
     assert run("validate", "-", stdin="# nothing yet\n").code == 0
     tune(host, "apply", "version: 1")
     tune(host, "verify", "version: 1", code=1)
+
+
+def test_a_no_break_space_after_a_key_is_named_at_its_own_line():
+    result = run("validate", "-", stdin="version:\u00a01\ncpu: {governor: performance}\n")
+    assert result.code == 2 and result.err.startswith("<stdin>:1") and "no-break space" in result.err, result

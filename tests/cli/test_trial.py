@@ -319,6 +319,14 @@ def test_a_sysfs_file_is_tried_only_if_it_is_known_to_be_wholly_undone(node):
     assert {path for path in result.writes if path.startswith("/")} == {str(node.host / paths[0])}
 
 
+@pytest.mark.parametrize("shown, is_tried", [(3000, True), (2000, False)])
+def test_a_frequency_that_may_be_capped_is_not_tried(node, shown, is_tried):
+    policy = "sys/devices/system/cpu/cpufreq/policy0"
+    node.host.fill(policy, cpuinfo_max_freq=3000, scaling_max_freq=shown)
+    result = trial(node, f"{TRIED}\nsysfs: {{/{policy}/scaling_max_freq: 1000}}", "true")
+    assert (str(node.host / policy / "scaling_max_freq") in result.writes) == is_tried
+
+
 def test_an_interface_that_appears_during_a_run_is_restored_too(node):
     conf = "proc/sys/net/ipv6/conf"
     for name in "default", "lo":

@@ -239,12 +239,12 @@ static void check_parameter(struct host *host, const char *argument, bool is_mod
 	}
 }
 
-static const char *check_blacklist(struct host *host, const char *text)
+static const char *check_blacklist(struct host *host, const struct wish *wish)
 {
-	struct strv names = cmdline_options(text, "modprobe.blacklist");
+	struct strv names = cmdline_options(wish->text, "modprobe.blacklist");
 
 	VEC_EACH(name, names)
-		if (module_is_present(host, name))
+		if (!strv_contains(wish->loaded, name) && module_is_present(host, name))
 			return str_fmt("%s is loaded all the same: it is built in, another module needs it, or "
 				       "something asked for it by name",
 				       name);
@@ -287,6 +287,6 @@ struct boot_effect boot_effect(struct host *host, const struct wish *wish)
 	effect.problem = str_also(effect.problem, check_huge_pages(host, wish->text));
 	effect.problem = str_also(effect.problem, check_isolation(host, wish->text, "domain", "isolated"));
 	effect.problem = str_also(effect.problem, check_isolation(host, wish->text, "nohz", "nohz_full"));
-	effect.problem = str_also(effect.problem, check_blacklist(host, wish->text));
+	effect.problem = str_also(effect.problem, check_blacklist(host, wish));
 	return effect;
 }

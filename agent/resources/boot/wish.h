@@ -16,8 +16,9 @@
 struct wish {
 	const char *id; /* another value for the same subject has the same */
 	const char *setting;
-	const char *typed; /* the value, as the profile has it */
-	const char *text;  /* the arguments that must be there or, for boot.without, the one that must not */
+	const char *typed;  /* the value, as the profile has it */
+	const char *text;   /* the arguments that must be there or, for boot.without, the one that must not */
+	struct strv loaded; /* the modules that its profile wants loaded, which a blacklist does not forbid */
 
 	/* Once it has been written. */
 	const char *boot_id; /* in which; NULL in an image */

@@ -34,20 +34,27 @@ static const char *changes_flags(struct host *host, const char *path, UNUSED con
 	return netdev_is_up(host, path_dir(path)) ? str_fmt("it may take %s down", path_base(path_dir(path))) : NULL;
 }
 
+/* Forwarding drops the routes from router advertisements, but on an interface that takes those even so. */
+static bool is_lost_by_forwarding(struct host *host, const char *interface, const char *flags)
+{
+	return strtoul(flags, NULL, 16) & (RTF_ADDRCONF | RTF_DEFAULT) &&
+	       !streq(fs_try_line(host, str_fmt(NET_DIR "/ipv6/conf/%s/accept_ra", interface)), "2");
+}
+
 /*
- * Whether a table in /proc/net has a row for that interface, or for any under "all". With flags, the row must have one
- * of them, in the column before the name. A table that cannot be read may have such a row.
+ * Whether a table in /proc/net has a row for that interface, or for any under "all". Its last columns are the flags and
+ * the name. A table that cannot be read may have such a row.
  */
-static bool has_row(struct host *host, const char *table, const char *interface, unsigned long flags)
+static bool has_row(struct host *host, const char *table, const char *interface, bool only_learnt)
 {
 	const char *text = fs_try_line(host, path_join("/proc/net", table));
-	struct strv rows = str_split(str_or(text, ""), "\n");
+	struct strv rows = str_split(text, "\n");
 
 	VEC_EACH(row, rows) {
 		struct strv words = str_split(row, BLANKS);
 
 		if (words.n >= 2 && str_in(interface, WORDS("all", words.at[words.n - 1])) &&
-		    (!flags || strtoul(words.at[words.n - 2], NULL, 16) & flags))
+		    (!only_learnt || is_lost_by_forwarding(host, words.at[words.n - 1], words.at[words.n - 2])))
 			return true;
 	}
 	return !text;
@@ -57,7 +64,7 @@ static const char *ends_ipv6(struct host *host, const char *path, UNUSED const c
 {
 	const char *name = path_base(path_dir(path));
 
-	if (has_row(host, "if_inet6", name, 0) || has_row(host, "ipv6_route", name, 0))
+	if (has_row(host, "if_inet6", name, false) || has_row(host, "ipv6_route", name, false))
 		return LOSES "the IPv6 addresses and routes that this drops";
 	return NULL;
 }
@@ -70,7 +77,7 @@ static const char *forwards(struct host *host, const char *path, UNUSED const ch
 						netdev_stack_below(host, path_join(NET_CLASS_DIR, name));
 
 	/* Forwarding on any one interface drops the routes that all of them have learnt. */
-	if (path_matches(path, IPV6_CONF "*") && has_row(host, "ipv6_route", "all", RTF_ADDRCONF | RTF_DEFAULT))
+	if (path_matches(path, IPV6_CONF "*") && has_row(host, "ipv6_route", "all", true))
 		return LOSES "the routes from router advertisements, which forwarding drops";
 	VEC_EACH(dir, dirs) {
 		struct resource lro = nic_resource(dir, NIC_OFFLOADS, "rx-lro");
@@ -103,8 +110,9 @@ static const struct disruptive {
 		INTERFACE "compat/devlink/*"),
 	  NULL, NULL, restarts_link },
 
-	{ WORDS(CPU_DIR "/cpu*/online", CPU_DIR "/cpu*/hotplug/*", CPU_DIR "/smt/control"), WORDS("1", "on"),
-	  "it may take CPUs offline" },
+	{ WORDS(CPU_DIR "/cpu*/online"), WORDS("1", "on"), "it may take CPUs offline" },
+	/* A number there is a count of threads, or a step on the way up. So 1 does not mean on. */
+	{ WORDS(CPU_DIR "/smt/control", CPU_DIR "/cpu*/hotplug/*"), WORDS("on"), "it may take CPUs offline" },
 	{ WORDS("/sys/fs/cgroup/*/cpuset.cpus*", "/sys/fs/cgroup/*/cgroup.freeze"), NULL,
 	  "it may take CPUs away from the processes of a group" },
 	/* Slots, PCI functions, blocks of memory, USB devices, disks and the targets in configfs. */
@@ -112,7 +120,8 @@ static const struct disruptive {
 		"/sys/devices/*/authorized", "/sys/devices/*/md/array_state", "/sys/kernel/config/*/enable*"),
 	  WORDS("1", "online*", "running"), "it may take a device away" },
 	{ WORDS("/sys/*/usb*/disable", "/sys/*/rfkill*/soft"), WORDS("0"), "it may take a device away" },
-	{ WORDS("/sys/*/sriov_numvfs", "/sys/*/current_*_partition", "/sys/*/mlx4_port?", "/sys/*/bConfigurationValue"),
+	{ WORDS("/sys/*/sriov_numvfs", "/sys/*/mlx5_num_vfs", "/sys/*/current_*_partition", "/sys/*/mlx4_port?",
+		"/sys/*/bConfigurationValue"),
 	  NULL, "it may restart the device, and remove its functions" },
 };
 
@@ -160,6 +169,10 @@ const char *file_bars_trial(struct host *host, const struct resource *resource, 
 		return str_or(file_disrupts(host, resource, state), "taking it back may be disruptive");
 	if (str_after(path, "/sys/") && !str_matches(path, wholly_undone))
 		return "it is not known that writing the old value back undoes all that this file does";
+	if (path_matches(path, POLICY_DIR "/scaling_m??_freq") &&
+	    !streq(fs_try_line(host, path),
+		   fs_try_line(host, str_fmt("%s/cpuinfo%s", path_dir(path), strchr(path_base(path), '_')))))
+		return "it may show a limit from heat or firmware, which writing it back would make lasting";
 	if (str_matches(path, WORDS(NET_DIR "/core/default_qdisc", NET_DIR "/core/rps_default_mask")))
 		return "it reaches an interface only when that comes up";
 	if (str_matches(path, WORDS(IPV6_CONF "accept_ra*", IPV6_CONF "autoconf", IPV6_CONF "addr_gen_mode",

@@ -40,7 +40,7 @@ static const char *text_of(const struct entry *entry, const char *value)
 }
 
 /* NULL and the cause, if a list of CPUs is empty on that host. Without a host, it is a sample. */
-static const struct wish *wish_of(struct host *host, const struct entry *entry, const char **ret_cause)
+static struct wish *wish_of(struct host *host, const struct entry *entry, const char **ret_cause)
 {
 	const char *value = entry->constraint.one_of.at[0], *text = resolved(host, text_of(entry, value), ret_cause);
 	struct wish wish = wish_new(entry->setting, value, str_or(text, ""));
@@ -176,14 +176,18 @@ static void expand_wish(struct expansion *expansion)
 	const struct entry *entry = expansion->entry;
 	const char *target = entry->key->name ? "" : entry->constraint.one_of.at[0], *cause = NULL;
 	const char *later = entry->enforce ? "the first boot works out its CPUs and writes it, for the second" : NULL;
-	const struct wish *wish;
 	struct claim *claim;
+	struct wish *wish;
 
 	if (awaits_first_boot(expansion->host, entry)) {
 		claim_finding(expansion, finding_skipped(REASON_AT_BOOT, later), target);
 		return;
 	}
 	wish = wish_of(expansion->host, entry, &cause);
+	VEC_EACH(other, expansion->profile->entries)
+		if (wish && streq(other->key->pattern, "modules.*") &&
+		    strv_contains(other->constraint.one_of, "loaded"))
+			VEC_PUSH(wish->loaded, other->name);
 	if (!wish || entry->key->check_only) {
 		claim_finding(expansion, wish ? boot_check(expansion->host, wish) : finding_drift(NULL, cause), target);
 		return;

@@ -80,12 +80,9 @@ static struct needs needs_of(struct host *host, const struct profile *profile, c
 		add_first_values(&needs, argument);
 	if (cmdline_options(text, "hugepages").n > 0)
 		add_huge_pages(&needs, text, default_page_bytes(host, profile));
-	FOREACH_WORD(list, WORDS("modprobe.blacklist", "module_blacklist")) {
-		struct strv modules = cmdline_options(text, list);
-
-		VEC_EACH(module, modules)
-			VEC_PUSH(needs, { str_fmt("modules.%s", module), constraint_exact("unloaded") });
-	}
+	/* modprobe.blacklist still lets a module be loaded by name, as AMD has amdgpu loaded late. */
+	VEC_EACH(module, cmdline_options(text, "module_blacklist"))
+		VEC_PUSH(needs, { str_fmt("modules.%s", module), constraint_exact("unloaded") });
 	return needs;
 }
 
