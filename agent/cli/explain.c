@@ -19,10 +19,9 @@ static bool is_asked(const struct key *key, const char *word)
 
 static void add_paragraph(struct buf *out, const char *text)
 {
-	struct strv words = str_split(text, " ");
 	size_t column = 0;
 
-	VEC_EACH(word, words) {
+	VEC_EACH(word, str_split(text, " ")) {
 		if (column > 0 && column + strlen(word) >= WIDTH) {
 			buf_add(out, "\n");
 			column = 0;

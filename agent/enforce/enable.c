@@ -202,9 +202,8 @@ int enforce_enable(struct host *host, const char *reference, const struct reques
 static void unlink_unit(struct host *host, struct outcome *outcome)
 {
 	struct item *item = boot_item(outcome, "boot.unit", BOOT_UNIT, "disabled");
-	struct strv links = unit_links(host, BOOT_UNIT);
 
-	VEC_EACH(link, links) {
+	VEC_EACH(link, unit_links(host, BOOT_UNIT)) {
 		int r = str_after(link, "/etc/") ? fs_remove(host, link) : -EROFS;
 
 		if (r == 0 && item->status != STATUS_FAILED)

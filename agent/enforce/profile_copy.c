@@ -121,9 +121,7 @@ static const char *portable_text(struct copier *copier, const struct profile_fil
 
 static void remove_old_copies(struct copier *copier)
 {
-	struct strv paths = fs_glob(copier->host, PROFILE_ETC_DIR "/" COPIES "/*.yaml");
-
-	VEC_EACH(path, paths)
+	VEC_EACH(path, fs_glob(copier->host, PROFILE_ETC_DIR "/" COPIES "/*.yaml"))
 		if (!map_get(&copier->kept, path) && dropin_is_managed(str_or(fs_text(copier->host, path), "")))
 			fs_remove(copier->host, path);
 	fs_remove_dir(copier->host, PROFILE_ETC_DIR "/" COPIES);

@@ -57,9 +57,7 @@ static const char *unit_program(struct conf_lines lines)
 
 static bool starts_at_boot(struct host *host)
 {
-	struct strv links = unit_links(host, BOOT_UNIT);
-
-	VEC_EACH(link, links)
+	VEC_EACH(link, unit_links(host, BOOT_UNIT))
 		if (str_in(str_until(path_base(path_dir(link)), "."),
 			   WORDS("multi-user", "graphical", "default", "basic")))
 			return true;
@@ -181,9 +179,7 @@ static void warn_of_what_it_lacks(struct host *host, const struct profile *profi
 /* An image has no generations, so it cannot tell what an earlier text has set from what another profile has added. */
 static void warn_of_leftovers(struct host *host, const struct profile *profile, struct outcome *outcome)
 {
-	struct strv titles = engine_leftovers(host, profile, &(struct request){ .prune = true });
-
-	VEC_EACH(title, titles)
+	VEC_EACH(title, engine_leftovers(host, profile, &(struct request){ .prune = true }))
 		outcome_warn(outcome, "the image sets %s, which its profile does not; `enable --prune` takes it out",
 			     title);
 }

@@ -16,9 +16,7 @@ static bool is_limit(struct strv fields)
 
 bool limits_conf_is(const struct profile_file *file)
 {
-	struct strv lines = str_lines(file->source.text);
-
-	VEC_EACH(line, lines)
+	VEC_EACH(line, str_lines(file->source.text))
 		if (is_limit(fields_of(line)) || strpbrk(str_until(line, "#"), "=["))
 			return is_limit(fields_of(line)) && !strchr(str_until(line, "#"), '=');
 	return false;

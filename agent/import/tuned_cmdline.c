@@ -105,10 +105,9 @@ static const char *put_phrase(struct tuned *tuned, struct origin origin, const c
 const char *tuned_cmdline_edit(struct tuned *tuned, struct origin origin, const char *value)
 {
 	bool removes = value[0] == '-';
-	struct strv words = words_of(value + (removes || value[0] == '+'));
 	const char *lost = NULL;
 
-	VEC_EACH(word, words) {
+	VEC_EACH(word, words_of(value + (removes || value[0] == '+'))) {
 		if (!removes)
 			VEC_PUSH(tuned->boot_line, { word, origin });
 		else if (!remove_word(tuned, word))

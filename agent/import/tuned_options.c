@@ -171,9 +171,8 @@ static const char *to_bias(const struct transfer *transfer)
 static const char *to_disks(const struct transfer *transfer)
 {
 	const char *listed = tuned_devices(transfer->tuned, transfer->unit), *cause = NULL;
-	struct strv disks = str_split(listed ? listed : "sd*, nvme*, vd*, xvd*, mmcblk*", ", ");
 
-	VEC_EACH(disk, disks)
+	VEC_EACH(disk, str_split(listed ? listed : "sd*, nvme*, vd*, xvd*, mmcblk*", ", "))
 		cause = str_or(cause, put_file(transfer, str_fmt("/sys/block/%s/queue/%s", disk, transfer->where),
 					       bounded(transfer->value)));
 	return cause;
@@ -201,9 +200,8 @@ static const char *to_module(const struct transfer *transfer)
 	const char *cause = parameters ? transfer_put(transfer, WORDS("modules", transfer->key),
 						      "{value: loaded, required: false}") :
 					 NULL;
-	struct strv words = cmdline_words(cause ? "" : str_or(parameters, transfer->value));
 
-	VEC_EACH(word, words) {
+	VEC_EACH(word, cmdline_words(cause ? "" : str_or(parameters, transfer->value))) {
 		const char *value = strv_join(str_split(str_or(cmdline_value(word), "1"), "\""), "");
 
 		cause = str_also(cause,
@@ -218,9 +216,8 @@ static const char *to_module(const struct transfer *transfer)
 static const char *put_for_interfaces(const struct transfer *transfer, const char *member, const char *value)
 {
 	const char *listed = tuned_devices(transfer->tuned, transfer->unit), *cause = NULL;
-	struct strv names = str_split(str_or(listed, "*"), ", ");
 
-	VEC_EACH(name, names)
+	VEC_EACH(name, str_split(str_or(listed, "*"), ", "))
 		cause = str_or(cause,
 			       transfer_put(transfer,
 					    WORDS("devices", streq(name, "*") ? "nic" : str_fmt("netdev=%s", name),

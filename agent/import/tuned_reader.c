@@ -188,7 +188,6 @@ static int read_main(struct tuned *tuned, const struct profile_file *file, const
 {
 	VEC_EACH(option, unit->options) {
 		const char *value = tuned_expand(tuned, str_or(option->value, ""));
-		struct strv names = str_split(value, ",; \t");
 
 		if (streq(option->key, "summary") && tuned->depth == 0)
 			tuned->summary = value;
@@ -199,7 +198,7 @@ static int read_main(struct tuned *tuned, const struct profile_file *file, const
 				   strstr(value, "${") ? ON_THE_HOST : "not an option of [main]");
 			continue;
 		}
-		VEC_EACH(name, names)
+		VEC_EACH(name, str_split(value, ",; \t"))
 			if (include_profile(tuned, file, name, option->origin, error) < 0)
 				return -1;
 	}

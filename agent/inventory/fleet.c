@@ -101,7 +101,6 @@ static struct variant *variant_of(struct fleet *fleet, struct property *property
 void fleet_add(struct fleet *fleet, const char *host, const char *product_name, json_t *inventory)
 {
 	struct product *product = MAP_ENSURE(&fleet->by_product, product_name, (struct product){ product_name });
-	struct strv unknown = json_get_list(inventory, "unknown");
 	const char *name;
 	json_t *value;
 
@@ -112,7 +111,7 @@ void fleet_add(struct fleet *fleet, const char *host, const char *product_name, 
 	VEC_PUSH(product->hosts, host);
 	VEC_PUSH(fleet->hosts, host);
 	/* These come first, since even what was read of them does not count. */
-	VEC_EACH(property, unknown)
+	VEC_EACH(property, json_get_list(inventory, "unknown"))
 		meet_property(product, property);
 	for (enum presence presence = ALWAYS_THERE; presence <= IF_PRESENT; presence++) {
 		json_object_foreach(json_object_get(inventory, inventory_sections[presence]), name, value) {

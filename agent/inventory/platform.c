@@ -126,10 +126,9 @@ static void add_sysctls(json_t *inventory, struct host *host, const char *dir, c
 
 void inventory_add_sysctls(json_t *inventory, struct host *host)
 {
-	struct keys keys = settings_keys();
 	struct map typed = { 0 };
 
-	VEC_EACH(key, keys)
+	VEC_EACH(key, settings_keys())
 		if (setting_of(key)->path)
 			map_add(&typed, setting_of(key)->path);
 	add_sysctls(inventory, host, SYSCTL_DIR, &typed, 0);
@@ -138,10 +137,9 @@ void inventory_add_sysctls(json_t *inventory, struct host *host)
 /* One property for each name, with all its uses in order. */
 static void add_boot_arguments(json_t *inventory, struct host *host)
 {
-	struct strv arguments = cmdline_split(redact_cmdline(str_or(fs_line(host, "/proc/cmdline"), "")));
 	struct map uses_by_name = { 0 };
 
-	VEC_EACH(argument, arguments) {
+	VEC_EACH(argument, cmdline_split(redact_cmdline(str_or(fs_line(host, "/proc/cmdline"), "")))) {
 		const char *name = str_until(argument, "=");
 		struct strv *uses = MAP_ENSURE(&uses_by_name, name, (struct strv){ 0 });
 
@@ -183,9 +181,7 @@ static void add_machine(json_t *inventory, struct host *host)
 /* Their drivers are added to the modules. */
 static void add_devices(json_t *inventory, struct host *host, const char *selector, struct strv *modules)
 {
-	struct pci_list devices = selector_find(host, selector);
-
-	VEC_EACH(device, devices) {
+	VEC_EACH(device, selector_find(host, selector)) {
 		struct pci_list ports = link_uplinks(host, device);
 		const char *driver = pci_driver(host, device);
 

@@ -110,12 +110,11 @@ static const char *kept_part(const struct file_rule *rule, const char *line)
 static const char *kept_lines(const struct file_rule *rule, const struct fs_file *file)
 {
 	bool is_ours = dropin_is_managed(file->text), continued = false;
-	struct strv lines = str_lines(file->text);
 	struct buf out = { 0 };
 
 	if (is_ours && !credential_in(file->text))
 		return file->text;
-	VEC_EACH(line, lines) {
+	VEC_EACH(line, str_lines(file->text)) {
 		buf_fmt(&out, "%s\n",
 			redact_value("", is_ours   ? line :
 					 continued ? "" :

@@ -68,9 +68,8 @@ static void read_rows(struct host *host)
 {
 	struct pci_list devices = pci_all(host);
 	struct strv units = unit_dirs(host);
-	struct keys keys = settings_keys();
 
-	VEC_EACH(key, keys) {
+	VEC_EACH(key, settings_keys()) {
 		FOREACH_WORD(pattern, setting_of(key)->reads)
 			fs_glob(host, pattern);
 		if (str_after(key->pattern, "devices.") && !key->member)
@@ -93,10 +92,9 @@ static void read_rows(struct host *host)
 /* sysfs is too large and too lively to copy whole, so the configured profile says which other files matter. */
 static void read_profiles(struct host *host)
 {
-	struct strv names = profile_names(host);
 	struct profile profile;
 
-	VEC_EACH(name, names)
+	VEC_EACH(name, profile_names(host))
 		profile_load(host, host, settings_keys(), name, &profile, NEW(struct error));
 	if (profile_load(host, host, settings_keys(), NULL, &profile, NEW(struct error)) == 0)
 		survey_verify(host, profile.entries);

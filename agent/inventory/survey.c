@@ -20,10 +20,9 @@ struct entry *survey_subject(const struct key *key, const char *name, const char
 
 struct entries survey_subjects(struct host *host)
 {
-	struct keys keys = settings_keys();
 	struct entries subjects = { 0 };
 
-	VEC_EACH(key, keys) {
+	VEC_EACH(key, settings_keys()) {
 		const struct survey *survey = &setting_of(key)->survey;
 		struct strv names = survey->members ? survey->members(host, key) :
 				    survey->names   ? survey->names(host) :

@@ -28,9 +28,8 @@ static int parse_named(struct host *host, const char *named, struct pci_list gpu
 static bool is_hidden_from_cuda(const struct measured_gpu *gpu)
 {
 	const char *list = getenv("CUDA_VISIBLE_DEVICES");
-	struct strv visible = str_split(str_or(list, ""), ", ");
 
-	VEC_EACH(word, visible)
+	VEC_EACH(word, str_split(str_or(list, ""), ", "))
 		if (number_or(word, UINT64_MAX) == gpu->index || (gpu->uuid && str_after(gpu->uuid, word)))
 			return false;
 	return list;

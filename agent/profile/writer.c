@@ -169,10 +169,9 @@ void profile_write(struct buf *out, struct keys keys, struct entries entries, in
 	VEC_EACH(key, keys)
 		child_of(&root, str_until(key->pattern, "."));
 	VEC_EACH(entry, entries) {
-		struct strv path = path_of(entry);
 		struct branch *branch = &root;
 
-		VEC_EACH(name, path)
+		VEC_EACH(name, path_of(entry))
 			branch = child_of(branch, name);
 		VEC_PUSH(branch->entries, entry);
 	}

@@ -58,10 +58,9 @@ static void print_nodes(struct buf *out, struct host *host, const struct topolog
 /* "mlx5_3/1 active 400 Gb/s" */
 static const char *ports_in_words(struct host *host, const struct endpoint *nic)
 {
-	struct ports ports = ports_of(host, nic->device);
 	struct strv words = { 0 };
 
-	VEC_EACH(port, ports) {
+	VEC_EACH(port, ports_of(host, nic->device)) {
 		struct port_status status = port_status(host, port);
 
 		if (status.state)
@@ -134,9 +133,7 @@ static void put_indexes(json_t *object, const char *key, struct cpuset indexes)
 
 static void add_ports(json_t *array, struct host *host, const struct endpoint *nic)
 {
-	struct ports ports = ports_of(host, nic->device);
-
-	VEC_EACH(port, ports) {
+	VEC_EACH(port, ports_of(host, nic->device)) {
 		struct port_status status = port_status(host, port);
 		json_t *object = json_add_object(array);
 

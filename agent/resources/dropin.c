@@ -106,9 +106,7 @@ static bool dropin_from_name(UNUSED struct host *host, const char *name, struct 
 static void dropins_find(struct host *host, struct leftovers *leftovers)
 {
 	FOREACH_WORD(place, places) {
-		struct strv paths = fs_glob(host, str_fmt("%s/" NAME_PATTERN, place));
-
-		VEC_EACH(path, paths) {
+		VEC_EACH(path, fs_glob(host, str_fmt("%s/" NAME_PATTERN, place))) {
 			struct finding finding = { 0 };
 			const char *line;
 
@@ -125,9 +123,7 @@ static void dropins_find(struct host *host, struct leftovers *leftovers)
 static void dropins_tidy(struct host *host)
 {
 	FOREACH_WORD(place, places) {
-		struct strv paths = fs_glob(host, str_fmt("%s/." NAME_PATTERN ".new", place));
-
-		VEC_EACH(path, paths) {
+		VEC_EACH(path, fs_glob(host, str_fmt("%s/." NAME_PATTERN ".new", place))) {
 			fs_remove(host, path);
 			remove_dir_if_empty(host, path);
 		}

@@ -78,9 +78,8 @@ static struct irq_vectors indexed_vectors(struct host *host, const char *name)
 static const char *irq_lasting_name(struct host *host, const struct resource *resource)
 {
 	const struct irq_place *place = resource->data;
-	struct irq_vectors vectors = indexed_vectors(host, place->device);
 
-	VEC_FOREACH(vector, vectors)
+	VEC_FOREACH(vector, indexed_vectors(host, place->device))
 		if (vector->number == place->number && irq_has_index(host, *vector))
 			return vector_name(place->device, *vector);
 	return place->number ? str_fmt("%s/gone", place->device) : resource->id;

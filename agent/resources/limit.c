@@ -165,9 +165,8 @@ static struct finding judge_one_login(struct host *host, const struct claim *cla
 void limit_judge_login(struct host *host, const struct claim *claim, struct finding *finding)
 {
 	const struct finding reading = *finding;
-	struct logins logins = pam_logins(host);
 
-	VEC_FOREACH(login, logins) {
+	VEC_FOREACH(login, pam_logins(host)) {
 		struct finding own = judge_one_login(host, claim, login, reading);
 
 		if (finding->verdict == VERDICT_HOLDS || own.fixes.n > finding->fixes.n)

@@ -91,9 +91,7 @@ static void consider_units(struct host *host, struct highest *highest)
 
 	FOREACH_WORD(dir, WORDS("/etc", "/run", "/usr/lib")) {
 		FOREACH_WORD(files, WORDS("*.service", "*.service.d/*.conf")) {
-			struct strv paths = fs_glob(host, str_fmt("%s/systemd/system/%s", dir, files));
-
-			VEC_EACH(path, paths) {
+			VEC_EACH(path, fs_glob(host, str_fmt("%s/systemd/system/%s", dir, files))) {
 				struct limit_setting setting = { 0 };
 				struct conf_lines lines = { 0 };
 				struct fs_file file;
@@ -110,12 +108,11 @@ static void consider_units(struct host *host, struct highest *highest)
 const char *open_files_guard_ceiling(struct host *host, uint64_t ceiling, struct changes coming)
 {
 	const struct limit_type *type = limit_type_find("nofile");
-	struct logins logins = pam_logins(host);
 	struct highest highest = { 0 };
 	struct leftovers dropins = { 0 };
 	struct limit loaded;
 
-	VEC_FOREACH(login, logins)
+	VEC_FOREACH(login, pam_logins(host))
 		consider_pam(&highest, pam_limits_of(host, login, type), NULL);
 	consider_setting(&highest, limits_from_manager(host, type), NULL);
 	if (systemd_is_running(host))

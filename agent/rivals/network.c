@@ -81,9 +81,7 @@ static struct strv systemd_files(struct host *host, const char *suffix)
 	struct map paths = { 0 };
 
 	VEC_EACH(dir, dirs) {
-		struct strv own = files_like(host, dir, str_fmt("*%s", suffix));
-
-		VEC_EACH(path, own) {
+		VEC_EACH(path, files_like(host, dir, str_fmt("*%s", suffix))) {
 			if (!map_get(&paths, path_base(path))) {
 				map_set(&paths, path_base(path), (void *)path);
 				VEC_PUSH(names, path_base(path));
@@ -122,9 +120,7 @@ static enum truth systemd_matches(struct conf_lines lines, const struct interfac
 /* Only the first file that matches counts. udev applies a .link file before hosttune.service runs. */
 static void find_systemd(const struct search *search, const char *suffix)
 {
-	struct strv paths = systemd_files(search->host, suffix);
-
-	VEC_EACH(path, paths) {
+	VEC_EACH(path, systemd_files(search->host, suffix)) {
 		struct strv dropins =
 			conf_files(search->host, conf_dirs(str_fmt("systemd/network/%s.d", path_base(path))));
 		const struct conf_line *line;
@@ -182,9 +178,7 @@ static void find_netplan_definitions(const struct search *search, const struct y
 
 static void find_netplan(const struct search *search)
 {
-	struct strv paths = files_like(search->host, "/etc/netplan", "*.yaml");
-
-	VEC_EACH(path, paths) {
+	VEC_EACH(path, files_like(search->host, "/etc/netplan", "*.yaml")) {
 		const struct ynode *root = NULL, *network;
 		size_t nodes = 0;
 
@@ -199,10 +193,9 @@ static void find_netplan(const struct search *search)
 
 static void find_network_manager(const struct search *search)
 {
-	struct strv paths = files_like(search->host, "/etc/NetworkManager/system-connections", "*");
 	const struct interface *interface = &search->interface;
 
-	VEC_EACH(path, paths) {
+	VEC_EACH(path, files_like(search->host, "/etc/NetworkManager/system-connections", "*")) {
 		struct conf_lines lines = { 0 };
 
 		conf_parse(private_text(search->host, path), path, &lines);
@@ -224,9 +217,7 @@ static void find_network_manager(const struct search *search)
 /* RHEL's older files, which NetworkManager reads too. */
 static void find_ifcfg(const struct search *search)
 {
-	struct strv paths = files_like(search->host, "/etc/sysconfig/network-scripts", "ifcfg-*");
-
-	VEC_EACH(path, paths) {
+	VEC_EACH(path, files_like(search->host, "/etc/sysconfig/network-scripts", "ifcfg-*")) {
 		struct conf_lines lines = { 0 };
 		const struct conf_line *mtu;
 

@@ -121,9 +121,7 @@ static const char *most_on(struct host *host, const struct entry *entry, const c
 
 static void compare_on_interface(struct search *search, const struct entry *entry, const char *dir)
 {
-	struct rivals rivals = rivals_of_interface(search->host, entry, dir);
-
-	VEC_FOREACH(rival, rivals) {
+	VEC_FOREACH(rival, rivals_of_interface(search->host, entry, dir)) {
 		const char *value = rival->value.one_of.at[0], *most = dir ? most_on(search->host, entry, dir) : NULL;
 		bool is_the_most = streq(value, "max") ?
 					   most && constraint_holds(&entry->constraint, most) :

@@ -63,9 +63,7 @@ static void find_sysctls(struct host *host, struct rivals *rivals, bool with_tun
 /* "w PATH MODE USER GROUP AGE VALUE" */
 static void find_tmpfiles(struct host *host, struct rivals *rivals)
 {
-	struct strv paths = conf_files(host, conf_dirs("tmpfiles.d"));
-
-	VEC_EACH(path, paths) {
+	VEC_EACH(path, conf_files(host, conf_dirs("tmpfiles.d"))) {
 		const char *text = str_or(fs_text(host, path), "");
 		struct strv lines = strstr(text, "/sys/") ? str_lines(text) : (struct strv){ 0 };
 

@@ -23,9 +23,7 @@ struct keys settings_keys(void)
 
 const struct setting *setting_from_tuned(const char *plugin, const char *option)
 {
-	struct keys keys = settings_keys();
-
-	VEC_EACH(key, keys)
+	VEC_EACH(key, settings_keys())
 		FOREACH_WORD(name, setting_of(key)->tuned)
 			if (streq(strchr(name, '.') + 1, option) && (!plugin || streq(str_until(name, "."), plugin)))
 				return setting_of(key);

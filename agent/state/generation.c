@@ -35,9 +35,7 @@ struct generations generations_list(struct host *host)
 	struct generations generations = { 0 };
 
 	FOREACH_WORD(dir, WORDS(BOOT_COPIES, LASTING_COPIES)) {
-		struct strv names = fs_list(host, dir);
-
-		VEC_EACH(name, names) {
+		VEC_EACH(name, fs_list(host, dir)) {
 			uint64_t number = number_or(str_until(name, "-"), 0);
 			const char *digest = strchr(name, '-') ? str_until(strchr(name, '-') + 1, ".") : "";
 			struct generation *known = find_number(generations, (unsigned)number);

@@ -77,7 +77,6 @@ static enum pause pause_of(const char *sentence)
 static void migrate_left_alone(const json_t *root, const struct profile *held, struct holding *holding)
 {
 	struct strv applied = json_get_list(root, "held"), set_aside = json_get_list(root, "set_aside");
-	struct strv staged = json_get_list(root, "staged");
 
 	if (held && json_object_get(root, "held"))
 		VEC_EACH(entry, held->entries)
@@ -85,7 +84,7 @@ static void migrate_left_alone(const json_t *root, const struct profile *held, s
 				VEC_PUSH(set_aside, entry->setting);
 	VEC_EACH(setting, set_aside)
 		holding_leave(holding, setting, LEAVING_SET_ASIDE);
-	VEC_EACH(setting, staged)
+	VEC_EACH(setting, json_get_list(root, "staged"))
 		holding_leave(holding, setting, LEAVING_STAGED);
 }
 

@@ -64,11 +64,10 @@ bool hostlist_is_valid(const char *list)
 
 static bool ranges_have(const char *ranges, const char *digits)
 {
-	struct strv parts = str_split(ranges, ", ");
 	uint64_t number = strtoull(digits, NULL, 10);
 	struct range range;
 
-	VEC_EACH(part, parts)
+	VEC_EACH(part, str_split(ranges, ", "))
 		if (parse_range(part, &range) && number >= range.first && number <= range.last &&
 		    streq(str_fmt("%0*" PRIu64, range.width, number), digits))
 			return true;
@@ -93,9 +92,7 @@ static bool pattern_has(const char *pattern, const char *name)
 
 bool hostlist_has(const char *list, const char *name)
 {
-	struct strv patterns = patterns_of(list);
-
-	VEC_EACH(pattern, patterns)
+	VEC_EACH(pattern, patterns_of(list))
 		if (pattern_has(pattern, name))
 			return true;
 	return false;
@@ -104,7 +101,6 @@ bool hostlist_has(const char *list, const char *name)
 static bool expand(const char *done, const char *pattern, struct strv *names)
 {
 	const char *open = strchr(pattern, '[');
-	struct strv parts = str_split(open ? str_until(open + 1, "]") : NULL, ", ");
 	struct range range;
 
 	done = str_fmt("%s%s", done, str_until(pattern, "["));
@@ -112,7 +108,7 @@ static bool expand(const char *done, const char *pattern, struct strv *names)
 		VEC_PUSH(*names, done);
 		return names->n <= HOSTLIST_MAX_NAMES;
 	}
-	VEC_EACH(part, parts)
+	VEC_EACH(part, str_split(open ? str_until(open + 1, "]") : NULL, ", "))
 		for (parse_range(part, &range); range.first <= range.last; range.first++)
 			if (!expand(str_fmt("%s%0*" PRIu64, done, range.width, range.first), strchr(open, ']') + 1,
 				    names))

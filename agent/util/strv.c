@@ -29,9 +29,7 @@ struct strv str_lines(const char *text)
 
 const char *str_field(const char *text, const char *name)
 {
-	struct strv lines = str_lines(text);
-
-	VEC_EACH(line, lines) {
+	VEC_EACH(line, str_lines(text)) {
 		const char *rest = str_after(line, name);
 
 		if (rest && rest[strspn(rest, " \t")] == ':')

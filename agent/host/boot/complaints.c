@@ -51,9 +51,8 @@ const char *complaint_gist(const char *text)
 enum complaint complaint_about(const char *gist, const char *argument)
 {
 	const char *name = str_until(argument, "="), *parameter = strchr(name, '.');
-	struct strv options = cmdline_options(argument, "pci");
 
-	VEC_EACH(option, options)
+	VEC_EACH(option, cmdline_options(argument, "pci"))
 		if (streq(str_after(gist, REFUSED "pci="), str_replace_char(str_until(option, "="), '-', '_')))
 			return COMPLAINT_OF_VALUE;
 	if (streq(str_after(gist, REFUSED), name))

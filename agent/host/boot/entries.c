@@ -70,9 +70,7 @@ static void set_variable(struct reader *reader, const char *assignment, bool ove
 
 static void read_environment(struct reader *reader, const char *dir)
 {
-	struct strv lines = str_lines(fs_text(reader->host, str_fmt("%s/grubenv", dir)));
-
-	VEC_EACH(line, lines)
+	VEC_EACH(line, str_lines(fs_text(reader->host, str_fmt("%s/grubenv", dir))))
 		set_variable(reader, line, false);
 }
 
@@ -179,16 +177,12 @@ static struct reader read_all(struct host *host)
 
 	read_environment(&reader, "/boot/grub2");
 	FOREACH_WORD(pattern, WORDS("/boot/grub*/grub.cfg", "/boot/grub*/custom.cfg", "/boot/efi/EFI/*/grub.cfg")) {
-		struct strv paths = fs_glob(host, pattern);
-
-		VEC_EACH(path, paths)
+		VEC_EACH(path, fs_glob(host, pattern))
 			read_grub(&reader, path, str_or(fs_text(host, path), ""));
 	}
 	FOREACH_WORD(dir, WORDS("/boot", "/boot/efi", "/efi")) {
-		struct strv paths = fs_glob(host, str_fmt("%s/loader/entries/*.conf", dir));
-
 		/* One partition may be reached under two of these names. */
-		VEC_EACH(path, paths)
+		VEC_EACH(path, fs_glob(host, str_fmt("%s/loader/entries/*.conf", dir)))
 			if (map_add(&seen, str_fmt("%s %s", path_base(path), str_or(fs_text(host, path), ""))))
 				read_bls(&reader, path);
 	}

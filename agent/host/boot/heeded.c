@@ -102,13 +102,12 @@ static bool heeds_isolation(struct map *cpus_by_kind, const char *argument)
 
 const char *cmdline_passthrough(const char *argument)
 {
-	struct strv options = str_split(str_after(argument, "iommu="), ",");
 	const char *value = str_after(argument, "iommu.passthrough="), *mode = NULL;
 	bool on;
 
 	if (value)
 		return (boolean_parse(value, &on) && on) || str_in_any_case(value, WORDS("y")) ? "pt" : "nopt";
-	VEC_EACH(option, options)
+	VEC_EACH(option, str_split(str_after(argument, "iommu="), ","))
 		if (str_in(option, WORDS("pt", "nopt")))
 			mode = option;
 	return mode;
@@ -188,9 +187,7 @@ bool cmdline_interferes(struct strv arguments, const char *argument)
 /* "512", or "0:256,1:256" for each node. */
 static void add_counts(struct reservations *all, uint64_t page_bytes, const char *counts)
 {
-	struct strv parts = str_split(counts, ",");
-
-	VEC_EACH(part, parts) {
+	VEC_EACH(part, str_split(counts, ",")) {
 		const char *colon = strchr(part, ':');
 		int node = colon ? (int)MIN(number_or(str_until(part, ":"), 0), CPUSET_MAX) : -1;
 
@@ -200,11 +197,10 @@ static void add_counts(struct reservations *all, uint64_t page_bytes, const char
 
 struct reservations cmdline_huge_pages(const char *cmdline, uint64_t usual_page_bytes)
 {
-	struct strv arguments = cmdline_heeded(cmdline_split(cmdline));
 	uint64_t page_bytes = cmdline_default_page_bytes(cmdline, usual_page_bytes);
 	struct reservations all = { 0 };
 
-	VEC_EACH(argument, arguments) {
+	VEC_EACH(argument, cmdline_heeded(cmdline_split(cmdline))) {
 		const char *size =
 			str_or(str_after(argument, "hugepagesz="), str_after(argument, "default_hugepagesz="));
 
@@ -239,10 +235,8 @@ static bool add_range(const char *part, unsigned last_cpu, struct cpuset *cpus)
 
 bool cmdline_isolated(const char *cmdline, const char *kind, unsigned last_cpu, struct cpuset *ret)
 {
-	struct strv arguments = cmdline_heeded(cmdline_split(cmdline));
-
 	*ret = (struct cpuset){ 0 };
-	VEC_EACH(argument, arguments) {
+	VEC_EACH(argument, cmdline_heeded(cmdline_split(cmdline))) {
 		const char *list;
 		struct strv kinds = isolation_of(argument, &list), parts = str_split(list, ",");
 

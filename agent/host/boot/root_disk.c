@@ -88,9 +88,7 @@ struct strv root_disk_modules(struct host *host)
 		add_module(&modules, type);
 	/* The list grows as it is walked, by the modules that those on it use. */
 	for (size_t i = 0; i < modules.n; i++) {
-		struct strv uses = fs_glob(host, str_fmt("/sys/module/*/holders/%s", modules.at[i]));
-
-		VEC_EACH(link, uses)
+		VEC_EACH(link, fs_glob(host, str_fmt("/sys/module/*/holders/%s", modules.at[i])))
 			add_module(&modules, path_dir(path_dir(link)));
 	}
 	return modules;

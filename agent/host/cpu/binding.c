@@ -66,10 +66,9 @@ static const char *prefer_memory(unsigned node)
 
 static struct cpuset nodes_of(struct host *host, struct cpuset cpus)
 {
-	struct nodes nodes = nodes_list(host);
 	struct cpuset ids = { 0 };
 
-	VEC_FOREACH(node, nodes)
+	VEC_FOREACH(node, nodes_list(host))
 		if (!cpuset_is_empty(cpuset_and(node->cpus, cpus)))
 			cpuset_add(&ids, node->id);
 	return ids;

@@ -38,10 +38,9 @@ struct cpuset cpus_online(struct host *host)
 		return *online;
 	online = host->cache.online = NEW(struct cpuset);
 	if (!cpus_read(host, CPU_DIR, "online", NULL, online)) {
-		struct strv names = fs_list(host, CPU_DIR);
 		unsigned cpu;
 
-		VEC_EACH(name, names)
+		VEC_EACH(name, fs_list(host, CPU_DIR))
 			if (numbered(name, "cpu", &cpu) &&
 			    !streq(fs_line(host, str_fmt(CPU_DIR "/%s/online", name)), "0"))
 				cpuset_add(online, cpu);
@@ -105,9 +104,7 @@ struct nodes nodes_list(struct host *host)
 
 const struct node *nodes_find(struct host *host, int id)
 {
-	struct nodes nodes = nodes_list(host);
-
-	VEC_FOREACH(node, nodes)
+	VEC_FOREACH(node, nodes_list(host))
 		if ((int)node->id == id)
 			return node;
 	return NULL;
@@ -129,11 +126,10 @@ uint64_t nodes_distance(struct host *host, const struct node *from, const struct
 
 struct cpuset nodes_nearest_cpus(struct host *host, const struct node *from, struct cpuset among)
 {
-	struct nodes nodes = nodes_list(host);
 	struct cpuset nearest = { 0 };
 	uint64_t best = UINT64_MAX;
 
-	VEC_FOREACH(node, nodes) {
+	VEC_FOREACH(node, nodes_list(host)) {
 		struct cpuset cpus = cpuset_and(node->cpus, among);
 		uint64_t distance = cpuset_is_empty(cpus) ? UINT64_MAX : nodes_distance(host, from, node);
 

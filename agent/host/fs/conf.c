@@ -69,9 +69,7 @@ struct strv conf_files(struct host *host, struct strv dirs)
 	struct map seen = { 0 };
 
 	VEC_EACH(dir, dirs) {
-		struct strv names = fs_list_cached(host, dir);
-
-		VEC_EACH(name, names)
+		VEC_EACH(name, fs_list_cached(host, dir))
 			if (name[0] != '.' && str_ends_with(name, ".conf") && map_add(&seen, name))
 				VEC_PUSH(files, path_join(dir, name));
 	}

@@ -220,9 +220,8 @@ static void glob_step(struct host *host, const char *dir, const char *pattern, s
 		VEC_PUSH(*paths, path_join(dir, pattern));
 		return;
 	}
-	struct strv names = list_names(host, *dir ? dir : "/");
 
-	VEC_EACH(name, names)
+	VEC_EACH(name, list_names(host, *dir ? dir : "/"))
 		if (fnmatch(pattern, name, FNM_PERIOD) == 0)
 			VEC_PUSH(*paths, path_join(dir, name));
 }

@@ -9,7 +9,6 @@ struct amdgpu_errors amdgpu_errors(struct host *host, const struct pci_device *g
 	struct strv counters = fs_glob(host, str_fmt("%s/ras/*_err_count", gpu->dir));
 	const char *pages = fs_attribute(host, gpu->dir, "ras/gpu_vram_bad_pages");
 	struct amdgpu_errors errors = { counters.n > 0 || pages };
-	struct strv lines = str_lines(pages);
 
 	/* "ue: 0\nce: 0\nde: 0", the last only for memory */
 	VEC_EACH(path, counters) {
@@ -24,7 +23,7 @@ struct amdgpu_errors amdgpu_errors(struct host *host, const struct pci_device *g
 				 str_fmt("%s %" PRIu64, str_slice(name, strlen(name) - strlen("_err_count")), count));
 	}
 	/* "0x00000001 : 0x00001000 : R", where R is reserved, P pending and F failed */
-	VEC_EACH(line, lines) {
+	VEC_EACH(line, str_lines(pages)) {
 		if (!str_matches(line, WORDS("0x* : [RPF]")))
 			host_note_fault(host, "%s/ras/gpu_vram_bad_pages is no list of pages", gpu->dir);
 		errors.pages_pending += str_ends_with(line, ": P");

@@ -40,9 +40,7 @@ struct pci_list nvidia_visible_gpus(struct host *host)
 
 const char *nvidia_driver_version(struct host *host)
 {
-	struct strv words = str_split(str_until(str_or(fs_text(host, NVIDIA_PROC_DIR "/version"), ""), "\n"), " ");
-
-	VEC_EACH(word, words)
+	VEC_EACH(word, str_split(str_until(str_or(fs_text(host, NVIDIA_PROC_DIR "/version"), ""), "\n"), " "))
 		if (str_only(word, DIGITS ".") && strchr(word, '.'))
 			return word;
 	return fs_line(host, "/sys/module/nvidia/version");
@@ -59,9 +57,7 @@ struct strv nvidia_installed_versions(struct host *host)
 	struct strv versions = { 0 };
 
 	for (size_t i = 0; i < ELEMENTSOF(places) && versions.n == 0; i++) {
-		struct strv paths = fs_glob(host, str_fmt("%s/%s[0-9][0-9][0-9]*.[0-9]*", places[i][0], places[i][1]));
-
-		VEC_EACH(path, paths)
+		VEC_EACH(path, fs_glob(host, str_fmt("%s/%s[0-9][0-9][0-9]*.[0-9]*", places[i][0], places[i][1])))
 			strv_add_once(&versions, path_base(path) + strlen(places[i][1]));
 	}
 	return versions;

@@ -43,9 +43,7 @@ static struct strv lines_of(struct host *host, const char *dir)
 
 const char *ethtool_file_field(struct host *host, const char *dir, const char *word)
 {
-	struct strv lines = lines_of(host, dir);
-
-	VEC_EACH(line, lines)
+	VEC_EACH(line, lines_of(host, dir))
 		if (str_after(line, word) && line[strlen(word)] == ' ')
 			return line + strlen(word) + 1;
 	return NULL;

@@ -57,9 +57,7 @@ static struct strv find_selected(struct host *host, const char *selector)
 	struct strv dirs = { 0 }, named = glob ? fs_glob(host, str_fmt(NET_CLASS_DIR "/%s", glob)) : dirs;
 
 	PCI_EACH_PART(device, devices, host) {
-		struct strv own = pci_manages_switches(host, device) ? (struct strv){ 0 } : netdevs_of(host, device);
-
-		VEC_EACH(dir, own)
+		VEC_EACH(dir, pci_manages_switches(host, device) ? (struct strv){ 0 } : netdevs_of(host, device))
 			if (!glob || fnmatch(glob, path_base(dir), 0) == 0)
 				VEC_PUSH(dirs, dir);
 	}
@@ -91,9 +89,7 @@ struct strv netdev_stack_below(struct host *host, const char *dir)
 	struct strv stack = strv_from(WORDS(dir));
 
 	for (size_t i = 0; i < stack.n; i++) {
-		struct strv lower = netdev_neighbours(host, stack.at[i], "lower");
-
-		VEC_EACH(next, lower)
+		VEC_EACH(next, netdev_neighbours(host, stack.at[i], "lower"))
 			strv_add_once(&stack, next);
 	}
 	return stack;
@@ -151,10 +147,9 @@ const char *netdev_folder_in(const char *path)
 /* The only interface beside that folder which has that identity, or NULL. */
 static const char *find_identity(struct host *host, const char *dir, const char *identity)
 {
-	struct strv names = fs_list(host, path_dir(dir));
 	const char *found = NULL;
 
-	VEC_EACH(name, names) {
+	VEC_EACH(name, fs_list(host, path_dir(dir))) {
 		const char *other = path_join(path_dir(dir), name);
 
 		if (!streq(identity_of(host, other), identity))

@@ -56,9 +56,7 @@ struct ports ports_of(struct host *host, struct pci_device *device)
 
 static void add_software_ports(struct host *host, const char *selector, struct ports *ports)
 {
-	struct strv dirs = fs_glob(host, "/sys/devices/virtual/infiniband/*/ports/*");
-
-	VEC_EACH(dir, dirs) {
+	VEC_EACH(dir, fs_glob(host, "/sys/devices/virtual/infiniband/*/ports/*")) {
 		const char *interface = fs_try_line(host, str_fmt("%s/gid_attrs/ndevs/0", dir));
 		struct port *port = rdma_port(dir, NULL);
 
@@ -88,9 +86,7 @@ static struct ports find_selected(struct host *host, const char *selector)
 	struct ports ports = { 0 };
 
 	PCI_EACH_PART(device, devices, host) {
-		struct ports own = pci_manages_switches(host, device) ? (struct ports){ 0 } : ports_of(host, device);
-
-		VEC_EACH(port, own)
+		VEC_EACH(port, pci_manages_switches(host, device) ? (struct ports){ 0 } : ports_of(host, device))
 			if (!str_after(selector, "netdev=") ||
 			    strv_contains(netdevs_select(host, selector), port->netdev))
 				VEC_PUSH(ports, port);

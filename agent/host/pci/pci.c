@@ -152,10 +152,9 @@ struct pci_list pci_ancestors(struct host *host, struct pci_device *device)
 
 struct pci_list pci_children(struct host *host, struct pci_device *bridge)
 {
-	struct strv names = fs_list(host, bridge->dir);
 	struct pci_list children = { 0 };
 
-	VEC_EACH(name, names) {
+	VEC_EACH(name, fs_list(host, bridge->dir)) {
 		struct pci_device *child = pci_find(host, name);
 
 		if (child)

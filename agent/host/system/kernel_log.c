@@ -79,10 +79,9 @@ static bool parse_record(const char *line, struct log_record *ret)
 
 void kernel_log_parse(struct kernel_log *log, const char *records)
 {
-	struct strv lines = str_split(records, "\n");
 	struct log_record record;
 
-	VEC_EACH(line, lines) {
+	VEC_EACH(line, str_split(records, "\n")) {
 		if (!parse_record(line, &record))
 			continue;
 		log->wrapped |= !log->started && record.sequence != 0;

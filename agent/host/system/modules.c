@@ -57,9 +57,7 @@ struct strv modules_kernels(struct host *host)
 	struct strv releases = { 0 };
 
 	FOREACH_WORD(pattern, WORDS("/lib/modules/*/modules.dep", "/lib/modules/*/kernel")) {
-		struct strv paths = fs_glob(host, pattern);
-
-		VEC_EACH(path, paths)
+		VEC_EACH(path, fs_glob(host, pattern))
 			strv_add_once(&releases, path_base(path_dir(path)));
 	}
 	return releases;

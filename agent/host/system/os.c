@@ -12,9 +12,8 @@ static struct strv release_words(struct host *host, const char *const *keys)
 	conf_parse(str_or(text ? text : fs_text(host, "/usr/lib/os-release"), ""), "os-release", &lines);
 	FOREACH_WORD(key, keys) {
 		const struct conf_line *line = conf_last(lines, "", key);
-		struct strv words = str_split(line ? line->value : "", BLANKS "\"'");
 
-		VEC_EACH(word, words)
+		VEC_EACH(word, str_split(line ? line->value : "", BLANKS "\"'"))
 			VEC_PUSH(all, word);
 	}
 	return all;

@@ -140,10 +140,9 @@ static const char *sshd_obstacle(struct host *host)
 /* Without sshd and login, whichever service uses the module stands for them. */
 static struct login any_login(struct host *host)
 {
-	struct strv services = fs_list(host, SERVICES_DIR);
 	struct login login = { 0 };
 
-	VEC_EACH(service, services) {
+	VEC_EACH(service, fs_list(host, SERVICES_DIR)) {
 		login = login_through(host, service, SERVICES_DIR);
 		if (!login.obstacle)
 			break;

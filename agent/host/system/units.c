@@ -51,9 +51,7 @@ static const char *template_of(const char *unit)
 
 static struct unit_file find_file(struct host *host, const char *unit)
 {
-	struct strv dirs = unit_dirs(host);
-
-	VEC_EACH(dir, dirs) {
+	VEC_EACH(dir, unit_dirs(host)) {
 		const char *path = path_join(dir, unit), *link = fs_link(host, path);
 		struct stat info;
 

@@ -135,9 +135,7 @@ uint64_t memory_left_in_cgroup(struct host *host)
 
 bool usage_has_process(struct host *host, const char *name)
 {
-	struct strv pids = fs_list(host, "/proc");
-
-	VEC_EACH(pid, pids)
+	VEC_EACH(pid, fs_list(host, "/proc"))
 		if (str_only(pid, DIGITS) &&
 		    streq(fs_try_line(host, str_fmt("/proc/%s/comm", pid)), str_fmt("%.15s", name)))
 			return true;
@@ -146,10 +144,9 @@ bool usage_has_process(struct host *host, const char *name)
 
 uint64_t usage_most_mappings(struct host *host)
 {
-	struct strv names = fs_list(host, "/proc");
 	uint64_t most = 0;
 
-	VEC_EACH(name, names) {
+	VEC_EACH(name, fs_list(host, "/proc")) {
 		uint64_t mappings = str_only(name, DIGITS) ? count_lines(host, str_fmt("/proc/%s/maps", name)) : 0;
 
 		most = MAX(most, mappings);

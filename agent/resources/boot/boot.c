@@ -72,9 +72,7 @@ static const char *boot_action(struct host *host, const struct resource *resourc
 
 static void boot_find(struct host *host, struct leftovers *leftovers)
 {
-	struct wishes wishes = boot_wishes(host);
-
-	VEC_FOREACH(wish, wishes)
+	VEC_FOREACH(wish, boot_wishes(host))
 		VEC_PUSH(*leftovers, { boot_resource(wish), wish->setting });
 }
 

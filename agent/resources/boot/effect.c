@@ -102,10 +102,9 @@ static void check_first_value(struct host *host, const char *argument, struct bo
 /* A port keeps the speed of its first use, and /dev/console is the last port. */
 static void check_console(struct host *host, const char *argument, bool is_last, struct boot_effect *effect)
 {
-	struct strv running = cmdline_split(str_or(fs_text(host, "/proc/cmdline"), ""));
 	const char *first = NULL, *last = NULL;
 
-	VEC_EACH(other, running) {
+	VEC_EACH(other, cmdline_split(str_or(fs_text(host, "/proc/cmdline"), ""))) {
 		last = str_after(other, "console=") ? other : last;
 		if (!first && streq(cmdline_subject(other), cmdline_subject(argument)))
 			first = other;
@@ -120,9 +119,8 @@ static void check_console(struct host *host, const char *argument, bool is_last,
 static const char *check_huge_pages(struct host *host, const char *text)
 {
 	uint64_t usual = memory_field(host, "Hugepagesize");
-	struct reservations asked = cmdline_huge_pages(text, usual ? usual : memory_usual_huge_page(host));
 
-	VEC_FOREACH(pool, asked) {
+	VEC_FOREACH(pool, cmdline_huge_pages(text, usual ? usual : memory_usual_huge_page(host))) {
 		const char *size = size_format(pool->page_bytes);
 		uint64_t has = memory_huge_pages(host, pool->page_bytes, pool->node);
 
@@ -241,9 +239,7 @@ static void check_parameter(struct host *host, const char *argument, bool is_mod
 
 static const char *check_blacklist(struct host *host, const struct wish *wish)
 {
-	struct strv names = cmdline_options(wish->text, "modprobe.blacklist");
-
-	VEC_EACH(name, names)
+	VEC_EACH(name, cmdline_options(wish->text, "modprobe.blacklist"))
 		if (!strv_contains(wish->loaded, name) && module_is_present(host, name))
 			return str_fmt("%s is loaded all the same: it is built in, another module needs it, or "
 				       "something asked for it by name",

@@ -68,10 +68,9 @@ static const char *line_problem(const struct boot_entry *entry, const char *cmdl
 
 static const char *guard_count(const char *asked)
 {
-	struct strv arguments = cmdline_split(asked);
 	size_t counts[2] = { 0 };
 
-	VEC_EACH(argument, arguments)
+	VEC_EACH(argument, cmdline_split(asked))
 		if (!strchr(str_until(argument, "="), '.') && ++counts[!strchr(argument, '=')] > MAX_UNKNOWN)
 			return str_fmt("more than %d such arguments stop the kernel, if it does not know them",
 				       MAX_UNKNOWN);
@@ -207,9 +206,7 @@ const char *boot_guard_line(struct host *host, const struct planned_line *line, 
 
 const char *boot_guard_sysctls(const char *text)
 {
-	struct strv arguments = cmdline_split(text);
-
-	VEC_EACH(argument, arguments) {
+	VEC_EACH(argument, cmdline_split(text)) {
 		struct first_value first = first_value_of(argument);
 		const char *name = str_until(argument, "="), *why;
 

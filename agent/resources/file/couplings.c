@@ -115,9 +115,7 @@ void file_disturbs(struct host *host, const struct resource *resource, UNUSED co
 		if (!coupling->disturbed || !path_matches(resource->id, coupling->written))
 			continue;
 		FOREACH_WORD(pattern, strv_words(str_split(coupling->disturbed, " "))) {
-			struct strv paths = fs_glob(host, disturbed_pattern(pattern, resource->id));
-
-			VEC_EACH(path, paths)
+			VEC_EACH(path, fs_glob(host, disturbed_pattern(pattern, resource->id)))
 				if (!streq(path, resource->id))
 					VEC_PUSH(*effects, { file_resource(path) });
 		}

@@ -48,9 +48,8 @@ static bool is_lost_by_forwarding(struct host *host, const char *interface, cons
 static bool has_row(struct host *host, const char *table, const char *interface, bool only_learnt)
 {
 	const char *text = fs_try_line(host, path_join("/proc/net", table));
-	struct strv rows = str_split(text, "\n");
 
-	VEC_EACH(row, rows) {
+	VEC_EACH(row, str_split(text, "\n")) {
 		struct strv words = str_split(row, BLANKS);
 
 		if (words.n >= 2 && str_in(interface, WORDS("all", words.at[words.n - 1])) &&

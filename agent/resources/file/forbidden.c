@@ -112,12 +112,10 @@ const char *file_forbids(const char *path, const struct constraint *constraint)
 
 const char *file_misreads(const char *path, const char *value)
 {
-	struct strv tokens = str_split(value, " ");
-
 	/* Ports, CPUs and masks come as lists. */
 	if (!str_after(path, SYSCTL_DIR "/") || strstr(path, "_ports") || strstr(path, "cpu") || strstr(path, "mask"))
 		return NULL;
-	VEC_EACH(token, tokens) {
+	VEC_EACH(token, str_split(value, " ")) {
 		size_t length = strlen(token);
 
 		if (token[0] == '0' && str_only(token, DIGITS) && !str_only(token, "0"))

@@ -104,10 +104,9 @@ static const char *own_is_overridden(struct host *host, const char *family, cons
 /* An interface gets its queueing discipline when it first comes up. */
 static const char *default_qdisc_is_late(struct host *host, const char *wanted)
 {
-	struct qdiscs qdiscs = qdiscs_by_default(host);
 	struct strv others = { 0 };
 
-	VEC_FOREACH(qdisc, qdiscs)
+	VEC_FOREACH(qdisc, qdiscs_by_default(host))
 		if (!streq(qdisc->kind, wanted))
 			strv_add_once(&others, str_fmt("%s (%s)", qdisc->interface, qdisc->kind));
 	if (others.n == 0)

@@ -19,10 +19,9 @@ bool mtu_is_file(const char *path)
 
 struct mtu_range mtu_limits(struct host *host, const char *dir)
 {
-	struct strv stack = netdev_is_stacked(host, dir) ? netdev_stack_below(host, dir) : strv_from(WORDS(dir));
 	struct mtu_range all = { 0 };
 
-	VEC_EACH(layer, stack) {
+	VEC_EACH(layer, netdev_is_stacked(host, dir) ? netdev_stack_below(host, dir) : strv_from(WORDS(dir))) {
 		struct mtu_range own = ethtool_mtu_range(host, layer);
 
 		/* IP over InfiniBand tells the limit of its connected mode in either. */
@@ -105,9 +104,7 @@ static struct strv links_of(struct host *host, const char *path)
 /* The kernel lets a member be set apart from its bond. */
 const char *mtu_caveat(struct host *host, const char *path, const char *state)
 {
-	struct strv links = links_of(host, path);
-
-	VEC_EACH(link, links)
+	VEC_EACH(link, links_of(host, path))
 		if (netdev_number(host, link, "mtu") < number_or(state, 0))
 			return str_fmt("the MTU of %s is %s, but its member %s has less, and drops larger packets; "
 				       "declare the members' too",

@@ -146,10 +146,9 @@ uint64_t page_pool_growth_bytes(struct host *host, struct changes coming)
 
 static uint64_t nearest_count(const struct claim *claim, uint64_t count)
 {
-	struct strv counts = constraint_solve(&claim->constraint, number_format(count));
 	uint64_t nearest = UINT32_MAX - count;
 
-	VEC_EACH(text, counts)
+	VEC_EACH(text, constraint_solve(&claim->constraint, number_format(count)))
 		nearest = count == 0 ? MIN(nearest, number_or(text, 0)) : MAX(nearest, number_or(text, 0));
 	return MIN(nearest, UINT32_MAX);
 }

@@ -142,11 +142,10 @@ static const char *as_frequency_step(const struct write *write)
 {
 	const char *table =
 		fs_try_line(write->host, str_fmt("%s/scaling_available_frequencies", path_dir(write->path)));
-	struct strv steps = str_split(str_or(table, ""), BLANKS);
 	bool is_ceiling = str_ends_with(write->path, "max_freq");
 	uint64_t below = 0, above = UINT64_MAX;
 
-	VEC_EACH(text, steps) {
+	VEC_EACH(text, str_split(str_or(table, ""), BLANKS)) {
 		uint64_t step = number_or(text, 0);
 
 		if (step <= write->number)

@@ -211,10 +211,9 @@ static const char *unguarded_in_image(struct host *host, const struct entry *ent
 
 static struct strv written_values(struct host *host, const char *setting)
 {
-	struct wishes wishes = boot_wishes(host);
 	struct strv values = { 0 };
 
-	VEC_FOREACH(wish, wishes)
+	VEC_FOREACH(wish, boot_wishes(host))
 		if (streq(wish->setting, setting))
 			VEC_PUSH(values, wish->typed);
 	return values;
@@ -222,10 +221,9 @@ static struct strv written_values(struct host *host, const char *setting)
 
 static struct strv written_options(struct host *host)
 {
-	struct wishes wishes = boot_wishes(host);
 	struct strv names = { 0 };
 
-	VEC_FOREACH(wish, wishes)
+	VEC_FOREACH(wish, boot_wishes(host))
 		if (str_after(wish->setting, BOOT_MODULE_OPTIONS "."))
 			VEC_PUSH(names, str_after(wish->setting, BOOT_MODULE_OPTIONS "."));
 	return names;

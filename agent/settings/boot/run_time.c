@@ -73,10 +73,9 @@ static void add_huge_pages(struct needs *needs, const char *text, uint64_t defau
 
 static struct needs needs_of(struct host *host, const struct profile *profile, const char *text)
 {
-	struct strv arguments = cmdline_split(text);
 	struct needs needs = { 0 };
 
-	VEC_EACH(argument, arguments)
+	VEC_EACH(argument, cmdline_split(text))
 		add_first_values(&needs, argument);
 	if (cmdline_options(text, "hugepages").n > 0)
 		add_huge_pages(&needs, text, default_page_bytes(host, profile));
@@ -120,10 +119,8 @@ static bool contradicts(const struct need *need, const struct constraint *constr
 
 static bool undoes(const struct profile *profile, const struct entry *entry, const struct need *need)
 {
-	struct strv arguments = cmdline_split(streq(entry->setting, BOOT_ARGUMENTS) ? entry->name : "");
-
 	/* Two arguments may give one file its first value, as pcie_aspm=off and pcie_aspm.policy do. */
-	VEC_EACH(argument, arguments) {
+	VEC_EACH(argument, cmdline_split(streq(entry->setting, BOOT_ARGUMENTS) ? entry->name : "")) {
 		struct first_value first = first_value_of(argument);
 
 		if (streq(first.path, need->subject) && contradicts(need, &first.value))
@@ -135,9 +132,7 @@ static bool undoes(const struct profile *profile, const struct entry *entry, con
 struct conflict run_time_conflict(struct host *host, const struct profile *profile, const struct entry *entry,
 				  const char *text)
 {
-	struct needs needs = needs_of(host, profile, text);
-
-	VEC_FOREACH(need, needs)
+	VEC_FOREACH(need, needs_of(host, profile, text))
 		VEC_EACH(other, profile->entries)
 			if (!other->undecided && undoes(profile, other, need))
 				return (struct conflict){ entry, other, "that setting would undo the boot argument" };

@@ -56,11 +56,10 @@ static void expand_idle(struct expansion *expansion)
 /* The latency of the slowest state that is enabled, if any is disabled. */
 static const char *find_ceiling(struct host *host, const char **ret_detail)
 {
-	struct strv states = fs_glob(host, STATES);
 	uint64_t slowest = 0;
 	size_t disabled = 0;
 
-	VEC_EACH(dir, states) {
+	VEC_EACH(dir, fs_glob(host, STATES)) {
 		if (streq(fs_attribute(host, dir, "disable"), "1"))
 			disabled++;
 		else

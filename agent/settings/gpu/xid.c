@@ -71,11 +71,10 @@ static bool needs_no_recovery(struct host *host, const char *address)
 
 static struct reports reports_of(struct host *host, const struct kernel_log *log)
 {
-	struct xid_counts counts = xids_count(log);
 	struct reports reports = { 0 };
 	struct map by_key = { 0 };
 
-	VEC_FOREACH(count, counts) {
+	VEC_FOREACH(count, xids_count(log)) {
 		const char *key = str_fmt("%s %u %d", count->address, count->code, count->is_switch);
 		struct report *report = map_get(&by_key, key);
 
@@ -136,11 +135,10 @@ static void claim_wrapped(struct expansion *expansion)
 /* What Xid 79 reports, for when the log no longer has it. */
 static void claim_lost_gpus(struct expansion *expansion)
 {
-	struct strv known = fs_list(expansion->host, NVIDIA_PROC_DIR "/gpus");
 	struct finding finding = { VERDICT_DIFFERS, .found = "gone",
 				   .message = "the driver lists it, but it is no longer on the bus; restart the host" };
 
-	VEC_EACH(address, known)
+	VEC_EACH(address, fs_list(expansion->host, NVIDIA_PROC_DIR "/gpus"))
 		if (!pci_find(expansion->host, address))
 			claim_finding(expansion, finding, address)->want = "present";
 }

@@ -12,10 +12,9 @@
 
 static struct strv targets_of(struct host *host, const struct entry *entry)
 {
-	struct ports ports = ports_select(host, entry->name);
 	struct strv targets = { 0 };
 
-	VEC_EACH(port, ports)
+	VEC_EACH(port, ports_select(host, entry->name))
 		VEC_PUSH(targets, port->target);
 	return targets;
 }

@@ -44,10 +44,9 @@ bool devices_entry_wins(struct expansion *expansion, const char *target, entry_t
 
 static struct strv addresses_of(struct host *host, const struct entry *entry)
 {
-	struct pci_list devices = selector_find(host, entry->name);
 	struct strv addresses = { 0 };
 
-	VEC_EACH(device, devices)
+	VEC_EACH(device, selector_find(host, entry->name))
 		VEC_PUSH(addresses, device->name);
 	return addresses;
 }

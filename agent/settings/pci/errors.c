@@ -19,10 +19,9 @@ struct errors {
 static void read_counters(struct host *host, const struct pci_device *device, const char *file, struct errors *errors)
 {
 	const char *text = fs_attribute(host, device->dir, str_fmt("aer_dev_%s", file));
-	struct strv lines = str_lines(str_or(text, ""));
 
 	errors->is_reported |= text != NULL;
-	VEC_EACH(line, lines) {
+	VEC_EACH(line, str_lines(str_or(text, ""))) {
 		const char *space = strrchr(line, ' '), *kind = space ? str_slice(line, (size_t)(space - line)) : "";
 		uint64_t count = 0;
 		struct tally *tally = streq(file, "correctable") ? &errors->corrected : &errors->grave;

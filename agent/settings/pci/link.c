@@ -96,9 +96,7 @@ static struct finding judge_link(struct expansion *expansion, struct pci_device 
 static void claim_uplinks(struct expansion *expansion, struct map *seen, struct pci_device *device,
 			  enum link_measure measure)
 {
-	struct pci_list ports = link_uplinks(expansion->host, device);
-
-	VEC_EACH(port, ports) {
+	VEC_EACH(port, link_uplinks(expansion->host, device)) {
 		unsigned current = link_current(expansion->host, port, measure),
 			 maximum = link_uplink_maximum(expansion->host, port, measure);
 		const char *message = str_fmt("the link of a switch above %s " TRAINED_LOW, device->name);

@@ -54,10 +54,8 @@ static void expand_acs(struct expansion *expansion)
 	struct map seen = { 0 };
 
 	PCI_EACH_PART(device, devices, expansion->host) {
-		struct pci_list ports = pci_ancestors(expansion->host, device);
-
 		/* A switch's upstream port never has ACS. */
-		VEC_EACH(port, ports)
+		VEC_EACH(port, pci_ancestors(expansion->host, device))
 			claim_clear(expansion, &seen, port, PCI_FIELD_ACS_REDIRECT, true);
 	}
 	if (devices.n > 0 && expansion->claims.n == 0)

@@ -47,11 +47,10 @@ static bool removes_by_default(struct host *host)
 
 static void judge_remove_ipc(struct host *host, const struct claim *claim, struct finding *finding)
 {
-	struct conf_lines lines = conf_read_daemon(host, "logind.conf");
 	const struct conf_line *winner = NULL;
 	bool removes = true, value;
 
-	VEC_FOREACH(line, lines) {
+	VEC_FOREACH(line, conf_read_daemon(host, "logind.conf")) {
 		if (streq(line->section, "Login") && streq(line->key, "RemoveIPC") && line->value &&
 		    boolean_parse(line->value, &value)) {
 			removes = value;
