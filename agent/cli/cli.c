@@ -1,7 +1,6 @@
 /* Finds the verb, checks the options against it, runs it, and delivers its result or its error. */
 #include <signal.h>
 #include <stdio.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "cli/cli.h"

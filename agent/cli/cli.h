@@ -38,8 +38,7 @@ int cli_load_profile(struct cli *cli, struct host *facts, struct profile *ret, s
 /* Renders the outcome, and returns its exit status. */
 int cli_report(struct cli *cli);
 
-/* Under --format json, the object for a result that is not a report; otherwise NULL. It is printed with the warnings.
- */
+/* Under --format json, the object for a result that is no report; otherwise NULL. The warnings are added to it. */
 json_t *cli_json(struct cli *cli);
 
 /* every.c */

@@ -274,8 +274,7 @@ int options_parse(int argc, char **argv, struct options *ret, struct error *erro
 		table[id] = (struct option){ rows[id].name, argument, NULL, FIRST_ID + (int)id };
 	}
 
-	/* "-": words come back in order, as code 1. ":": we print the errors. What follows exec's command is its own.
-	 */
+	/* "-": words come back in order, as 1. ":": we print the errors. What follows exec's command is its own. */
 	while (!(streq(ret->verb, "exec") && ret->arguments.n > 0) &&
 	       (code = getopt_long(argc, argv, "-:vqh", table, NULL)) >= 0) {
 		if (code == 1)

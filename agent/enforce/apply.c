@@ -136,10 +136,9 @@ static bool refresh_rests(struct standing *standing, bool is_bare)
 	const struct holding *holding = &standing->holding;
 	struct outcome *outcome = standing->outcome;
 	struct outcome undoing = { .command = COMMAND_REVERT };
-	const char *ignored;
 
 	if (lock_trial_has_run(standing->host) && engine_trial_leftover(standing->host))
-		engine_trial_undo(standing->host, &undoing, &ignored, &(struct error){ 0 });
+		engine_trial_undo(standing->host, &undoing, NEW(const char *), &(struct error){ 0 });
 	outcome->changes = undoing.changes;
 	outcome->changed = undoing.changed;
 	outcome->circumstances.is_paused =

@@ -21,10 +21,9 @@ static int check_unit_agrees(struct standing *standing, const struct profile *wh
 static bool is_edited_copy(struct standing *standing)
 {
 	const struct profile_file *file = NULL;
-	struct error ignored;
 
 	return profile_file_read(standing->host, FILE_ON_HOST, PROFILE_CONFIGURED, (struct origin){ 0 }, &file,
-				 &ignored) == 0 &&
+				 NEW(struct error)) == 0 &&
 	       !file->is_copy && str_after(file->source.text, PROFILE_COPY_MARK);
 }
 

@@ -12,7 +12,6 @@
 #include "profile/writer.h"
 #include "resources/dropin.h"
 #include "settings/setting.h"
-#include "util/credential.h"
 #include "util/utf8.h"
 
 #define COPIES "included"

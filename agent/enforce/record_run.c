@@ -158,14 +158,15 @@ static const char *settle_generations(struct host *host, struct holding *holding
 	struct generations kept = generations_list(host);
 	struct generation_numbers earlier = { 0 };
 
-	if (host_take_fault(host))
+	/* A /var that is out of order may have more than it shows. */
+	if (host_take_fault(host) || problem)
 		return problem;
 	for (size_t i = holding->earlier.n - MIN(holding->earlier.n, GENERATIONS_KEPT); i < holding->earlier.n; i++)
 		VEC_FOREACH(generation, kept)
 			if (generation->number == holding->earlier.at[i])
 				VEC_PUSH(earlier, generation->number);
 	holding->earlier = earlier;
-	return problem;
+	return NULL;
 }
 
 static void give_notice(struct standing *standing)

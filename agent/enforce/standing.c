@@ -57,13 +57,12 @@ const struct profile *standing_generation(struct standing *standing, unsigned nu
 {
 	const char *digest = number == standing->holding.generation ? standing->holding.digest : NULL;
 	struct profile *profile = map_get(&standing->generations, number_format(number));
-	struct error ignored;
 
 	if (profile || number == 0)
 		return profile;
 	profile = NEW(struct profile);
-	if (generation_load(standing->host, standing->facts, number, digest, profile, NULL, error ? error : &ignored) <
-	    0)
+	if (generation_load(standing->host, standing->facts, number, digest, profile, NULL,
+			    error ? error : NEW(struct error)) < 0)
 		return NULL;
 	map_set(&standing->generations, number_format(number), profile);
 	return profile;

@@ -75,8 +75,7 @@ int enforce_revert(struct host *host, UNUSED const char *reference, const struct
 	return 0;
 }
 
-/* The files' own digest, as their generation has it. With that, a change of their words can be told from one of sense.
- */
+/* The files' own digest, as their generation has it. That tells a change of their words from one of their sense. */
 static const char *overrule_files(struct standing *standing)
 {
 	const struct configured *files = choose_files(standing, PURPOSE_BOOT);

@@ -5,8 +5,7 @@
  */
 #include "engine/run.h"
 
-/* Gives the heir a copy of each record of its source; or, if it does not hold their value, one that leaves it as it is.
- */
+/* Gives the heir a copy of each record of its source; or, if it lacks their value, one that leaves it as it is. */
 static void adopt(struct run *run, const struct record *source, const struct resource *heir)
 {
 	struct finding reading = resource_read(run->host, heir);

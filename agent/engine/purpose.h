@@ -21,8 +21,7 @@ struct rights {
 	bool is_fleeting;       /* it writes only what takes effect at once, and can be taken back whole */
 	bool falls_back;        /* it applies the generation in force if the files are invalid */
 	bool upgrades;          /* it takes up changed built-in profiles, and what an earlier release has left behind */
-	bool distrusts_absence; /* a missing device makes it write no boot argument, and put no new generation in force
-				 */
+	bool distrusts_absence; /* a missing device makes it write no boot argument, and make no generation */
 	enum run_role role;     /* what its writes mean to revert --last */
 };
 

@@ -14,9 +14,8 @@ const char *engine_trial_leftover(struct host *host)
 {
 	struct strv settings = { 0 };
 	struct journal journal;
-	struct error ignored;
 
-	if (journal_load(host, &journal, &ignored) < 0)
+	if (journal_load(host, &journal, NEW(struct error)) < 0)
 		return NULL;
 	VEC_EACH(run, journal.runs)
 		VEC_EACH(record, run->records)

@@ -256,8 +256,7 @@ static bool must_stop(struct run *run, const struct slot *slot)
 	       (run->request->atomic && slot->obstacle && !slot->members.at[0]->claim->warn_only);
 }
 
-/* The kernel checks some values against their neighbours, such as a range of ports against the first unprivileged one.
- */
+/* The kernel checks some values against their neighbours, as a range of ports against the first unprivileged one. */
 static bool may_pass_later(const struct round *round, size_t index)
 {
 	const struct slot *slot = round->jobs.at[index].slot;

@@ -34,10 +34,9 @@ static const char *type_of(struct tuned *tuned, const struct tuned_unit *unit)
 static struct strv arches_in(const char *regex)
 {
 	struct strv words = str_split(regex, "|()"), none = { 0 };
-	const char *ignored;
 
 	VEC_EACH(word, words)
-		if (!streq(facts_parse("arch", word, &ignored), word))
+		if (!streq(facts_parse("arch", word, NEW(const char *)), word))
 			return none;
 	return words;
 }

@@ -2,7 +2,6 @@
 #include "inventory/redact.h"
 #include "inventory/survey.h"
 #include "profile/writer.h"
-#include "util/credential.h"
 
 struct draft {
 	struct entries entries;

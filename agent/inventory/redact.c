@@ -3,7 +3,6 @@
 #include "profile/files.h"
 #include "resources/dropin.h"
 #include "state/store.h"
-#include "util/credential.h"
 
 #define SECRET_NAMES "*_key", "*secret*", "*passw*"
 

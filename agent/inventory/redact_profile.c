@@ -4,7 +4,6 @@
 #include "settings/setting.h"
 #include "state/generation.h"
 #include "state/store.h"
-#include "util/credential.h"
 #include "util/utf8.h"
 
 struct scalar {

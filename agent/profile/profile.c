@@ -239,8 +239,7 @@ static int load_file(struct loader *loader, const struct profile_file *file, str
 		return -1;
 	if (file->warning)
 		strv_add_once(&loader->profile->warnings, file->warning);
-	/* An editor or a full disk leaves a file so. Only in profile.d is it a way to say something: it masks a file.
-	 */
+	/* An editor or a full disk leaves a file so. Only in profile.d does it say something: it masks a file. */
 	if (loader->profile->is_configured && !*str_trim(file->source.text) && file->place != FILE_STORED &&
 	    (loader->depth > 0 || !str_after(file->path, PROFILE_DROPIN_DIR)))
 		return error_set(loader->error, EXIT_USAGE,

@@ -1,5 +1,4 @@
-/* One line, fit to be a scheduler's reason for a drain. It has no values in it, since those may vary from run to run.
- */
+/* One line, fit to be a scheduler's reason for a drain. It has no values, since those may vary from run to run. */
 #include "report/report.h"
 
 #include "util/map.h"

@@ -240,9 +240,8 @@ static const char *nic_shortfall(const struct resource *resource, const char *wa
 static bool nic_is_gone(struct host *host, const struct resource *resource)
 {
 	const struct knob *knob = resource->data;
-	struct stat info;
 
-	return host_has(host, HAS_NET_NAMESPACE) && fs_is_absent(fs_stat(host, knob->dir, &info));
+	return host_has(host, HAS_NET_NAMESPACE) && fs_is_absent(fs_stat(host, knob->dir, NULL));
 }
 
 static const char *nic_label(const struct resource *resource)

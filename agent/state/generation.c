@@ -3,10 +3,8 @@
 #include "host/fs/fs.h"
 #include "settings/setting.h"
 #include "state/generation.h"
-#include "state/lock.h"
 #include "state/store.h"
 #include "util/clock.h"
-#include "util/json.h"
 #include "util/number.h"
 
 #define BOOT_COPIES STATE_DIR "/generations"

@@ -4,7 +4,6 @@
  */
 #include "state/history.h"
 #include "host/fs/fs.h"
-#include "state/lock.h"
 #include "state/store.h"
 #include "util/io.h"
 
@@ -50,9 +49,8 @@ static off_t whole_size(int fd, off_t size, struct buf *tail)
 static int append(struct host *host, const char *path, mode_t mode, const char *lines, const char *repeat)
 {
 	struct buf tail = { 0 };
-	struct stat info;
-	CLEANUP_CLOSE int fd = fs_open_or_create(host, path, mode, &info);
-	off_t size = fd < 0 ? fd : whole_size(fd, info.st_size, &tail);
+	CLEANUP_CLOSE int fd = fs_open_or_create(host, path, mode);
+	off_t end = lseek(fd, 0, SEEK_END), size = fd < 0 ? fd : end < 0 ? -errno : whole_size(fd, end, &tail);
 	int r;
 
 	if (size < 0)
@@ -61,7 +59,7 @@ static int append(struct host *host, const char *path, mode_t mode, const char *
 		lines = repeat;
 	if (size > 0 && (size_t)size + strlen(lines) > MAX_FILE_SIZE)
 		return 1;
-	if ((size < info.st_size && ftruncate(fd, size) < 0) || lseek(fd, size, SEEK_SET) < 0)
+	if ((size < end && ftruncate(fd, size) < 0) || lseek(fd, size, SEEK_SET) < 0)
 		return -errno;
 	r = io_write_all(fd, lines, strlen(lines));
 	if (r == 0 && fsync(fd) < 0)

@@ -91,9 +91,8 @@ static void migrate_left_alone(const json_t *root, const struct profile *held, s
 bool holding_migrate(struct host *host, const json_t *root, bool is_for_boot, struct holding *holding)
 {
 	const struct profile *held;
-	struct stat ignored;
 
-	if (!root && fs_stat(host, HOLDING_OLD_FLAG_PATH, &ignored) == 0) {
+	if (!root && fs_stat(host, HOLDING_OLD_FLAG_PATH, NULL) == 0) {
 		holding->pause = PAUSE_NONE;
 		hold_files(host, holding);
 		return true;

@@ -40,8 +40,7 @@ static const char *path_of(enum learnt_subject subject)
 static json_t *read_entries(struct host *host, enum learnt_subject subject)
 {
 	CLEANUP_JSON json_t *root = NULL;
-	const char *ignored;
-	int r = store_read(host, path_of(subject), &root, &ignored);
+	int r = store_read(host, path_of(subject), &root, NEW(const char *));
 	json_t *entries = json_object_get(root, "entries");
 
 	if (r == -ENOENT)
@@ -76,8 +75,7 @@ const char *learnt_recall(struct host *host, enum learnt_subject subject, const 
 /* Saves the subject, with that key set. Without a key, it is saved as it is. */
 static void update(struct host *host, enum learnt_subject subject, const char *key, const char *value)
 {
-	struct stat info;
-	CLEANUP_CLOSE int lock = fs_open_or_create(host, LEARNT_DIR "/lock", 0600, &info);
+	CLEANUP_CLOSE int lock = fs_open_or_create(host, LEARNT_DIR "/lock", 0600);
 	CLEANUP_JSON json_t *root = store_document();
 	json_t *entries = lock < 0 || io_lock(lock, host->timeout_ms) < 0 ? NULL : read_entries(host, subject);
 

@@ -7,11 +7,10 @@
 static json_t *read_old(struct host *host, const char *path, const char *mark)
 {
 	struct fs_file file;
-	const char *ignored;
 	json_t *root = NULL;
 
 	if (fs_read(host, path, STORE_MAX_SIZE, &file) == 0 && strstr(file.text, mark))
-		store_read(host, path, &root, &ignored);
+		store_read(host, path, &root, NEW(const char *));
 	if (json_object_get(root, "boot_id") && !store_is_this_boots(host, root))
 		json_object_clear(root);
 	json_object_del(root, "version");

@@ -22,12 +22,11 @@ int lock_take(struct host *host, struct error *error)
 	const char *path = host_path(host, LOCK_PATH);
 	uint64_t deadline = clock_now_ms() + host->timeout_ms;
 	CLEANUP_CLOSE int fd = -1;
-	struct stat info;
 	int r;
 
 	if (host->lock_fd >= 0)
 		return 0;
-	fd = fs_open_or_create(host, LOCK_PATH, 0600, &info);
+	fd = fs_open_or_create(host, LOCK_PATH, 0600);
 	if (fd < 0)
 		return error_set(error, EXIT_TROUBLE, "cannot open %s: %s%s; nothing was changed", path, errno_text(fd),
 				 fd == -EACCES && geteuid() != 0 ? " (run it as root)" : "");
@@ -51,15 +50,12 @@ int lock_take(struct host *host, struct error *error)
 
 int lock_open_for_rounds(struct host *host)
 {
-	struct stat info;
-
-	return fs_open_or_create(host, ROUNDS_LOCK_PATH, 0600, &info);
+	return fs_open_or_create(host, ROUNDS_LOCK_PATH, 0600);
 }
 
 bool lock_rounds_are_running(struct host *host)
 {
-	struct stat info;
-	CLEANUP_CLOSE int fd = fs_open(host, ROUNDS_LOCK_PATH, O_RDONLY, &info);
+	CLEANUP_CLOSE int fd = fs_open(host, ROUNDS_LOCK_PATH, O_RDONLY, NULL);
 
 	return fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) < 0;
 }
@@ -68,13 +64,12 @@ bool lock_rounds_are_running(struct host *host)
 int lock_take_for_trial(struct host *host, struct error *error)
 {
 	CLEANUP_CLOSE int fd = -1;
-	struct stat info;
 
 	if (lock_take(host, error) < 0)
 		return -1;
 	/* A new file, since anyone may have a read lock on the old one. */
 	fs_remove(host, TRIAL_LOCK_PATH);
-	fd = fs_open_or_create(host, TRIAL_LOCK_PATH, 0644, &info);
+	fd = fs_open_or_create(host, TRIAL_LOCK_PATH, 0644);
 	if (fd < 0 || fcntl(fd, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK }) < 0)
 		return error_set(error, EXIT_TROUBLE, "cannot lock %s: %s; nothing was changed",
 				 host_path(host, TRIAL_LOCK_PATH), errno_text(fd < 0 ? fd : errno));
@@ -84,15 +79,12 @@ int lock_take_for_trial(struct host *host, struct error *error)
 bool lock_trial_is_running(struct host *host)
 {
 	struct flock wanted = { .l_type = F_RDLCK };
-	struct stat info;
-	CLEANUP_CLOSE int fd = fs_open(host, TRIAL_LOCK_PATH, O_RDONLY, &info);
+	CLEANUP_CLOSE int fd = fs_open(host, TRIAL_LOCK_PATH, O_RDONLY, NULL);
 
 	return fd >= 0 && fcntl(fd, F_OFD_GETLK, &wanted) == 0 && wanted.l_type != F_UNLCK;
 }
 
 bool lock_trial_has_run(struct host *host)
 {
-	struct stat info;
-
-	return fs_stat(host, TRIAL_LOCK_PATH, &info) == 0;
+	return fs_stat(host, TRIAL_LOCK_PATH, NULL) == 0;
 }

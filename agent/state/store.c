@@ -1,8 +1,6 @@
 #include "state/store.h"
 #include "host/fs/fs.h"
 #include "util/clock.h"
-#include "util/credential.h"
-#include "util/json.h"
 
 static int complain(struct host *host, const char *path, int error, const char *why, const char **ret_problem)
 {

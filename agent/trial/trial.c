@@ -9,7 +9,6 @@
 #include "host/system/irqbalance.h"
 #include "host/system/usage.h"
 #include "state/holding_file.h"
-#include "state/lock.h"
 #include "trial/keeper.h"
 #include "util/child.h"
 #include "util/clock.h"
@@ -362,7 +361,7 @@ static int arrange_refresh(struct host *host, pid_t *ret_child)
 		keeper_begin(getppid());
 		close(ends[0]);
 		recv(ends[1], &(char){ 0 }, 1, 0);
-		fs_open_or_create(host, REFRESH_FLAG_PATH, 0644, &(struct stat){ 0 });
+		fs_open_or_create(host, REFRESH_FLAG_PATH, 0644);
 		_exit(0);
 	}
 	close(ends[1]);

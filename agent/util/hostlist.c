@@ -108,7 +108,7 @@ static bool expand(const char *done, const char *pattern, struct strv *names)
 		VEC_PUSH(*names, done);
 		return names->n <= HOSTLIST_MAX_NAMES;
 	}
-	VEC_EACH(part, str_split(open ? str_until(open + 1, "]") : NULL, ", "))
+	VEC_EACH(part, str_split(str_until(open + 1, "]"), ", "))
 		for (parse_range(part, &range); range.first <= range.last; range.first++)
 			if (!expand(str_fmt("%s%0*" PRIu64, done, range.width, range.first), strchr(open, ']') + 1,
 				    names))

@@ -82,7 +82,7 @@ UNDONE = [  # an argument, a setting, a value that would undo the argument, and 
     ("hugepages=512", "sysctl: {vm.nr_hugepages: %s}", 0, 512),
     ("nvme_core.io_timeout=255", "sysfs: {/sys/module/nvme_core/parameters/io_timeout: %s}", 30, 255),
     ("a.b", "sysfs: {/sys/module/a/parameters/b: %s}", "N", "Y"),
-    ("module_blacklist=a-b", "modules: {a_b: %s}", "loaded", "unloaded"),
+    ("module_blacklist=a_b", "modules: {a_b: %s}", "loaded", "unloaded"),
 ]
 
 

@@ -95,8 +95,7 @@ static const char *last_words(const char *output)
 	return lines.n ? str_fmt(": %s", strv_join((struct strv){ lines.at + skipped, lines.n - skipped }, " / ")) : "";
 }
 
-/* Debian's generator copies its result over the old file, which a power cut would leave short. So it gets another name.
- */
+/* Debian's generator copies its result over the old file, which a power cut would leave short. So it gets a new one. */
 const char *grub_generate(struct host *host, const char *config, const char **ret_text)
 {
 	const char *program = generator_for(host), *draft = str_fmt("%s/.hosttune.cfg", path_dir(config)), *output = "";

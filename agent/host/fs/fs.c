@@ -65,7 +65,7 @@ int fs_stat(struct host *host, const char *path, struct stat *ret)
 
 	if (fd < 0)
 		return fd;
-	return fstat(fd, ret) < 0 ? -errno : 0;
+	return ret && fstat(fd, ret) < 0 ? -errno : 0;
 }
 
 int fs_readlink(struct host *host, const char *path, const char **ret)

@@ -24,7 +24,7 @@ static inline bool fs_is_absent(int error)
 
 /* These return a negative errno on failure. */
 
-/* ret_stat may be NULL. */
+/* The status is not needed where it is NULL, here and in fs_stat(). */
 int fs_open(struct host *host, const char *path, int flags, struct stat *ret_stat);
 int fs_open_dir(struct host *host, const char *path);
 /* -EFBIG past the limit. */
@@ -93,6 +93,6 @@ int fs_sync_dir(struct host *host, const char *path);
 /* Brings all of the directory's file system up to date on its disk, for a reader that ignores its journal. */
 int fs_sync_all(struct host *host, const char *path);
 /* Returns a descriptor for reading and writing a regular file, which it gives that mode. */
-int fs_open_or_create(struct host *host, const char *path, mode_t mode, struct stat *ret_stat);
+int fs_open_or_create(struct host *host, const char *path, mode_t mode);
 /* Within its directory. */
 int fs_rename(struct host *host, const char *path, const char *new_name);

@@ -132,19 +132,20 @@ int fs_sync_all(struct host *host, const char *path)
 	return syncfs(fd) < 0 ? -errno : 0;
 }
 
-int fs_open_or_create(struct host *host, const char *path, mode_t mode, struct stat *ret_stat)
+int fs_open_or_create(struct host *host, const char *path, mode_t mode)
 {
 	CLEANUP_CLOSE int dir = fs_make_dirs(host, path_dir(path));
 	CLEANUP_CLOSE int fd = -1;
+	struct stat info;
 
 	if (dir < 0)
 		return dir;
 	fd = openat(dir, path_base(path), O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, mode);
-	if (fd < 0 || fstat(fd, ret_stat) < 0)
+	if (fd < 0 || fstat(fd, &info) < 0)
 		return -errno;
-	if (!S_ISREG(ret_stat->st_mode))
+	if (!S_ISREG(info.st_mode))
 		return -EBADFD;
-	if ((ret_stat->st_mode & 0777) != mode && fchmod(fd, mode) < 0)
+	if ((info.st_mode & 0777) != mode && fchmod(fd, mode) < 0)
 		return -errno;
 	return take_fd(&fd);
 }

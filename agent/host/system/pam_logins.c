@@ -77,8 +77,7 @@ struct sshd {
 	const char *use_pam, *place;
 };
 
-/* sshd keeps the first value that it reads, and a Match block, which cannot have UsePAM, runs to the end of its file.
- */
+/* sshd keeps the first value that it reads. A Match block, which cannot have UsePAM, runs to the end of its file. */
 static void read_sshd(struct host *host, const char *path, struct sshd *sshd)
 {
 	struct strv lines = str_lines(conf_text(host, path));

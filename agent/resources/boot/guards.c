@@ -133,9 +133,8 @@ static const char *guard_huge_pages(struct host *host, const char *asked, const 
 	struct nodes nodes = nodes_list(host);
 	uint64_t total = facts_memory_bytes(host), bytes;
 	const char *why;
-	bool bare;
 
-	if (limits.n > 0 && size_parse(limits.at[limits.n - 1], &bytes, &bare)) {
+	if (limits.n > 0 && size_parse(limits.at[limits.n - 1], &bytes, NULL)) {
 		if (cmdline_options(asked, "mem").n > 0 && bytes < GIB)
 			return "mem= would leave less than 1G";
 		total = total ? MIN(total, bytes) : bytes;

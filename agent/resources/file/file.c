@@ -214,10 +214,8 @@ static bool file_is_early(const struct resource *resource)
 
 static bool file_is_gone(struct host *host, const struct resource *resource)
 {
-	struct stat info;
-
 	return file_is_transient(resource->id) && !file_is_foreign(host, resource->id) &&
-	       fs_is_absent(fs_stat(host, path_dir(resource->id), &info));
+	       fs_is_absent(fs_stat(host, path_dir(resource->id), NULL));
 }
 
 static bool file_from_name(struct host *host, const char *name, struct resource *resource)

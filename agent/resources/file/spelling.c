@@ -110,9 +110,8 @@ static const char *as_power_of_two(const struct write *write)
 static uint64_t page_bytes(struct host *host)
 {
 	uint64_t bytes = 4096;
-	bool bare;
 
-	size_parse(str_or(facts_get(host, "page_size"), ""), &bytes, &bare);
+	size_parse(str_or(facts_get(host, "page_size"), ""), &bytes, NULL);
 	return bytes;
 }
 
@@ -124,10 +123,9 @@ static const char *as_kib_in_pages(const struct write *write)
 static const char *as_size_in_pages(const struct write *write)
 {
 	uint64_t bytes;
-	bool bare;
 
-	return size_parse(write->value, &bytes, &bare) ? number_format(bytes - bytes % page_bytes(write->host)) :
-							 write->value;
+	return size_parse(write->value, &bytes, NULL) ? number_format(bytes - bytes % page_bytes(write->host)) :
+							write->value;
 }
 
 static const char *as_pages_of_pointers(const struct write *write)

@@ -103,8 +103,7 @@ static const struct name_type name_option = { "MODULE.OPTION", parse_module_name
 
 static const char *refuse_wish(const struct entry *entry)
 {
-	const char *ignored;
-	struct wish wish = *wish_of(NULL, entry, &ignored);
+	struct wish wish = *wish_of(NULL, entry, NEW(const char *));
 	struct strv vital = boot_vital_arguments(wish.text);
 
 	if (entry->constraint.one_of.n > 1)
@@ -127,8 +126,8 @@ static const char *refuse_wish(const struct entry *entry)
 /* Two that clash in only one order do not contradict each other; validation refuses that order. */
 static bool replaces(const struct entry *entry, const struct entry *earlier)
 {
-	const char *ignored;
-	const struct wish *later = wish_of(NULL, entry, &ignored), *former = wish_of(NULL, earlier, &ignored);
+	const struct wish *later = wish_of(NULL, entry, NEW(const char *)),
+			  *former = wish_of(NULL, earlier, NEW(const char *));
 
 	return streq(later->id, former->id) || (wishes_clash(former, later) && wishes_clash(later, former));
 }
@@ -141,12 +140,10 @@ static bool awaits_first_boot(const struct host *host, const struct entry *entry
 
 static const struct wish *wish_if_known(struct host *host, const struct entry *entry)
 {
-	const char *ignored;
-
 	if (!(entry->key->refuse == refuse_wish || streq(entry->setting, BOOT_CHECK)) || entry->undecided ||
 	    awaits_first_boot(host, entry))
 		return NULL;
-	return wish_of(host, entry, &ignored);
+	return wish_of(host, entry, NEW(const char *));
 }
 
 /* What is written keeps the profile's order. What is only checked may stand anywhere, and be undone later. */

@@ -60,7 +60,6 @@ static void expand_hugepages(struct expansion *expansion)
 {
 	struct strv pools = find_pools(expansion->host), sizes = memory_huge_page_sizes(expansion->host);
 	uint64_t bytes = 0;
-	bool bare;
 
 	if (host_has(expansion->host, HAS_FILES) && !strv_contains(sizes, expansion->entry->name)) {
 		claim_absent(expansion, sizes.n ? str_fmt("this kernel has no pages of that size; it offers %s",
@@ -69,7 +68,7 @@ static void expand_hugepages(struct expansion *expansion)
 		return;
 	}
 
-	size_parse(expansion->entry->name, &bytes, &bare);
+	size_parse(expansion->entry->name, &bytes, NULL);
 	for (size_t i = 0; i < pools.n; i++) {
 		const char *path =
 			str_fmt("%s/hugepages/hugepages-%" PRIu64 "kB/nr_hugepages", pools.at[i], bytes / 1024);

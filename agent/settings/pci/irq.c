@@ -142,10 +142,8 @@ static void claim_vector(struct expansion *expansion, struct pci_device *device,
 /* One that cannot be looked at counts, and is then unknown by itself. */
 static bool any_in_use(struct host *host, struct irq_vectors vectors)
 {
-	struct stat info;
-
 	VEC_FOREACH(vector, vectors)
-		if (!fs_is_absent(fs_stat(host, irq_dir(vector->number), &info)))
+		if (!fs_is_absent(fs_stat(host, irq_dir(vector->number), NULL)))
 			return true;
 	return false;
 }

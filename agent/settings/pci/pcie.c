@@ -72,9 +72,8 @@ static const char *discourage_acs_everywhere(const struct entry *entry)
 static const char *parse_request_size(UNUSED const struct entry *entry, const char *text, UNUSED const char **ret_cause)
 {
 	uint64_t bytes = 0;
-	bool bare;
 
-	size_parse(text, &bytes, &bare);
+	size_parse(text, &bytes, NULL);
 	for (unsigned n = 0; n <= 5; n++)
 		if (bytes == 128U << n)
 			return number_format(n);

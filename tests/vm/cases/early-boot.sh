@@ -12,7 +12,8 @@ if ((GUEST_BOOT == 1)); then
 		sed '/^Exec\|^Condition/d; s/^\[Service\]/&\nExecStart=true/' "$unit" >"/usr/lib/systemd/system/${unit##*/}"
 	done
 	cp cloud-init/lib/systemd/system/cloud-config.target /usr/lib/systemd/system
-	printf '[Match]\nType=ether\n[Link]\nRequiredForOnline=no\n' >/etc/systemd/network/50-all.network
+	printf '[Match]\nType=ether\n[Link]\nRequiredForOnline=no\n[Network]\nLinkLocalAddressing=no\nIPv6AcceptRA=no\n' \
+		>/etc/systemd/network/50-all.network
 	systemctl -q enable systemd-networkd && systemctl -q mask systemd-networkd-wait-online
 	systemctl -q add-wants multi-user.target cloud-init-local.service cloud-init.service cloud-config.service
 
