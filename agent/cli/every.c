@@ -89,7 +89,6 @@ int every_run(struct cli *cli, int (*round)(struct cli *cli), struct error *erro
 
 		cli->has_rival_rounds = lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) < 0;
 		pid = fork();
-
 		if (pid == 0) {
 			prctl(PR_SET_PDEATHSIG, SIGTERM);
 			sigprocmask(SIG_SETMASK, &before, NULL);
@@ -103,8 +102,7 @@ int every_run(struct cli *cli, int (*round)(struct cli *cli), struct error *erro
 		next_ms = clock_now_ms() + cli->options.every_ms;
 		while (!stopped && (number = next_signal(&signals, next_ms)) != 0) {
 			stopped = number != SIGCHLD;
-			/* Where it is a container's first process, as with --root, it inherits what the rounds leave
-			 * behind. */
+			/* As a container's first process it inherits what the rounds leave behind. */
 			while (waitpid(-1, NULL, WNOHANG) > 0)
 				;
 		}

@@ -107,15 +107,13 @@ int verb_exec(struct cli *cli, struct error *error)
 {
 	const char *const *command = strv_words(cli->options.arguments);
 	struct pci_list devices = { 0 };
-	struct strv warnings = { 0 };
 	int cause;
 
 	if (find_devices(cli, &devices, error) < 0)
 		return -1;
 	if (devices.n > 0)
-		warnings = bind_beside(&cli->host, devices);
-	VEC_EACH(warning, warnings)
-		outcome_warn(&cli->outcome, "%s", warning);
+		VEC_EACH(warning, bind_beside(&cli->host, devices))
+			outcome_warn(&cli->outcome, "%s", warning);
 	output_warnings(cli->outcome.warnings);
 	cli->outcome.warnings.n = 0;
 

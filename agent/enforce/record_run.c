@@ -84,9 +84,9 @@ void record_put_back(struct standing *standing)
 	struct map changed = { 0 }, counted = { 0 };
 
 	VEC_FOREACH(change, outcome->changes)
-		map_add(&changed, str_fmt("%s\n%s", change->setting, change->target));
+		map_add(&changed, change_key(change->setting, change->target));
 	VEC_FOREACH(remark, holding->put_back) {
-		if (map_get(&changed, str_fmt("%s\n%s", remark->setting, remark->text))) {
+		if (map_get(&changed, change_key(remark->setting, remark->text))) {
 			remark->count++;
 			map_add(&counted, remark->setting);
 		}
@@ -132,7 +132,7 @@ static void update_pending(struct holding *holding, const struct outcome *outcom
 		if (item->status != STATUS_PENDING)
 			continue;
 		FOREACH_WORD(action, WORDS(item->action, item->reload_first ? "reload" : NULL))
-			if (map_add(&seen, str_fmt("%s\n%s", item->setting, action)))
+			if (map_add(&seen, change_key(item->setting, action)))
 				VEC_PUSH(pending, { item->setting, action });
 	}
 	holding->pending = pending;

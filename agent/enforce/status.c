@@ -72,15 +72,13 @@ static void find_leftovers(struct standing *standing, struct host_status *status
 {
 	const struct profile *current = standing_generation(standing, standing->holding.generation, NULL);
 	struct request request = { 0 };
-	struct strv titles = { 0 };
 
 	/* What enable has written for the next boot is no leftover. */
 	if (current && !standing->holding.staged)
 		choose_former(standing, current, &request);
 	if (request.former.n > 0)
-		titles = engine_leftovers(standing->host, current, &request);
-	VEC_EACH(title, titles)
-		VEC_PUSH(status->waiting, str_fmt("restoring %s", title));
+		VEC_EACH(title, engine_leftovers(standing->host, current, &request))
+			VEC_PUSH(status->waiting, str_fmt("restoring %s", title));
 }
 
 int status_find(struct host *host, struct outcome *outcome, struct host_status *ret, struct error *error)

@@ -1,12 +1,6 @@
-/* Some kinds collect a run's writes in a draft. If that cannot be committed, what the run has said of them is taken
- * back. */
+/* Some kinds collect a run's writes in a draft. If that cannot be committed, the run takes back what it said. */
 #include "engine/run.h"
 #include "resources/kinds.h"
-
-const char *change_key(const char *setting, const char *target)
-{
-	return str_fmt("%s\n%s", setting, target);
-}
 
 static void drop_changes(struct run *run)
 {

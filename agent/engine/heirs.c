@@ -45,8 +45,7 @@ void heirs_adopt(struct run *run)
 		VEC_FOREACH(heir, heirs)
 			if (!map_get(&known, resource_lasting_name(run->host, &heir->resource)))
 				VEC_PUSH(unknown, *heir);
-		/* If the journal knows none of them, its release did not watch them, and any may be older than the
-		 * write. */
+		/* A journal that knows none is from a release that watched none, so any may predate the write. */
 		if (host_take_fault(run->host) || unknown.n == heirs.n)
 			continue;
 		VEC_FOREACH(heir, unknown)

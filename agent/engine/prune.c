@@ -14,9 +14,7 @@ static void cover(struct run *run, const struct profile *profile, bool with_chec
 		if (with_checks || (entry->enforce && entry->key->type->list != LIST_ACCUMULATES))
 			map_add(&coverage->settings, entry->setting);
 	for (enum phase phase = 0; phase < PHASE_CHECKS; phase++) {
-		struct layout layout = layout_build(run->host, profile, (struct selection){ 0 }, phase);
-
-		VEC_EACH(member, layout.members) {
+		VEC_EACH(member, layout_build(run->host, profile, (struct selection){ 0 }, phase).members) {
 			const struct resource *resource = &member->slot->resource;
 
 			if (resource->id && (with_checks || member->claim->entry->enforce))
@@ -94,10 +92,10 @@ static struct records stale_records(struct run *run, bool *ret_is_doubtful)
 		if (goes)
 			VEC_PUSH(unclaimed, record);
 		if (!record->side_effect)
-			map_add(goes ? &going : &staying, record_cause(record));
+			map_add(goes ? &going : &staying, change_key(record->setting, record->target));
 	}
 	VEC_EACH(record, unclaimed) {
-		const char *cause = record_cause(record);
+		const char *cause = change_key(record->setting, record->target);
 
 		if (!record->side_effect || (!map_get(&staying, cause) &&
 					     (map_get(&going, cause) || setting_has_left(&search, record->setting))))
@@ -177,14 +175,11 @@ struct strv engine_leftovers(struct host *host, const struct profile *profile, c
 	struct run run = run_new(COMMAND_PLAN, host, request, &(struct outcome){ 0 });
 	struct strv titles = { 0 };
 	struct error error;
-	struct steps steps;
-	bool ignored;
 
 	run.profile = profile;
 	if (run_begin(&run, &error) < 0)
 		return strv_from(WORDS(str_fmt("not known: %s", error.message)));
-	steps = restore_prepare(&run, stale_records(&run, &ignored));
-	VEC_FOREACH(step, steps)
+	VEC_FOREACH(step, restore_prepare(&run, stale_records(&run, NEW(bool))))
 		if (step->result != STEP_UNTOUCHED && step->result != STEP_LEFT && !step->record->side_effect &&
 		    !record_is_void(step->record))
 			strv_add_once(&titles,

@@ -36,10 +36,12 @@ static void leave_side_effects(struct steps steps)
 
 	VEC_FOREACH(step, steps)
 		if ((step->result == STEP_LEFT || step->result == STEP_WITHHELD) && !step->record->side_effect)
-			map_set(&staying, record_cause(step->record), step);
+			map_set(&staying, change_key(step->record->setting, step->record->target), step);
 	VEC_FOREACH(step, steps) {
 		const struct step *cause =
-			step->record->side_effect ? map_get(&staying, record_cause(step->record)) : NULL;
+			step->record->side_effect ?
+				map_get(&staying, change_key(step->record->setting, step->record->target)) :
+				NULL;
 
 		if (cause && (step->result == STEP_WAITING || step->result == STEP_WITHHELD)) {
 			step->result = cause->result;

@@ -22,13 +22,12 @@ static struct last_change find_last_change(const struct journal *journal)
 /* What the change wrote. If a refresh has written the same resource since, that is what it should hold now. */
 static struct records records_of(const struct journal *journal, struct last_change change)
 {
-	struct records own = journal_squash(journal->runs.at + change.first, change.end - change.first), chosen = { 0 };
-	struct records with_later = journal_squash(journal->runs.at + change.first, journal->runs.n - change.first);
+	struct records chosen = { 0 };
 	struct map keys = { 0 };
 
-	VEC_EACH(record, own)
+	VEC_EACH(record, journal_squash(journal->runs.at + change.first, change.end - change.first))
 		map_add(&keys, journal_key(record->kind, record->name));
-	VEC_EACH(record, with_later)
+	VEC_EACH(record, journal_squash(journal->runs.at + change.first, journal->runs.n - change.first))
 		if (map_get(&keys, journal_key(record->kind, record->name)))
 			VEC_PUSH(chosen, record);
 	return chosen;

@@ -91,7 +91,6 @@ void write_phase(struct run *run, struct layout *layout);
 
 /* commit.c */
 
-const char *change_key(const char *setting, const char *target);
 /*
  * Carries out the writes that have only gone into a draft or, without keep, drops them. Returns NULL, or why
  * they were not made; then the outcome no longer has them as changes.

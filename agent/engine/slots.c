@@ -28,9 +28,8 @@ struct layout layout_build(struct host *host, const struct profile *profile, str
 	VEC_EACH(entry, profile->entries) {
 		struct claims claims;
 
-		if (setting_of(entry->key)->phase != phase || !setting_is_selected(selection.only, entry->setting))
-			continue;
-		if (strv_contains(selection.left_alone, entry->setting))
+		if (setting_of(entry->key)->phase != phase || !setting_is_selected(selection.only, entry->setting) ||
+		    strv_contains(selection.left_alone, entry->setting))
 			continue;
 		if (strv_contains(selection.staged, entry->setting))
 			claims = setting_at_boot(entry, "enable has already replaced it for the next boot");
@@ -42,7 +41,6 @@ struct layout layout_build(struct host *host, const struct profile *profile, str
 			if (selection.wants && !selection.wants(claim))
 				continue;
 			member = NEW_FROM(struct member, .claim = claim, .slot = slot_for(&layout, &by_id, claim));
-
 			VEC_PUSH(member->slot->members, member);
 			member->slot->is_on_trial = selection.trial;
 			member->slot->may_disrupt = selection.disruptive;
@@ -189,7 +187,6 @@ struct strv slot_fixes(struct host *host, struct slot *slot)
 	    slot_is_out_of_reach(host, slot))
 		return none;
 	slot->obstacle = slot->reading.refusal;
-
 	if (slot->obstacle)
 		return none;
 	return offender->claim->judge ? offender->now.fixes :

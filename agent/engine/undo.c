@@ -7,8 +7,8 @@
 /* What lasts on disk outlives the journal, and the original of each is its absence, so the disk speaks for it. */
 static struct records all_originals(struct run *run)
 {
-	struct records journaled = journal_squash(run->journal.runs.at, run->journal.runs.n), records = { 0 };
 	struct leftovers leftovers = resources_on_disk(run->host);
+	struct records records = { 0 };
 	struct map on_disk = { 0 };
 
 	if (run->host->fault) {
@@ -17,7 +17,7 @@ static struct records all_originals(struct run *run)
 	}
 	VEC_FOREACH(leftover, leftovers)
 		map_add(&on_disk, leftover->resource.id);
-	VEC_EACH(record, journaled) {
+	VEC_EACH(record, journal_squash(run->journal.runs.at, run->journal.runs.n)) {
 		if (record->kind->lifetime == LIFETIME_DISK)
 			record->before = (struct recorded){ NULL, resource_presence(record->kind, NULL) };
 		if (!map_get(&on_disk, record->name))
@@ -38,9 +38,8 @@ static struct map find_kept(const struct run *run)
 
 	VEC_EACH(keeper, run->request->keepers) {
 		struct profile whole = profile_with_every_device(keeper);
-		struct layout layout = layout_build(run->host, &whole, selection, PHASE_MAIN);
 
-		VEC_EACH(member, layout.members) {
+		VEC_EACH(member, layout_build(run->host, &whole, selection, PHASE_MAIN).members) {
 			const char *id = member->slot->resource.id, *fix;
 
 			slot_inspect(run->host, member->slot);

@@ -75,12 +75,10 @@ static bool key_lies_under(const struct key *key, const char *section)
 
 int engine_check_sections(struct strv only, struct error *error)
 {
-	struct keys keys = settings_keys();
-
 	VEC_EACH(section, only) {
 		bool found = false;
 
-		VEC_EACH(key, keys)
+		VEC_EACH(key, settings_keys())
 			found = found || key_lies_under(key, section);
 		if (!found)
 			return error_set(

@@ -72,7 +72,6 @@ static void add_host(void *context, const char *label, json_t *inventory)
 	struct collection *collection = context;
 	const char *name = str_or(json_get_text(inventory, "host"), "");
 	const char *problem = inventory ? inventory_unpack(inventory) : "its inventory is cut short or damaged";
-	struct strv unread = json_get_list(inventory, "unread");
 
 	hear_from(collection, name);
 	hear_from(collection, label);
@@ -84,7 +83,7 @@ static void add_host(void *context, const char *label, json_t *inventory)
 	FOREACH_WORD(candidate, WORDS(name, label, collection->path)) {
 		if (!*candidate || !map_add(&collection->names, candidate))
 			continue;
-		VEC_EACH(why, unread)
+		VEC_EACH(why, json_get_list(inventory, "unread"))
 			add_gap(collection, candidate, redact_value("", why));
 		note_text(collection, candidate, json_object_get(inventory, "values"));
 		if (collection->pair.hosts.n < 2)

@@ -14,10 +14,9 @@ static void drop_failing(struct host *host, struct draft *draft)
 {
 	for (bool dropped = true; dropped;) {
 		struct entries entries = draft->entries;
-		struct outcome outcome = survey_verify(host, entries);
 
 		dropped = false;
-		VEC_FOREACH(item, outcome.items) {
+		VEC_FOREACH(item, survey_verify(host, entries).items) {
 			VEC_EACH(entry, entries) {
 				if (!entry->key || item->status == STATUS_OK || item->status == STATUS_SKIPPED ||
 				    !streq(entry->setting, item->setting))

@@ -182,7 +182,6 @@ static void add_machine(json_t *inventory, struct host *host)
 static void add_devices(json_t *inventory, struct host *host, const char *selector, struct strv *modules)
 {
 	VEC_EACH(device, selector_find(host, selector)) {
-		struct pci_list ports = link_uplinks(host, device);
 		const char *driver = pci_driver(host, device);
 
 		if (driver)
@@ -193,7 +192,7 @@ static void add_devices(json_t *inventory, struct host *host, const char *select
 			      str_or(driver, "none"));
 		inventory_add(inventory, IF_PRESENT, str_fmt("%s node", selector), device->name,
 			      str_fmt("%d", pci_node(host, device)));
-		VEC_EACH(port, ports)
+		VEC_EACH(port, link_uplinks(host, device))
 			inventory_add(inventory, IF_PRESENT, "switch uplink", port->name,
 				      str_fmt("%s x%u", link_speed_format(link_current(host, port, LINK_SPEED)),
 					      link_current(host, port, LINK_WIDTH)));
@@ -202,21 +201,17 @@ static void add_devices(json_t *inventory, struct host *host, const char *select
 
 static void add_drivers(json_t *inventory, struct host *host, struct strv modules)
 {
-	struct strv nvidia = str_lines(str_or(fs_text(host, NVIDIA_PROC_DIR "/params"), ""));
-
 	FOREACH_WORD(module, modules_that_matter)
 		if (module_is_present(host, module))
 			inventory_add(inventory, ALWAYS_THERE, str_fmt("modules.%s", module), "", "loaded");
 	VEC_EACH(module, modules) {
-		struct strv parameters = fs_glob(host, str_fmt("/sys/module/%s/parameters/*", module));
-
 		add_file(inventory, host, str_fmt("module version %s", module), "",
 			 str_fmt("/sys/module/%s/version", module));
-		VEC_EACH(path, parameters)
+		VEC_EACH(path, fs_glob(host, str_fmt("/sys/module/%s/parameters/*", module)))
 			add_file(inventory, host, str_fmt("parameter %s.%s", module, path_base(path)), "", path);
 	}
 	/* "EnableGpuFirmware: 18". Some name a GPU by its UUID. */
-	VEC_EACH(line, nvidia)
+	VEC_EACH(line, str_lines(fs_text(host, NVIDIA_PROC_DIR "/params")))
 		if (strstr(line, ": ") && !strstr(line, "GPU-"))
 			inventory_add(inventory, IF_PRESENT, str_fmt("parameter nvidia.NVreg_%s", str_until(line, ":")),
 				      "", strstr(line, ": ") + 2);
@@ -250,12 +245,9 @@ static void add_declared(json_t *inventory, struct host *host)
 	if (profile_load(host, host, settings_keys(), NULL, &profile, NEW(struct error)) < 0)
 		return;
 	VEC_EACH(entry, profile.entries) {
-		struct strv paths = str_after(entry->setting, "sysfs.") && !entry->excluded ?
-					    fs_glob(host, entry->name) :
-					    (struct strv){ 0 };
-
-		VEC_EACH(path, paths)
-			add_file(inventory, host, entry->setting, streq(path, entry->name) ? "" : path, path);
+		if (str_after(entry->setting, "sysfs.") && !entry->excluded)
+			VEC_EACH(path, fs_glob(host, entry->name))
+				add_file(inventory, host, entry->setting, streq(path, entry->name) ? "" : path, path);
 		if (streq(entry->key->pattern, "modules.*") && !str_in(entry->name, modules_that_matter))
 			inventory_add(inventory, IF_PRESENT, str_fmt("modules.%s", entry->name), "",
 				      module_is_present(host, entry->name) ? "loaded" : "unloaded");

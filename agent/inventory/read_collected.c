@@ -142,14 +142,12 @@ static void take_utf16(struct reader *reader, FILE *file)
 {
 	const char *text, *cause, *before = "";
 	struct buf bytes = { 0 };
-	struct strv lines;
 	char chunk[65536];
 
 	for (size_t got; (got = fread(chunk, 1, sizeof(chunk), file)) > 0;)
 		buf_add_bytes(&bytes, chunk, got);
 	text = utf8_from_file(buf_text(&bytes), bytes.length, &cause, &before);
-	lines = str_split(str_or(text, before), "\r\n");
-	VEC_EACH(line, lines)
+	VEC_EACH(line, str_split(str_or(text, before), "\r\n"))
 		take_line(reader, line);
 }
 

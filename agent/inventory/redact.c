@@ -78,9 +78,9 @@ const char *redact_value(const char *name, const char *value)
 
 const char *redact_cmdline(const char *cmdline)
 {
-	struct strv arguments = cmdline_words(credential_mask(cmdline)), kept = { 0 };
+	struct strv kept = { 0 };
 
-	VEC_EACH(argument, arguments) {
+	VEC_EACH(argument, cmdline_words(credential_mask(cmdline))) {
 		/* The rest is for init, and may be anything. */
 		if (str_after(argument, "--"))
 			break;

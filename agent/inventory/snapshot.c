@@ -67,7 +67,6 @@ static void find_sysctls(struct copier *copier, const char *dir, unsigned depth)
 static void read_rows(struct host *host)
 {
 	struct pci_list devices = pci_all(host);
-	struct strv units = unit_dirs(host);
 
 	VEC_EACH(key, settings_keys()) {
 		FOREACH_WORD(pattern, setting_of(key)->reads)
@@ -76,7 +75,7 @@ static void read_rows(struct host *host)
 			VEC_EACH(device, devices)
 				survey_look(host, survey_subject(key, device->name, NULL));
 	}
-	VEC_EACH(dir, units)
+	VEC_EACH(dir, unit_dirs(host))
 		FOREACH_WORD(name, WORDS("*.service", "*.d/*.conf", "*.wants/*.service"))
 			fs_glob(host, path_join(dir, name));
 	FOREACH_WORD(fact, facts_names())
@@ -150,7 +149,7 @@ static void save_kernel_log(struct copier *copier)
 static void save_excerpts(struct copier *copier)
 {
 	struct host *host = copier->host;
-	struct strv lines = str_lines(str_or(fs_head(host, "/proc/cpuinfo"), "")), managers = { 0 };
+	struct strv lines = str_lines(fs_head(host, "/proc/cpuinfo"));
 	const char *arch = facts_get(host, "arch");
 	struct buf first_cpu = { 0 };
 
@@ -166,25 +165,21 @@ static void save_excerpts(struct copier *copier)
 	save_kernel_log(copier);
 
 	if (nvidia_gpus(host).n > 0 && !nvidia_has_switches(host))
-		managers = nvidia_switch_managers(host);
-	VEC_EACH(path, managers)
-		mirror_text(&copier->mirror, path, PCI_SWITCH_MARK "\n");
+		VEC_EACH(path, nvidia_switch_managers(host))
+			mirror_text(&copier->mirror, path, PCI_SWITCH_MARK "\n");
 }
 
 /* What only the drivers can tell, and what configfs shows only on request. */
 static void save_network(struct copier *copier)
 {
-	struct strv dirs = netdevs_select(copier->host, "netdev=*");
-	struct ports ports = ports_select(copier->host, "rdma");
-
-	VEC_EACH(dir, dirs) {
+	VEC_EACH(dir, netdevs_select(copier->host, "netdev=*")) {
 		const char *text = ethtool_file_format(copier->host, dir);
 
 		if (text)
 			mirror_text(&copier->mirror, str_fmt("%s/" ETHTOOL_FILE, dir), text);
 		note_fault(copier);
 	}
-	VEC_EACH(port, ports) {
+	VEC_EACH(port, ports_select(copier->host, "rdma")) {
 		struct resource tos = roce_tos_resource(port);
 		struct finding reading =
 			port_is_roce(copier->host, port) ? resource_read(copier->host, &tos) : (struct finding){ 0 };
@@ -199,14 +194,13 @@ static void save_network(struct copier *copier)
 /* The configured files' own digest is what a rollback remembers them by. */
 static void find_digests(struct copier *copier)
 {
-	struct generations generations = generations_list(copier->host);
 	struct profile own = { 0 }, masked = { 0 };
 
 	profile_load(copier->host, copier->host, settings_keys(), NULL, &own, NEW(struct error));
 	profile_load(&copier->mirror.to, copier->host, settings_keys(), NULL, &masked, NEW(struct error));
 	if (!copier->keeps_profile_private)
 		map_set(&copier->digests, profile_own_digest(&own), (void *)profile_own_digest(&masked));
-	VEC_FOREACH(generation, generations) {
+	VEC_FOREACH(generation, generations_list(copier->host)) {
 		struct profile stored;
 
 		redact_generation(copier->host, generation->digest, &stored);
@@ -287,13 +281,10 @@ static void copy_traced(struct copier *copier, json_t *trace, bool state)
 /* PAM's and sshd's own configuration may lead to files anywhere. */
 static void copy_login_files(struct copier *copier)
 {
-	struct logins logins = pam_logins(copier->host);
-	struct strv sshd = pam_sshd_files(copier->host);
-
-	VEC_FOREACH(login, logins)
+	VEC_FOREACH(login, pam_logins(copier->host))
 		if (login->own_file)
 			copy_file(copier, login->own_file, redact_rule(PAM_LIMITS_DIR), false);
-	VEC_EACH(path, sshd)
+	VEC_EACH(path, pam_sshd_files(copier->host))
 		copy_file(copier, path, redact_rule("/etc/ssh/sshd_config"), false);
 	note_fault(copier);
 }
@@ -304,7 +295,6 @@ static void copy_all(struct copier *copier, void (*read_more)(struct host *host)
 	struct host *host = copier->host;
 	CLEANUP_JSON json_t *inventory = host_has(host, HAS_OUR_PROCESS) ? inventory_take(host) : NULL;
 	CLEANUP_JSON json_t *trace = json_object();
-	struct pci_list devices;
 	struct error error;
 	struct stat sys;
 
@@ -317,8 +307,7 @@ static void copy_all(struct copier *copier, void (*read_more)(struct host *host)
 	if (trace_files(host, read_more, &error) < 0)
 		copier->mirror.failure = error.message;
 	find_sysctls(copier, SYSCTL_DIR, 0);
-	devices = pci_all(host);
-	VEC_EACH(device, devices)
+	VEC_EACH(device, pci_all(host))
 		save_device(copier, device);
 	save_excerpts(copier);
 	save_network(copier);

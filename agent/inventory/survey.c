@@ -59,14 +59,12 @@ struct sightings survey_look(struct host *host, const struct entry *subject)
 	struct entry *entry = survey_entry(subject, samples ? samples[0] : NULL);
 	struct profile *profile = NEW(struct profile);
 	struct sightings sightings = { 0 };
-	struct claims claims;
 
 	if (!entry)
 		return sightings;
 	VEC_PUSH(profile->entries, entry);
 	settings_look_ahead(host, profile, (struct strv){ 0 });
-	claims = setting_expand(host, profile, entry, NEW(struct map));
-	VEC_EACH(claim, claims) {
+	VEC_EACH(claim, setting_expand(host, profile, entry, NEW(struct map))) {
 		struct finding finding = claim_judge(host, claim, resource_read(host, &claim->resource));
 
 		if (finding.verdict != VERDICT_SKIPPED)

@@ -23,10 +23,10 @@ static void add_step(struct profiles *steps, const struct profile *profile)
  */
 static const struct profile *migrate_generations(struct host *host, unsigned previous, struct holding *holding)
 {
-	struct profiles stored = generations_load(host), steps = { 0 };
+	struct profiles steps = { 0 };
 	const struct profile *current = NULL, *before = NULL;
 
-	VEC_EACH(profile, stored) {
+	VEC_EACH(profile, generations_load(host)) {
 		VEC_PUSH(holding->inherited, profile->generation);
 		if (profile->generation == holding->generation)
 			current = profile;
@@ -76,13 +76,11 @@ static enum pause pause_of(const char *sentence)
 
 static void migrate_left_alone(const json_t *root, const struct profile *held, struct holding *holding)
 {
-	struct strv applied = json_get_list(root, "held"), set_aside = json_get_list(root, "set_aside");
-
 	if (held && json_object_get(root, "held"))
 		VEC_EACH(entry, held->entries)
-			if (entry->enforce && !strv_contains(applied, entry->setting))
-				VEC_PUSH(set_aside, entry->setting);
-	VEC_EACH(setting, set_aside)
+			if (entry->enforce && !strv_contains(json_get_list(root, "held"), entry->setting))
+				holding_leave(holding, entry->setting, LEAVING_SET_ASIDE);
+	VEC_EACH(setting, json_get_list(root, "set_aside"))
 		holding_leave(holding, setting, LEAVING_SET_ASIDE);
 	VEC_EACH(setting, json_get_list(root, "staged"))
 		holding_leave(holding, setting, LEAVING_STAGED);

@@ -11,9 +11,9 @@ const char *journal_key(const struct resource_kind *kind, const char *name)
 	return str_fmt("%s %s", kind->name, name);
 }
 
-const char *record_cause(const struct record *record)
+const char *change_key(const char *setting, const char *target)
 {
-	return str_fmt("%s\n%s", record->setting, record->target);
+	return str_fmt("%s\n%s", setting, target);
 }
 
 bool record_is_void(const struct record *record)

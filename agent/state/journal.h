@@ -65,8 +65,8 @@ void journal_drop_empty_runs(struct journal *journal);
 const char *journal_key(const struct resource_kind *kind, const char *name);
 /* One new record for each resource: the first "before" in those runs, and the last of everything else. */
 struct records journal_squash(struct journal_run *const *runs, size_t n_runs);
-/* A key that a write's record shares with the records of its side effects. */
-const char *record_cause(const struct record *record);
+/* A key that a write shares with its side effects. */
+const char *change_key(const char *setting, const char *target);
 /* Whether the resource is known to have been left as it was found. */
 bool record_is_void(const struct record *record);
 

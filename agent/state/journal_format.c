@@ -6,10 +6,8 @@ static const char *const role_names[] = { [RUN_HELD] = "held", [RUN_EARLY] = "ea
 
 static bool parse_state(json_t *object, const char *key, const char **ret)
 {
-	json_t *value = json_object_get(object, key);
-
-	*ret = json_is_string(value) ? str_copy(json_string_value(value)) : NULL;
-	return *ret || json_is_null(value);
+	*ret = json_get_text(object, key);
+	return *ret || json_is_null(json_object_get(object, key));
 }
 
 static bool parse_recorded(json_t *object, const char *key, const struct resource_kind *kind, struct recorded *ret)
@@ -24,14 +22,12 @@ static bool parse_recorded(json_t *object, const char *key, const struct resourc
 static struct record *parse_record(json_t *object)
 {
 	struct record *record = NEW(struct record);
-	const char *kind;
 
-	parse_state(object, "kind", &kind);
-	parse_state(object, "name", &record->name);
-	parse_state(object, "setting", &record->setting);
-	parse_state(object, "target", &record->target);
-	parse_state(object, "intended", &record->intended);
-	record->kind = resource_kind_find(kind);
+	record->kind = resource_kind_find(json_get_text(object, "kind"));
+	record->name = json_get_text(object, "name");
+	record->setting = json_get_text(object, "setting");
+	record->target = json_get_text(object, "target");
+	record->intended = json_get_text(object, "intended");
 	record->finished = json_object_get(object, "after");
 	record->side_effect = json_is_true(json_object_get(object, "side_effect"));
 	record->secret = json_is_true(json_object_get(object, "secret"));

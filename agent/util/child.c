@@ -93,7 +93,6 @@ int child_run(const char *const *argv, unsigned timeout_ms, const char **ret_out
 		return r;
 	if (waitpid(pid, &status, 0) < 0)
 		return -errno;
-
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 

@@ -9,12 +9,9 @@ const char *origin_format(struct origin origin)
 
 const char *origin_line(struct origin origin)
 {
-	struct strv lines;
+	struct strv lines = str_lines(origin.source ? origin.source->text : NULL);
 
-	if (!origin.source || !origin.source->text || origin.line == 0)
-		return NULL;
-	lines = str_lines(origin.source->text);
-	return origin.line <= lines.n ? lines.at[origin.line - 1] : NULL;
+	return origin.line > 0 && origin.line <= lines.n ? lines.at[origin.line - 1] : NULL;
 }
 
 struct origin origin_after(const struct source *source, const char *text)

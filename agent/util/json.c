@@ -41,7 +41,7 @@ void json_put_optional(json_t *object, const char *key, long long number)
 
 void json_put_real(json_t *object, const char *key, double number)
 {
-	json_object_set_new(object, key, json_real(number));
+	put(object, key, json_real(number));
 }
 
 void json_put_positive(json_t *object, const char *key, unsigned number)

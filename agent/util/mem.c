@@ -98,10 +98,7 @@ void *mem_reserve(void *array, size_t count, size_t *capacity, size_t wanted, si
 
 void *mem_grow(void *array, size_t count, size_t *capacity, size_t element_size)
 {
-	if (count < *capacity)
-		return array;
-
-	return mem_reserve(array, count, capacity, count ? count * 2 : 1, element_size);
+	return count < *capacity ? array : mem_reserve(array, count, capacity, count ? count * 2 : 1, element_size);
 }
 
 struct mem_mark mem_mark(void)

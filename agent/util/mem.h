@@ -13,8 +13,7 @@ void *mem_copy(const void *from, size_t size) __attribute__((returns_nonnull));
 void *mem_reserve(void *array, size_t count, size_t *capacity, size_t wanted, size_t element_size);
 void *mem_grow(void *array, size_t count, size_t *capacity, size_t element_size) __attribute__((returns_nonnull));
 
-/* A point in the pool's life. Releasing it frees all that was allocated since, and can be done again. { 0 } is its
- * start. */
+/* A point in the pool's life, or { 0 } for its start. Each release of it frees all that was allocated since. */
 struct mem_mark {
 	const struct block *block;
 	size_t used;
