@@ -4,7 +4,6 @@
 #include "cli/cli.h"
 #include "host/cpu/binding.h"
 #include "host/gpu/nvidia.h"
-#include "host/pci/selector.h"
 #include "util/number.h"
 
 static int add_gpu(struct pci_list gpus, const char *number, struct pci_list *devices, struct error *error)

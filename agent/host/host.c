@@ -18,11 +18,10 @@ void host_note_fault(struct host *host, const char *format, ...)
 
 const char *host_take_fault(struct host *host)
 {
-	const char *fault = host->fault;
+	const char *fault = host_swap_fault(host, NULL);
 
 	if (fault)
 		host_forget(host);
-	host->fault = NULL;
 	return fault;
 }
 

@@ -92,7 +92,8 @@ struct host {
 	struct known_facts facts;
 	struct boot_draft *boot_draft; /* changes to the boot loader that are yet to be committed */
 	struct pci_access *libpci;
-	struct nvml *nvml;
+	VEC_NAMED(nvml_workers, struct nvml_worker *) nvml_workers;
+	uint64_t nvml_spent_ms;    /* the time-out is for all the questions together */
 	int net_fd;                /* for ioctls on interfaces, or -1 */
 	struct strv feature_names; /* of the kernel's offloads */
 	struct sd_bus *bus;

@@ -45,7 +45,7 @@ static const char *unit_program(struct conf_lines lines)
 	const char *program = NULL;
 
 	VEC_FOREACH(line, lines) {
-		struct strv words = str_split(str_or(line->value, ""), BLANKS);
+		struct strv words = str_split(line->value, BLANKS);
 
 		if (!streq(line->section, "Service") || !streq(line->key, "ExecStart"))
 			continue;
@@ -176,14 +176,6 @@ static void warn_of_what_it_lacks(struct host *host, const struct profile *profi
 	}
 }
 
-/* An image has no generations, so it cannot tell what an earlier text has set from what another profile has added. */
-static void warn_of_leftovers(struct host *host, const struct profile *profile, struct outcome *outcome)
-{
-	VEC_EACH(title, engine_leftovers(host, profile, &(struct request){ .prune = true }))
-		outcome_warn(outcome, "the image sets %s, which its profile does not; `enable --prune` takes it out",
-			     title);
-}
-
 void image_report(struct host *host, const struct profile *profile, struct outcome *outcome)
 {
 	const char *program = check_unit(host, boot_item(outcome, "boot.unit", BOOT_UNIT, "enabled"));
@@ -191,8 +183,12 @@ void image_report(struct host *host, const struct profile *profile, struct outco
 	check_binary(host, boot_item(outcome, "boot.binary", find_binary(host, program), "present"));
 	check_profile(host, profile, boot_item(outcome, "boot.profile", PROFILE_CONFIGURED, "valid"));
 	warn_of_what_it_lacks(host, profile, outcome);
+	/* An image has no generations, so it cannot tell what an earlier text has set from what another has added. */
 	if (profile->is_configured)
-		warn_of_leftovers(host, profile, outcome);
+		VEC_EACH(title, engine_leftovers(host, profile, &(struct request){ .prune = true }))
+			outcome_warn(outcome,
+				     "the image sets %s, which its profile does not; `enable --prune` takes it out",
+				     title);
 	FOREACH_WORD(unit, WORDS("hosttune-refresh.service", "hosttune-refresh.path", "hosttune-refresh.timer"))
 		if (unit_find(host, unit).masked)
 			outcome_warn(outcome, "%s is masked, so hardware that appears after the boot may stay untuned",

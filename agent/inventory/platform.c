@@ -3,7 +3,6 @@
 #include "host/cpu/cpus.h"
 #include "host/gpu/nvidia.h"
 #include "host/pci/link.h"
-#include "host/pci/selector.h"
 #include "host/system/modules.h"
 #include "host/system/usage.h"
 #include "inventory/redact.h"

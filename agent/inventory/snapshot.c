@@ -8,7 +8,6 @@
 #include "host/net/netdev.h"
 #include "host/net/port.h"
 #include "host/pci/config.h"
-#include "host/pci/selector.h"
 #include "host/system/kernel_log.h"
 #include "host/system/modules.h"
 #include "host/system/pam.h"

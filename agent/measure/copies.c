@@ -9,7 +9,8 @@
 #include "host/cpu/cpus.h"
 #include "host/gpu/cuda.h"
 #include "host/pci/link.h"
-#include "measure/copies.h"
+#include "measure/measure.h"
+#include "measure/probes.h"
 #include "util/child.h"
 #include "util/clock.h"
 

@@ -1,4 +1,4 @@
-#include "measure/figures.h"
+#include "measure/measure.h"
 
 const struct metric_row metrics[] = {
 	[METRIC_WAKEUP_MEDIAN] = { "wakeup_median", "us", "Wake-up after idling, median" },

@@ -1,6 +1,6 @@
-#include "measure/gpus.h"
 #include "host/gpu/nvidia.h"
 #include "host/gpu/nvml.h"
+#include "measure/measure.h"
 #include "util/number.h"
 
 static int parse_named(struct host *host, const char *named, struct pci_list gpus, struct cpuset *ret,
@@ -29,7 +29,7 @@ static bool is_hidden_from_cuda(const struct measured_gpu *gpu)
 {
 	const char *list = getenv("CUDA_VISIBLE_DEVICES");
 
-	VEC_EACH(word, str_split(str_or(list, ""), ", "))
+	VEC_EACH(word, str_split(list, ", "))
 		if (number_or(word, UINT64_MAX) == gpu->index || (gpu->uuid && str_after(gpu->uuid, word)))
 			return false;
 	return list;

@@ -1,23 +1,21 @@
 /* The probes of the CPUs and the memory: each one's loop, where it runs, and how much it may take. */
 #include "measure/measure.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
 #include "host/cpu/binding.h"
 #include "host/cpu/cpus.h"
-#include "host/fs/fs.h"
 #include "host/system/usage.h"
-#include "measure/copies.h"
+#include "measure/probes.h"
 #include "util/clock.h"
-#include "util/number.h"
 
 #define WAKEUPS 400
 /* Longer than a CPU must idle for its deepest state to pay. */
 #define IDLE_NS 2000000
 
-#define HUGE_PAGE_SIZE_PATH "/sys/kernel/mm/transparent_hugepage/hpage_pmd_size"
 #define TOUCH_SIZE (128 * MIB)
 #define TOUCH_NS 150000000
 #define MAX_TOUCH_PASSES 15
@@ -141,7 +139,7 @@ static void probe_first_touch(int fd, const void *task)
 static void measure_first_touch(struct host *host, struct measurement *measurement)
 {
 	/* With 64K pages, as on Grace, a huge one is 512 MiB. */
-	size_t huge_page = MAX(number_or(fs_line(host, HUGE_PAGE_SIZE_PATH), 0), 2 * MIB);
+	size_t huge_page = MAX(memory_usual_huge_page(host), 2 * MIB);
 	struct touch_task task = { probe_room(host, -1, MAX(TOUCH_SIZE, huge_page)), huge_page };
 
 	if (task.size < huge_page)

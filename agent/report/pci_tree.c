@@ -42,45 +42,39 @@ static const char *field_text(struct host *host, struct pci_device *device, enum
 static void draw_below(struct tree *tree, const struct pci_device *parent, const char *indent)
 {
 	struct host *host = tree->host;
-	struct pci_list all = pci_all(host), children = { 0 };
+	struct pci_list children = { 0 };
 
-	VEC_EACH(device, all)
+	VEC_EACH(device, pci_all(host))
 		if (map_get(&tree->labels, device->name) && pci_parent(host, device) == parent)
 			VEC_PUSH(children, device);
 	VEC_EACH(device, children) {
 		bool last = device == children.at[children.n - 1];
+		const char *branch = last ? "`- " : "|- ", *trunk = last ? "   " : "|  ";
 
-		table_add(&tree->table, WORDS(str_fmt("%s%s%s", indent,
-						      !parent ? "" :
-						      last    ? "`- " :
-								"|- ",
-						      device->name),
+		table_add(&tree->table, WORDS(str_fmt("%s%s%s", indent, parent ? branch : "", device->name),
 					      map_get(&tree->labels, device->name), link_text(host, device),
 					      field_text(host, device, PCI_FIELD_ASPM, pci_show_aspm),
 					      field_text(host, device, PCI_FIELD_ACS_REDIRECT, pci_show_redirect),
 					      pci_product_name(host, device)));
-		draw_below(tree, device, str_fmt("%s%s", indent, !parent ? "" : last ? "   " : "|  "));
+		draw_below(tree, device, str_fmt("%s%s", indent, parent ? trunk : ""));
 	}
 }
 
 static void include(struct tree *tree, struct pci_device *device, const char *label)
 {
-	struct pci_list ports = pci_ancestors(tree->host, device);
-
 	map_set(&tree->labels, device->name, (void *)label);
-	VEC_EACH(port, ports)
+	VEC_EACH(port, pci_ancestors(tree->host, device))
 		if (!map_get(&tree->labels, port->name))
 			map_set(&tree->labels, port->name, "");
 }
 
 void topology_tree(struct buf *out, struct host *host, const struct topology *topology)
 {
-	struct pci_list all = pci_all(host);
 	struct tree tree = { host };
 
 	VEC_EACH(endpoint, topology->endpoints)
 		include(&tree, endpoint->device, endpoint->label);
-	VEC_EACH(device, all)
+	VEC_EACH(device, pci_all(host))
 		if (pci_is_nvme(host, device) || pci_is_nvswitch(host, device))
 			include(&tree, device, pci_is_nvme(host, device) ? "NVMe" : "NVSwitch");
 	if (tree.labels.used == 0)

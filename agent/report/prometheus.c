@@ -1,5 +1,4 @@
-/* For node_exporter's textfile collector. Only what is wrong has its target in a label, so a healthy host's series do
- * not grow with it. */
+/* For node_exporter's textfile collector. Only what is wrong has a target label, so healthy hosts have few series. */
 #include "report/report.h"
 
 #include <time.h>

@@ -58,8 +58,7 @@ static void log_items(const struct outcome *outcome, bool is_from_unit)
 	}
 }
 
-/* The unit has long finished and cannot be given a new status. But `systemctl status` also shows what root logs about
- * it. */
+/* A finished unit cannot be given a new status. But `systemctl status` also shows what root logs about it. */
 static void log_notice(const struct outcome *outcome)
 {
 	if (outcome->circumstances.notice)

@@ -25,20 +25,14 @@ struct group {
 
 VEC_NAMED(groups, struct group *);
 
-/* How many kinds of line each setting has among the items of that status. */
-static struct map count_variants(const struct outcome *outcome, enum status status, const char **keys)
-{
-	struct map seen = { 0 }, counts = { 0 };
-
-	for (size_t i = 0; i < outcome->items.n; i++)
-		if (keys[i] && outcome->items.at[i].status == status && map_add(&seen, keys[i]))
-			++*MAP_ENSURE(&counts, outcome->items.at[i].setting, (size_t)0);
-	return counts;
-}
-
 static void fold(const struct outcome *outcome, enum status status, const char **keys, struct groups *groups)
 {
-	struct map by_key = { 0 }, variants = count_variants(outcome, status, keys);
+	struct map by_key = { 0 }, seen = { 0 }, variants = { 0 };
+
+	/* How many kinds of line each setting has among the items of that status. */
+	for (size_t i = 0; i < outcome->items.n; i++)
+		if (keys[i] && outcome->items.at[i].status == status && map_add(&seen, keys[i]))
+			++*MAP_ENSURE(&variants, outcome->items.at[i].setting, (size_t)0);
 
 	for (size_t i = 0; i < outcome->items.n; i++) {
 		const struct item *item = &outcome->items.at[i];

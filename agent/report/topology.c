@@ -40,11 +40,10 @@ static const char *set_or_dash(struct cpuset set)
 
 static void print_nodes(struct buf *out, struct host *host, const struct topology *topology)
 {
-	struct nodes nodes = all_nodes(host);
 	struct table table = { 0 };
 
 	table_add(&table, WORDS("Node", "CPUs", "Memory", "GPUs", "NICs"));
-	VEC_FOREACH(node, nodes) {
+	VEC_FOREACH(node, all_nodes(host)) {
 		long long memory = node_memory(host, node);
 
 		table_add(&table, WORDS(number_format(node->id), set_or_dash(node->cpus),
@@ -169,10 +168,9 @@ void topology_json(json_t *root, struct host *host, const struct topology *topol
 {
 	json_t *list = json_put_array(root, "nodes"), *gpus = json_put_array(root, "gpus"),
 	       *nics = json_put_array(root, "nics");
-	struct nodes nodes = all_nodes(host);
 
 	json_put_text(root, "cpus", cpuset_format(cpus_online(host)));
-	VEC_FOREACH(node, nodes) {
+	VEC_FOREACH(node, all_nodes(host)) {
 		json_t *object = json_add_object(list);
 
 		json_put_number(object, "id", node->id);

@@ -2,7 +2,6 @@
 
 #include "host/fs/fs.h"
 #include "host/net/netdev.h"
-#include "host/net/past_writes.h"
 #include "resources/nic.h"
 #include "util/number.h"
 

@@ -6,7 +6,6 @@
 #include <sys/file.h>
 
 #include "host/fs/fs.h"
-#include "host/fs/resolve.h"
 #include "resources/roce_tos.h"
 #include "util/clock.h"
 

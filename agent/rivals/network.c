@@ -34,10 +34,9 @@ struct search {
 static void add(const struct search *search, const char *value, const char *who, bool is_later)
 {
 	uint64_t number = 0;
-	bool is_bare;
 
 	/* 0 and "auto" leave it as it is. */
-	if (!streq(value, "max") && (!size_parse(value, &number, &is_bare) || number == 0))
+	if (!streq(value, "max") && (!size_parse(value, &number, NULL) || number == 0))
 		return;
 	VEC_PUSH(*search->rivals, { "", constraint_exact(number ? number_format(number) : value), who, is_later });
 }
@@ -74,26 +73,6 @@ static struct strv files_like(struct host *host, const char *dir, const char *pa
 	return paths;
 }
 
-/* The files in order of name, each from the strongest directory that has it. */
-static struct strv systemd_files(struct host *host, const char *suffix)
-{
-	struct strv dirs = conf_dirs("systemd/network"), names = { 0 };
-	struct map paths = { 0 };
-
-	VEC_EACH(dir, dirs) {
-		VEC_EACH(path, files_like(host, dir, str_fmt("*%s", suffix))) {
-			if (!map_get(&paths, path_base(path))) {
-				map_set(&paths, path_base(path), (void *)path);
-				VEC_PUSH(names, path_base(path));
-			}
-		}
-	}
-	strv_sort(names);
-	for (size_t i = 0; i < names.n; i++)
-		names.at[i] = map_get(&paths, names.at[i]);
-	return names;
-}
-
 /* Unknown if it matches by something that is not looked into here. */
 static enum truth systemd_matches(struct conf_lines lines, const struct interface *interface)
 {
@@ -120,9 +99,7 @@ static enum truth systemd_matches(struct conf_lines lines, const struct interfac
 /* Only the first file that matches counts. udev applies a .link file before hosttune.service runs. */
 static void find_systemd(const struct search *search, const char *suffix)
 {
-	VEC_EACH(path, systemd_files(search->host, suffix)) {
-		struct strv dropins =
-			conf_files(search->host, conf_dirs(str_fmt("systemd/network/%s.d", path_base(path))));
+	VEC_EACH(path, conf_files(search->host, conf_dirs("systemd/network"), suffix)) {
 		const struct conf_line *line;
 		struct conf_lines lines = { 0 };
 		enum truth matches;
@@ -131,11 +108,10 @@ static void find_systemd(const struct search *search, const char *suffix)
 		if (str_after(path_base(path), "10-netplan-"))
 			continue;
 		conf_read(search->host, path, &lines);
-		VEC_EACH(dropin, dropins)
-			conf_read(search->host, dropin, &lines);
+		conf_read_dirs(search->host, conf_dirs(str_fmt("systemd/network/%s.d", path_base(path))), &lines);
 		matches = systemd_matches(lines, &search->interface);
 		line = conf_last(lines, "Link", search->spelling->systemd);
-		if (matches != TRUTH_NO && line && line->value)
+		if (matches != TRUTH_NO && line)
 			add(search, line->value,
 			    str_fmt("%s%s", conf_place(line), matches == TRUTH_YES ? "" : ", if it matches,"),
 			    matches == TRUTH_YES && streq(suffix, ".network"));
@@ -208,7 +184,7 @@ static void find_network_manager(const struct search *search)
 		FOREACH_WORD(section, WORDS("ethernet", "802-3-ethernet", "infiniband", "ethtool")) {
 			const struct conf_line *line = conf_last(lines, section, search->spelling->network_manager);
 
-			if (line && line->value)
+			if (line)
 				add(search, line->value, conf_place(line), true);
 		}
 	}
@@ -223,7 +199,7 @@ static void find_ifcfg(const struct search *search)
 
 		conf_parse(strv_join(str_split(private_text(search->host, path), "\"'"), ""), path, &lines);
 		mtu = conf_last(lines, "", "MTU");
-		if (mtu && mtu->value && !streq(value_in(lines, "", "ONBOOT"), "no") &&
+		if (mtu && !streq(value_in(lines, "", "ONBOOT"), "no") &&
 		    allows(value_in(lines, "", "DEVICE"), search->interface.name) &&
 		    allows(value_in(lines, "", "HWADDR"), search->interface.address))
 			add(search, mtu->value, conf_place(mtu), true);

@@ -2,7 +2,6 @@
 
 #include "host/net/ethtool.h"
 #include "host/net/netdev.h"
-#include "host/pci/selector.h"
 #include "resources/file/mtu.h"
 #include "rivals/rivals.h"
 #include "settings/setting.h"
@@ -149,12 +148,10 @@ static bool is_overruled(struct host *host, const struct profile *profile, const
 
 static void compare_network(struct search *search, const struct profile *profile, const struct entry *entry)
 {
-	struct strv dirs = netdevs_select(search->host, entry->name);
-
 	/* An image does not tell which interfaces any other selector will match. */
 	if (!host_has(search->host, HAS_BOOTED) && (streq(entry->name, "nic") || strchr(entry->name, '=')))
 		compare_on_interface(search, entry, NULL);
-	VEC_EACH(dir, dirs)
+	VEC_EACH(dir, netdevs_select(search->host, entry->name))
 		if (!is_overruled(search->host, profile, entry, dir))
 			compare_on_interface(search, entry, dir);
 }

@@ -29,21 +29,13 @@ static bool is_in_play(struct host *host, const char *unit)
 	return unit_is_running(host, unit) || (unit_links(host, unit).n > 0 && !unit_find(host, unit).masked);
 }
 
-static struct conf_lines read_all(struct host *host, struct strv paths)
-{
-	struct conf_lines lines = { 0 };
-
-	VEC_EACH(path, paths)
-		conf_read(host, path, &lines);
-	return lines;
-}
-
 /* Only the last assignment to a key counts. TuneD applies them all again, and udev those of each interface. */
 static void find_sysctls(struct host *host, struct rivals *rivals, bool with_tuned)
 {
-	struct conf_lines lines = read_all(host, conf_files(host, conf_dirs("sysctl.d")));
+	struct conf_lines lines = { 0 };
 	struct map *named = NEW(struct map);
 
+	conf_read_dirs(host, conf_dirs("sysctl.d"), &lines);
 	if (with_tuned)
 		conf_read(host, "/etc/sysctl.conf", &lines);
 	for (size_t i = lines.n; i-- > 0;) {
@@ -63,7 +55,7 @@ static void find_sysctls(struct host *host, struct rivals *rivals, bool with_tun
 /* "w PATH MODE USER GROUP AGE VALUE" */
 static void find_tmpfiles(struct host *host, struct rivals *rivals)
 {
-	VEC_EACH(path, conf_files(host, conf_dirs("tmpfiles.d"))) {
+	VEC_EACH(path, conf_files(host, conf_dirs("tmpfiles.d"), ".conf")) {
 		const char *text = str_or(fs_text(host, path), "");
 		struct strv lines = strstr(text, "/sys/") ? str_lines(text) : (struct strv){ 0 };
 
@@ -80,8 +72,9 @@ static void find_tmpfiles(struct host *host, struct rivals *rivals)
 
 static void find_sysfsutils(struct host *host, struct rivals *rivals)
 {
-	struct conf_lines lines = read_all(host, conf_files(host, strv_from(WORDS("/etc/sysfs.d"))));
+	struct conf_lines lines = { 0 };
 
+	conf_read_dirs(host, strv_from(WORDS("/etc/sysfs.d")), &lines);
 	conf_read(host, "/etc/sysfs.conf", &lines);
 	VEC_FOREACH(line, lines)
 		if (line->value && !strchr(line->key, ' ')) /* not "mode PATH" or "owner PATH" */
@@ -95,7 +88,6 @@ static const char *tuned_key_path(const char *line)
 	static const char *const paths[][2] = {
 		{ "include", ANY_FILE },
 		{ "no_turbo", CPU_DIR "/intel_pstate/no_turbo" },
-
 		{ "elevator", "/sys/*/queue/scheduler" },
 		{ "readahead", "/sys/*/queue/read_ahead_kb" },
 	};
@@ -141,7 +133,7 @@ static bool read_tuned_profile(struct host *host, const char *name, struct rival
 /* Without a profile that can be read, it picks one at boot, which may set anything. */
 static void find_tuned(struct host *host, struct rivals *rivals)
 {
-	struct strv names = str_split(str_or(fs_text(host, "/etc/tuned/active_profile"), ""), BLANKS);
+	struct strv names = str_split(fs_text(host, "/etc/tuned/active_profile"), BLANKS);
 	const char *last = str_trim(str_or(fs_text(host, "/etc/tuned/post_loaded_profile"), ""));
 	bool known = names.n > 0;
 

@@ -1,24 +1,24 @@
-#include "trial/experiments.h"
-
+/* What of a profile a trial can try on this host. With --each, every setting is an experiment of its own. */
 #include "resources/limit.h"
 #include "settings/system/limits.h"
+#include "trial/trial.h"
 
 #define LOGIN_LIMITS "limits"
 
 struct candidates {
 	struct host *host;
 	const struct workload *workload;
-	struct agenda *agenda;
+	struct trial_result *result;
 	struct strv left_alone; /* the settings that the engine must not write */
 	struct process_limits limits;
 };
 
 static void leave_untried(struct candidates *candidates, const char *setting, const char *why)
 {
-	VEC_FOREACH(untried, candidates->agenda->not_tried)
+	VEC_FOREACH(untried, candidates->result->not_tried)
 		if (streq(untried->setting, setting))
 			return;
-	VEC_PUSH(candidates->agenda->not_tried, { setting, why });
+	VEC_PUSH(candidates->result->not_tried, { setting, why });
 	strv_add_once(&candidates->left_alone, setting);
 }
 
@@ -83,41 +83,41 @@ static struct experiment only_writing(const struct profile *profile, const char 
 	return experiment;
 }
 
-int experiments_find(struct host *host, const struct profile *profile, struct strv only, bool each,
-		     const struct workload *workload, struct agenda *ret, struct error *error)
+int experiments_find(struct host *host, const struct trial_request *trial, const struct workload *workload,
+		     struct experiments *ret, struct trial_result *result, struct error *error)
 {
-	struct candidates candidates = { host, workload, ret };
-	struct request request = { .only = only, .purpose = PURPOSE_TRIAL };
+	struct candidates candidates = { host, workload, result };
+	struct request request = { .only = trial->only, .purpose = PURPOSE_TRIAL };
 	struct outcome plan = { .command = COMMAND_PLAN };
 
-	VEC_EACH(entry, profile->entries) {
+	VEC_EACH(entry, trial->profile->entries) {
 		if (!setting_is_under(entry->setting, LOGIN_LIMITS) || !limit_type_of(entry))
 			continue;
 		VEC_PUSH(candidates.left_alone, entry->setting);
-		if (entry->enforce && setting_is_selected(only, entry->setting))
+		if (entry->enforce && setting_is_selected(trial->only, entry->setting))
 			consider_limit(&candidates, entry);
 	}
 	request.left_alone = candidates.left_alone;
-	if (engine_plan(host, profile, &request, &plan, error) < 0)
+	if (engine_plan(host, trial->profile, &request, &plan, error) < 0)
 		return -1;
 	VEC_EACH(warning, plan.warnings)
-		strv_add_once(&ret->warnings, warning);
+		strv_add_once(&result->warnings, warning);
 	VEC_FOREACH(item, plan.items)
 		if (item->enforced && objection_in(item))
 			leave_untried(&candidates, item->setting, objection_in(item));
 	VEC_FOREACH(item, plan.items)
 		if (item->is_waiting && !strv_contains(candidates.left_alone, item->setting))
-			strv_add_once(&ret->tried, item->setting);
+			strv_add_once(&result->tried, item->setting);
 
-	if (each)
-		VEC_EACH(setting, ret->tried)
-			VEC_PUSH(ret->experiments, only_writing(profile, setting));
-	else if (ret->tried.n + candidates.limits.n > 0)
-		VEC_PUSH(ret->experiments, { NULL, ret->tried.n > 0, candidates.left_alone, candidates.limits });
+	if (trial->each)
+		VEC_EACH(setting, result->tried)
+			VEC_PUSH(*ret, only_writing(trial->profile, setting));
+	else if (result->tried.n + candidates.limits.n > 0)
+		VEC_PUSH(*ret, { NULL, result->tried.n > 0, candidates.left_alone, candidates.limits });
 	VEC_FOREACH(limit, candidates.limits) {
-		VEC_PUSH(ret->tried, limit->setting);
-		if (each)
-			VEC_PUSH(ret->experiments, { limit->setting, .limits = { limit, 1, 1 } });
+		VEC_PUSH(result->tried, limit->setting);
+		if (trial->each)
+			VEC_PUSH(*ret, { limit->setting, .limits = { limit, 1, 1 } });
 	}
 	return 0;
 }

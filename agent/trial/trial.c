@@ -258,8 +258,7 @@ static int run_pairs(struct trial *trial, const struct experiment *experiment, s
 		turn.with_profile = profile_first[turn.pair] == (run % 2 == 0);
 		if (take_turn(trial, &turn, error) < 0)
 			return -1;
-		/* A long trial must not grow, so what a turn has allocated is freed, unless a new warning is part of
-		 * it. */
+		/* A long trial must not grow, so a turn's memory is freed, unless a new warning is in it. */
 		nvml_close_and_wait(trial->host);
 		if (trial->result->warnings.n == warnings)
 			host_release(trial->host, mark);
@@ -321,7 +320,7 @@ static int run_under_lock(struct trial *trial, struct error *error)
 {
 	CLEANUP_CLOSE int lock = lock_take_for_trial(trial->host, error);
 	const struct trial_request *request = trial->request;
-	struct agenda agenda = { 0 };
+	struct experiments experiments = { 0 };
 	const char *leftover;
 	int r;
 
@@ -332,17 +331,13 @@ static int run_under_lock(struct trial *trial, struct error *error)
 	if (engine_trial_begin(trial->host, request->profile->name, error) < 0)
 		return -1;
 	if (leftover)
-		VEC_PUSH(agenda.warnings, leftover);
+		VEC_PUSH(trial->result->warnings, leftover);
 	/* These would leave the profile in effect, and Ctrl-Z would stop us but not the command. */
 	for (const int *number = (const int[]){ SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGTSTP, 0 }; *number; number++)
 		signal(*number, SIG_IGN);
-	r = experiments_find(trial->host, request->profile, request->only, request->each, &trial->workload, &agenda,
-			     error);
-	trial->result->tried = agenda.tried;
-	trial->result->not_tried = agenda.not_tried;
-	trial->result->warnings = agenda.warnings;
-	if (r == 0 && agenda.experiments.n > 0)
-		r = run_experiments(trial, agenda.experiments, error);
+	r = experiments_find(trial->host, request, &trial->workload, &experiments, trial->result, error);
+	if (r == 0 && experiments.n > 0)
+		r = run_experiments(trial, experiments, error);
 	return conclude(trial, r, error);
 }
 

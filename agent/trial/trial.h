@@ -4,8 +4,9 @@
  */
 #pragma once
 
-#include "trial/experiments.h"
+#include "engine/engine.h"
 #include "trial/statistics.h"
+#include "trial/workload.h"
 
 #define TRIAL_USUAL_PAIRS 5
 #define TRIAL_MOST_PAIRS 1000
@@ -51,9 +52,13 @@ struct trial_row {
 	struct comparison comparison;
 };
 
+struct untried {
+	const char *setting, *why;
+};
+
 struct trial_result {
 	struct strv tried; /* if it is empty, nothing has been run */
-	struct untrieds not_tried;
+	VEC(struct untried) not_tried;
 	VEC(struct trial_row) rows;
 	unsigned pairs;
 	double confidence; /* of each row's interval */
@@ -62,3 +67,17 @@ struct trial_result {
 
 /* After an error too the host is as it was found, unless the error says otherwise. */
 int trial_run(struct host *host, const struct trial_request *request, struct trial_result *result, struct error *error);
+
+/* One set of changes, which a series of pairs compares with the host as it was found. */
+struct experiment {
+	const char *setting;    /* NULL for all that are tried */
+	bool writes;            /* false if it has only limits */
+	struct strv left_alone; /* for the engine */
+	struct process_limits limits;
+};
+
+VEC_NAMED(experiments, struct experiment);
+
+/* What of the profile can be tried here (experiments.c). Writes nothing, and says in the result what is left out. */
+int experiments_find(struct host *host, const struct trial_request *trial, const struct workload *workload,
+		     struct experiments *ret, struct trial_result *result, struct error *error);

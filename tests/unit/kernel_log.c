@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "host/boot/complaints.h"
+#include "host/boot/cmdline.h"
 #include "host/gpu/xid.h"
 #include "host/system/kernel_log.h"
 

@@ -1,4 +1,3 @@
-#include "host/boot/complaints.h"
 #include "host/boot/cmdline.h"
 
 #define ARGUMENTS "Unknown kernel command line parameters \""

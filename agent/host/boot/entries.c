@@ -48,12 +48,9 @@ const char *boot_entry_expand(const struct boot_entry *entry, const char *option
 
 static void add_entry(struct reader *reader, struct boot_entry entry, size_t line)
 {
-	struct strv words;
-
 	entry.place = str_fmt("%s:%zu", entry.path, line);
 	entry.cmdline = boot_entry_expand(&entry, entry.options);
-	words = cmdline_words(entry.cmdline);
-	VEC_EACH(word, words)
+	VEC_EACH(word, cmdline_words(entry.cmdline))
 		entry.is_recovery |= str_in(word, WORDS("single", "recovery", "systemd.unit=rescue.target",
 							"systemd.unit=emergency.target"));
 	VEC_PUSH(*(entry.is_recovery ? &reader->recovery : &reader->entries), entry);
@@ -176,10 +173,9 @@ static struct reader read_all(struct host *host)
 	struct map seen = { 0 };
 
 	read_environment(&reader, "/boot/grub2");
-	FOREACH_WORD(pattern, WORDS("/boot/grub*/grub.cfg", "/boot/grub*/custom.cfg", "/boot/efi/EFI/*/grub.cfg")) {
+	FOREACH_WORD(pattern, WORDS("/boot/grub*/grub.cfg", "/boot/grub*/custom.cfg", "/boot/efi/EFI/*/grub.cfg"))
 		VEC_EACH(path, fs_glob(host, pattern))
-			read_grub(&reader, path, str_or(fs_text(host, path), ""));
-	}
+			read_grub(&reader, path, fs_text(host, path));
 	FOREACH_WORD(dir, WORDS("/boot", "/boot/efi", "/efi")) {
 		/* One partition may be reached under two of these names. */
 		VEC_EACH(path, fs_glob(host, str_fmt("%s/loader/entries/*.conf", dir)))

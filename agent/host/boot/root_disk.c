@@ -30,10 +30,9 @@ static void add_module(struct strv *modules, const char *name)
 /* The disk lies below its controller or, with several paths, beside links to them. */
 static bool is_nvme_over_fabrics(struct host *host, const char *dir)
 {
-	struct strv transports = str_after(path_base(dir), "nvme") ? fs_glob(host, str_fmt("%s/nvme*/transport", dir)) :
-								     (struct strv){ 0 };
-
-	VEC_EACH(path, transports)
+	if (!str_after(path_base(dir), "nvme"))
+		return false;
+	VEC_EACH(path, fs_glob(host, str_fmt("%s/nvme*/transport", dir)))
 		if (!streq(fs_try_line(host, path), "pcie"))
 			return true;
 	return streq(path_base(dir), "nvme-fabrics");
@@ -87,24 +86,20 @@ struct strv root_disk_modules(struct host *host)
 	VEC_EACH(type, file_systems)
 		add_module(&modules, type);
 	/* The list grows as it is walked, by the modules that those on it use. */
-	for (size_t i = 0; i < modules.n; i++) {
+	for (size_t i = 0; i < modules.n; i++)
 		VEC_EACH(link, fs_glob(host, str_fmt("/sys/module/*/holders/%s", modules.at[i])))
 			add_module(&modules, path_dir(path_dir(link)));
-	}
 	return modules;
 }
 
 bool root_is_on_network(struct host *host)
 {
-	struct strv modules = root_disk_modules(host),
-		    arguments = cmdline_split(str_or(fs_try_line(host, "/proc/cmdline"), ""));
-
-	VEC_EACH(module, modules)
+	VEC_EACH(module, root_disk_modules(host))
 		if (str_matches(module, WORDS("nfs*", "cifs", "smb3", "ceph", "lustre", "gpfs", "beegfs", "nbd", "rbd",
 					      "libiscsi", "nvme_fabrics", "libfc*")))
 			return true;
 	/* An overlay hides what it is made of. */
-	VEC_EACH(argument, arguments)
+	VEC_EACH(argument, cmdline_split(str_or(fs_try_line(host, "/proc/cmdline"), "")))
 		if (str_matches(argument, WORDS("netroot=*", "nfsroot=*", "boot=nfs", "root=/dev/nfs", "root=nfs*",
 						"root=iscsi:*", "root=nbd:*", "root=cifs:*", "root=dhcp*",
 						"root=[0-9]*.*:/*", "rd.iscsi.*", "iscsi_target_*", "fcoe=*")))

@@ -1,4 +1,3 @@
-#include "host/cpu/cores.h"
 #include "host/cpu/cpus.h"
 #include "host/fs/fs.h"
 #include "util/number.h"
@@ -17,11 +16,9 @@ bool core_rule_parse(const char *text, struct core_rule *ret)
 
 static const char *group_of(struct host *host, unsigned cpu, bool per_node)
 {
-	struct nodes nodes = per_node ? nodes_list(host) : (struct nodes){ 0 };
-
 	if (!per_node)
 		return fs_line(host, str_fmt(CPU_DIR "/cpu%u/topology/physical_package_id", cpu));
-	VEC_FOREACH(node, nodes)
+	VEC_FOREACH(node, nodes_list(host))
 		if (cpuset_has(node->cpus, cpu))
 			return node->dir;
 	return "";

@@ -84,13 +84,11 @@ struct strv cpus_policies(struct host *host)
 struct nodes nodes_list(struct host *host)
 {
 	struct nodes *nodes = host->cache.nodes;
-	struct strv names;
 
 	if (nodes)
 		return *nodes;
 	nodes = host->cache.nodes = NEW(struct nodes);
-	names = fs_list(host, NODE_DIR);
-	VEC_EACH(name, names) {
+	VEC_EACH(name, fs_list(host, NODE_DIR)) {
 		struct node node = { .dir = str_fmt(NODE_DIR "/%s", name) };
 
 		if (!numbered(name, "node", &node.id))

@@ -41,3 +41,13 @@ unsigned cpus_ticks_per_second(const struct host *host);
 const char *cpus_bias_number(const char *name);
 /* The name that energy_performance_preference reads as for that number, or NULL if it has none on this CPU. */
 const char *cpus_preference_name(struct host *host, const char *number);
+
+/* Lists of whole cores, by a rule such as "first 2 per package" or "all but first 1 per node" (cores.c). */
+struct core_rule {
+	bool all_but, per_node;
+	unsigned count;
+};
+
+bool core_rule_parse(const char *text, struct core_rule *ret);
+/* Among the online CPUs. Cores are in the order of their lowest CPU. */
+struct cpuset core_rule_cpus(struct host *host, struct core_rule rule);

@@ -63,18 +63,23 @@ static int compare_base_names(const void *a, const void *b)
 	return strcmp(path_base(*(const char *const *)a), path_base(*(const char *const *)b));
 }
 
-struct strv conf_files(struct host *host, struct strv dirs)
+struct strv conf_files(struct host *host, struct strv dirs, const char *suffix)
 {
 	struct strv files = { 0 };
 	struct map seen = { 0 };
 
-	VEC_EACH(dir, dirs) {
+	VEC_EACH(dir, dirs)
 		VEC_EACH(name, fs_list_cached(host, dir))
-			if (name[0] != '.' && str_ends_with(name, ".conf") && map_add(&seen, name))
+			if (name[0] != '.' && str_ends_with(name, suffix) && map_add(&seen, name))
 				VEC_PUSH(files, path_join(dir, name));
-	}
 	VEC_SORT(files, compare_base_names);
 	return files;
+}
+
+void conf_read_dirs(struct host *host, struct strv dirs, struct conf_lines *lines)
+{
+	VEC_EACH(path, conf_files(host, dirs, ".conf"))
+		conf_read(host, path, lines);
 }
 
 struct strv conf_dirs(const char *name)
@@ -88,18 +93,15 @@ struct strv conf_dirs(const char *name)
 
 struct conf_lines conf_read_daemon(struct host *host, const char *name)
 {
-	struct strv mains = conf_dirs(str_fmt("systemd/%s", name));
-	struct strv dropins = conf_files(host, conf_dirs(str_fmt("systemd/%s.d", name)));
 	struct conf_lines lines = { 0 };
 
-	VEC_EACH(path, mains) {
+	VEC_EACH(path, conf_dirs(str_fmt("systemd/%s", name))) {
 		if (fs_exists(host, path)) {
 			conf_read(host, path, &lines);
 			break;
 		}
 	}
-	VEC_EACH(path, dropins)
-		conf_read(host, path, &lines);
+	conf_read_dirs(host, conf_dirs(str_fmt("systemd/%s.d", name)), &lines);
 	return lines;
 }
 

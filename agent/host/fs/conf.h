@@ -21,8 +21,10 @@ void conf_parse(const char *text, const char *path, struct conf_lines *lines);
 /* Likewise for a file, if it exists. */
 void conf_read(struct host *host, const char *path, struct conf_lines *lines);
 
-/* The *.conf files in order of name. Of those with one name, only the one in the earliest directory. */
-struct strv conf_files(struct host *host, struct strv dirs);
+/* The files with that suffix, in order of name. Of those with one name, only the one in the earliest directory. */
+struct strv conf_files(struct host *host, struct strv dirs, const char *suffix);
+/* Appends the lines of those that end in ".conf". */
+void conf_read_dirs(struct host *host, struct strv dirs, struct conf_lines *lines);
 /* /etc/NAME, /run/NAME, /usr/local/lib/NAME and so on, strongest first. */
 struct strv conf_dirs(const char *name);
 

@@ -5,7 +5,6 @@
 #include <fnmatch.h>
 #include <limits.h>
 
-#include "host/fs/resolve.h"
 #include "util/io.h"
 #include "util/number.h"
 
@@ -145,9 +144,7 @@ const char *fs_head(struct host *host, const char *path)
 
 bool fs_exists(struct host *host, const char *path)
 {
-	CLEANUP_CLOSE int fd = resolve_open(host, path, O_PATH);
-
-	return fs_check(host, path, fd);
+	return fs_check(host, path, fs_stat(host, path, NULL));
 }
 
 bool fs_is_dir(struct host *host, const char *path)
@@ -163,13 +160,6 @@ const char *fs_link(struct host *host, const char *path)
 	int r = fs_readlink(host, path, &target);
 
 	return r != -EINVAL && fs_check(host, path, r) ? target : NULL;
-}
-
-const char *fs_realpath(struct host *host, const char *path)
-{
-	const char *real = NULL;
-
-	return fs_check(host, path, resolve_path(host, path, &real)) ? real : NULL;
 }
 
 static int read_names(struct host *host, const char *path, struct strv *names)

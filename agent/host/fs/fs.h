@@ -68,6 +68,13 @@ const char *fs_try_line(struct host *host, const char *path);
 /* "madvise" from "always [madvise] never". Other text is returned as it is. */
 const char *fs_selected(const char *text);
 
+/* resolve.c */
+
+/* open() inside the root: absolute links and ".." stop at it. Returns a descriptor or a negative errno. */
+int resolve_open(struct host *host, const char *path, int flags);
+/* Adds the path to the host's trace: as true if it was asked for, and as false if it has only been listed. */
+void resolve_note(struct host *host, const char *path, bool is_named);
+
 /* Writing (fs_write.c). All return a negative errno on failure. */
 
 int fs_open_to_write(struct host *host, const char *path);

@@ -2,7 +2,6 @@
 #include <stdio.h>
 
 #include "host/fs/fs.h"
-#include "host/fs/resolve.h"
 #include "util/io.h"
 
 int fs_open_to_write(struct host *host, const char *path)

@@ -1,12 +1,10 @@
-#include "host/fs/resolve.h"
-
-#include <errno.h>
+/* Path lookup that cannot leave a host's root. */
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/openat2.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include "host/fs/fs.h"
 #include "util/json.h"
 
 #define MAX_LINKS 40
@@ -127,23 +125,19 @@ int resolve_open(struct host *host, const char *path, int flags)
 	return errno == ENOSYS || errno == EPERM || errno == EAGAIN ? open_by_walking(host, path, flags) : -errno;
 }
 
-int resolve_path(struct host *host, const char *path, const char **ret)
+const char *fs_realpath(struct host *host, const char *path)
 {
 	CLEANUP(walk_end) struct walk walk = { .root_fd = host->root_fd };
-	int r;
 
 	resolve_note(host, path, true);
 	if (host_has(host, HAS_OUR_ROOT)) {
 		char *real = realpath(path, NULL);
+		const char *copy = fs_check(host, path, real ? 0 : -errno) ? str_copy(real) : NULL;
 
-		if (!real)
-			return -errno;
-		*ret = str_copy(real);
 		free(real);
-		return 0;
+		return copy;
 	}
-	r = host_has(host, HAS_FILES) ? walk_path(&walk, path, true) : -ENOENT;
-	if (r == 0)
-		*ret = str_fmt("/%s", strv_join((struct strv){ .at = walk.names, .n = walk.depth }, "/"));
-	return r;
+	if (!host_has(host, HAS_FILES) || !fs_check(host, path, walk_path(&walk, path, true)))
+		return NULL;
+	return str_fmt("/%s", strv_join((struct strv){ .at = walk.names, .n = walk.depth }, "/"));
 }

@@ -1,6 +1,5 @@
 #include "host/gpu/nvidia.h"
 #include "host/fs/fs.h"
-#include "host/pci/selector.h"
 #include "host/system/facts.h"
 #include "util/clock.h"
 #include "util/number.h"
@@ -25,10 +24,9 @@ const char *nvidia_gpu_field(struct host *host, const struct pci_device *gpu, co
 
 struct pci_list nvidia_visible_gpus(struct host *host)
 {
-	struct pci_list gpus = host_has(host, HAS_OUR_PROCESS) ? nvidia_gpus(host) : (struct pci_list){ 0 },
-			visible = { 0 };
+	struct pci_list visible = { 0 };
 
-	VEC_EACH(gpu, gpus) {
+	VEC_EACH(gpu, host_has(host, HAS_OUR_PROCESS) ? nvidia_gpus(host) : (struct pci_list){ 0 }) {
 		const char *minor = nvidia_gpu_field(host, gpu, "Device Minor");
 
 		/* access() asks the device cgroup too, and unlike open() it does not start the GPU. */
@@ -56,10 +54,9 @@ struct strv nvidia_installed_versions(struct host *host)
 	};
 	struct strv versions = { 0 };
 
-	for (size_t i = 0; i < ELEMENTSOF(places) && versions.n == 0; i++) {
+	for (size_t i = 0; i < ELEMENTSOF(places) && versions.n == 0; i++)
 		VEC_EACH(path, fs_glob(host, str_fmt("%s/%s[0-9][0-9][0-9]*.[0-9]*", places[i][0], places[i][1])))
 			strv_add_once(&versions, path_base(path) + strlen(places[i][1]));
-	}
 	return versions;
 }
 

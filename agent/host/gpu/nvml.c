@@ -12,7 +12,7 @@ struct exchange {
 	bool is_answered;
 };
 
-struct worker {
+struct nvml_worker {
 	struct pci_address gpu;
 	pid_t pid;
 	int fd;
@@ -21,24 +21,17 @@ struct worker {
 	size_t n_answered;
 };
 
-struct nvml {
-	VEC(struct worker *) workers;
-	uint64_t spent_ms; /* the time-out is for all the questions together */
-};
-
-static struct worker *worker_for(struct host *host, struct pci_address gpu)
+static struct nvml_worker *worker_for(struct host *host, struct pci_address gpu)
 {
-	struct worker *worker;
+	struct nvml_worker *worker;
 
-	if (!host->nvml)
-		host->nvml = NEW(struct nvml);
-	VEC_EACH(other, host->nvml->workers)
+	VEC_EACH(other, host->nvml_workers)
 		if (pci_address_order(other->gpu) == pci_address_order(gpu))
 			return other;
-	worker = NEW_FROM(struct worker, gpu);
+	worker = NEW_FROM(struct nvml_worker, gpu);
 	worker->fd = child_start(nvml_serve, NULL, &worker->pid);
 	worker->failure = worker->fd < 0 ? NVML_NO_WORKER : 0;
-	VEC_PUSH(host->nvml->workers, worker);
+	VEC_PUSH(host->nvml_workers, worker);
 	return worker;
 }
 
@@ -47,7 +40,7 @@ static struct exchange *put_question(struct host *host, struct pci_address gpu, 
 	const char *key = str_fmt("%" PRIx64 " %u %" PRIx64 " %u", pci_address_order(gpu), question.query,
 				  pci_address_order(question.peer), question.sample);
 	struct exchange *exchange = map_get(&host->cache.nvml_answers, key);
-	struct worker *worker = worker_for(host, gpu);
+	struct nvml_worker *worker = worker_for(host, gpu);
 
 	if (exchange)
 		return exchange;
@@ -70,9 +63,9 @@ void nvml_look_ahead(struct host *host, struct pci_address gpu, struct nvml_ques
 struct nvml_answer nvml_ask(struct host *host, const struct pci_device *gpu, struct nvml_question question)
 {
 	struct exchange *exchange = put_question(host, gpu->address, question);
-	struct worker *worker = worker_for(host, gpu->address);
+	struct nvml_worker *worker = worker_for(host, gpu->address);
 	uint64_t start_ms = clock_now_ms(),
-		 deadline_ms = start_ms + host->timeout_ms - MIN(host->nvml->spent_ms, host->timeout_ms);
+		 deadline_ms = start_ms + host->timeout_ms - MIN(host->nvml_spent_ms, host->timeout_ms);
 
 	while (!exchange->is_answered && !worker->failure) {
 		struct exchange *next = worker->exchanges.at[worker->n_answered++];
@@ -84,7 +77,7 @@ struct nvml_answer nvml_ask(struct host *host, const struct pci_device *gpu, str
 		}
 		next->is_answered = !worker->failure;
 	}
-	host->nvml->spent_ms += clock_now_ms() - start_ms;
+	host->nvml_spent_ms += clock_now_ms() - start_ms;
 	return exchange->is_answered ? exchange->answer : (struct nvml_answer){ worker->failure };
 }
 
@@ -96,22 +89,21 @@ struct nvml_answer nvml_get(struct host *host, const struct pci_device *gpu, enu
 /* The children end by themselves. Waiting for the driver to let go of the GPUs would only add to our time. */
 void nvml_close(struct host *host)
 {
-	if (host->nvml)
-		VEC_EACH(worker, host->nvml->workers)
-			closep(&worker->fd);
-	host->nvml = NULL;
+	VEC_EACH(worker, host->nvml_workers)
+		closep(&worker->fd);
+	host->nvml_workers = (struct nvml_workers){ 0 };
+	host->nvml_spent_ms = 0;
 }
 
 void nvml_close_and_wait(struct host *host)
 {
 	uint64_t deadline_ms = clock_now_ms() + host->timeout_ms;
-	const struct nvml *nvml = host->nvml;
+	struct nvml_workers workers = host->nvml_workers;
 
 	nvml_close(host);
-	if (nvml)
-		VEC_EACH(worker, nvml->workers)
-			if (worker->fd >= 0)
-				child_await(worker->pid, deadline_ms);
+	VEC_EACH(worker, workers)
+		if (worker->fd >= 0)
+			child_await(worker->pid, deadline_ms);
 }
 
 bool nvml_is_fault(int code)

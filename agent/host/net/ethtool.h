@@ -58,3 +58,15 @@ int ethtool_file_get(struct host *host, const char *dir, enum nic_group group, s
 int ethtool_file_set(struct host *host, const char *dir, enum nic_group group, const char *name, uint32_t value);
 /* The rest of the line that starts with that word, or NULL. */
 const char *ethtool_file_field(struct host *host, const char *dir, const char *word);
+
+/* offloads.c: the kernel's names, and the short and long ones that ethtool has for one or several of those. */
+
+/* The one spelling of any of them: the short name if there is one. NULL if no kernel would have that name. */
+const char *offload_spelling(const char *name);
+/* For a hint. */
+struct strv offload_short_names(void);
+/*
+ * The values that the name stands for, when it is to be turned on or off: those that can be changed or, if none can,
+ * one that shows the state. Empty if this kernel has no such offload.
+ */
+struct nic_values offloads_meant(struct nic_values all, const char *spelling, bool on);

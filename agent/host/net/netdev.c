@@ -3,7 +3,6 @@
 
 #include "host/fs/fs.h"
 #include "host/net/netdev.h"
-#include "host/pci/selector.h"
 #include "util/number.h"
 
 #define VIRTUAL_DIR "/sys/devices/virtual/net"
@@ -88,10 +87,9 @@ struct strv netdev_stack_below(struct host *host, const char *dir)
 {
 	struct strv stack = strv_from(WORDS(dir));
 
-	for (size_t i = 0; i < stack.n; i++) {
+	for (size_t i = 0; i < stack.n; i++)
 		VEC_EACH(next, netdev_neighbours(host, stack.at[i], "lower"))
 			strv_add_once(&stack, next);
-	}
 	return stack;
 }
 

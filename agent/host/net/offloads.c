@@ -1,6 +1,6 @@
 #include <fnmatch.h>
 
-#include "host/net/offloads.h"
+#include "host/net/ethtool.h"
 
 static const struct alias {
 	const char *short_name, *long_name;

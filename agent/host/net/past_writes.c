@@ -1,4 +1,3 @@
-#include "host/net/past_writes.h"
 #include "host/net/netdev.h"
 #include "util/number.h"
 

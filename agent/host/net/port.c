@@ -1,8 +1,6 @@
 #include "host/net/port.h"
 #include "host/fs/fs.h"
 #include "host/net/netdev.h"
-#include "host/net/past_writes.h"
-#include "host/pci/selector.h"
 #include "host/system/facts.h"
 #include "util/number.h"
 
@@ -82,10 +80,9 @@ static void add_stacked_ports(struct host *host, const char *selector, struct po
 
 static struct ports find_selected(struct host *host, const char *selector)
 {
-	struct pci_list devices = selector_find(host, selector);
 	struct ports ports = { 0 };
 
-	PCI_EACH_PART(device, devices, host) {
+	PCI_EACH_PART(device, selector_find(host, selector), host) {
 		VEC_EACH(port, pci_manages_switches(host, device) ? (struct ports){ 0 } : ports_of(host, device))
 			if (!str_after(selector, "netdev=") ||
 			    strv_contains(netdevs_select(host, selector), port->netdev))

@@ -2,7 +2,7 @@
 #include <net/if.h>
 #include <sys/socket.h>
 
-#include "host/net/qdisc.h"
+#include "host/net/netdev.h"
 
 /* A discipline that someone added has a handle. */
 static void take_message(struct nlmsghdr *header, struct qdiscs *qdiscs)

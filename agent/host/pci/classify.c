@@ -132,11 +132,10 @@ bool pci_is_virtual_function(struct host *host, const struct pci_device *device)
 
 struct pci_device *pci_passed_through_below(struct host *host, struct pci_device *bridge)
 {
-	struct pci_list children = bridge ? pci_children(host, bridge) : (struct pci_list){ 0 };
 	struct pci_device *found = NULL;
 
 	/* Asking for the parent keeps a damaged tree from leading in a circle. */
-	VEC_EACH(child, children)
+	VEC_EACH(child, bridge ? pci_children(host, bridge) : (struct pci_list){ 0 })
 		if (!found && pci_parent(host, child) == bridge)
 			found = pci_is_passed_through(host, child) ? child : pci_passed_through_below(host, child);
 	return found;

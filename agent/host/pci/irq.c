@@ -76,16 +76,14 @@ bool irq_has_index(struct host *host, struct irq_vector vector)
 
 bool irq_is_shared(struct host *host, const struct pci_device *device, unsigned number)
 {
-	struct strv names = fs_list(host, irq_dir(number));
-	struct pci_list all = pci_all(host);
 	unsigned handlers = 0;
 
-	VEC_EACH(name, names)
+	VEC_EACH(name, fs_list(host, irq_dir(number)))
 		handlers += fs_is_dir(host, str_fmt("%s/%s", irq_dir(number), name));
 	if (handlers > 1)
 		return true;
 
-	VEC_EACH(other, all) {
+	VEC_EACH(other, pci_all(host)) {
 		struct irq_vectors vectors = irq_vectors(host, other, false);
 
 		if (!streq(other->name, device->name) && vectors.n == 1 && vectors.at[0].number == number)

@@ -30,13 +30,11 @@ int pci_node(struct host *host, const struct pci_device *device)
 {
 	int reported = reported_node(host, device);
 	struct cpuset local;
-	struct nodes nodes;
 
 	if (reported >= 0 || fs_exists(host, str_fmt("%s/numa_node", device->dir)))
 		return reported;
 	local = local_cpus(host, device);
-	nodes = nodes_list(host);
-	VEC_FOREACH(node, nodes)
+	VEC_FOREACH(node, nodes_list(host))
 		if (!cpuset_is_empty(local) && cpuset_within(local, node->cpus))
 			return (int)node->id;
 	return -1;

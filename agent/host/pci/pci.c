@@ -43,13 +43,11 @@ static int compare_devices(const void *a, const void *b)
 static struct pci_cache *cached(struct host *host)
 {
 	struct pci_cache *cache = host->cache.pci;
-	struct strv names;
 
 	if (cache)
 		return cache;
 	cache = NEW(struct pci_cache);
-	names = fs_list(host, PCI_DIR);
-	VEC_EACH(name, names) {
+	VEC_EACH(name, fs_list(host, PCI_DIR)) {
 		struct pci_device *device =
 			NEW_FROM(struct pci_device, .name = name, .class = -1, .vendor = -1, .device = -1);
 

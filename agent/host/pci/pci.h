@@ -92,3 +92,14 @@ bool pci_is_asleep(struct host *host, struct pci_device *device);
 struct strv pci_netdev_paths(struct host *host, const struct pci_device *device);
 struct strv pci_netdevs(struct host *host, const struct pci_device *device);
 struct strv pci_rdma_names(struct host *host, const struct pci_device *device);
+
+/* Selectors: the words that name devices in profiles and on the command line (selector.c). */
+
+/* The selector's one spelling, or NULL and the cause. The functions below take only that spelling. */
+const char *selector_parse(const char *text, const char **ret_cause);
+
+/* Higher is more specific. */
+int selector_rank(const char *selector);
+bool selector_is_address(const char *selector);
+/* In address order. */
+struct pci_list selector_find(struct host *host, const char *selector);

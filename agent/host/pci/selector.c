@@ -1,6 +1,6 @@
 #include <fnmatch.h>
 
-#include "host/pci/selector.h"
+#include "host/pci/pci.h"
 #include "util/utf8.h"
 
 enum specificity {

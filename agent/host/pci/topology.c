@@ -1,7 +1,6 @@
 #include "host/pci/topology.h"
 #include "host/cpu/cpus.h"
 #include "host/gpu/nvidia.h"
-#include "host/pci/selector.h"
 
 /* A switch is two bridges deep: its upstream port, and the downstream port that a device hangs on. */
 #define ONE_SWITCH 1

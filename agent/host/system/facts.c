@@ -3,7 +3,7 @@
 
 #include "host/cpu/cpus.h"
 #include "host/fs/fs.h"
-#include "host/pci/selector.h"
+#include "host/pci/pci.h"
 #include "host/system/elf_file.h"
 #include "host/system/facts.h"
 #include "host/system/modules.h"
@@ -126,10 +126,9 @@ static const char *find_cpus(struct host *host)
 static const char *find_memory(struct host *host)
 {
 	uint64_t total = memory_field(host, "MemTotal"), bytes;
-	/* A captured tree may have only its nodes' files. */
-	struct nodes nodes = total ? (struct nodes){ 0 } : nodes_list(host);
 
-	VEC_FOREACH(node, nodes)
+	/* A captured tree may have only its nodes' files. */
+	VEC_FOREACH(node, total ? (struct nodes){ 0 } : nodes_list(host))
 		if (meminfo_bytes(host, node->dir, "MemTotal", &bytes))
 			total += bytes;
 	return total && host_has(host, HAS_BOOTED) ? size_format(total >> 20 << 20) : NULL;

@@ -20,14 +20,12 @@ struct irqbalance {
 static struct irqbalance *cached(struct host *host)
 {
 	struct irqbalance *daemon = host->cache.irqbalance;
-	struct strv names;
 
 	if (daemon)
 		return daemon;
 	daemon = host->cache.irqbalance = NEW(struct irqbalance);
-	names = host_has(host, HAS_BUS) ? fs_list(host, SOCKET_DIR) : (struct strv){ 0 };
 	/* One that was killed leaves its socket behind. */
-	VEC_EACH(name, names) {
+	VEC_EACH(name, host_has(host, HAS_BUS) ? fs_list(host, SOCKET_DIR) : (struct strv){ 0 }) {
 		unsigned pid = (unsigned)number_or(str_until(str_or(str_after(name, "irqbalance"), ""), "."), 0);
 
 		if (pid && streq(fs_try_line(host, str_fmt("/proc/%u/comm", pid)), "irqbalance"))

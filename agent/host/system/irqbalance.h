@@ -8,8 +8,7 @@
 unsigned irqbalance_pid(struct host *host);
 /* Cached in the host. */
 int irqbalance_bans(struct host *host, struct strv *ret);
-/* Whether its --banmod or its policy script keeps it off that IRQ. Such bans are not in the list. The names are its
- * driver's and its handlers'. */
+/* Whether --banmod or a policy script bans the IRQ, which the list omits. The names are its driver's and handlers'. */
 bool irqbalance_passes_over(struct host *host, unsigned irq, struct strv names);
 /* Replaces the whole list. -E2BIG, with nothing sent, if irqbalance would cut it short. */
 int irqbalance_set_bans(struct host *host, struct strv bans);

@@ -5,9 +5,8 @@
 #include <fcntl.h>
 #include <systemd/sd-journal.h>
 
-#include "host/boot/complaints.h"
+#include "host/boot/cmdline.h"
 #include "host/fs/fs.h"
-#include "host/fs/resolve.h"
 #include "host/gpu/xid.h"
 #include "host/system/kernel_log.h"
 #include "util/json.h"
@@ -141,8 +140,7 @@ static uint64_t read_gap(struct reader *reader, struct gap gap)
 
 		if (time_us > gap.before_us)
 			break;
-		/* Records of one microsecond cannot be told apart. They count towards the gap, but only once as
-		 * messages. */
+		/* Records of one microsecond look alike. They count towards the gap, but only once as messages. */
 		found += time_us >= gap.after_us;
 		if (is_kernels && time_us < gap.before_us && (time_us > gap.after_us || gap.after_us == 0))
 			add_message(reader->log, field_of(journal, "MESSAGE", buffer), 1);
@@ -163,11 +161,19 @@ static void fill_gap(struct reader *reader, struct gap gap)
 		reader->log->wrapped = true;
 }
 
-/* Returns whether any has been closed. */
-static bool try_open_gaps(struct reader *reader, const json_t *gaps)
+/* Tries its open gaps again. Returns whether any has been closed, which puts the memo out of date. */
+static bool load_memo(struct reader *reader)
 {
-	const char *cursor = reader->cursor;
+	const char *text = reader->host->store->recall(reader->host, LEARNT_KERNEL_LOG, MEMO_KEY);
+	CLEANUP_JSON json_t *memo = json_loads(str_or(text, ""), 0, NULL);
+	const json_t *messages = json_object_get(memo, "messages"), *gaps = json_object_get(memo, "gaps");
 
+	reader->next_sequence = number_or(json_get_text(memo, "next_sequence"), 0);
+	reader->last_us = number_or(json_get_text(memo, "last_us"), 0);
+	reader->log->wrapped = json_is_true(json_object_get(memo, "wrapped"));
+	for (size_t i = 0; i < json_array_size(messages); i++)
+		add_message(reader->log, json_get_text(json_array_get(messages, i), "gist"),
+			    json_get_number(json_array_get(messages, i), "count"));
 	for (size_t i = 0; i < json_array_size(gaps); i++) {
 		const json_t *gap = json_array_get(gaps, i);
 
@@ -176,25 +182,8 @@ static bool try_open_gaps(struct reader *reader, const json_t *gaps)
 			 (struct gap){ number_or(json_get_text(gap, "after_us"), 0),
 				       number_or(json_get_text(gap, "before_us"), 0), json_get_number(gap, "count") });
 	}
-	reader->cursor = cursor;
-	return reader->open_gaps.n < json_array_size(gaps);
-}
-
-/* Returns whether the memo is out of date. */
-static bool load_memo(struct reader *reader)
-{
-	const char *text = reader->host->store->recall(reader->host, LEARNT_KERNEL_LOG, MEMO_KEY);
-	CLEANUP_JSON json_t *memo = json_loads(str_or(text, ""), 0, NULL);
-	const json_t *messages = json_object_get(memo, "messages");
-
-	reader->next_sequence = number_or(json_get_text(memo, "next_sequence"), 0);
-	reader->last_us = number_or(json_get_text(memo, "last_us"), 0);
 	reader->cursor = json_get_text(memo, "cursor");
-	reader->log->wrapped = json_is_true(json_object_get(memo, "wrapped"));
-	for (size_t i = 0; i < json_array_size(messages); i++)
-		add_message(reader->log, json_get_text(json_array_get(messages, i), "gist"),
-			    json_get_number(json_array_get(messages, i), "count"));
-	return try_open_gaps(reader, json_object_get(memo, "gaps"));
+	return reader->open_gaps.n < json_array_size(gaps);
 }
 
 static void save_memo(const struct reader *reader)

@@ -29,15 +29,12 @@ bool module_is_present(struct host *host, const char *name)
 static bool module_may_be_in_kernel(struct host *host, const char *release, const char *name)
 {
 	struct conf_lines lines = { 0 };
-	struct strv files;
 
 	if (index_lists(host, release, "modules.dep", name) != TRUTH_NO ||
 	    index_lists(host, release, "modules.builtin", name) == TRUTH_YES)
 		return true;
 	/* Debian installs NVIDIA's modules under other names. */
-	files = conf_files(host, conf_dirs("modprobe.d"));
-	VEC_EACH(path, files)
-		conf_read(host, path, &lines);
+	conf_read_dirs(host, conf_dirs("modprobe.d"), &lines);
 	VEC_FOREACH(line, lines) {
 		struct strv words = str_split(str_replace_char(line->key, '-', '_'), BLANKS);
 
@@ -56,10 +53,9 @@ struct strv modules_kernels(struct host *host)
 {
 	struct strv releases = { 0 };
 
-	FOREACH_WORD(pattern, WORDS("/lib/modules/*/modules.dep", "/lib/modules/*/kernel")) {
+	FOREACH_WORD(pattern, WORDS("/lib/modules/*/modules.dep", "/lib/modules/*/kernel"))
 		VEC_EACH(path, fs_glob(host, pattern))
 			strv_add_once(&releases, path_base(path_dir(path)));
-	}
 	return releases;
 }
 

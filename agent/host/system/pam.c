@@ -142,25 +142,21 @@ struct pam_limits pam_limits_parse(const struct limit_type *type, const char *te
 	return finish(&reader);
 }
 
-/* A distribution's own files are in /usr/etc, and one of the same name in /etc takes their place. */
-static void read_usual_files(struct host *host, struct reader *reader)
-{
-	struct strv dropins = conf_files(host, strv_from(WORDS(PAM_LIMITS_DIR, "/usr/etc/security/limits.d")));
-	const char *first = fs_text(host, "/etc/" MAIN_FILE) ? "/etc/" MAIN_FILE : "/usr/etc/" MAIN_FILE;
-
-	read_text(reader, conf_text(host, first), first);
-	VEC_EACH(path, dropins)
-		read_text(reader, conf_text(host, path), path);
-}
-
 struct pam_limits pam_limits_of(struct host *host, const struct login *login, const struct limit_type *type)
 {
 	/* Debian patches PAM to keep "*" from root. Where the distribution is not known, root needs its own line. */
 	struct reader reader = { type, os_is_known(host) && !os_is_like(host, "debian"),
 				 .root_from_star.limit = type->initial };
 
-	if (!login->own_file || login->reads_both)
-		read_usual_files(host, &reader);
+	if (!login->own_file || login->reads_both) {
+		/* A distribution's own files are in /usr/etc, and one of the same name in /etc takes their place. */
+		struct strv dirs = strv_from(WORDS(PAM_LIMITS_DIR, "/usr/etc/security/limits.d"));
+		const char *first = fs_text(host, "/etc/" MAIN_FILE) ? "/etc/" MAIN_FILE : "/usr/etc/" MAIN_FILE;
+
+		read_text(&reader, conf_text(host, first), first);
+		VEC_EACH(path, conf_files(host, dirs, ".conf"))
+			read_text(&reader, conf_text(host, path), path);
+	}
 	if (login->own_file)
 		read_text(&reader, conf_text(host, login->own_file), login->own_file);
 	return finish(&reader);

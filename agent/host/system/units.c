@@ -87,7 +87,7 @@ static void add_dropin_names(struct strv *names, const char *unit)
 
 struct conf_lines unit_read(struct host *host, const char *unit, struct unit_file file)
 {
-	struct strv dirs = unit_dirs(host), names = { 0 }, dropin_dirs = { 0 }, dropins;
+	struct strv dirs = unit_dirs(host), names = { 0 }, dropin_dirs = { 0 };
 	struct conf_lines lines = { 0 };
 
 	if (unit_name_parse(file.name) == file.name)
@@ -101,17 +101,15 @@ struct conf_lines unit_read(struct host *host, const char *unit, struct unit_fil
 
 	if (file.path)
 		conf_read(host, file.path, &lines);
-	dropins = conf_files(host, dropin_dirs);
-	VEC_EACH(path, dropins)
-		conf_read(host, path, &lines);
+	conf_read_dirs(host, dropin_dirs, &lines);
 	return lines;
 }
 
 struct strv unit_links(struct host *host, const char *unit)
 {
-	struct strv names = fs_list_cached(host, UNITS_ETC_DIR), dirs = { 0 }, links = { 0 };
+	struct strv dirs = { 0 }, links = { 0 };
 
-	VEC_EACH(name, names)
+	VEC_EACH(name, fs_list_cached(host, UNITS_ETC_DIR))
 		if (str_ends_with(name, ".wants") || str_ends_with(name, ".requires"))
 			VEC_PUSH(dirs, path_join(UNITS_ETC_DIR, name));
 	/* A vendor's own links. The other targets there are the early boot's. */

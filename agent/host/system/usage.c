@@ -58,16 +58,14 @@ static bool spare_in(struct host *host, const char *dir, uint64_t *ret_bytes)
 
 bool memory_to_spare(struct host *host, const char *node_dir, uint64_t *ret_bytes)
 {
-	struct nodes nodes;
 	uint64_t bytes;
 	bool known = false;
 
 	if (spare_in(host, str_or(node_dir, "/proc"), ret_bytes))
 		return true;
-	/* A captured tree may have only its nodes' files. */
-	nodes = node_dir ? (struct nodes){ 0 } : nodes_list(host);
 	*ret_bytes = 0;
-	VEC_FOREACH(node, nodes) {
+	/* A captured tree may have only its nodes' files. */
+	VEC_FOREACH(node, node_dir ? (struct nodes){ 0 } : nodes_list(host)) {
 		if (spare_in(host, node->dir, &bytes)) {
 			*ret_bytes += bytes;
 			known = true;
@@ -98,7 +96,7 @@ static uint64_t count_lines(struct host *host, const char *path)
 	return lines;
 }
 
-static uint64_t left_in(struct host *host, const char *cgroup)
+static uint64_t left_in(struct host *host, const char *cgroup, uint64_t left_above)
 {
 	static const char cache_field[] = "\ninactive_file ";
 	const char *cache = strstr(str_or(fs_try_line(host, str_fmt("%s/memory.stat", cgroup)), ""), cache_field);
@@ -108,27 +106,24 @@ static uint64_t left_in(struct host *host, const char *cgroup)
 
 	limit = MIN(limit, high);
 	if (limit == UINT64_MAX)
-		return limit;
+		return left_above;
 	if (cache)
 		used -= MIN(used, number_or(str_until(cache + strlen(cache_field), BLANKS), 0));
-	return limit - MIN(limit, used);
+	return MIN(left_above, limit - MIN(limit, used));
 }
 
 uint64_t memory_left_in_cgroup(struct host *host)
 {
 	struct strv lines = str_lines(fs_try_line(host, "/proc/self/cgroup")), names = { 0 };
 	const char *dir = "/sys/fs/cgroup";
-	uint64_t left = left_in(host, dir);
+	uint64_t left = left_in(host, dir, UINT64_MAX);
 
 	VEC_EACH(line, lines)
 		if (str_after(line, "0::"))
 			names = str_split(str_after(line, "0::"), "/");
 	VEC_EACH(name, names) {
-		uint64_t here;
-
 		dir = path_join(dir, name);
-		here = left_in(host, dir);
-		left = MIN(left, here);
+		left = left_in(host, dir, left);
 	}
 	return left;
 }

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 
 #include "host/boot/cmdline.h"
-#include "host/boot/complaints.h"
 #include "host/cpu/cpus.h"
 #include "host/fs/fs.h"
 #include "host/gpu/nvidia.h"

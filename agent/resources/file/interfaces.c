@@ -3,7 +3,7 @@
  * interface is often neither alone. The rules are those of the kernel's include/linux/inetdevice.h and net/ipv6.
  */
 #include "host/fs/fs.h"
-#include "host/net/qdisc.h"
+#include "host/net/netdev.h"
 #include "resources/file/mtu.h"
 #include "resources/file/rules.h"
 #include "util/number.h"

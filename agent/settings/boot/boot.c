@@ -1,7 +1,6 @@
 /* The boot section, which is written to the boot loader's entries; and cmdline, which is only checked. */
 #include "resources/boot/boot.h"
 #include "host/boot/cmdline.h"
-#include "host/cpu/cores.h"
 #include "host/cpu/cpus.h"
 #include "settings/setting.h"
 

@@ -1,6 +1,5 @@
 /* What holds a GPU's clock down. */
 #include "host/gpu/nvidia.h"
-#include "host/pci/selector.h"
 #include "settings/gpu/check.h"
 #include "util/clock.h"
 

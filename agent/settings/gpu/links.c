@@ -1,6 +1,5 @@
 /* Whether GPUs reach each other. */
 #include "host/gpu/nvidia.h"
-#include "host/pci/selector.h"
 #include "settings/gpu/check.h"
 #include "util/number.h"
 

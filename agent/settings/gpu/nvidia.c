@@ -1,7 +1,6 @@
 /* Checks on the NVIDIA driver, and on what it needs around it. */
 #include "host/gpu/nvidia.h"
 #include "host/fs/fs.h"
-#include "host/pci/selector.h"
 #include "host/system/modules.h"
 #include "settings/gpu/check.h"
 

@@ -1,8 +1,8 @@
 /* What a network interface and its driver are set to. */
 #include "resources/nic.h"
 #include "host/fs/fs.h"
+#include "host/net/ethtool.h"
 #include "host/net/netdev.h"
-#include "host/net/offloads.h"
 #include "resources/file/file.h"
 #include "resources/file/mtu.h"
 #include "settings/pci/devices.h"

@@ -3,7 +3,6 @@
 
 #include "host/fs/fs.h"
 #include "host/net/netdev.h"
-#include "host/pci/selector.h"
 #include "resources/roce_tos.h"
 #include "settings/pci/devices.h"
 #include "util/number.h"

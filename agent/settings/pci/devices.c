@@ -1,5 +1,4 @@
 #include "settings/pci/devices.h"
-#include "host/pci/selector.h"
 #include "util/number.h"
 
 const struct name_type name_selector = { "SELECTOR", selector_parse, false };
