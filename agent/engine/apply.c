@@ -39,12 +39,12 @@ static bool wait_for_any(struct run *run, uint64_t start_ms)
 	for (bool at_once = run->outcome->changed;; at_once = false) {
 		size_t awaited = 0, still_awaited = 0;
 
-		for (enum phase phase = 0; phase < PHASE_CHECKS; phase++)
+		for (enum phase phase = PHASE_MODULES; phase < PHASE_CHECKS; phase++)
 			awaited += count_awaited(run, phase);
 		if (awaited == 0 || !(at_once ? run_continues(run) : pause_for_required(run, start_ms)))
 			return false;
 
-		for (enum phase phase = 0; phase < PHASE_CHECKS; phase++) {
+		for (enum phase phase = PHASE_MODULES; phase < PHASE_CHECKS; phase++) {
 			if (count_awaited(run, phase) > 0) {
 				rebuild(run, phase);
 				run_inspect(run, phase);
@@ -81,7 +81,7 @@ static void stop_on_conflict(struct run *run, enum phase phase)
 static void inspect_again(struct run *run)
 {
 	host_forget(run->host);
-	for (enum phase phase = 0; phase < PHASE_CHECKS; phase++)
+	for (enum phase phase = PHASE_MODULES; phase < PHASE_CHECKS; phase++)
 		run_inspect(run, phase);
 }
 
@@ -90,7 +90,7 @@ static void undo_after_failure(struct run *run)
 	run->outcome->undone = true;
 	undo_own_writes(run);
 	inspect_again(run);
-	for (enum phase phase = 0; phase < PHASE_CHECKS; phase++) {
+	for (enum phase phase = PHASE_MODULES; phase < PHASE_CHECKS; phase++) {
 		VEC_EACH(slot, run->phases[phase].slots) {
 			slot->waiting |= slot->attempts > 0;
 			VEC_EACH(member, slot->members)
@@ -117,7 +117,7 @@ static void apply_what_is_there(struct run *run, bool stale, uint64_t start_ms)
 {
 	bool atomic = run->request->atomic;
 
-	for (enum phase phase = 0; phase < PHASE_CHECKS; phase++) {
+	for (enum phase phase = PHASE_MODULES; phase < PHASE_CHECKS; phase++) {
 		if (stale || run->outcome->changed)
 			rebuild(run, phase);
 		run_inspect(run, phase);

@@ -29,7 +29,7 @@ static void fail_items(struct run *run, const char *why)
 			item->message = why;
 		}
 	}
-	for (enum phase phase = 0; phase < PHASE_CHECKS; phase++) {
+	for (enum phase phase = PHASE_MODULES; phase < PHASE_CHECKS; phase++) {
 		VEC_EACH(slot, run->phases[phase].slots) {
 			if (!slot->resource.kind->commit)
 				continue;

@@ -27,7 +27,7 @@ const enum overlap *engine_overlaps(struct host *host, const struct profile *pro
 	enum overlap *overlaps = NEW_ARRAY(enum overlap, profile->entries.n);
 
 	host_forget(host);
-	for (enum phase phase = 0; phase < PHASE_CHECKS; phase++) {
+	for (enum phase phase = PHASE_MODULES; phase < PHASE_CHECKS; phase++) {
 		struct members members = layout_build(host, profile, (struct selection){ 0 }, phase).members;
 		size_t next = 0;
 

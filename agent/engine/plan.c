@@ -21,7 +21,7 @@ int engine_plan(struct host *host, const struct profile *profile, const struct r
 
 	if (run.may->restores)
 		prune_stale(&run);
-	for (enum phase phase = 0; phase < PHASE_CHECKS; phase++)
+	for (enum phase phase = PHASE_MODULES; phase < PHASE_CHECKS; phase++)
 		plan_phase(&run, phase);
 	if (run.may->checks)
 		run_checks(&run);

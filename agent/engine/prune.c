@@ -13,7 +13,7 @@ static void cover(struct run *run, const struct profile *profile, bool with_chec
 	VEC_EACH(entry, profile->entries)
 		if (with_checks || (entry->enforce && entry->key->type->list != LIST_ACCUMULATES))
 			map_add(&coverage->settings, entry->setting);
-	for (enum phase phase = 0; phase < PHASE_CHECKS; phase++) {
+	for (enum phase phase = PHASE_MODULES; phase < PHASE_CHECKS; phase++) {
 		VEC_EACH(member, layout_build(run->host, profile, (struct selection){ 0 }, phase).members) {
 			const struct resource *resource = &member->slot->resource;
 

@@ -28,7 +28,7 @@ struct layout layout_build(struct host *host, const struct profile *profile, str
 	VEC_EACH(entry, profile->entries) {
 		struct claims claims;
 
-		if (setting_of(entry->key)->phase != phase || !setting_is_selected(selection.only, entry->setting) ||
+		if (setting_phase(entry->key) != phase || !setting_is_selected(selection.only, entry->setting) ||
 		    strv_contains(selection.left_alone, entry->setting))
 			continue;
 		if (strv_contains(selection.staged, entry->setting))

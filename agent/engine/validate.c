@@ -23,7 +23,7 @@ static int check_conflicts(struct host *host, const struct profile *profile, str
 int validate_on_host(struct host *host, const struct profile *profile, struct selection selection,
 		     struct layout *phases, struct error *error)
 {
-	for (enum phase phase = 0; phase < PHASE_CHECKS; phase++) {
+	for (enum phase phase = PHASE_MODULES; phase < PHASE_CHECKS; phase++) {
 		phases[phase] = layout_build(host, profile, selection, phase);
 		if (layout_check(host, &phases[phase], error) < 0)
 			return -1;
@@ -70,7 +70,7 @@ static bool key_lies_under(const struct key *key, const char *section)
 
 	return setting_is_under(key->pattern, section) || fnmatch(key->pattern, section, 0) == 0 ||
 	       (key->member && fnmatch(key->pattern, str_fmt("%s.any", section), 0) == 0) ||
-	       (name && key->name->parse(name, &ignored));
+	       (name && key->name->parse(key, name, &ignored));
 }
 
 int engine_check_sections(struct strv only, struct error *error)

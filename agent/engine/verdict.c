@@ -57,7 +57,7 @@ static void judge_skipped(const struct run *run, const struct member *member, st
 	enum reason reason = member->now.reason;
 
 	item->status = STATUS_SKIPPED;
-	if (reason == REASON_ABSENT && setting->late && run->first_change < setting->phase &&
+	if (reason == REASON_ABSENT && setting->late && run->first_change < setting_phase(&setting->key) &&
 	    run->first_change < PHASE_MAIN) {
 		reason = REASON_DEFERRED;
 	} else if (reason == REASON_ABSENT && claim->required) {
@@ -196,11 +196,11 @@ void collect_items(const struct run *run)
 	size_t most = run->outcome->items.n;
 
 	/* Each phase's members are in the profile's order, so this merges them back into it. */
-	for (enum phase phase = 0; phase < N_PHASES; phase++) {
+	for (enum phase phase = PHASE_MODULES; phase < N_PHASES; phase++) {
 		left[phase] = run->phases[phase].members;
 		most += left[phase].n;
 	}
 	VEC_RESERVE(run->outcome->items, most);
 	VEC_EACH(entry, run->profile->entries)
-		collect_entry(run, entry, &left[setting_of(entry->key)->phase]);
+		collect_entry(run, entry, &left[setting_phase(entry->key)]);
 }

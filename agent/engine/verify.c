@@ -9,7 +9,7 @@ int engine_verify(struct host *host, const struct profile *profile, const struct
 	if (run_lay_out(&run, profile, error) < 0)
 		return -1;
 
-	for (enum phase phase = 0; phase < PHASE_CHECKS; phase++)
+	for (enum phase phase = PHASE_MODULES; phase < PHASE_CHECKS; phase++)
 		run_inspect(&run, phase);
 	layout_find_withheld(host, &run.phases[PHASE_MAIN]);
 	run_checks(&run);

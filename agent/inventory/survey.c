@@ -10,8 +10,8 @@ struct entry *survey_subject(const struct key *key, const char *name, const char
 	const char *star = strchr(key->pattern, '*'), *ignored;
 
 	if (star) {
-		subject.name = strstr(star, "*.*") ? name : key->name->parse(name, &ignored);
-		subject.member = member ? key->member->parse(member, &ignored) : NULL;
+		subject.name = strstr(star, "*.*") ? name : key->name->parse(key, name, &ignored);
+		subject.member = member ? key->member->parse(key, member, &ignored) : NULL;
 		subject.setting = str_fmt("%s%s%s%s", str_until(key->pattern, "*"), name,
 					  strstr(star, "*.*") ? "" : str_until(star + 1, "*"), str_or(member, ""));
 	}

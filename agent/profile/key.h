@@ -5,6 +5,7 @@
 #include "util/error.h"
 
 struct entry;
+struct key;
 
 /* What a YAML list means as a value. */
 enum list_meaning {
@@ -31,7 +32,7 @@ struct value_type {
 struct name_type {
 	const char *placeholder; /* SELECTOR, UNIT */
 	/* The name's one spelling, or NULL and the cause. */
-	const char *(*parse)(const char *text, const char **ret_cause);
+	const char *(*parse)(const struct key *key, const char *text, const char **ret_cause);
 	bool keeps_spelling; /* reports use the name as it was written */
 };
 

@@ -183,7 +183,7 @@ static int step_to_name(struct merge *merge, const struct ynode *key, const stru
 {
 	const struct name_type *type = place->name && row->member ? row->member : row->name;
 	const char *cause = "it holds a line break or an invisible character";
-	const char *name = utf8_printable(key->text) == key->text ? type->parse(key->text, &cause) : NULL;
+	const char *name = utf8_printable(key->text) == key->text ? type->parse(row, key->text, &cause) : NULL;
 
 	if (!name)
 		return error_at(merge->error, key->origin, "bad %s '%s' in %s; %s", str_lower(type->placeholder),

@@ -47,7 +47,7 @@ struct finding {
 
 /* Apply works in this order, and finds its targets afresh in each phase. */
 enum phase {
-	PHASE_MODULES,
+	PHASE_MODULES = 1, /* 0 is left for a row that names none; see setting_phase() */
 	PHASE_PERSISTENCE,
 	PHASE_MAIN,
 	PHASE_IRQS,

@@ -68,10 +68,10 @@ struct setting {
 	const char *const *reads; /* globs for what it may read and its survey does not, so that a snapshot has them */
 	const char *const *tuned; /* TuneD's names for it, as "plug-in.option" */
 
-	unsigned asks; /* NVML_ASKS() for what its check will ask of each GPU */
-	enum phase phase;
-	bool named;   /* the profile names the thing outright, so its absence is probably a typo */
-	bool on_disk; /* it lives in /etc, so an image has it too */
+	unsigned asks;    /* NVML_ASKS() for what its check will ask of each GPU */
+	enum phase phase; /* if not the main one */
+	bool named;       /* the profile names the thing outright, so its absence is probably a typo */
+	bool on_disk;     /* it lives in /etc, so an image has it too */
 
 	bool late; /* an earlier phase's write may make it appear */
 };
@@ -92,6 +92,11 @@ struct keys settings_keys(void);
 static inline const struct setting *setting_of(const struct key *key)
 {
 	return (const struct setting *)key;
+}
+
+static inline enum phase setting_phase(const struct key *key)
+{
+	return setting_of(key)->phase ? setting_of(key)->phase : PHASE_MAIN;
 }
 
 /* The row that TuneD's option stands for, or NULL. The plug-in may be NULL for any. */
@@ -139,6 +144,6 @@ const char *discourage_file_value(const struct entry *entry);
 struct conflict run_time_conflict(struct host *host, const struct profile *profile, const struct entry *entry,
 				  const char *text);
 /* A module's name, or a parameter's, with underscores for its dashes. */
-const char *parse_module_name(const char *text, const char **ret_cause);
+const char *parse_module_name(const struct key *key, const char *text, const char **ret_cause);
 /* Turns a switch's constraint round, for the row's inverse_path. */
 struct constraint constraint_inverted(const struct constraint *constraint);

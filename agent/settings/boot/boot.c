@@ -70,7 +70,7 @@ static const char *parse_one_argument(const struct entry *entry, const char *tex
 	return cmdline_words(text).n == 1 ? parse_value(entry, text, ret_cause) : NULL;
 }
 
-const char *parse_module_name(const char *text, const char **ret_cause)
+const char *parse_module_name(UNUSED const struct key *key, const char *text, const char **ret_cause)
 {
 	*ret_cause = "use a name of letters, digits and underscores, such as ib_umad, without parameters";
 	return str_only(text, LETTERS DIGITS "_-") && text[0] != '-' && strlen(text) < 64 ?
@@ -78,9 +78,9 @@ const char *parse_module_name(const char *text, const char **ret_cause)
 		       NULL;
 }
 
-static const char *parse_module(UNUSED const struct entry *entry, const char *text, const char **ret_cause)
+static const char *parse_module(const struct entry *entry, const char *text, const char **ret_cause)
 {
-	return parse_module_name(text, ret_cause);
+	return parse_module_name(entry->key, text, ret_cause);
 }
 
 /* A parameter takes 1 and 0 whether it is a switch or a number. */
@@ -226,9 +226,9 @@ static struct strv written_options(struct host *host)
 }
 
 #define WISH_ROW .expand = expand_wish, .conflict = find_conflict, .on_disk = true
-#define BOOT_ROW                                                                            \
-	WISH_ROW, .key.refuse = refuse_wish, .key.replaces = replaces, .phase = PHASE_MAIN, \
-		  .survey.way = SURVEY_WRITTEN, .survey.written = written_values, .survey.as_a_whole = true
+#define BOOT_ROW                                                                                     \
+	WISH_ROW, .key.refuse = refuse_wish, .key.replaces = replaces, .survey.way = SURVEY_WRITTEN, \
+		  .survey.written = written_values, .survey.as_a_whole = true
 
 const struct setting boot_settings[] = {
 	{

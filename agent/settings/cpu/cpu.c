@@ -93,7 +93,6 @@ const struct setting cpu_settings[] = {
 			"The cpufreq governor of every policy. With performance, the CPUs that feed the GPUs do not "
 			"have to ramp up after each pause.",
 		.key.risk = "With performance, idle CPUs draw more power.",
-		.phase = PHASE_MAIN,
 		.expand = expand_per_policy,
 		.path = CPU_DIR "/*/scaling_governor",
 		.late = true,
@@ -110,7 +109,6 @@ const struct setting cpu_settings[] = {
 		.key.help = "The energy and performance preference (EPP) of every policy, with intel_pstate or "
 			    "amd-pstate in active mode. It is written after the governor.",
 		.key.risk = "Under the performance governor the kernel takes only performance.",
-		.phase = PHASE_MAIN,
 		.expand = expand_per_policy,
 		.caution = caution_preference,
 		.path = CPU_DIR "/*/energy_performance_preference",
@@ -124,7 +122,6 @@ const struct setting cpu_settings[] = {
 		.key.type = &type_boolean,
 		.key.help = "Whether the CPUs may run above their base frequency (turbo).",
 		.key.risk = "With turbo, speed varies with temperature and with how many cores are busy.",
-		.phase = PHASE_MAIN,
 		.expand = expand_boost,
 		.path = CPU_DIR "/cpufreq/*boost",
 		.inverse_path = CPU_DIR "/intel_pstate/no_turbo",

@@ -77,7 +77,6 @@ const struct setting idle_settings[] = {
 		.key.help = "Idle states that take longer than this many microseconds to leave are disabled. Faster "
 			    "ones are not touched.",
 		.key.risk = "Idle CPUs draw more power, and leave busy ones less room for turbo.",
-		.phase = PHASE_MAIN,
 		.expand = expand_idle,
 		.late = true,
 		SURVEY(OWN, "0"),

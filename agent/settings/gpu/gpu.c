@@ -107,7 +107,6 @@ const struct setting gpu_settings[] = {
 		.key.help = "The GPU's power limit. One outside its range fails without a write. A lower limit from "
 			    "elsewhere, such as the BMC, is a warning.",
 		.key.risk = "It acts at once on a running job. It may not last without persistence.",
-		.phase = PHASE_MAIN,
 		.expand = expand_knob,
 		GPU_SURVEY("1"),
 	},

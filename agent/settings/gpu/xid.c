@@ -5,7 +5,7 @@
 #include "settings/gpu/check.h"
 #include "util/number.h"
 
-static const char *parse_code(const char *text, const char **ret_cause)
+static const char *parse_code(UNUSED const struct key *key, const char *text, const char **ret_cause)
 {
 	uint64_t code = number_or(text, 0);
 

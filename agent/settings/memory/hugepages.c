@@ -6,7 +6,7 @@
 #include "settings/setting.h"
 #include "util/number.h"
 
-static const char *parse_page_size(const char *text, const char **ret_cause)
+static const char *parse_page_size(UNUSED const struct key *key, const char *text, const char **ret_cause)
 {
 	uint64_t bytes;
 	bool bare;
@@ -105,7 +105,6 @@ const struct setting hugepage_settings[] = {
 			    "without a write.",
 		.key.risk = "Only programs that use hugetlbfs can use that memory. On a host that has been up for "
 			    "long, the kernel may find fewer.",
-		.phase = PHASE_MAIN,
 		.expand = expand_hugepages,
 		.file = total_file,
 		.named = true,

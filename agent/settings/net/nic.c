@@ -22,41 +22,22 @@ static enum nic_group group_of(const struct key *key)
 	return group;
 }
 
-static const char *parse_member(enum nic_group group, const char *text, const char **ret_cause)
+static const char *parse_member(const struct key *key, const char *text, const char **ret_cause)
 {
-	return parse_among(str_replace_char(str_lower(text), '-', '_'), strv_words(nic_value_names(group)), ret_cause);
+	return parse_among(str_replace_char(str_lower(text), '-', '_'), strv_words(nic_value_names(group_of(key))),
+			   ret_cause);
 }
 
-static const char *parse_ring(const char *text, const char **ret_cause)
-{
-	return parse_member(NIC_RINGS, text, ret_cause);
-}
-
-static const char *parse_channel(const char *text, const char **ret_cause)
-{
-	return parse_member(NIC_CHANNELS, text, ret_cause);
-}
-
-static const char *parse_coalescing(const char *text, const char **ret_cause)
-{
-	return parse_member(NIC_COALESCE, text, ret_cause);
-}
-
-static const char *parse_pause(const char *text, const char **ret_cause)
-{
-	return parse_member(NIC_PAUSE, text, ret_cause);
-}
-
-static const char *parse_offload(const char *text, const char **ret_cause)
+static const char *parse_offload(UNUSED const struct key *key, const char *text, const char **ret_cause)
 {
 	*ret_cause = str_fmt("use %s, or a name that ethtool -k prints", strv_join(offload_short_names(), ", "));
 	return offload_spelling(text);
 }
 
-static const struct name_type name_ring = { "RING", parse_ring, false };
-static const struct name_type name_channel = { "KIND", parse_channel, false };
-static const struct name_type name_coalescing = { "PARAMETER", parse_coalescing, false };
-static const struct name_type name_pause = { "DIRECTION", parse_pause, false };
+static const struct name_type name_ring = { "RING", parse_member, false };
+static const struct name_type name_channel = { "KIND", parse_member, false };
+static const struct name_type name_coalescing = { "PARAMETER", parse_member, false };
+static const struct name_type name_pause = { "DIRECTION", parse_member, false };
 static const struct name_type name_offload = { "OFFLOAD", parse_offload, true };
 
 static const char *parse_switch(UNUSED const struct entry *entry, const char *text, UNUSED const char **ret_cause)
@@ -238,7 +219,7 @@ static struct strv values_present(struct host *host, const struct key *key)
 	return names;
 }
 
-#define NIC_ROW .phase = PHASE_MAIN, .late = true, .survey.optional = true, .survey.by_interface = true
+#define NIC_ROW .late = true, .survey.optional = true, .survey.by_interface = true
 #define DRIVER_ROW(group) NIC_ROW, DEVICE_KEY(group ".*"), .expand = expand_values, .survey.members = values_present
 #define NUMBER_OR_MAX(lowest)                                                                                \
 	.key.type = &type_number, .key.choices = WORDS("max"), .key.least = (lowest), .key.most = INT32_MAX, \

@@ -279,7 +279,6 @@ const struct setting port_settings[] = {
 			    "26 with ECN. It holds for programs that use the RDMA connection manager. NCCL does not; "
 			    "give that NCCL_IB_TC. Reading it takes root.",
 		.key.risk = "The switches must treat that class as lossless.",
-		.phase = PHASE_MAIN,
 		.late = true,
 		.expand = expand_tos,
 		SURVEY_OF(tos_present, FOUND, "0"),

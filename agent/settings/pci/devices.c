@@ -1,7 +1,12 @@
 #include "settings/pci/devices.h"
 #include "util/number.h"
 
-const struct name_type name_selector = { "SELECTOR", selector_parse, false };
+static const char *parse_selector(UNUSED const struct key *key, const char *text, const char **ret_cause)
+{
+	return selector_parse(text, ret_cause);
+}
+
+const struct name_type name_selector = { "SELECTOR", parse_selector, false };
 
 void claim_no_match(struct expansion *expansion, const char *noun)
 {

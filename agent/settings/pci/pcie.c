@@ -105,7 +105,6 @@ const struct setting pcie_settings[] = {
 			    "from each function's Link Control register, which only root can read. Apply uses the "
 			    "kernel's link/ files first, and clears the two bits itself only where they are still set.",
 		.key.risk = "Idle links draw more power. Kernel lockdown refuses the direct write.",
-		.phase = PHASE_MAIN,
 		.expand = expand_aspm,
 		DEVICE_SURVEY(PASSING, "off"),
 		.reads = WORDS(PCI_DIR "/*/link/*"),
@@ -120,7 +119,6 @@ const struct setting pcie_settings[] = {
 			    "above a device that is bound to vfio.",
 		.key.risk = "Devices below those ports can then reach each other past the IOMMU, while its groups "
 			    "still claim that they cannot. The kernel may turn it back on when it restores a port.",
-		.phase = PHASE_MAIN,
 		.expand = expand_acs,
 		DEVICE_SURVEY(PASSING, "off"),
 		/* It may be off only for want of an IOMMU, and writing it would weaken a twin that has one. */
@@ -132,7 +130,6 @@ const struct setting pcie_settings[] = {
 		.key.help = "The largest read, in bytes, that the device asks of memory at once (MRRS).",
 		.key.risk = "The register is written directly, past any limit that the kernel keeps for the platform. "
 			    "A driver may set it again when it is reloaded.",
-		.phase = PHASE_MAIN,
 		.expand = expand_read_request,
 		DEVICE_SURVEY(FOUND, "4096"),
 	},
@@ -144,7 +141,6 @@ const struct setting pcie_settings[] = {
 			    "firmware's choice.",
 		.key.risk = "It fails where the firmware keeps control of ASPM, as on many servers; "
 			    "devices.SELECTOR.aspm works there too.",
-		.phase = PHASE_MAIN,
 		.expand = expand_file,
 		.path = ASPM_POLICY_PATH,
 		SURVEY(FOUND, "default"),

@@ -1,7 +1,7 @@
 /* Settings that say what kind of host a profile is for. */
 #include "settings/setting.h"
 
-static const char *parse_fact_name(const char *text, const char **ret_cause)
+static const char *parse_fact_name(UNUSED const struct key *key, const char *text, const char **ret_cause)
 {
 	return parse_among(text, facts_names(), ret_cause);
 }

@@ -38,13 +38,13 @@ const char *sysctl_key(const char *path)
 	return swap_separators(path + strlen(SYSCTL_DIR "/"));
 }
 
-static const char *parse_sysctl_name(const char *text, const char **ret_cause)
+static const char *parse_sysctl_name(UNUSED const struct key *key, const char *text, const char **ret_cause)
 {
 	*ret_cause = "use a whole key on one line, such as vm.swappiness: 10, with no empty or '..' parts";
 	return sysctl_path(text);
 }
 
-static const char *parse_sysfs_name(const char *text, const char **ret_cause)
+static const char *parse_sysfs_name(UNUSED const struct key *key, const char *text, const char **ret_cause)
 {
 	*ret_cause = "use a path or a glob that starts with /sys/, with no '.', '..' or empty parts";
 	return str_after(text, "/sys/") && path_is_plain(text) && strlen(text) < MAX_PATH_LENGTH ? text : NULL;
@@ -208,9 +208,9 @@ static const char *named_file(const struct entry *entry)
 	return entry->name;
 }
 
-#define KERNEL_FILE                                                                                            \
-	.key.type = &type_tokens, .key.refuse = refuse_forbidden, .key.excludable = true, .phase = PHASE_MAIN, \
-	.expand = expand_pattern, .file = named_file, .named = true, .late = true
+#define KERNEL_FILE                                                                                                 \
+	.key.type = &type_tokens, .key.refuse = refuse_forbidden, .key.excludable = true, .expand = expand_pattern, \
+	.file = named_file, .named = true, .late = true
 
 const struct setting kernel_file_settings[] = {
 	{

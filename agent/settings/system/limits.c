@@ -9,7 +9,7 @@
 
 #define HUGE_STACK ((uint64_t)1 << 30)
 
-static const char *parse_unit(const char *text, const char **ret_cause)
+static const char *parse_unit(UNUSED const struct key *key, const char *text, const char **ret_cause)
 {
 	*ret_cause = "use a systemd unit's name, such as slurmd or containerd.service";
 	return unit_name_parse(text);
@@ -168,7 +168,7 @@ static struct strv job_launchers(UNUSED struct host *host)
 	return strv_from(WORDS("slurmd", "containerd", "docker", "kubelet"));
 }
 
-#define LIMIT_ROW .key.refuse = refuse_limit, .phase = PHASE_MAIN, .on_disk = true
+#define LIMIT_ROW .key.refuse = refuse_limit, .on_disk = true
 #define DEFAULT_LIMIT(limit) LIMIT_ROW, .key.pattern = "limits." limit, .expand = expand_default
 #define SERVICE_LIMIT(limit)                                                                             \
 	LIMIT_ROW, .key.pattern = "services.*." limit, .key.name = &name_unit, .expand = expand_service, \

@@ -84,7 +84,6 @@ const struct setting logind_settings[] = {
 			    "is not a session, so it can lose its segments when its owner logs out. Unset, it is true, "
 			    "except on RHEL and its rebuilds.",
 		.key.risk = "When it is false, something else must clean up /dev/shm, such as a job epilog.",
-		.phase = PHASE_MAIN,
 		.expand = expand_remove_ipc,
 		.on_disk = true,
 		SURVEY(FOUND, "false"),
