@@ -158,6 +158,11 @@ def test_xids(gpus):
     assert "fallen off the bus; restart the host" in item["message"]
 
 
+def test_auto_is_no_ceiling_for_xid_0(gpus):
+    log(gpus, (4, "0000:13:00): 0, no such code"))
+    assert verify(gpus, "nvidia: {xid: auto}").item()["target"] == f"{GPU0} Xid 0"
+
+
 def test_a_log_that_has_wrapped_or_cannot_be_read(gpus):
     log(gpus, first=5000)
     assert "wrapped" in verify(gpus, "nvidia: {xid: auto}").json["warnings"][0]

@@ -24,26 +24,13 @@ static const char *parse_auto(UNUSED const struct entry *entry, const char *text
 
 static const struct value_type type_auto = { "auto", NULL, parse_auto };
 
-static bool is_xid_entry(const struct entry *entry)
-{
-	return setting_is_under(entry->key->pattern, "nvidia.xid");
-}
-
-static bool has_ceiling(const struct profile *profile, unsigned code)
-{
-	VEC_EACH(entry, profile->entries)
-		if (is_xid_entry(entry) && number_or(entry->name, 0) == code)
-			return true;
-	return false;
-}
-
 /* Whether it is the entry that reports the codes without a ceiling: nvidia.xid itself, or else the first ceiling. */
 static bool gives_defaults(const struct profile *profile, const struct entry *asking)
 {
 	const struct entry *chosen = NULL;
 
 	VEC_EACH(entry, profile->entries)
-		if (is_xid_entry(entry) && (!chosen || !entry->name))
+		if (setting_is_under(entry->setting, "nvidia.xid") && (!chosen || !entry->name))
 			chosen = entry;
 	return chosen == asking;
 }
@@ -156,7 +143,6 @@ static void expand_xid(struct expansion *expansion)
 	const struct entry *entry = expansion->entry;
 	bool has_defaults = gives_defaults(expansion->profile, entry);
 	const struct kernel_log *log;
-	struct reports reports;
 	int r;
 
 	if (claim_if_no_nvidia(expansion))
@@ -169,11 +155,11 @@ static void expand_xid(struct expansion *expansion)
 		return;
 	}
 
-	reports = reports_of(expansion->host, log);
-	VEC_EACH(report, reports) {
+	VEC_EACH(report, reports_of(expansion->host, log)) {
 		if (entry->name && report->gravest.code == number_or(entry->name, 0))
 			claim_report(expansion, report, false);
-		else if (has_defaults && !has_ceiling(expansion->profile, report->gravest.code))
+		else if (has_defaults &&
+			 !profile_find(expansion->profile, str_fmt("nvidia.xid.%u", report->gravest.code)))
 			claim_report(expansion, report, true);
 	}
 	if (expansion->claims.n == 0)
