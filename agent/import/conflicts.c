@@ -1,8 +1,8 @@
-#include "import/conflicts.h"
-
+/* What TuneD lets stand side by side, but a profile does not. */
 #include <fnmatch.h>
 
 #include "engine/engine.h"
+#include "import/tuned_reader.h"
 
 #define MAX_CONFLICTS 64
 

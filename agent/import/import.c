@@ -4,11 +4,8 @@
  */
 #include <sys/stat.h>
 
-#include "import/conflicts.h"
 #include "import/import.h"
-#include "import/limits_conf.h"
-#include "import/tuned_options.h"
-#include "profile/builder.h"
+#include "import/tuned_reader.h"
 #include "profile/writer.h"
 #include "settings/setting.h"
 #include "util/number.h"
@@ -61,7 +58,7 @@ static const char *foreign_condition(struct tuned *tuned, const struct tuned_uni
 static void import_unit(struct import *import, struct tuned *tuned, const struct tuned_unit *unit, const char *arch)
 {
 	const char *condition = foreign_condition(tuned, unit), *uname = tuned_value(tuned, unit, "uname_regex");
-	struct strv arches = arches_in(str_or(uname, ""));
+	struct strv arches = arches_in(uname);
 	bool enabled = true;
 
 	if (boolean_parse(str_or(tuned_value(tuned, unit, "enabled"), "true"), &enabled) && !enabled)
@@ -118,7 +115,8 @@ static bool has_assignment(const struct tuned *tuned)
 
 static int evaluate(struct import *import, bool virtual, const char *arch, struct entries *ret, struct error *error)
 {
-	struct tuned tuned = { .host = import->host, .virtual = virtual, .draft = builder_new(settings_keys()) };
+	struct merge draft = { settings_keys(), .error = NEW(struct error) };
+	struct tuned tuned = { .host = import->host, .virtual = virtual, .draft = &draft };
 
 	if (limits_conf_is(import->file))
 		limits_conf_import(import->file, &tuned);

@@ -1,6 +1,8 @@
-#include "import/limits_conf.h"
+/* PAM's limits.conf, as a profile's limits. */
 #include "host/system/limits.h"
 #include "host/system/pam.h"
+#include "import/tuned_reader.h"
+#include "profile/types.h"
 #include "util/number.h"
 
 /* "DOMAIN TYPE ITEM VALUE" */
@@ -22,16 +24,11 @@ bool limits_conf_is(const struct profile_file *file)
 	return false;
 }
 
-static const char *in_yaml(const struct limit_type *type, uint64_t value)
-{
-	return value == UNLIMITED ? "unlimited" : type->bytes && value ? size_format(value) : number_format(value);
-}
-
 /* A profile gives both halves one value, or one floor. So the soft one, which is in effect, is what counts. */
 static const char *put_limit(const struct limit_type *type, struct limit_setting setting, const struct source *source,
 			     struct tuned *tuned)
 {
-	const char *value = in_yaml(type, setting.limit.soft);
+	const char *value = (type->bytes ? type_size_limit : type_count_limit).show(number_format(setting.limit.soft));
 	bool is_exact = setting.hard_line && setting.limit.soft == setting.limit.hard;
 
 	if (!setting.soft_line)

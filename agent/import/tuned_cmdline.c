@@ -2,8 +2,8 @@
  * As in TuneD, a section's cmdline options add words to one line and remove words from it. What the kernel heeds of the
  * finished line then becomes the profile's phrases.
  */
-#include "import/tuned_cmdline.h"
 #include "host/boot/cmdline.h"
+#include "import/tuned_reader.h"
 #include "profile/writer.h"
 #include "resources/boot/wish.h"
 #include "util/number.h"
@@ -55,9 +55,9 @@ static const char *with_core_rules(const char *phrase)
 /* A ${...} is part of one word, whatever blanks it holds. */
 static struct strv words_of(const char *text)
 {
-	struct strv parts = cmdline_words(text), words = { 0 };
+	struct strv words = { 0 };
 
-	VEC_EACH(part, parts) {
+	VEC_EACH(part, cmdline_words(text)) {
 		const char *last = words.n ? words.at[words.n - 1] : NULL;
 
 		if (last && has_open_reference(last))

@@ -1,12 +1,12 @@
+/* What each of TuneD's options means in a profile. */
 #include <fnmatch.h>
 #include <inttypes.h>
 
 #include "host/boot/cmdline.h"
 #include "host/cpu/cpus.h"
-#include "import/tuned_cmdline.h"
-#include "import/tuned_options.h"
+#include "import/tuned_reader.h"
 #include "profile/writer.h"
-#include "resources/file/file.h"
+#include "resources/file/paths.h"
 #include "settings/setting.h"
 #include "settings/system/kernel_files.h"
 #include "util/number.h"
@@ -246,16 +246,11 @@ static const char *to_cmdline(const struct transfer *transfer)
 	return tuned_cmdline_edit(transfer->tuned, transfer->origin, transfer->value);
 }
 
-static const char *refused(const struct transfer *transfer)
-{
-	return transfer->where;
-}
-
 /* The options that need more than a settings row's name for them. */
 static const struct rule {
 	const char *type, *key; /* the key is a glob */
 	const char *(*transfer)(const struct transfer *transfer);
-	const char *where;
+	const char *where; /* or, without a function, why the option is refused */
 } rules[] = {
 	{ "cpu", "no_turbo", to_no_turbo, NULL },
 	{ "cpu", "force_latency", to_latency, NULL },
@@ -279,8 +274,8 @@ static const struct rule {
 	{ "sysfs", "*", to_sysfs, NULL },
 	{ "modules", "*", to_module, NULL },
 	{ "bootloader", "cmdline*", to_cmdline, NULL },
-	{ "bootloader", "*", refused, "of the boot loader's settings, hosttune writes only the kernel's arguments" },
-	{ "*", "script*", refused, "scripts are not run; declare what this one sets" },
+	{ "bootloader", "*", NULL, "of the boot loader's settings, hosttune writes only the kernel's arguments" },
+	{ "*", "script*", NULL, "scripts are not run; declare what this one sets" },
 	{ "disk", "readahead", to_read_ahead, "read_ahead_kb" },
 	{ "disk", "elevator", to_disks, "scheduler" },
 };
@@ -300,7 +295,6 @@ static const char *import_option(struct tuned *tuned, const struct tuned_unit *u
 				     tuned_expand(tuned, str_or(option->value, "")) };
 	const struct setting *typed = setting_from_tuned(type, option->key);
 	const struct rule *rule = find_rule(type, option->key);
-	bool takes_references = rule && (rule->transfer == to_cmdline || rule->transfer == refused);
 
 	if (!option->value && streq(type, "sysctl") && transfer.key[0] == '-')
 		return to_exclusion(&transfer);
@@ -308,7 +302,9 @@ static const char *import_option(struct tuned *tuned, const struct tuned_unit *u
 		return "it is not an assignment";
 	if (!rule && !typed)
 		return str_fmt("hosttune has no counterpart to this option of [%s]", type);
-	if ((strstr(transfer.value, "${") || strstr(transfer.key, "${")) && !takes_references)
+	if (rule && !rule->transfer)
+		return rule->where;
+	if ((strstr(transfer.value, "${") || strstr(transfer.key, "${")) && !(rule && rule->transfer == to_cmdline))
 		return ON_THE_HOST;
 	transfer.where = typed ? typed->key.pattern : rule->where;
 	return rule ? rule->transfer(&transfer) : to_typed(&transfer);

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "profile/builder.h"
+#include "profile/writer.h"
 #include "util/number.h"
 
 #define MAX_DEPTH 32
@@ -19,15 +19,25 @@ void tuned_lose(struct tuned *tuned, struct origin origin, const char *why)
 		VEC_PUSH(tuned->losses, { origin, why });
 }
 
+/* The value goes through the profile's own reader, so the draft is always valid. */
 const char *tuned_put(struct tuned *tuned, struct origin origin, const char *const *path, const char *value)
 {
-	const char *cause = NULL;
-	struct entry *entry = builder_set(tuned->draft, path, value, &cause);
+	struct merge *draft = tuned->draft;
+	struct strv keys = strv_from(path);
+	size_t nodes = 0, before = draft->entries.n;
+	const struct ynode *root = NULL;
 
+	while (keys.n > 0)
+		value = str_fmt("{%s: %s}", yaml_string(keys.at[--keys.n]), value);
+	if (tree_parse(NEW_FROM(struct source, "draft", value), &nodes, &root, draft->error) < 0 ||
+	    merge_settings(draft, root, NULL, (struct scope){ 0 }) < 0)
+		return draft->error->message;
+	if (draft->entries.n == before)
+		return "it sets nothing";
 	/* One line may give several entries, so the column tells an error about one from the others. */
-	if (entry)
-		entry->origin = (struct origin){ origin.source, origin.line, (unsigned)tuned->draft->entries.n };
-	return entry ? NULL : cause;
+	origin.column = (unsigned)draft->entries.n;
+	draft->entries.at[draft->entries.n - 1]->origin = origin;
+	return NULL;
 }
 
 size_t tuned_reference_length(const char *text)
@@ -228,12 +238,9 @@ static int read_variables(struct tuned *tuned, const struct profile_file *from, 
 		if (r == 0)
 			tuned_lose(tuned, include->origin, "there is no such file of variables");
 	}
-	if (r > 0) {
-		struct tuned included = parse(file);
-
-		VEC_EACH(section, included.units)
+	if (r > 0)
+		VEC_EACH(section, parse(file).units)
 			set_variables(tuned, section);
-	}
 	set_variables(tuned, unit);
 	return r < 0 ? -1 : 0;
 }
@@ -241,7 +248,7 @@ static int read_variables(struct tuned *tuned, const struct profile_file *from, 
 static void merge_unit(struct tuned *tuned, const struct tuned_unit *own)
 {
 	const struct tuned_option *replace = map_get(&own->by_key, "replace"), *drop = map_get(&own->by_key, "drop");
-	struct strv dropped = str_split(drop ? str_or(drop->value, "") : "", ",; \t");
+	struct strv dropped = str_split(drop ? drop->value : NULL, ",; \t");
 	struct tuned_unit *unit = map_get(&tuned->by_name, own->name);
 	bool replaces = false;
 

@@ -1,4 +1,4 @@
-/* Reads a TuneD profile and its includes, and merges them as TuneD does. Nothing is run. */
+/* A TuneD profile with its includes, merged as TuneD does, and the steps that make a draft of it. Nothing is run. */
 #pragma once
 
 #include "profile/files.h"
@@ -65,3 +65,21 @@ void tuned_lose(struct tuned *tuned, struct origin origin, const char *why);
 
 /* Where TuneD looks for a profile by name, in order. */
 extern const char *const tuned_profile_dirs[];
+
+/* tuned_options.c: adds a section's options to the draft, and records the ones that cannot be carried over. */
+void tuned_import_options(struct tuned *tuned, const struct tuned_unit *unit, const char *type);
+/* Whether the option steers TuneD, rather than setting something. */
+bool tuned_option_is_control(const char *key);
+
+/* tuned_cmdline.c: an option with boot arguments only edits the section's line. Returns why it is lost, or NULL. */
+const char *tuned_cmdline_edit(struct tuned *tuned, struct origin origin, const char *value);
+/* Puts that line into the draft, at the end of the section. */
+void tuned_cmdline_finish(struct tuned *tuned);
+
+/* limits_conf.c: whether the file's first line that is no comment is one of PAM's. */
+bool limits_conf_is(const struct profile_file *file);
+/* What cannot be carried over is noted as lost. */
+void limits_conf_import(const struct profile_file *file, struct tuned *tuned);
+
+/* conflicts.c: the draft's entries that can hold together. The lines of the others are noted as lost. */
+struct entries conflicts_resolve(struct tuned *tuned);

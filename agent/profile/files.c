@@ -115,20 +115,10 @@ int profile_file_read(struct host *host, enum file_place place, const char *path
 	return r;
 }
 
-static const struct profile_file *open_builtin(const char *name)
-{
-	for (const struct builtin_profile *builtin = builtin_profiles; builtin->name; builtin++)
-		if (streq(builtin->name, name))
-			return NEW_FROM(struct profile_file, .source = { str_fmt("%s.yaml", name), builtin->text },
-					.place = FILE_BUILT_IN, .path = name, .identity = name, .is_built_in = true);
-	return NULL;
-}
-
 static int open_name(struct host *host, const char *name, const struct profile_file *from, struct origin at,
 		     const struct profile_file **ret, struct error *error)
 {
 	const char *path = str_fmt(PROFILE_NAMED_DIR "/%s.yaml", name), *nearest;
-	struct strv names;
 	int r = -ENOENT;
 
 	/* An installed profile that includes its own name means the built-in one that it replaces. */
@@ -136,12 +126,15 @@ static int open_name(struct host *host, const char *name, const struct profile_f
 		r = profile_file_read(host, FILE_ON_HOST, path, at, ret, error);
 	if (r != -ENOENT)
 		return r;
-	*ret = open_builtin(name);
-	if (*ret)
-		return 0;
+	for (const struct builtin_profile *builtin = builtin_profiles; builtin->name; builtin++) {
+		if (streq(builtin->name, name)) {
+			*ret = NEW_FROM(struct profile_file, .source = { str_fmt("%s.yaml", name), builtin->text },
+					.place = FILE_BUILT_IN, .path = name, .identity = name, .is_built_in = true);
+			return 0;
+		}
+	}
 
-	names = profile_names(host);
-	nearest = str_nearest(name, strv_words(names));
+	nearest = str_nearest(name, strv_words(profile_names(host)));
 	return error_at(error, at, "no profile named '%s': searched %s and the built-in profiles; %s", name,
 			host_path(host, path),
 			nearest && !streq(nearest, name) ? str_fmt("did you mean '%s'?", nearest) :

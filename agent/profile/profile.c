@@ -35,8 +35,7 @@ static int load_includes(struct loader *loader, const struct ynode *list, struct
 {
 	const struct profile_file *from = loader->stack[loader->depth - 1];
 
-	for (size_t i = 0; list && i < ynode_count(list); i++) {
-		const struct ynode *item = ynode_item(list, i);
+	VEC_EACH(item, ynode_items(list)) {
 		const struct profile_file *file = NULL;
 
 		if (str_is_empty(item->text) || ynode_is_null(item))
@@ -80,14 +79,14 @@ static int parse_test(struct loader *loader, struct ypair pair, struct fact_test
 	*ret = (struct fact_test){ pair.key->text };
 	if (!str_in(ret->name, facts_names()))
 		return tree_unknown_key(pair.key, "when", facts_names(), loader->error);
-	if (ynode_count(pair.value) == 0)
+	if (ynode_items(pair.value).n == 0)
 		return error_at(loader->error, pair.key->origin, "%s has no value", ret->name);
 	if (pair.value->pairs.n > 0)
 		return parse_bounds(loader, pair.value, ret);
-	for (size_t i = 0; i < ynode_count(pair.value); i++) {
+	VEC_EACH(item, ynode_items(pair.value)) {
 		const char *value;
 
-		if (parse_fact_value(loader, ret->name, ynode_item(pair.value, i), &value) < 0)
+		if (parse_fact_value(loader, ret->name, item, &value) < 0)
 			return -1;
 		VEC_PUSH(ret->values, value);
 	}
@@ -185,7 +184,7 @@ static int load_refresh(struct loader *loader, const struct ynode *node, struct 
 
 static int load_document(struct loader *loader, const struct ynode *root, struct scope scope)
 {
-	const struct ynode *description = ynode_get(root, "description"), *overrides = ynode_get(root, "overrides");
+	const struct ynode *description = ynode_get(root, "description");
 
 	if (root->type != YNODE_MAPPING)
 		return error_at(loader->error, root->origin,
@@ -204,8 +203,8 @@ static int load_document(struct loader *loader, const struct ynode *root, struct
 		return -1;
 	if (ynode_get(root, "refresh") && load_refresh(loader, ynode_get(root, "refresh"), scope) < 0)
 		return -1;
-	for (size_t i = 0; overrides && i < ynode_count(overrides); i++)
-		if (load_override(loader, ynode_item(overrides, i), scope) < 0)
+	VEC_EACH(override, ynode_items(ynode_get(root, "overrides")))
+		if (load_override(loader, override, scope) < 0)
 			return -1;
 	return 0;
 }

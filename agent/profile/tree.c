@@ -24,10 +24,10 @@ static int syntax_error(struct builder *builder)
 {
 	const yaml_parser_t *parser = &builder->parser;
 	struct origin origin = origin_of(builder, parser->problem_mark);
-	const char *problem = str_or(parser->problem, "bad syntax"), *line;
+	const char *problem = parser->problem, *line;
 	size_t indent;
 
-	if (parser->error == YAML_MEMORY_ERROR || !parser->problem)
+	if (parser->error == YAML_MEMORY_ERROR || !problem)
 		mem_exhausted();
 	if (parser->error == YAML_READER_ERROR)
 		origin = origin_after(builder->source, str_slice(builder->source->text, parser->problem_offset));
@@ -85,8 +85,6 @@ static int build_child(struct builder *builder, struct ynode *parent, unsigned d
 
 static int build_sequence(struct builder *builder, struct ynode *node, unsigned depth)
 {
-	if (next_event(builder) < 0)
-		return -1;
 	while (builder->event.type != YAML_SEQUENCE_END_EVENT) {
 		const struct ynode *item;
 
@@ -102,9 +100,7 @@ static int merge_keys(struct builder *builder, struct ynode *node, const struct 
 {
 	__typeof__(node->pairs) pairs = { 0 };
 
-	for (size_t i = 0; i < ynode_count(sources); i++) {
-		const struct ynode *source = ynode_item(sources, i);
-
+	VEC_EACH(source, ynode_items(sources)) {
 		if (source->type != YNODE_MAPPING)
 			return error_at(builder->error, source->origin, "'<<' takes a mapping, or a list of mappings");
 		VEC_FOREACH(pair, source->pairs)
@@ -142,8 +138,6 @@ static int build_mapping(struct builder *builder, struct ynode *node, unsigned d
 	const struct ynode *merged = NULL;
 	struct map seen = { 0 };
 
-	if (next_event(builder) < 0)
-		return -1;
 	while (builder->event.type != YAML_MAPPING_END_EVENT) {
 		struct ypair pair;
 
@@ -214,6 +208,8 @@ static int build_node(struct builder *builder, unsigned depth, const struct ynod
 
 	if (node->type == YNODE_SCALAR)
 		r = build_scalar(builder, node);
+	else if (next_event(builder) < 0)
+		return -1;
 	else
 		r = node->type == YNODE_SEQUENCE ? build_sequence(builder, node, depth) :
 						   build_mapping(builder, node, depth);
@@ -226,15 +222,14 @@ static int build_node(struct builder *builder, unsigned depth, const struct ynod
 
 static int build_document(struct builder *builder, const struct ynode **ret)
 {
-	const struct ynode *root = NULL;
 	struct origin start = { 0 };
 
+	*ret = NULL;
 	while (next_event(builder) == 0) {
 		const struct ynode *node = NULL;
 
 		switch (builder->event.type) {
 		case YAML_STREAM_END_EVENT:
-			*ret = root;
 			return 0;
 		case YAML_DOCUMENT_START_EVENT:
 			start = origin_of(builder, builder->event.start_mark);
@@ -247,11 +242,11 @@ static int build_document(struct builder *builder, const struct ynode **ret)
 				return -1;
 			if (ynode_is_blank(node))
 				break;
-			if (root)
+			if (*ret)
 				return error_at(builder->error, start,
 						"a second YAML document starts here; a profile is one document, so use "
 						"include or profile.d");
-			root = node;
+			*ret = node;
 		}
 	}
 	return -1;
@@ -295,14 +290,13 @@ const struct ynode *ynode_get(const struct ynode *mapping, const char *key)
 	return NULL;
 }
 
-size_t ynode_count(const struct ynode *node)
+struct ynodes ynode_items(const struct ynode *node)
 {
-	return node->type == YNODE_SEQUENCE ? node->items.n : !ynode_is_blank(node);
-}
+	struct ynodes items = node ? node->items : (struct ynodes){ 0 };
 
-const struct ynode *ynode_item(const struct ynode *node, size_t index)
-{
-	return node->type == YNODE_SEQUENCE ? node->items.at[index] : node;
+	if (node && node->type != YNODE_SEQUENCE && !ynode_is_blank(node))
+		VEC_PUSH(items, node);
+	return items;
 }
 
 const char *name_hint(const char *text, const char *const *valid)

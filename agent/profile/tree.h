@@ -17,6 +17,8 @@ struct ypair {
 	const struct ynode *value;
 };
 
+VEC_NAMED(ynodes, const struct ynode *);
+
 struct ynode {
 	enum ynode_type type;
 	struct origin origin;
@@ -25,7 +27,7 @@ struct ynode {
 	const char *text;
 	bool plain; /* not quoted */
 	bool flow;  /* in [] or {} */
-	VEC(const struct ynode *) items;
+	struct ynodes items;
 	VEC(struct ypair) pairs;
 
 	size_t weight;   /* nodes in all, with aliases expanded */
@@ -43,9 +45,8 @@ bool ynode_is_blank(const struct ynode *node);
 bool ynode_split_at_comma(const struct ynode *first, const struct ynode *second);
 /* NULL if the mapping has no such key. */
 const struct ynode *ynode_get(const struct ynode *mapping, const char *key);
-/* A sequence's items. Anything else is a list of one, or of none if it is blank. */
-size_t ynode_count(const struct ynode *node);
-const struct ynode *ynode_item(const struct ynode *node, size_t index);
+/* A sequence's items. Anything else is a list of one, or of none if it is blank or NULL. */
+struct ynodes ynode_items(const struct ynode *node);
 
 /* For a name that is not among the valid ones: the nearest that is, or all of them; and an error with that. */
 const char *name_hint(const char *text, const char *const *valid);

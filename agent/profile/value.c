@@ -7,14 +7,6 @@
 
 static const char *const form_keys[] = { "value", "min", "max", "one_of", "required", "enforce", "severity", NULL };
 
-static const char *match_choice(const struct key *key, const char *text)
-{
-	FOREACH_WORD(choice, key->choices)
-		if (strcasecmp(choice, text) == 0)
-			return choice;
-	return NULL;
-}
-
 static int parse_text(const struct ynode *node, const char *text, const struct entry *entry, const char **ret,
 		      struct error *error)
 {
@@ -27,7 +19,10 @@ static int parse_text(const struct ynode *node, const char *text, const struct e
 		return error_at(error, node->origin,
 				"bad value '%s' for %s: it holds a line break or an invisible character", shown,
 				entry->setting);
-	*ret = match_choice(key, text);
+	*ret = NULL;
+	FOREACH_WORD(choice, key->choices)
+		if (strcasecmp(choice, text) == 0)
+			*ret = choice;
 	if (!*ret)
 		*ret = key->type->parse(entry, text, &cause);
 	if (*ret)

@@ -153,11 +153,9 @@ static void write_branch(struct buf *out, const struct branch *branch, int inden
 		return;
 	write_line(out, indent, str_fmt("%s:", branch->name), NULL);
 	/* YAML has no place for the value of a setting that is also a section; the settings in it imply that. */
-	if (first)
-		VEC_EACH(entry, branch->entries)
-			write_line(out, indent + 2,
-				   str_fmt(branch->children.n ? "# otherwise %s" : "- %s", entry_yaml(entry)),
-				   entry->remark);
+	VEC_EACH(entry, branch->entries)
+		write_line(out, indent + 2, str_fmt(branch->children.n ? "# otherwise %s" : "- %s", entry_yaml(entry)),
+			   entry->remark);
 	VEC_EACH(child, branch->children)
 		write_branch(out, child, indent + 2);
 }

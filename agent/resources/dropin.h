@@ -18,8 +18,7 @@ void dropin_differs(const struct claim *claim, const char *body, const struct co
 		    struct finding *finding);
 /* Replaces the finding but keeps its state, which the read-back of a write needs. */
 void dropin_conclude(struct finding *finding, struct finding conclusion);
-/* The files are right: is there a systemd to ask whether they are in effect? In a tree or an image they are all there
- * is. */
+/* The files are right: is there a systemd to ask whether they are in effect? A tree or an image has only them. */
 bool dropin_can_ask_systemd(struct host *host, struct finding *finding);
 
 bool dropin_is_managed(const char *content);

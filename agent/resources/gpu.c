@@ -5,13 +5,13 @@
 #include "resources/gpu.h"
 #include "util/number.h"
 
-static const struct knob {
-	const char *name;
-	enum nvml_query get, set;
-} knobs[] = {
-	{ "persistence", NVML_PERSISTENCE, NVML_SET_PERSISTENCE },
-	{ "power-limit", NVML_POWER_LIMIT, NVML_SET_POWER_LIMIT },
-};
+#define PERSISTENCE "persistence"
+#define POWER_LIMIT "power-limit"
+
+static bool is_power_limit(const struct resource *resource)
+{
+	return streq(path_base(resource->id), POWER_LIMIT);
+}
 
 bool gpu_ask(struct host *host, struct pci_device *gpu, struct nvml_question question, struct nvml_answer *ret,
 	     struct finding *ret_failure)
@@ -42,21 +42,19 @@ struct nvml_answer gpu_try(struct host *host, struct pci_device *gpu, enum nvml_
 		       (struct nvml_answer){ NVML_NO_ANSWER };
 }
 
-/* About a power limit's GPU. The other knob has no use for any answer. */
+/* About a power limit's GPU. Persistence has no use for any answer. */
 static struct nvml_answer ask_for_limit(struct host *host, const struct resource *resource, enum nvml_query query)
 {
-	const struct knob *knob = resource->data;
-
-	return gpu_try(host, knob->get == NVML_POWER_LIMIT ? pci_find(host, path_dir(resource->id)) : NULL, query);
+	return gpu_try(host, is_power_limit(resource) ? pci_find(host, path_dir(resource->id)) : NULL, query);
 }
 
 static void gpu_read(struct host *host, const struct resource *resource, struct finding *finding)
 {
 	struct pci_device *gpu = pci_find(host, path_dir(resource->id));
-	const struct knob *knob = resource->data;
+	enum nvml_query query = is_power_limit(resource) ? NVML_POWER_LIMIT : NVML_PERSISTENCE;
 	struct nvml_answer answer;
 
-	if (!gpu_ask(host, gpu, (struct nvml_question){ .query = knob->get }, &answer, finding))
+	if (!gpu_ask(host, gpu, (struct nvml_question){ .query = query }, &answer, finding))
 		return;
 	finding->state = number_format(answer.number);
 	answer = ask_for_limit(host, resource, NVML_PERSISTENCE);
@@ -67,8 +65,8 @@ static void gpu_read(struct host *host, const struct resource *resource, struct 
 
 static int gpu_write(struct host *host, const struct resource *resource, const char *state, struct write_result *result)
 {
-	const struct knob *knob = resource->data;
-	struct nvml_question question = { knob->set, (unsigned)MIN(number_or(state, 0), UINT_MAX) };
+	enum nvml_query query = is_power_limit(resource) ? NVML_SET_POWER_LIMIT : NVML_SET_PERSISTENCE;
+	struct nvml_question question = { query, (unsigned)MIN(number_or(state, 0), UINT_MAX) };
 	struct nvml_answer answer;
 	struct finding failure;
 
@@ -91,9 +89,7 @@ static const char *gpu_guard(struct host *host, const struct resource *resource,
 
 static const char *gpu_bars_trial(struct host *host, const struct resource *resource, const char *state)
 {
-	const struct knob *knob = resource->data;
-
-	if (knob->get == NVML_PERSISTENCE)
+	if (!is_power_limit(resource))
 		return number_or(state, 0) ? NULL :
 					     "without persistence the GPU may lose its power limit and its clocks";
 	if (ask_for_limit(host, resource, NVML_PERSISTENCE).number)
@@ -116,9 +112,8 @@ static bool gpu_from_name(UNUSED struct host *host, const char *name, struct res
 {
 	struct pci_address address;
 
-	*resource = (struct resource){ &gpu_kind, name, &knobs[streq(path_base(name), knobs[1].name)] };
-	return streq(path_base(name), ((const struct knob *)resource->data)->name) &&
-	       pci_address_parse(path_dir(name), &address);
+	*resource = (struct resource){ &gpu_kind, name };
+	return str_in(path_base(name), WORDS(PERSISTENCE, POWER_LIMIT)) && pci_address_parse(path_dir(name), &address);
 }
 
 const struct resource_kind gpu_kind = {
@@ -133,7 +128,6 @@ const struct resource_kind gpu_kind = {
 
 struct resource gpu_resource(const struct pci_device *gpu, enum nvml_query query)
 {
-	const struct knob *knob = &knobs[query == NVML_POWER_LIMIT];
-
-	return (struct resource){ &gpu_kind, str_fmt("%s/%s", gpu->name, knob->name), knob };
+	return (struct resource){ &gpu_kind,
+				  path_join(gpu->name, query == NVML_POWER_LIMIT ? POWER_LIMIT : PERSISTENCE) };
 }

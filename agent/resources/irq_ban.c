@@ -28,7 +28,6 @@ static bool is_sealed(struct host *host, const struct ban *ban)
 
 static int read_list(struct host *host, const struct ban *ban, struct strv *ret)
 {
-	*ret = (struct strv){ 0 };
 	return ban->pid == irqbalance_pid(host) ? irqbalance_bans(host, ret) : 0;
 }
 
@@ -41,7 +40,7 @@ static const char *no_answer(int error)
 static void ban_read(struct host *host, const struct resource *resource, struct finding *finding)
 {
 	const struct ban *ban = resource->data;
-	struct strv bans;
+	struct strv bans = { 0 };
 	int r = read_list(host, ban, &bans);
 
 	if (!host_has(host, HAS_BUS))
@@ -59,7 +58,7 @@ static int ban_write(struct host *host, const struct resource *resource, const c
 	const struct ban *ban = resource->data;
 	const char *number = number_format(ban->irq);
 	bool banning = streq(state, "banned");
-	struct strv bans, wanted = { 0 };
+	struct strv bans = { 0 }, wanted = { 0 };
 	int r;
 
 	host->cache.irqbalance = NULL; /* the list is replaced whole, so start from the latest */

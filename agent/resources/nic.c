@@ -197,15 +197,12 @@ static void nic_disturbs(struct host *host, const struct resource *resource, UNU
 			 struct side_effects *effects)
 {
 	const struct knob *knob = resource->data;
-	struct strv members = { 0 };
 
 	nic_add_side_effects(host, knob->dir, knob->group, knob->name, effects);
-	if (knob->group == NIC_OFFLOADS) {
-		/* bnxt shrinks its rings for some. */
-		nic_add_side_effects(host, knob->dir, NIC_RINGS, NULL, effects);
-		members = netdev_neighbours(host, knob->dir, "lower");
-	}
-	VEC_EACH(member, members)
+	if (knob->group != NIC_OFFLOADS)
+		return;
+	nic_add_side_effects(host, knob->dir, NIC_RINGS, NULL, effects); /* bnxt shrinks its rings for some */
+	VEC_EACH(member, netdev_neighbours(host, knob->dir, "lower"))
 		nic_add_side_effects(host, member, NIC_OFFLOADS, NULL, effects);
 }
 
@@ -213,8 +210,7 @@ static int nic_rank(UNUSED struct host *host, const struct resource *resource, c
 {
 	const struct knob *knob = resource->data;
 
-	/* The queues' own files and interrupts come and go with the channels. A kind is given up after another is
-	 * there. */
+	/* The queues' files and interrupts come and go with the channels. A kind goes only once another is there. */
 	if (knob->group == NIC_CHANNELS)
 		return streq(state, "0") ? RANK_GROUP : RANK_GLOBAL;
 	if (knob->group == NIC_RINGS)

@@ -35,8 +35,7 @@ static void consider_pam(struct highest *highest, struct pam_limits pam, const c
 		consider_setting(highest, exception->setting, who);
 }
 
-/* systemd cuts a limit down to its own. Unless that leaves it just as it is, it sets it, and the ceiling must allow
- * that. */
+/* systemd cuts a limit down to its own. It then sets any that differs from its own, which the ceiling must allow. */
 static void consider_cut_down(struct highest *highest, struct limit_setting setting, uint64_t inherited)
 {
 	if (setting.hard_line && setting.limit.soft < inherited)

@@ -171,8 +171,7 @@ struct resource_kind {
 
 	void (*disturbs)(struct host *host, const struct resource *resource, const char *state,
 			 struct side_effects *effects);
-	/* Appends the resources that start out with the value of the one that the journal calls that; see
-	 * engine/heirs.c. */
+	/* Appends those that start out with the value of the one that the journal calls that (engine/heirs.c). */
 	void (*heirs)(struct host *host, const char *name, struct side_effects *heirs);
 	/* An enum rank. */
 	int (*rank)(struct host *host, const struct resource *resource, const char *state);

@@ -3,11 +3,10 @@
  * unloaded, so one that we make is there only for the one read or write.
  */
 #include <fcntl.h>
-#include <sys/file.h>
 
 #include "host/fs/fs.h"
 #include "resources/roce_tos.h"
-#include "util/clock.h"
+#include "util/io.h"
 
 #define PREFIX "roce_tos "
 
@@ -33,8 +32,7 @@ static int use_port(struct host *host, const struct port *port, const char *valu
 		return config;
 	if (host_has(host, HAS_DRIVERS)) {
 		/* Another hosttune must not take the folder away meanwhile. */
-		for (unsigned tries = 0; tries < 100 && flock(config, LOCK_EX | LOCK_NB) < 0; tries++)
-			clock_sleep_ms(10);
+		io_lock(config, 1000);
 		is_ours = mkdirat(config, device, 0755) == 0;
 		if (!is_ours && errno != EEXIST)
 			return -errno;
@@ -87,10 +85,8 @@ static const char *tos_lasting_name(struct host *host, const struct resource *re
 
 static bool tos_from_name(struct host *host, const char *name, struct resource *resource)
 {
-	struct ports ports = ports_select(host, "rdma");
-
 	*resource = (struct resource){ &roce_tos_kind, str_fmt(PREFIX "%s", name), NULL };
-	VEC_EACH(port, ports)
+	VEC_EACH(port, ports_select(host, "rdma"))
 		if (port->dir && streq(identity_of(host, port), name))
 			*resource = roce_tos_resource(port);
 	return true;

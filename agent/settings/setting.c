@@ -124,10 +124,9 @@ struct claim *claim_add(struct expansion *expansion, struct resource resource, c
 	const struct entry *entry = expansion->entry;
 	struct claim *claim =
 		NEW_FROM(struct claim, .entry = entry, .resource = resource, .constraint = entry->constraint,
-			 .show = entry->key->type->show, .target = target, .gpu = -1,
+			 .want = entry_want(entry), .show = entry->key->type->show, .target = target, .gpu = -1,
 			 .enforce = entry->enforce && !entry->undecided, .warn_only = entry->warn_only);
 
-	claim->want = entry_want(entry);
 	claim->required = entry->required == REQUIRED_BY_DEFAULT ? setting_of(entry->key)->named :
 								   entry->required == REQUIRED_YES;
 	VEC_PUSH(expansion->claims, claim);

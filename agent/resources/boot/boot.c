@@ -8,21 +8,11 @@ static void boot_read(struct host *host, const struct resource *resource, struct
 	finding->state = wish ? wish_format(wish) : NULL;
 }
 
-static struct boot_draft *open_draft(struct host *host)
-{
-	struct wishes wishes = boot_wishes(host);
-
-	if (!boot_is_drafted(host))
-		host->boot_draft = NEW_FROM(struct boot_draft, wishes, wishes, .is_open = true);
-	boot_view(host)->plan = NULL;
-	return host->boot_draft;
-}
-
 static int boot_write(struct host *host, const struct resource *resource, const char *state,
 		      struct write_result *result)
 {
 	const struct wish *old = wishes_find(boot_ledger(host)->wishes, resource->id);
-	struct boot_draft *draft;
+	struct wishes wishes = boot_wishes(host);
 	struct wish wish = { 0 };
 
 	if (host->fault || (state && (!wish_parse(state, &wish) || !streq(wish.id, resource->id)))) {
@@ -31,21 +21,22 @@ static int boot_write(struct host *host, const struct resource *resource, const 
 	}
 	wish.boot_id = host_has(host, HAS_BOOTED) ? host_boot_id(host) : NULL;
 	wish.boots = old && streq(old->text, wish.text) ? old->boots + !streq(old->boot_id, wish.boot_id) : 1;
-	draft = open_draft(host);
-	draft->wishes = wishes_with(draft->wishes, resource->id, state ? &wish : NULL);
-	map_add(&draft->written, resource->id);
+	if (!boot_is_drafted(host))
+		host->boot_draft = NEW_FROM(struct boot_draft, .former = wishes, .is_open = true);
+	host->boot_draft->wishes = wishes_with(wishes, resource->id, state ? &wish : NULL);
+	map_add(&host->boot_draft->written, resource->id);
+	boot_view(host)->plan = NULL;
 	return 0;
 }
 
 static void boot_disturbs(struct host *host, const struct resource *resource, const char *state,
 			  struct side_effects *effects)
 {
-	struct wishes wishes = boot_wishes(host);
 	struct wish wish;
 
 	if (!wish_parse(state, &wish))
 		return;
-	VEC_FOREACH(other, wishes)
+	VEC_FOREACH(other, boot_wishes(host))
 		if (!streq(other->id, resource->id) && wishes_clash(other, &wish))
 			VEC_PUSH(*effects, { boot_resource(other) });
 }

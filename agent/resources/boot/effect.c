@@ -8,7 +8,7 @@
 #include "host/system/kernel_log.h"
 #include "host/system/modules.h"
 #include "host/system/usage.h"
-#include "resources/boot/effect.h"
+#include "resources/boot/boot.h"
 #include "resources/file/file.h"
 #include "util/number.h"
 

@@ -8,7 +8,6 @@
 #include "host/system/facts.h"
 #include "host/system/usage.h"
 #include "resources/boot/boot.h"
-#include "resources/boot/effect.h"
 #include "resources/file/rules.h"
 #include "util/number.h"
 

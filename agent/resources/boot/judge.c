@@ -3,7 +3,6 @@
 #include "host/fs/fs.h"
 #include "host/system/modules.h"
 #include "resources/boot/boot.h"
-#include "resources/boot/effect.h"
 
 /* If it has had to be written in that many boots, asking for another would never end. */
 #define MAX_BOOTS 3

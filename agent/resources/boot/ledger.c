@@ -27,7 +27,7 @@ static struct ledger recovered(struct host *host)
 	struct wish wish;
 
 	FOREACH_WORD(path, WORDS(GRUB_DROPIN, MODPROBE_DROPIN)) {
-		VEC_EACH(line, str_lines(str_or(fs_try_line(host, path), ""))) {
+		VEC_EACH(line, str_lines(fs_try_line(host, path))) {
 			if (!wish_parse(str_after(line, LISTED), &wish))
 				continue;
 			ledger.loader = streq(path, GRUB_DROPIN) ? LOADER_GRUB : LOADER_OTHER;

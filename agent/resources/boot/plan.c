@@ -42,14 +42,13 @@ static const char *name_of(const struct boot_entry *entry)
 /* An entry that has been written to stays ours, whichever root this boot has. */
 static void add_patched_entries(struct host *host, const struct ledger *ledger, struct loader *loader)
 {
-	struct boot_entries all = boot_entries_read(host);
 	struct map known = { 0 }, patched = { 0 };
 
 	VEC_FOREACH(entry, loader->entries)
 		map_add(&known, entry->path);
 	VEC_FOREACH(patch, ledger->patches)
 		map_add(&patched, patch->entry);
-	VEC_FOREACH(entry, all)
+	VEC_FOREACH(entry, boot_entries_read(host))
 		if (entry->is_bls && map_get(&patched, name_of(entry)) && !map_get(&known, entry->path))
 			VEC_PUSH(loader->entries, *entry);
 }
@@ -125,11 +124,10 @@ static const char *plan_line(struct host *host, struct boot_plan *plan, const st
 /* dracut makes a missing rescue entry along with a kernel's, and copies the same line into both. */
 static void clean_new_rescue_entries(struct host *host, struct boot_plan *plan)
 {
-	struct boot_entries entries = boot_entries_for_recovery(host);
 	const struct ledger *ledger = boot_ledger(host);
 	struct stat info;
 
-	VEC_FOREACH(entry, entries) {
+	VEC_FOREACH(entry, boot_entries_for_recovery(host)) {
 		const char *options = entry->options;
 
 		if (!entry->is_bls || fs_stat(host, entry->path, &info) < 0 || info.st_mtime < time(NULL) - JUST_MADE_S)

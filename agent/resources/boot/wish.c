@@ -24,7 +24,7 @@ const char *wish_format(const struct wish *wish)
 
 bool wish_parse(const char *state, struct wish *ret)
 {
-	struct strv fields = str_split(str_or(state, ""), "\t");
+	struct strv fields = str_split(state, "\t");
 
 	VEC_EACH(field, fields)
 		if (utf8_printable(field) != field)
@@ -110,9 +110,9 @@ const char *boot_text_problem(const char *text)
 
 struct strv boot_vital_arguments(const char *text)
 {
-	struct strv arguments = cmdline_split(text), found = { 0 };
+	struct strv found = { 0 };
 
-	VEC_EACH(argument, arguments)
+	VEC_EACH(argument, cmdline_split(text))
 		if (str_matches(str_until(argument, "="), vital))
 			VEC_PUSH(found, argument);
 	return found;

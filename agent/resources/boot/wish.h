@@ -49,9 +49,7 @@ bool wishes_clash(const struct wish *a, const struct wish *b);
 /* The arguments that they ask for. */
 const char *wishes_line(struct wishes wishes);
 const struct wish *wishes_find(struct wishes wishes, const char *id);
-/* A new list with that wish in the place of the one with the id, and of any that it clashes with; or, for NULL, without
- * the one with the id.
- */
+/* A new list, where that wish replaces the one with the id and any that it clashes with. NULL only takes that out. */
 struct wishes wishes_with(struct wishes wishes, const char *id, const struct wish *wish);
 
 /* Why the text cannot reach the kernel as it is typed, through any loader; or NULL. */

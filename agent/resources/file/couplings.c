@@ -112,24 +112,21 @@ void file_disturbs(struct host *host, const struct resource *resource, UNUSED co
 	if (partner)
 		VEC_PUSH(*effects, { file_resource(partner) });
 	for (const struct coupling *coupling = couplings; coupling < couplings + ELEMENTSOF(couplings); coupling++) {
-		if (!coupling->disturbed || !path_matches(resource->id, coupling->written))
+		if (!path_matches(resource->id, coupling->written))
 			continue;
-		FOREACH_WORD(pattern, strv_words(str_split(coupling->disturbed, " "))) {
+		VEC_EACH(pattern, str_split(coupling->disturbed, " "))
 			VEC_EACH(path, fs_glob(host, disturbed_pattern(pattern, resource->id)))
 				if (!streq(path, resource->id))
 					VEC_PUSH(*effects, { file_resource(path) });
-		}
 	}
 }
 
 /* A new interface starts with the keys under "default", but takes its MTU from the device. */
 void file_heirs(struct host *host, const char *name, struct side_effects *heirs)
 {
-	struct strv paths = { 0 };
-
-	if (path_matches(name, NET_DIR "/ipv?/*/default/*") && !str_ends_with(name, "/mtu"))
-		paths = fs_glob(host, disturbed_pattern("../*/%", name));
-	VEC_EACH(path, paths)
+	if (!path_matches(name, NET_DIR "/ipv?/*/default/*") || str_ends_with(name, "/mtu"))
+		return;
+	VEC_EACH(path, fs_glob(host, disturbed_pattern("../*/%", name)))
 		if (file_is_transient(path))
 			VEC_PUSH(*heirs, { file_resource(path) });
 }

@@ -72,7 +72,7 @@ static const char *one_way_reason(const char *path, const char *value)
 /* Whether some number is on that side (-1 below, 1 above) of the limit's number in the same place. */
 static bool is_beyond(const char *value, const char *limit, int side)
 {
-	struct strv numbers = str_split(str_or(value, ""), BLANKS), limits = str_split(str_or(limit, ""), BLANKS);
+	struct strv numbers = str_split(value, BLANKS), limits = str_split(limit, BLANKS);
 	int order;
 
 	for (size_t i = 0; i < numbers.n && i < limits.n; i++)

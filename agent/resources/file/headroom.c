@@ -166,14 +166,14 @@ const char *file_harms(struct host *host, const struct resource *resource, const
 {
 	struct write write = { host, resource->id, .coming = coming };
 	const struct guard *guard = guards;
-	bool in_cgroup = str_after(resource->id, "/sys/fs/cgroup/"), bare;
+	bool in_cgroup = str_after(resource->id, "/sys/fs/cgroup/");
 
 	while (guard->path && !path_matches(resource->id, guard->path))
 		guard++;
 	if (!guard->path || (in_cgroup && streq(state, "max")))
 		return NULL;
 	/* The kernel would take the number at the start of "4096 pages", and no guard would have weighed it. */
-	if (!(in_cgroup ? size_parse(state, &write.wanted, &bare) : number_parse(state, &write.wanted)))
+	if (!(in_cgroup ? size_parse(state, &write.wanted, NULL) : number_parse(state, &write.wanted)))
 		return str_fmt("it takes a plain number, not '%s'", state);
 
 	write.current = number_or(resource_read(host, resource).state, guard->direction < 0 ? UINT64_MAX : 0);

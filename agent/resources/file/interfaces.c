@@ -71,9 +71,9 @@ static const char *listed(struct strv names)
 static const char *all_is_overridden(struct host *host, const char *family, const char *key, const char *all)
 {
 	const char *conf = str_fmt(NET_DIR "/%s/conf", family);
-	struct strv names = fs_list(host, conf), others = { 0 };
+	struct strv others = { 0 };
 
-	VEC_EACH(name, names) {
+	VEC_EACH(name, fs_list(host, conf)) {
 		const char *dir = str_fmt("%s/%s", conf, name);
 		const char *value =
 			in_effect(host, dir, combination_of(family, key), all, fs_try_line(host, path_join(dir, key)));

@@ -58,14 +58,11 @@ void mtu_disturbs(struct host *host, const struct resource *resource, struct sid
 	struct strv reached = strv_from(WORDS(path_dir(resource->id)));
 
 	for (size_t i = 0; i < reached.n; i++) {
-		struct strv upper = netdev_neighbours(host, reached.at[i], "upper"), members = { 0 };
-
+		VEC_EACH(dir, netdev_neighbours(host, reached.at[i], "upper"))
+			strv_add_once(&reached, dir);
 		if (i == 0 && netdev_is(host, reached.at[i], "bond"))
-			members = netdev_neighbours(host, reached.at[i], "lower");
-		VEC_EACH(dir, upper)
-			strv_add_once(&reached, dir);
-		VEC_EACH(dir, members)
-			strv_add_once(&reached, dir);
+			VEC_EACH(dir, netdev_neighbours(host, reached.at[i], "lower"))
+				strv_add_once(&reached, dir);
 	}
 	for (size_t i = 0; i < reached.n; i++) {
 		if (i > 0)

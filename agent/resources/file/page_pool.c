@@ -157,7 +157,6 @@ static uint64_t nearest_count(const struct claim *claim, uint64_t count)
 static const struct claim *rival_of_total(struct host *host, const struct claim *total, uint64_t page_bytes,
 					  struct claims claims)
 {
-	struct nodes nodes = nodes_list(host);
 	const struct claim *share = NULL;
 	struct map shared = { 0 };
 	uint64_t least = 0, most = 0;
@@ -174,7 +173,7 @@ static const struct claim *rival_of_total(struct host *host, const struct claim 
 			most += nearest_count(claim, UINT32_MAX);
 		}
 	}
-	VEC_FOREACH(node, nodes)
+	VEC_FOREACH(node, nodes_list(host))
 		if (!cpuset_is_empty(node->cpus) && !map_get(&shared, node->dir))
 			most += UINT32_MAX;
 	return constraints_meet(&total->constraint,

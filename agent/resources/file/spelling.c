@@ -143,7 +143,7 @@ static const char *as_frequency_step(const struct write *write)
 	bool is_ceiling = str_ends_with(write->path, "max_freq");
 	uint64_t below = 0, above = UINT64_MAX;
 
-	VEC_EACH(text, str_split(str_or(table, ""), BLANKS)) {
+	VEC_EACH(text, str_split(table, BLANKS)) {
 		uint64_t step = number_or(text, 0);
 
 		if (step <= write->number)

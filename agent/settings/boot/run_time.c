@@ -5,7 +5,7 @@
 #include "host/boot/cmdline.h"
 #include "host/cpu/cpus.h"
 #include "host/system/usage.h"
-#include "resources/boot/effect.h"
+#include "resources/boot/boot.h"
 #include "resources/file/rules.h"
 #include "settings/setting.h"
 #include "util/number.h"

@@ -65,7 +65,6 @@ static const char *show_no_turbo(const char *state)
 static void expand_boost(struct expansion *expansion)
 {
 	const char *no_turbo = setting_of(expansion->entry->key)->inverse_path;
-	struct strv paths;
 
 	if (fs_exists(expansion->host, no_turbo)) {
 		struct claim *claim = claim_add(expansion, file_resource(no_turbo), "");
@@ -75,10 +74,9 @@ static void expand_boost(struct expansion *expansion)
 		return;
 	}
 	/* A policy's own switch can be off while the global one is on. */
-	paths = fs_glob_parts(expansion->host, CPU_DIR "/cpufreq/policy[0-9]*/boost");
 	if (fs_exists(expansion->host, CPU_DIR "/cpufreq/boost"))
 		claim_add(expansion, file_resource(CPU_DIR "/cpufreq/boost"), "");
-	VEC_EACH(path, paths)
+	VEC_EACH(path, fs_glob_parts(expansion->host, CPU_DIR "/cpufreq/policy[0-9]*/boost"))
 		claim_add(expansion, file_resource(path), path_base(path_dir(path)))->noun = "policies";
 	if (expansion->claims.n == 0)
 		claim_absent(expansion, "the cpufreq driver, if there is one, has no switch for turbo");

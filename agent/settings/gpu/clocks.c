@@ -110,9 +110,7 @@ static struct finding check_clocks(struct expansion *expansion, struct pci_devic
 
 static void expand_clocks(struct expansion *expansion)
 {
-	struct pci_list gpus = selector_find(expansion->host, expansion->entry->name);
-
-	PCI_EACH_PART(gpu, gpus, expansion->host)
+	PCI_EACH_PART(gpu, selector_find(expansion->host, expansion->entry->name), expansion->host)
 		if (host_has(expansion->host, HAS_NVML) && nvidia_is_gpu(expansion->host, gpu) &&
 		    !is_plainly_idle(expansion, gpu))
 			nvml_look_ahead(expansion->host, gpu->address, (struct nvml_question){ .query = NVML_CLOCKS });

@@ -129,8 +129,7 @@ static struct finding with_fabric_manager(struct host *host, struct finding gpus
 	return gpus.verdict == VERDICT_SKIPPED || daemon.verdict == VERDICT_DIFFERS ? daemon : gpus;
 }
 
-/* Jobs that span a rack's trays need IMEX. Slurm and Kubernetes may start it for each job, so its absence is only
- * doubtful. */
+/* Jobs across a rack need IMEX. Slurm and Kubernetes may start it for each job, so its absence is only doubtful. */
 static void claim_imex(struct expansion *expansion)
 {
 	struct finding finding = judge_daemon(expansion->host, IMEX, "nvidia-imex");

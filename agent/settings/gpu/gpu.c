@@ -24,27 +24,27 @@ static const struct value_type type_watts = { "watts", "a number of watts", pars
 static void expand_knob(struct expansion *expansion)
 {
 	enum nvml_query query = expansion->entry->key->type == &type_watts ? NVML_POWER_LIMIT : NVML_PERSISTENCE;
-	struct pci_list gpus = devices_won(expansion);
 
-	PCI_EACH_PART(gpu, gpus, expansion->host)
+	PCI_EACH_PART(gpu, devices_won(expansion), expansion->host)
 		claim_on_device(expansion, gpu_resource(gpu, query), gpu);
 }
 
 /* The device ids of Hopper and all later GPUs are above this; those of Ampere's with MIG are below. */
 #define FIRST_HOPPER_ID 0x2300
 
-static struct finding check_mode(const struct constraint *constraint, const char *setting, struct nvml_mode mode,
-				 const char *option)
+static struct finding check_mode(const struct entry *entry, struct nvml_mode mode, const char *option)
 {
+	struct constraint wanted = entry_is_auto(entry) ? constraint_exact("1") : entry->constraint;
 	const char *now = mode.now ? "1" : "0", *next = mode.next ? "1" : "0";
-	bool holds = constraint_holds(constraint, now), will_hold = constraint_holds(constraint, next);
+	bool holds = constraint_holds(&wanted, now), will_hold = constraint_holds(&wanted, next);
 	struct finding finding = { holds     ? VERDICT_HOLDS :
 				   will_hold ? VERDICT_PENDING :
 					       VERDICT_DIFFERS,
 				   .found = type_boolean.show(now) };
 
 	if (holds && !will_hold)
-		finding.warning = str_fmt("%s holds now, but is set to change at the next reset or reboot", setting);
+		finding.warning =
+			str_fmt("%s holds now, but is set to change at the next reset or reboot", entry->setting);
 	else if (!holds && will_hold)
 		finding.action = "reboot";
 	else if (!holds)
@@ -62,16 +62,14 @@ static bool is_sold_without_ecc(struct host *host, struct pci_device *gpu)
 
 static struct finding check_ecc(struct expansion *expansion, struct pci_device *gpu)
 {
-	const struct entry *entry = expansion->entry;
-	struct constraint wanted = entry_is_auto(entry) ? constraint_exact("1") : entry->constraint;
 	struct nvml_answer answer;
 	struct finding failure;
 
 	if (!gpu_check_get(expansion->host, gpu, NVML_ECC, &answer, &failure))
 		return failure;
-	if (entry_is_auto(entry) && !answer.mode.now && is_sold_without_ecc(expansion->host, gpu))
+	if (entry_is_auto(expansion->entry) && !answer.mode.now && is_sold_without_ecc(expansion->host, gpu))
 		return (struct finding){ .found = "false", .message = "this model has ECC off unless it is turned on" };
-	return check_mode(&wanted, entry->setting, answer.mode, "-e");
+	return check_mode(expansion->entry, answer.mode, "-e");
 }
 
 static struct finding check_mig(struct expansion *expansion, struct pci_device *gpu)
@@ -81,7 +79,7 @@ static struct finding check_mig(struct expansion *expansion, struct pci_device *
 
 	if (!gpu_check_get(expansion->host, gpu, NVML_MIG, &answer, &finding))
 		return finding;
-	finding = check_mode(&expansion->entry->constraint, expansion->entry->setting, answer.mode, "-mig");
+	finding = check_mode(expansion->entry, answer.mode, "-mig");
 	if (finding.verdict == VERDICT_HOLDS || pci_device_id(expansion->host, gpu) < FIRST_HOPPER_ID)
 		return finding;
 	return finding_drift(finding.found, str_fmt("end its jobs, and run nvidia-smi -mig %d; this GPU keeps the mode "

@@ -30,14 +30,12 @@ static const char *short_of_max(struct host *host, struct pci_device *gpu, struc
 {
 	bool is_bridged =
 		links.up == BRIDGED_LINKS && links.total == HOPPER_LINKS && !links.to_switch && !has_fabric(host);
-	struct pci_list gpus;
 	unsigned id;
 
 	if (links.up == 0 || (links.up < links.total && !is_bridged))
 		return str_fmt("it reports %u NVLinks in all", links.total);
 	id = pci_device_id(host, gpu);
-	gpus = nvidia_gpus(host);
-	PCI_EACH_PART(twin, gpus, host) {
+	PCI_EACH_PART(twin, nvidia_gpus(host), host) {
 		unsigned up = pci_device_id(host, twin) == id ? gpu_try(host, twin, NVML_LINK_COUNT).links.up : 0;
 
 		if (up > links.up)
@@ -84,7 +82,6 @@ static struct finding check_p2p(struct expansion *expansion, struct pci_device *
 	struct constraint wanted = entry_is_auto(entry) ? constraint_exact("1") : entry->constraint;
 	struct finding finding = finding_skipped(REASON_ABSENT, "no other NVIDIA GPU matches");
 	struct host *host = expansion->host;
-	struct pci_list matched = selector_find(host, entry->name);
 	struct strv offenders = { 0 };
 	const char *offence = NULL;
 
@@ -92,7 +89,7 @@ static struct finding check_p2p(struct expansion *expansion, struct pci_device *
 		return finding_skipped(REASON_ABSENT, IN_MIG);
 	if (entry_is_auto(entry) && nvidia_is_gpu(host, gpu) && host_has(host, HAS_NVML) && !has_fabric(host))
 		return finding_skipped(REASON_ABSENT, "there is no NVSwitch fabric");
-	PCI_EACH_PART(peer, matched, host) {
+	PCI_EACH_PART(peer, selector_find(host, entry->name), host) {
 		struct nvml_answer answer;
 
 		if (streq(peer->name, gpu->name) || !nvidia_is_gpu(host, peer) || pci_is_passed_through(host, peer) ||

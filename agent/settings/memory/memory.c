@@ -31,17 +31,14 @@ static bool size_overrides(struct expansion *expansion, const char *path, const 
 /* Since Linux 6.8 each page size has a mode of its own, which wins. */
 static void expand_thp(struct expansion *expansion)
 {
-	struct strv paths = fs_glob(expansion->host, THP_DIR "/hugepages-*kB/enabled");
-
 	expand_file(expansion);
-	VEC_EACH(path, paths) {
-		struct finding finding = { VERDICT_DIFFERS,
-					   .found = fs_selected(str_or(fs_line(expansion->host, path), "inherit")) };
+	VEC_EACH(path, fs_glob(expansion->host, THP_DIR "/hugepages-*kB/enabled")) {
+		const char *mode = fs_selected(str_or(fs_line(expansion->host, path), "inherit"));
+		const char *size = path_base(path_dir(path));
+		const char *message = str_fmt("%s overrides it; set that to inherit under sysfs", path);
 
-		if (!size_overrides(expansion, path, finding.found))
-			continue;
-		finding.message = str_fmt("%s overrides it; set that to inherit under sysfs", path);
-		claim_finding(expansion, finding, path_base(path_dir(path)))->enforce = false;
+		if (size_overrides(expansion, path, mode))
+			claim_finding(expansion, finding_drift(mode, message), size)->enforce = false;
 	}
 }
 

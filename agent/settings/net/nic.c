@@ -118,9 +118,7 @@ static struct strv interfaces_of(struct host *host, const struct entry *entry)
 
 static void expand_mtu(struct expansion *expansion)
 {
-	struct strv dirs = interfaces_matched(expansion);
-
-	VEC_EACH_PART(dir, dirs, expansion->host, path_base(dir)) {
+	VEC_EACH_PART(dir, interfaces_matched(expansion), expansion->host, path_base(dir)) {
 		uint32_t most = wants_max(expansion->entry) ? mtu_limits(expansion->host, dir).most : 0;
 
 		if (devices_entry_wins(expansion, dir, interfaces_of))
@@ -145,10 +143,10 @@ static int values_meant(struct host *host, const struct entry *entry, const char
 
 static struct strv resources_of(struct host *host, const struct entry *entry)
 {
-	struct strv dirs = netdevs_select(host, entry->name), ids = { 0 };
+	struct strv ids = { 0 };
 	struct nic_values values;
 
-	VEC_EACH_PART(dir, dirs, host, path_base(dir)) {
+	VEC_EACH_PART(dir, netdevs_select(host, entry->name), host, path_base(dir)) {
 		values_meant(host, entry, dir, &values);
 		VEC_FOREACH(value, values)
 			VEC_PUSH(ids, nic_resource(dir, group_of(entry->key), value->name).id);
@@ -182,18 +180,16 @@ static void claim_values(struct expansion *expansion, const char *dir)
 
 static void expand_values(struct expansion *expansion)
 {
-	struct strv dirs = interfaces_matched(expansion);
-
-	VEC_EACH_PART(dir, dirs, expansion->host, path_base(dir))
+	VEC_EACH_PART(dir, interfaces_matched(expansion), expansion->host, path_base(dir))
 		claim_values(expansion, dir);
 }
 
 /* A VLAN or a bond goes by its name. */
 static struct strv mtus_present(struct host *host)
 {
-	struct strv dirs = netdevs_select(host, "netdev=*"), selectors = { 0 };
+	struct strv selectors = { 0 };
 
-	VEC_EACH(dir, dirs)
+	VEC_EACH(dir, netdevs_select(host, "netdev=*"))
 		strv_add_once(&selectors, netdev_is_stacked(host, dir) ? str_fmt("netdev=%s", path_base(dir)) : "nic");
 	return selectors;
 }
@@ -202,10 +198,10 @@ static struct strv mtus_present(struct host *host)
 static struct strv values_present(struct host *host, const struct key *key)
 {
 	enum nic_group group = group_of(key);
-	struct strv dirs = netdevs_select(host, "nic"), names = { 0 };
+	struct strv names = { 0 };
 	struct nic_values values;
 
-	VEC_EACH(dir, dirs) {
+	VEC_EACH(dir, netdevs_select(host, "nic")) {
 		ethtool_get(host, dir, group, &values);
 		VEC_FOREACH(value, values) {
 			const char *name = group == NIC_OFFLOADS ? offload_spelling(value->name) : value->name;

@@ -39,9 +39,8 @@ static void label_claim(struct claim *claim, const struct port *port)
 static void check_ports(struct expansion *expansion)
 {
 	const struct setting *setting = setting_of(expansion->entry->key);
-	struct ports ports = ports_won(expansion);
 
-	VEC_EACH_PART(port, ports, expansion->host, port->target) {
+	VEC_EACH_PART(port, ports_won(expansion), expansion->host, port->target) {
 		struct port_status status = port_status(expansion->host, port);
 		struct finding finding = status.state ? setting->check_port(expansion, port, status) :
 							finding_skipped(REASON_ABSENT, "its state is not known");
@@ -91,9 +90,8 @@ static struct finding check_state(struct expansion *expansion, const struct port
 static void claim_portless(struct expansion *expansion)
 {
 	struct host *host = expansion->host;
-	struct pci_list devices = selector_find(host, expansion->entry->name);
 
-	PCI_EACH_PART(device, devices, host) {
+	PCI_EACH_PART(device, selector_find(host, expansion->entry->name), host) {
 		struct finding finding =
 			finding_drift("no port", "no driver has registered an RDMA device for it; see the kernel log");
 
@@ -132,7 +130,6 @@ static struct finding check_rate(struct expansion *expansion, const struct port 
 {
 	const struct entry *entry = expansion->entry;
 	struct host *host = expansion->host;
-	struct ports all = ports_select(host, entry->name);
 	struct finding finding = { .found = number_format(status.rate_gbps) };
 	const char *gbps = status.rate_gbps ? finding.found : "under 1";
 
@@ -147,7 +144,7 @@ static struct finding check_rate(struct expansion *expansion, const struct port 
 	if (!entry_is_auto(entry) && !constraint_holds(&entry->constraint, finding.found))
 		return finding_drift(finding.found, str_fmt("%s runs at %s Gb/s; check its cable and its switch",
 							    port_title(port), gbps));
-	VEC_EACH_PART(twin, all, host, twin->target) {
+	VEC_EACH_PART(twin, ports_select(host, entry->name), host, twin->target) {
 		unsigned rate = entry_is_auto(entry) ? port_status(host, twin).rate_gbps : 0;
 
 		if (rate > status.rate_gbps && are_twins(host, port, twin))
@@ -195,9 +192,7 @@ static struct finding check_errors(struct expansion *expansion, const struct por
 
 static void expand_tos(struct expansion *expansion)
 {
-	struct ports ports = ports_won(expansion);
-
-	VEC_EACH_PART(port, ports, expansion->host, port->target) {
+	VEC_EACH_PART(port, ports_won(expansion), expansion->host, port->target) {
 		struct claim *claim;
 
 		if (!port_is_roce(expansion->host, port)) {

@@ -23,10 +23,9 @@ static struct map winners(struct expansion *expansion, entry_targets_fn *targets
 	struct map by_target = { 0 };
 
 	VEC_EACH(entry, expansion->profile->entries) {
-		struct strv targets =
-			entry->key == expansion->entry->key ? targets_of(expansion->host, entry) : (struct strv){ 0 };
-
-		VEC_EACH(target, targets) {
+		if (entry->key != expansion->entry->key)
+			continue;
+		VEC_EACH(target, targets_of(expansion->host, entry)) {
 			const struct entry *earlier = map_get(&by_target, target);
 
 			if (!earlier || selector_rank(entry->name) >= selector_rank(earlier->name))
@@ -94,9 +93,8 @@ struct finding finding_dead(void)
 void devices_check(struct expansion *expansion)
 {
 	const struct setting *setting = setting_of(expansion->entry->key);
-	struct pci_list devices = devices_won(expansion);
 
-	PCI_EACH_PART(device, devices, expansion->host)
+	PCI_EACH_PART(device, devices_won(expansion), expansion->host)
 		claim_on_device(expansion, finding_resource(setting->check(expansion, device)), device);
 }
 

@@ -6,8 +6,7 @@
 
 extern const struct name_type name_selector;
 
-/* The devices that the entry's selector matches, less those that a more specific or later one takes. If it matches
- * none, adds the claim that says so. */
+/* The entry's devices, less those that a more specific or later selector takes. If none matches, a claim says so. */
 struct pci_list devices_won(struct expansion *expansion);
 
 /* For targets that are parts of devices: the claim that nothing matches, and whether the entry wins a target. */

@@ -21,7 +21,7 @@ static void read_counters(struct host *host, const struct pci_device *device, co
 	const char *text = fs_attribute(host, device->dir, str_fmt("aer_dev_%s", file));
 
 	errors->is_reported |= text != NULL;
-	VEC_EACH(line, str_lines(str_or(text, ""))) {
+	VEC_EACH(line, str_lines(text)) {
 		const char *space = strrchr(line, ' '), *kind = space ? str_slice(line, (size_t)(space - line)) : "";
 		uint64_t count = 0;
 		struct tally *tally = streq(file, "correctable") ? &errors->corrected : &errors->grave;
@@ -47,8 +47,7 @@ static struct errors errors_on_path(struct host *host, struct pci_device *device
 
 		FOREACH_WORD(file, WORDS("fatal", "nonfatal", "correctable"))
 			read_counters(host, device, file, &errors);
-		/* After a fatal error the kernel does not trust the link to the device, so only the root port counts
-		 * it. */
+		/* After a fatal error the kernel distrusts the device's link, so only the root port counts it. */
 		if (below > 0 && errors.grave.count == 0) {
 			errors.grave.count = below;
 			VEC_PUSH(errors.grave.kinds,

@@ -52,9 +52,8 @@ static bool may_be_saving_power(struct host *host, struct pci_device *device)
 static const struct pci_device *wider_idle_twin(struct host *host, struct pci_device *gpu, unsigned width)
 {
 	unsigned id = pci_device_id(host, gpu);
-	struct pci_list gpus = pci_gpus(host);
 
-	PCI_EACH_PART(twin, gpus, host)
+	PCI_EACH_PART(twin, pci_gpus(host), host)
 		if (pci_device_id(host, twin) == id && !pci_is_asleep(host, twin) &&
 		    link_current(host, twin, LINK_WIDTH) > width && !is_known_busy(host, twin))
 			return twin;
@@ -115,9 +114,8 @@ static void expand_link(struct expansion *expansion)
 	struct map seen = { 0 };
 	const struct entry *entry = expansion->entry;
 	enum link_measure measure = entry->key->type == &type_width ? LINK_WIDTH : LINK_SPEED;
-	struct pci_list devices = devices_won(expansion);
 
-	PCI_EACH_PART(device, devices, expansion->host) {
+	PCI_EACH_PART(device, devices_won(expansion), expansion->host) {
 		bool asleep = pci_is_asleep(expansion->host, device);
 		unsigned maximum = asleep ? 0 : link_maximum(expansion->host, device, measure);
 		struct constraint constraint = constraint_map(&entry->constraint, resolve_max, number_format(maximum));

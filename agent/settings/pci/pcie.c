@@ -33,14 +33,12 @@ static struct pci_list link_end(struct host *host, struct pci_device *device)
 
 static void expand_aspm(struct expansion *expansion)
 {
-	struct pci_list devices = devices_won(expansion);
 	struct map seen = { 0 };
 
-	PCI_EACH_PART(device, devices, expansion->host) {
-		struct pci_list path = link_end(expansion->host, device),
-				ports = pci_ancestors(expansion->host, device);
+	PCI_EACH_PART(device, devices_won(expansion), expansion->host) {
+		struct pci_list path = link_end(expansion->host, device);
 
-		VEC_EACH(port, ports)
+		VEC_EACH(port, pci_ancestors(expansion->host, device))
 			VEC_PUSH(path, port);
 		/* Any other may have no link, as a plain PCI bridge on the way has none. */
 		VEC_EACH(function, path)
@@ -53,11 +51,10 @@ static void expand_acs(struct expansion *expansion)
 	struct pci_list devices = devices_won(expansion);
 	struct map seen = { 0 };
 
-	PCI_EACH_PART(device, devices, expansion->host) {
-		/* A switch's upstream port never has ACS. */
+	/* A switch's upstream port never has ACS. */
+	PCI_EACH_PART(device, devices, expansion->host)
 		VEC_EACH(port, pci_ancestors(expansion->host, device))
 			claim_clear(expansion, &seen, port, PCI_FIELD_ACS_REDIRECT, true);
-	}
 	if (devices.n > 0 && expansion->claims.n == 0)
 		claim_absent(expansion, "there is no port above it");
 }
@@ -90,9 +87,7 @@ static const struct value_type type_request_size = { "request-size", "128, 256, 
 
 static void expand_read_request(struct expansion *expansion)
 {
-	struct pci_list devices = devices_won(expansion);
-
-	PCI_EACH_PART(device, devices, expansion->host)
+	PCI_EACH_PART(device, devices_won(expansion), expansion->host)
 		claim_on_device(expansion, pci_bits_resource(device, PCI_FIELD_READ_REQUEST), device);
 }
 

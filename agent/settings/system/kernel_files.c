@@ -119,13 +119,10 @@ static const struct entry *exclusion_of(struct expansion *expansion, const char 
 
 	if (!files) {
 		files = NEW(struct map);
-		VEC_EACH(entry, expansion->profile->entries) {
-			struct strv paths =
-				entry->excluded ? fs_glob(expansion->host, entry->name) : (struct strv){ 0 };
-
-			VEC_EACH(path, paths)
-				map_set(files, str_or(fs_realpath(expansion->host, path), path), entry);
-		}
+		VEC_EACH(entry, expansion->profile->entries)
+			if (entry->excluded)
+				VEC_EACH(path, fs_glob(expansion->host, entry->name))
+					map_set(files, str_or(fs_realpath(expansion->host, path), path), entry);
 		map_set(expansion->memo, "excluded files", files);
 	}
 	return map_get(files, real);
@@ -162,7 +159,6 @@ static void expand_pattern(struct expansion *expansion)
 	bool is_glob = strpbrk(pattern, "*?[");
 	struct host *host = expansion->host;
 	struct map seen = { 0 };
-	struct strv paths;
 
 	if (!host_has(host, HAS_FILES)) {
 		claim_add(expansion, file_resource(pattern), "");
@@ -174,8 +170,7 @@ static void expand_pattern(struct expansion *expansion)
 		return;
 	}
 
-	paths = fs_glob_parts(host, pattern);
-	VEC_EACH_PART(path, paths, host, is_glob ? path : NULL) {
+	VEC_EACH_PART(path, fs_glob_parts(host, pattern), host, is_glob ? path : NULL) {
 		const char *real = fs_realpath(host, path);
 		const struct entry *exclusion;
 		struct claim *claim;

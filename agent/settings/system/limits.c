@@ -63,10 +63,8 @@ static struct claim *claim_limit(struct expansion *expansion, const char *dir, c
 static void claim_exception(struct expansion *expansion, struct map *seen, const char *domain, const char *found,
 			    const char *message)
 {
-	struct finding finding = { VERDICT_DIFFERS, .found = found, .message = message };
-
 	if (map_add(seen, domain))
-		claim_finding(expansion, finding, str_fmt("login %s", domain))->enforce = false;
+		claim_finding(expansion, finding_drift(found, message), str_fmt("login %s", domain))->enforce = false;
 }
 
 /* Such a line is somebody's decision, so apply leaves it; but for those users the limit is not in effect. */

@@ -11,7 +11,6 @@
 /* logind reads its files only when it starts. */
 static void judge_running_logind(struct host *host, const struct claim *claim, struct finding *finding)
 {
-	const char *state = finding->state;
 	bool removes = true;
 	unsigned pid = 0;
 	int r = systemd_main_pid(host, LOGIND, &pid);
@@ -20,16 +19,15 @@ static void judge_running_logind(struct host *host, const struct claim *claim, s
 	if (r >= 0 && pid)
 		r = systemd_logind_removes_ipc(host, &removes);
 	if (r < 0) {
-		*finding = finding_unknown(systemd_error(r));
+		dropin_conclude(finding, finding_unknown(systemd_error(r)));
 	} else if (!pid) {
-		*finding =
-			finding_skipped(REASON_INACTIVE, "logind is not running; it reads the setting when it starts");
+		dropin_conclude(finding, finding_skipped(REASON_INACTIVE,
+							 "logind is not running; it reads the setting when it starts"));
 	} else if (!constraint_holds(&claim->constraint, removes ? "1" : "0")) {
 		finding->verdict = VERDICT_PENDING;
 		finding->found = removes ? "true" : "false";
 		finding->action = "restart:" LOGIND;
 	}
-	finding->state = state;
 }
 
 /* RHEL builds logind with another default than systemd's. Beyond the families that we know, logind itself is asked. */
