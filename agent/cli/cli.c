@@ -40,7 +40,7 @@ static const struct verb {
 	  ON_SETTINGS | OPTION(STRICT) | OPTION(VERIFY) | OPTION(EVERY) | OPTION(REBOOT_FILE),
 	  ANY_FORMAT | 1U << FORMAT_LABELS, false, verb_verify, "check that the profile is in effect" },
 	{ "revert", "", 0, 0, ON_SETTINGS | OPTION(LAST) | OPTION(DRY_RUN) | OPTION(RELOAD) | OPTION(DISRUPTIVE),
-	  ANY_FORMAT, false, verb_revert, "restore what was there before this boot's first apply" },
+	  ANY_FORMAT, false, verb_revert, "restore what hosttune has written in this boot" },
 	{ "status", "", 0, 0, ON_A_HOST, TEXT_OR_JSON, true, verb_status,
 	  "say what is in force, whether it is being held, and what waits" },
 	{ "history", "", 0, 0, OPTION(ROOT) | OPTION(HOST) | OPTION(ONLY), TEXT_OR_JSON, true, verb_history,

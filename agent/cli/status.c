@@ -32,6 +32,8 @@ static void print_text(struct cli *cli, const struct host_status *status)
 
 	table_add(&table, WORDS("Enabled:", status->enabled ? "yes" : "no"));
 	table_add(&table, WORDS("Generation:", generation_in_words(status)));
+	if (status->staged)
+		table_add(&table, WORDS("Staged:", str_fmt("%u, for the next boot", status->staged)));
 	table_add(&table, WORDS("Files:", files_in_words(status)));
 	table_add(&table, WORDS("Refresh:", status->why ? str_fmt("%s: %s", refresh, status->why) : refresh));
 	if (status->set_aside.n)
@@ -54,6 +56,7 @@ static void print_json(json_t *root, const struct host_status *status)
 	json_put_bool(root, "enabled", status->enabled);
 	json_put_positive(root, "generation", status->generation);
 	json_put_positive(root, "previous", status->previous);
+	json_put_positive(root, "staged", status->staged);
 	json_put_bool(root, "rolled_back", status->rolled_back);
 	json_put_text(root, "files", files_names[status->files]);
 	json_put_text(root, "files_problem", status->files_problem);

@@ -48,6 +48,17 @@ static void record_unrestored(struct standing *standing, const struct profile *p
 			VEC_PUSH(holding->unrestored, former->generation);
 }
 
+/* What a setting that has left was waiting for is over. If its restoring waits too, the run says so. */
+static void forget_pending(struct holding *holding, const struct profile *former, const struct profile *profile)
+{
+	struct remarks before = holding->pending;
+
+	holding->pending = (struct remarks){ 0 };
+	VEC_FOREACH(remark, before)
+		if (!former || !profile_find(former, remark->setting) || profile_find(profile, remark->setting))
+			VEC_PUSH(holding->pending, *remark);
+}
+
 void record_in_force(struct standing *standing, const struct profile *profile, const struct request *request)
 {
 	const struct profile *current = standing_generation(standing, standing->holding.generation, NULL);
@@ -58,6 +69,7 @@ void record_in_force(struct standing *standing, const struct profile *profile, c
 		if (holding->generation)
 			VEC_PUSH(holding->earlier, holding->generation);
 		holding->put_back.n = 0;
+		forget_pending(holding, current, profile);
 	}
 	holding->generation = standing->outcome->circumstances.generation = generation.number;
 	holding->digest = generation.digest;
@@ -73,7 +85,8 @@ void record_in_force(struct standing *standing, const struct profile *profile, c
 void record_success(struct standing *standing)
 {
 	if (outcome_exit_code(standing->outcome) == EXIT_OK && systemd_is_running(standing->host))
-		systemd_reset_failed(standing->host, BOOT_UNIT);
+		FOREACH_WORD(unit, WORDS(BOOT_UNIT, "hosttune-refresh.service"))
+			systemd_reset_failed(standing->host, unit);
 }
 
 /* A setting's first target stands for all: one that keeps being put back has a rival, and a new one has not. */

@@ -7,7 +7,7 @@
 unsigned record_generation(struct standing *standing, const struct profile *profile);
 /* The request has applied all of that profile. So it is the generation in force, and every setting of it is held. */
 void record_in_force(struct standing *standing, const struct profile *profile, const struct request *request);
-/* If the run has left nothing wrong, it has done what hosttune.service may have failed to do, and systemd is told. */
+/* If the run has left nothing wrong, it has done what the units may have failed to do, and systemd is told. */
 void record_success(struct standing *standing);
 /* Counts what a refresh has had to put back. */
 void record_put_back(struct standing *standing);

@@ -97,6 +97,7 @@ int status_find(struct host *host, struct outcome *outcome, struct host_status *
 		.enabled = standing_is_enabled(&standing) && !unit_find(host, BOOT_UNIT).masked,
 		.generation = standing.holding.generation,
 		.previous = holding_previous(&standing.holding),
+		.staged = standing.holding.staged,
 		.rolled_back = is_rolled_back(&standing),
 		.mode = standing.holding.mode,
 	};

@@ -25,7 +25,7 @@ enum refresh_standing {
 
 struct host_status {
 	bool enabled;
-	unsigned generation, previous; /* 0 for none */
+	unsigned generation, previous, staged; /* 0 for none */
 	bool rolled_back;
 	enum refresh_mode mode;
 	enum files_standing files;

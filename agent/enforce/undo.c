@@ -112,13 +112,16 @@ int enforce_rollback(struct host *host, const char *reference, const struct requ
 	struct profile profile;
 	const char *overruled;
 
-	reference = str_or(reference, "@previous");
-	if (!profile_is_generation(reference))
+	if (reference && !profile_is_generation(reference))
 		return error_set(error, EXIT_USAGE,
 				 "rollback takes a generation, such as @previous or @12, not '%s'; see `hosttune list`",
 				 reference);
-	if (standing_lock(host, request.dry_run, outcome, &standing, error) < 0 ||
-	    choose_profile(&standing, reference, request.purpose, &profile, error) < 0)
+	if (standing_lock(host, request.dry_run, outcome, &standing, error) < 0)
+		return -1;
+	/* What enable has staged is the latest step, and taking that back leaves the running host as it is. */
+	if (!reference)
+		reference = standing.holding.staged && standing.holding.generation ? "@current" : "@previous";
+	if (choose_profile(&standing, reference, request.purpose, &profile, error) < 0)
 		return -1;
 	if (!profile.generation)
 		return error_set(error, EXIT_USAGE, "no generation is in force; see `hosttune list`");
@@ -135,6 +138,7 @@ int enforce_rollback(struct host *host, const char *reference, const struct requ
 	overruled = files->state == FILES_VALID && streq(profile_meaning(&files->profile), profile_meaning(&profile)) ?
 			    NULL :
 			    overrule_files(&standing);
+	outcome->changed |= standing.holding.staged != 0;
 	record_in_force(&standing, &profile, &request);
 	standing.holding.rolled_back_from = overruled;
 	if (standing.holding.generation != standing.was_in_force) {

@@ -3,26 +3,35 @@
 
 /* What some profiles ask for. */
 struct coverage {
-	struct map settings, resources;
-	bool is_partial; /* some setting's targets could not be found */
+	struct map settings, resources; /* the latter has the first member that claims each */
+	bool is_partial;                /* some setting's targets could not be found */
 };
 
-static void cover(struct run *run, const struct profile *profile, bool with_checks, struct coverage *coverage)
+/* One entry of a list may have been written for another profile, so a former list goes by its resources alone. */
+static void cover(struct run *run, const struct profile *profile, bool with_lists, struct coverage *coverage)
 {
-	/* One entry of a list may have been written for another profile, so a list goes by its resources alone. */
 	VEC_EACH(entry, profile->entries)
-		if (with_checks || (entry->enforce && entry->key->type->list != LIST_ACCUMULATES))
+		if (with_lists || entry->key->type->list != LIST_ACCUMULATES)
 			map_add(&coverage->settings, entry->setting);
 	for (enum phase phase = PHASE_MODULES; phase < PHASE_CHECKS; phase++) {
 		VEC_EACH(member, layout_build(run->host, profile, (struct selection){ 0 }, phase).members) {
 			const struct resource *resource = &member->slot->resource;
 
-			if (resource->id && (with_checks || member->claim->entry->enforce))
-				map_add(&coverage->resources, resource->id);
+			if (resource->id && !map_get(&coverage->resources, resource->id))
+				map_set(&coverage->resources, resource->id, member);
 			else if (!resource->id && resource_read(run->host, resource).verdict == VERDICT_UNKNOWN)
 				coverage->is_partial = true;
 		}
 	}
+}
+
+static bool covers(struct host *host, const struct coverage *coverage, const struct resource *resource)
+{
+	if (resource->kind->aliases)
+		VEC_EACH(id, resource->kind->aliases(host, resource))
+			if (map_get(&coverage->resources, id))
+				return true;
+	return map_get(&coverage->resources, resource->id);
 }
 
 struct search {
@@ -37,15 +46,41 @@ static bool setting_has_left(const struct search *search, const char *setting)
 }
 
 /* For a resource that the profile does not claim. */
-static bool is_given_up(const struct search *search, const struct record *record, const char *id)
+static bool is_given_up(const struct search *search, const struct record *record, const struct resource *resource)
 {
 	const struct request *request = search->run->request;
 
-	if (setting_has_left(search, record->setting) || map_get(&search->former.resources, id))
+	if (setting_has_left(search, record->setting) || covers(search->run->host, &search->former, resource))
 		return true;
 	if (record->kind->lifetime == LIFETIME_CLAIM && map_get(&search->now.settings, record->setting))
 		return request->prune || !strv_contains(request->left_alone, record->setting);
 	return request->prune && !record->kind->stays_with_setting;
+}
+
+/*
+ * A bound lets the value stay that a former generation asked for. If so, this makes the record lead to what the profile
+ * would have given on a fresh host. A file of our own is taken out, to be written again if it is needed.
+ */
+static bool is_outgrown(const struct search *search, struct record *record, const char *id)
+{
+	struct member *now = map_get(&search->now.resources, id), *was = map_get(&search->former.resources, id);
+	const char *original = record->before.state;
+	const struct claim *claim = now ? now->claim : NULL;
+	struct strv fresh;
+
+	if (!now || !was || record->side_effect || !claim->enforce || claim->constraint.one_of.n == 1 ||
+	    entries_agree(claim->entry, was->claim->entry))
+		return false;
+	slot_inspect(search->run->host, now->slot);
+	slot_inspect(search->run->host, was->slot);
+	fresh = constraints_solve(slot_constraints(now->slot), original);
+	if (slot_offender(now->slot) || was->now.verdict == VERDICT_DIFFERS || fresh.n == 0)
+		return false;
+	if (record->kind->removable)
+		return !constraint_holds(&was->claim->constraint, fresh.at[0]);
+	if (!strv_contains(fresh, original))
+		record->before = (struct recorded){ fresh.at[0], claim->show ? claim->show(fresh.at[0]) : fresh.at[0] };
+	return !claim->judge;
 }
 
 static bool may_give_up_any(const struct request *request, struct records records)
@@ -87,8 +122,10 @@ static struct records stale_records(struct run *run, bool *ret_is_doubtful)
 		bool goes;
 
 		record->kind->from_name(run->host, record->name, &resource);
-		goes = !host_take_fault(run->host) && !map_get(&search.now.resources, resource.id) &&
-		       (record->side_effect || is_given_up(&search, record, resource.id));
+		goes = !host_take_fault(run->host) &&
+		       (covers(run->host, &search.now, &resource) ?
+				is_outgrown(&search, record, resource.id) :
+				record->side_effect || is_given_up(&search, record, &resource));
 		if (goes)
 			VEC_PUSH(unclaimed, record);
 		if (!record->side_effect)
@@ -183,6 +220,8 @@ struct strv engine_leftovers(struct host *host, const struct profile *profile, c
 		if (step->result != STEP_UNTOUCHED && step->result != STEP_LEFT && !step->record->side_effect &&
 		    !record_is_void(step->record))
 			strv_add_once(&titles,
-				      resource_title(step->record->setting, &step->resource, step->start.state));
+				      str_fmt("%s%s",
+					      resource_title(step->record->setting, &step->resource, step->start.state),
+					      step->harm ? ", with --disruptive" : ""));
 	return titles;
 }

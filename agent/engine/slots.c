@@ -79,11 +79,11 @@ void layout_inherit(const struct layout *layout, const struct layout *earlier)
 	}
 }
 
-static struct constraints constraints_of(struct members members)
+struct constraints slot_constraints(const struct slot *slot)
 {
 	struct constraints all = { 0 };
 
-	VEC_EACH(member, members)
+	VEC_EACH(member, slot->members)
 		VEC_PUSH(all, &member->claim->constraint);
 	return all;
 }
@@ -132,7 +132,7 @@ int layout_check(struct host *host, const struct layout *layout, struct error *e
 
 		if (slot->members.n < 2)
 			continue;
-		some = constraints_of(slot->members);
+		some = slot_constraints(slot);
 		if (constraints_solve(some, NULL).n > 0)
 			continue;
 		for (some.n = 2; constraints_solve(some, NULL).n > 0;)
@@ -190,7 +190,7 @@ struct strv slot_fixes(struct host *host, struct slot *slot)
 	if (slot->obstacle)
 		return none;
 	return offender->claim->judge ? offender->now.fixes :
-					constraints_solve(constraints_of(slot->members), slot->reading.state);
+					constraints_solve(slot_constraints(slot), slot->reading.state);
 }
 
 /* A trial writes only what takes effect at once, and what it is sure to get back. */

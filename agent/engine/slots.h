@@ -60,6 +60,7 @@ int layout_check(struct host *host, const struct layout *layout, struct error *e
 /* Sets the error that says so, and is -1. */
 int conflict_report(struct conflict conflict, struct error *error);
 
+struct constraints slot_constraints(const struct slot *slot);
 /* Reads the resource once, and judges each claim. */
 void slot_inspect(struct host *host, struct slot *slot);
 /* Whether it requires something that is not there. */

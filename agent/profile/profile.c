@@ -14,7 +14,6 @@ struct loader {
 	struct error *error;
 	const struct profile_file *stack[MAX_INCLUDE_DEPTH + 1];
 	size_t depth, nodes, bytes, n_files, n_overrides;
-	bool has_content; /* some file has more than includes */
 };
 
 static int load_file(struct loader *loader, const struct profile_file *file, struct origin at, struct scope scope);
@@ -195,7 +194,6 @@ static int load_document(struct loader *loader, const struct ynode *root, struct
 		return error_at(loader->error, description->origin, "description takes text");
 	if (description && loader->depth == 1)
 		loader->profile->description = str_trim(description->text);
-	loader->has_content |= root->pairs.n > (ynode_get(root, "include") ? 1 : 0);
 
 	if (load_includes(loader, ynode_get(root, "include"), scope) < 0 ||
 	    merge_settings(&loader->merge, root, WORDS("version", "description", "include", "refresh", "overrides"),
@@ -242,8 +240,7 @@ static int load_file(struct loader *loader, const struct profile_file *file, str
 	if (loader->profile->is_configured && !*str_trim(file->source.text) && file->place != FILE_STORED &&
 	    (loader->depth > 0 || !str_after(file->path, PROFILE_DROPIN_DIR)))
 		return error_set(loader->error, EXIT_USAGE,
-				 "%s is empty, as if it had been cut short; put its text back, or remove it",
-				 file->source.name);
+				 "%s is empty, as if it had been cut short; put its text back", file->source.name);
 	if (!root || ynode_is_null(root))
 		return 0;
 
@@ -262,10 +259,11 @@ int profile_merge(struct host *files, struct host *facts, struct keys keys, stru
 	VEC_EACH(file, profile->files)
 		if (load_file(&loader, file, (struct origin){ 0 }, (struct scope){ 0 }) < 0)
 			return -1;
-	if (profile->is_configured && !loader.has_content)
-		return error_set(error, EXIT_USAGE, "%s holds nothing; to take all tuning out, run `hosttune revert`",
-				 profile->files.at[0]->source.name);
 	profile->entries = merge_finish(&loader.merge);
+	if (profile->is_configured && profile->entries.n == 0 && profile->overrides.n == 0)
+		return error_set(error, EXIT_USAGE,
+				 "%s holds nothing that is a setting; to take all tuning out, run `hosttune revert`",
+				 profile->files.at[0]->source.name);
 	profile->conditional = loader.merge.conditional;
 	profile->advice = loader.merge.warnings;
 	return 0;

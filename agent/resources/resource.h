@@ -173,6 +173,8 @@ struct resource_kind {
 			 struct side_effects *effects);
 	/* Appends those that start out with the value of the one that the journal calls that (engine/heirs.c). */
 	void (*heirs)(struct host *host, const char *name, struct side_effects *heirs);
+	/* The ids of other resources through which the same thing is set. */
+	struct strv (*aliases)(struct host *host, const struct resource *resource);
 	/* An enum rank. */
 	int (*rank)(struct host *host, const struct resource *resource, const char *state);
 	/* For a removable kind: a state in words, where "present" would say too little. */

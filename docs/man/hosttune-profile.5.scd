@@ -29,8 +29,8 @@ A profile is one YAML document, in UTF-8 or in UTF-16 with a byte order mark. An
 *<<* work. Unknown keys, duplicate keys and settings that cannot hold together are errors. A profile
 is refused past 1 MiB, 1024 files, 32 levels of nesting or includes, or 100,000 nodes once aliases
 are expanded (32 bytes of aliased text count as one more). *version* is optional; a higher one than 1 is refused.
-A file that holds nothing at all is refused too, since it may have been caught while it was being saved; in
-_profile.d_ it is passed over.
+The configured profile is refused too if it has no setting, or an empty file outside _profile.d_, since it may have been
+caught while it was being saved.
 
 The top-level key *refresh* says what *hosttune-refresh.service* does. The value in the generation
 that is in force counts, so an edit cannot unpin itself.

@@ -28,9 +28,10 @@ The host is held to the settings that were last applied. Saving a file changes n
 
 A generation is what the configured profile says, with all that it includes; they are numbered from 1. A comment or
 another order of keys makes no new one. An apply of the whole configured profile, or of any profile with the same
-settings, puts one _in force_, and restores whatever earlier generations set and this one does not. What has left is
+settings, puts one _in force_, and restores whatever earlier generations set and this one does not. A bound does not keep
+the value that an earlier generation asked for. What has left is
 decided from their text, so a device that is missing at that moment removes nothing. *@current* is the one in force, or
-the configured files where there is none. *@previous* is the one that *rollback* would go to. hosttune keeps the newest
+the configured files where there is none. *@previous* is the one before it on the way back. hosttune keeps the newest
 50 generations, and always those two.
 
 Any other profile adds to what is there. If it, or a revert with *--only* or *--last*, leaves a setting other than the
@@ -55,7 +56,7 @@ behind, wait for a person's *apply*; *status* lists them.
 	PCI registers, and often the kernel's log and the boot loader's files, are unknown. A run that judges nothing does not pass.
 
 *revert*
-	Restore what was there before the first apply of this boot, and remove hosttune's drop-ins. A
+	Restore what each value was when hosttune first wrote it in this boot, and remove hosttune's drop-ins. A
 	value that someone else has changed since is left, with a warning. The original of a target that
 	has gone, such as an offline CPU, is kept for a later revert. That of an interface which has
 	gone or been renamed is dropped. An interface that appeared after the apply gets the original of *default*. The
@@ -64,12 +65,12 @@ behind, wait for a person's *apply*; *status* lists them.
 
 *rollback* [*@*_N_]
 	Put that generation in force. By default it is *@previous*, so each rollback goes one step further back; with none left
-	it exits 2. The files in _/etc/hosttune_ stay as they are. The rollback lasts, across boots too, until their settings
+	it exits 2. If *enable* has staged a generation, the first rollback only takes that back. The files in _/etc/hosttune_ stay as they are. The rollback lasts, across boots too, until their settings
 	change or you roll back to the generation that they hold. Until then a bare plan, apply or verify means that
 	generation, and warns of it.
 
 *status*
-	Show the generation in force, whether the files are that one, whether refreshes hold it, what is set aside, what the
+	Show the generation in force, whether the files are that one, what is staged, whether refreshes hold it, what is set aside, what the
 	last runs left pending, what the next apply would take up after an upgrade, and what refreshes keep putting back. It
 	does not judge the host, and exits 0 whenever it can tell.
 
@@ -338,7 +339,7 @@ interface takes some values only when it first comes up. That unit never fails. 
 mounted, for at most a minute, since _/var_ tells which generation is meant. Where _/var_ is on the network it applies
 the files, and *hosttune.service* corrects that after a rollback.
 
-While it is active, *hosttune-refresh.service* applies the generation in force again after hardware events, after
+Once it has run, or *enable* has, *hosttune-refresh.service* applies the generation in force again after hardware events, after
 irqbalance starts, and once a minute. See *GENERATIONS* for what it leaves alone.
 
 *systemctl status hosttune* shows the summary, and why refreshes are paused. Each change (MESSAGE_ID

@@ -166,7 +166,7 @@ def test_an_undo_waits_for_the_boot_only_if_that_leaves_it_undone(node):
     assert node.do("revert", code=1).statuses() == {"drift"}
     node.edit("memory: {thp: never}")
     assert node.do("apply").item("devices.netdev=ens1.mtu")["action"] == "reboot"
-    assert node.status("waiting") == ["restoring devices.netdev=ens1.mtu"]
+    assert node.status("waiting") == ["restoring devices.netdev=ens1.mtu, with --disruptive"]
     node.do("apply", "--disruptive")
     assert node.host.read(f"{node.nic}/mtu") == "1500" and node.status("waiting") == []
 

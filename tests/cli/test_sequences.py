@@ -53,7 +53,8 @@ class Machine(Bls):
 
     def values(self):
         """From the kernel's files, PAM's and the boot loader's."""
-        found = {key: value for key in DEFAULTS if (value := int(self.host.read(f"proc/sys/vm/{key}"))) != DEFAULTS[key]}
+        found = {key: int(self.host.read(f"proc/sys/vm/{key}")) for key in DEFAULTS}
+        found = {key: value for key, value in found.items() if value != DEFAULTS[key]}
         for path in self.host.root.glob("etc/security/limits.d/90-hosttune-*"):
             found["memlock"] = int(re.search(r"memlock (\d+)", path.read_text())[1]) >> 20
         return found | {key: int(value) for key, value in re.findall(r"(nr_cpus|audit)=(\d)", self.options())}

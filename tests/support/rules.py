@@ -13,7 +13,7 @@ class Model:
         self.files, self.host, self.current, self.way_back = files, {}, None, []
         self.once_set, self.aside, self.staged = set(), set(), set()
         self.overruled = self.declined = ()
-        self.paused = False
+        self.paused = self.is_staged = False
         self.apply()
 
     def meant(self):
@@ -32,6 +32,7 @@ class Model:
         if self.current not in (None, profile):
             self.way_back.append(self.current)
         self.current, self.paused, self.once_set, self.aside, self.staged = profile, False, set(), set(), set()
+        self.is_staged = False
 
     def apply(self):
         if self.meant() is None:
@@ -50,11 +51,12 @@ class Model:
             self.aside.add(key)
 
     def rollback(self):
-        if not self.way_back:
+        if not self.way_back and not self.is_staged:
             return "refused"
-        target = self.way_back.pop()
+        target = self.current if self.is_staged else self.way_back.pop()
+        way_back = list(self.way_back)
         self.put_in_force(target)
-        self.way_back.pop()
+        self.way_back = way_back
         self.overruled = () if self.files == target else self.files
 
     def revert(self):
@@ -72,7 +74,7 @@ class Model:
             return "refused"
         self.write(meant, ON_DISK, self.once_set | set(self.current))
         self.staged = {key for key in ON_DISK & set(self.current) if meant.get(key) != self.current[key]}
-        self.once_set, self.declined = self.once_set | set(meant), meant
+        self.once_set, self.declined, self.is_staged = self.once_set | set(meant), meant, meant != self.current
 
     def refresh(self):
         if self.paused:

@@ -131,6 +131,15 @@ void file_heirs(struct host *host, const char *name, struct side_effects *heirs)
 			VEC_PUSH(*heirs, { file_resource(path) });
 }
 
+struct strv file_aliases(struct host *host, const struct resource *resource)
+{
+	const char *const *forwarding = WORDS(NET_DIR "/ipv4/ip_forward", NET_DIR "/ipv4/conf/all/forwarding");
+
+	if (page_pool_is_file(resource->id))
+		return page_pool_aliases(host, resource->id);
+	return strv_from(str_in(resource->id, forwarding) ? forwarding : WORDS(file_partner(resource->id)));
+}
+
 int file_rank(struct host *host, const struct resource *resource, const char *state)
 {
 	/* The kernel refuses 0 for a pair's bytes, so write the partner, which leaves this at 0. */

@@ -236,6 +236,7 @@ const struct resource_kind file_kind = {
 	.caveat = file_caveat,
 	.disturbs = file_disturbs,
 	.heirs = file_heirs,
+	.aliases = file_aliases,
 	.bars_trial = file_bars_trial,
 	.rank = file_rank,
 	.is_costly = file_is_costly,

@@ -54,6 +54,20 @@ static bool find_pool(struct host *host, const char *path, struct pool *ret)
 	return ret->page_bytes > 0;
 }
 
+/* The totals count the same pages as each other, and as the nodes' shares. */
+struct strv page_pool_aliases(struct host *host, const char *path)
+{
+	struct strv aliases = { 0 };
+	struct pool own, pool;
+
+	FOREACH_WORD(dir, WORDS(VM_DIR, "/sys/kernel/mm/hugepages/*", NODE_DIR "/node*/hugepages/*"))
+		VEC_EACH(other, fs_glob(host, path_join(dir, "nr_hugepages*")))
+			if (find_pool(host, path, &own) && find_pool(host, other, &pool) &&
+			    pool.page_bytes == own.page_bytes && !(pool.node_dir && own.node_dir))
+				VEC_PUSH(aliases, other);
+	return aliases;
+}
+
 static struct growths find_growths(struct host *host, struct changes coming)
 {
 	struct growths growths = { 0 };

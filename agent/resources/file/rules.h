@@ -11,6 +11,7 @@ const char *file_partner(const char *path);
 void file_disturbs(struct host *host, const struct resource *resource, const char *state, struct side_effects *effects);
 int file_rank(struct host *host, const struct resource *resource, const char *state);
 void file_heirs(struct host *host, const char *name, struct side_effects *heirs);
+struct strv file_aliases(struct host *host, const struct resource *resource);
 
 /* disruption.c: what a write takes away, and what a trial could not take back. */
 
@@ -42,6 +43,7 @@ const char *file_caveat(struct host *host, const struct resource *resource, cons
 /* page_pool.c: the files that set how many huge pages are reserved. Several lead to each pool. */
 
 bool page_pool_is_file(const char *path);
+struct strv page_pool_aliases(struct host *host, const char *path);
 /* Without the pages that are only on loan, which a write neither sets nor keeps. */
 const char *page_pool_count(struct host *host, const char *path, const char *text);
 /* Why the host cannot spare the memory for that pool among the coming changes, or NULL. */

@@ -78,6 +78,8 @@ elif ((GUEST_BOOT == 2)); then
 	same "once they are applied" 'performance madvise 25' "$(held)"
 	exits 1 systemctl is-failed hosttune
 	same "the triggers" 'active active' "$(systemctl is-active hosttune-refresh.{path,timer} | xargs)"
+	systemctl stop hosttune
+	eventually 10 has inactive systemctl is-active hosttune-refresh.timer
 
 	rm /etc/hosttune/profile.d/a.yaml
 	site 40 | sed 's/{vm/{vm.swapiness: 1, vm/' | profile
@@ -109,3 +111,13 @@ site 55 | profile
 exits 0 hosttune apply
 same "back at the files" 'performance never 55' "$(held)"
 exits 0 hosttune status && said '^Files: +in force'
+
+# The kernel's own couplings, when a setting changes its name.
+site 55 | sed 's/{vm/{vm.dirty_bytes: 100000000, vm.nr_hugepages: 10, vm/' | profile
+exits 0 hosttune apply
+echo '{sysctl: {vm.dirty_ratio: 15}, memory: {hugepages: {2M: 10}}}' | profile
+exits 0 hosttune apply && same "writes to the pool" '' "$(grep '^changed.*hugepages' $OUT)"
+same "under the new names" '0 15 10' "$(sysctl -n vm.dirty_bytes vm.dirty_ratio vm.nr_hugepages | xargs)"
+site 55 | profile
+exits 0 hosttune apply
+same "once they have left" '0 20 0' "$(sysctl -n vm.dirty_bytes vm.dirty_ratio vm.nr_hugepages | xargs)"

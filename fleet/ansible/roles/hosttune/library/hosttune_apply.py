@@ -128,8 +128,9 @@ def main() -> None:
         # Enabled first, a write that would take a link down is pending for the next boot, and no failure.
         report = hosttune(module, *(["enable", "--now"] if module.params["enable"] else ["apply"]), *options)
         written = [item for item in report["items"] if item["status"] in ("changed", "pending") and report["changed"]]
-    result = {"changed": report["changed"] or bool(written), "summary": report["summary"], "warnings": report["warnings"],
-              "actions": actions_of(report["items"]), "diff": diff_of(written) if module._diff else None}
+    result = {"changed": report["changed"] or bool(written), "summary": report["summary"],
+              "warnings": report["warnings"], "actions": actions_of(report["items"]),
+              "diff": diff_of(written) if module._diff else None}
     fail_on_problems(module, report, result)
     module.exit_json(**result)
 
