@@ -79,6 +79,8 @@ case $GUEST_BOOT in
 	exits 0 hosttune verify && said 'vmxnet3 has no parameter bogus'
 	echo 256 >/sys/module/e1000e/parameters/copybreak
 	exits 1 hosttune verify && said 'e1000e.copybreak=256 is in effect'
+	exits 1 hosttune apply
+	echo 128 >/sys/module/e1000e/parameters/copybreak
 
 	write_profile 24
 	sed -i 's/- intel_iommu=on iommu=pt/- no_such_argument=1/' /etc/hosttune/profile.yaml

@@ -27,7 +27,7 @@ profile <<-END
 END
 bring_up "$e1000" "$virtio" "$vmxnet"
 original=$(as_set "$e1000" "$virtio" "$vmxnet") flaps=$(downs)
-exits 0 hosttune apply && said '--disruptive'
+exits 1 hosttune apply && said '--disruptive'
 for _ in {1..10}; do hosttune apply --refresh -q; done
 same "links lost to an apply and ten refreshes" "$flaps" "$(downs)"
 same "what takes no link down" '1500 256 off 100' \
@@ -42,7 +42,7 @@ bring_up "$e1000" "$vmxnet"
 exits 0 as_user hosttune verify
 exits 0 hosttune verify - <<<'devices: {nic: {port_state: active, port_errors: 0}}'
 flaps=$(downs)
-exits 0 hosttune apply --disruptive && exits 0 hosttune revert && said '--disruptive'
+exits 0 hosttune apply --disruptive && exits 1 hosttune revert && said '--disruptive'
 same "links lost to a second apply, and a revert" "$flaps" "$(downs)"
 exits 0 hosttune snapshot /run/copy && exits 0 hosttune diff /run/copy
 ip link set "$vmxnet" down && ip link set "$vmxnet" name rail0 && bring_up rail0
