@@ -123,8 +123,10 @@ static int find(struct host *host, int fd, struct space *space, enum pci_capabil
 	space->excerpt[PCI_CAPABILITY_LIST] = space->bytes[PCI_CAPABILITY_LIST];
 	if (memcmp(space->bytes + PCI_COMMAND, "\xff\xff\xff\xff", 4) == 0)
 		return -ENODEV;
-	if (!(space->bytes[PCI_STATUS] & PCI_STATUS_CAP_LIST))
+	if (!(space->bytes[PCI_STATUS] & PCI_STATUS_CAP_LIST)) {
+		space->size = EXTENDED_START; /* nothing of interest is missing */
 		return -EOPNOTSUPP;
+	}
 
 	device = pci_get_dev(libpci(host), 0, 0, 0, 0);
 	pci_setup_cache(device, space->bytes, SPACE_SIZE);
