@@ -79,14 +79,14 @@ with tempfile.TemporaryDirectory() as top:
     print(f"diff of two trees of ten times the size: {seconds:.1f} s, {mib:.0f} MiB (under 64)")
 
     Path(top, "site.yaml").write_text("memory: {thp: never}")
-    with subprocess.Popen([BINARY, "apply", f"{top}/site.yaml", "--root", f"{top}/host", "--every=0", "--format=json",
-                           f"--output={top}/report"]) as process:
-        def rounds():  # each ends in a signal, and so in a switch
-            return status_field(process.pid, "voluntary_ctxt_switches")
+    with subprocess.Popen([BINARY, "apply", f"{top}/site.yaml", "--root", f"{top}/host", "--every=0.001",
+                           "--format=json", f"--output={top}/report"]) as process:
+        def rounds():  # each has two switches: it waits for its child, and then it pauses
+            return status_field(process.pid, "voluntary_ctxt_switches") // 2
 
         sizes = []
         for goal in 100, 10100:
-            while rounds() < goal:
+            while rounds() < goal and process.poll() is None:
                 time.sleep(0.1)
             sizes.append(status_field(process.pid, "VmRSS"))
         process.terminate()
