@@ -25,6 +25,12 @@ def test_only_the_redirect_bits_change_and_only_above_the_gpus(host):
     assert state(host) == before
 
 
+def test_a_config_space_that_ends_before_its_acs_does_not_pass(host):
+    for port in host.root.glob("sys/devices/**/config"):
+        port.write_bytes(port.read_bytes()[:ACS_AT])
+    assert "unknown" in tune(host, "verify", f"{ACS}\nmemory: {{thp: madvise}}", code=4).statuses()
+
+
 def test_acs_stays_on_in_a_vm(host):
     result = tune(host, "apply", ACS, "--fact", "virtual=true", code=1)
     assert result.writes == [] and "virtual machine" in result.items()[0]["message"]

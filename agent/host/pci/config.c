@@ -83,8 +83,7 @@ static int read_bytes(int fd, unsigned offset, void *bytes, size_t size)
 
 	if (got < 0)
 		return -errno;
-	/* For some chips the kernel ends the extended part early. */
-	return (size_t)got == size || (got > 0 && offset == EXTENDED_START) ? 0 : -ENODATA;
+	return (size_t)got < size ? -ENODATA : 0;
 }
 
 /* Returns the capability's offset. A list that leads out of its part must not send a write to another register. */
