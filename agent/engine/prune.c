@@ -27,11 +27,12 @@ static void cover(struct run *run, const struct profile *profile, bool with_list
 
 static bool covers(struct host *host, const struct coverage *coverage, const struct resource *resource)
 {
-	if (resource->kind->aliases)
+	bool is_claimed = map_get(&coverage->resources, resource->id);
+
+	if (!is_claimed && resource->kind->aliases)
 		VEC_EACH(id, resource->kind->aliases(host, resource))
-			if (map_get(&coverage->resources, id))
-				return true;
-	return map_get(&coverage->resources, resource->id);
+			is_claimed |= map_get(&coverage->resources, id) != NULL;
+	return is_claimed;
 }
 
 struct search {

@@ -5,6 +5,7 @@
 
 #include "host/system/units.h"
 #include "report/report.h"
+#include "state/journal.h"
 #include "util/credential.h"
 #include "util/utf8.h"
 
@@ -41,10 +42,10 @@ static void log_items(const struct outcome *outcome, bool is_from_unit)
 	struct map changes = { 0 };
 
 	VEC_FOREACH(change, outcome->changes)
-		map_set(&changes, str_fmt("%s\n%s", change->setting, credential_mask(change->target)), change);
+		map_set(&changes, change_key(change->setting, credential_mask(change->target)), change);
 	VEC_FOREACH(item, outcome->items) {
 		const struct alteration *change =
-			changes.used ? map_get(&changes, str_fmt("%s\n%s", item->setting, item->target)) : NULL;
+			changes.used ? map_get(&changes, change_key(item->setting, item->target)) : NULL;
 		enum status status = item->status;
 
 		if (!change && !is_from_unit)

@@ -165,7 +165,7 @@ static int check_baseline(struct trial *trial, int r, struct error *error)
 	if (engine_plan(trial->host, trial->request->profile, &request, &plan, r < 0 ? NEW(struct error) : error) < 0)
 		return -1;
 	VEC_FOREACH(item, plan.items) {
-		const char *key = str_fmt("%s\n%s", item->setting, str_or(item->target, ""));
+		const char *key = change_key(item->setting, str_or(item->target, ""));
 		const char *before = map_get(&trial->baseline, key);
 
 		/* Where irqbalance runs, IRQs that move are how the host was found. */

@@ -60,10 +60,12 @@ struct strv page_pool_aliases(struct host *host, const char *path)
 	struct strv aliases = { 0 };
 	struct pool own, pool;
 
+	if (!find_pool(host, path, &own))
+		return aliases;
 	FOREACH_WORD(dir, WORDS(VM_DIR, "/sys/kernel/mm/hugepages/*", NODE_DIR "/node*/hugepages/*"))
 		VEC_EACH(other, fs_glob(host, path_join(dir, "nr_hugepages*")))
-			if (find_pool(host, path, &own) && find_pool(host, other, &pool) &&
-			    pool.page_bytes == own.page_bytes && !(pool.node_dir && own.node_dir))
+			if (find_pool(host, other, &pool) && pool.page_bytes == own.page_bytes &&
+			    !(pool.node_dir && own.node_dir))
 				VEC_PUSH(aliases, other);
 	return aliases;
 }
