@@ -148,6 +148,53 @@ def test_refused_on_this_host_before_any_write(bls, arguments, words):
         assert any(word in result.out for word in words.split("|")), result
 
 
+def small_machine(root, others=""):
+    """It has 2 GiB and much swap, and others have put those arguments on its line."""
+    machine = Bls(root, f"root=/dev/md0 ro {others}")
+    machine.host.write("proc/meminfo", "MemTotal: 2097152 kB\nMemAvailable: 9000 kB\nSwapTotal: 9000000 kB\n"
+                                       "Committed_AS: 300000 kB\nHugepagesize: 2048 kB")
+    machine.host.write("proc/loadavg", "0.1 0.1 0.1 2/3000 4242")
+    machine.host.fill("proc/sys/vm", overcommit_ratio=50, overcommit_memory=0, swappiness=60)
+    return machine
+
+
+@pytest.mark.parametrize("others, argument, refused, fine, words", [
+    ("", "sysctl.vm.nr_hugepages=%s", 1000, 500, "must stay"), ("", "sysctl.vm..nr_hugepages=%s", "0x3e8", "0x10", "stay"),
+    ("", "sysctl.vm.nr_hugepages_mempolicy=%s", 1000, 100, "must stay"),
+    ("", 'sysctl.vm.nr_hugepages="%s"', "1000 pages", " 10", "plain number"),
+    ("hugepagesz=1G hugepages=1", "sysctl.vm.nr_hugepages=%s", 100, 0, "must stay"),
+    ("hugepages=400", "sysctl.vm.nr_hugepages=%s", 600, 500, "must stay"),
+    ("default_hugepagesz=1G", "sysctl.vm.nr_hugepages=%s", 2, 1, "must stay"),
+    ("sysctl/vm/nr_hugepages=0100", "hugepagesz=1G hugepages=%s", 1, 0, "1152 of"),
+    ("sysctl.vm.nr_hugepages=100", "default_hugepagesz=%s", "1G", "2M", "must stay"),
+    ("", "sysctl.vm.min_free_kbytes=%s", 1000000, 500000, "could spare"),
+    ("hugepages=400", "sysctl.vm.min_free_kbytes=%s", 500000, 65536, "could spare"),
+    ("sysctl.vm.min_free_kbytes=500000", "hugepages=%s", 400, 10, "could spare"),
+    ("", "sysctl.vm.watermark_scale_factor=%s", 3000, 200, "could spare"),
+    ("sysctl.vm.overcommit_memory=2", "sysctl.vm.overcommit_ratio=%s", 1, 80, "init could not start"),
+    ("sysctl.vm.overcommit_kbytes=1000", "sysctl.vm.overcommit_memory=%s", 2, 1, "init could not start"),
+    ("", "sysctl.kernel.pid_max=%s", 2048, 32768, "3000 tasks"), ("", 'sysctl.vm.swappiness="%s"', "1 2", 1, "1 number"),
+])
+def test_a_sysctl_on_the_line_has_its_guards(tmp_path, others, argument, refused, fine, words):
+    machine = small_machine(tmp_path / "host", others)
+    result = machine.do("apply", boot(argument % refused), code=1)
+    assert words in result.item()["message"] and result.writes == []
+    machine.do("apply", boot(argument % fine))
+
+
+def test_a_sysctl_is_weighed_although_the_host_has_that_value_now(tmp_path):
+    machine = small_machine(tmp_path / "host")
+    machine.host.write("proc/sys/vm/nr_hugepages", 1000)
+    machine.do("apply", boot("sysctl.vm.nr_hugepages=1000"), code=1)
+
+
+def test_a_sysctl_that_the_kernel_lacks_is_drift(bls):
+    profile = boot("sysctl.vm.nr-hugepages=4")
+    bls.do("apply", profile)
+    bls.reboot()
+    assert "has no /proc/sys/vm/nr-hugepages" in bls.do("verify", profile, code=1).item()["message"]
+
+
 def test_the_root_disks_drivers_are_found_through_its_layers(bls):
     host, pci = bls.host, "sys/devices/pci0/0000:01:00.0"
     host.write("proc/1/mountinfo", "1 0 253:0 / / rw shared:1 - ext4 /dev/mapper/root rw")
@@ -232,6 +279,8 @@ UNKNOWN = '5,0,0,-;Unknown kernel command line parameters "splash {}", will be p
     ("pci=noaer,bogus=1", "dev/kmsg", "3,0,0,-;PCI: Unknown option `bogus=1'", "3,0,0,-;PCI: Unknown option `other'"),
     ("transparent_hugepage=never", "sys/kernel/mm/transparent_hugepage/enabled", "[always] never", "always [never]"),
     ("sysctl.fs.file-max=0x10000", "proc/sys/fs/file-max", 10000, 65536),
+    ("sysctl.vm.nr_hugepages=8", "proc/sys/vm/nr_hugepages", 5, 8),
+    ("hardlockup_all_cpu_backtrace=1", "proc/sys/kernel/hardlockup_all_cpu_backtrace", 0, 1),
     ("cpufreq.default_governor=ondemand", f"{CPU}/cpufreq/policy0/scaling_governor", "powersave", "ondemand"),
     ("processor.max_cstate=0", "sys/module/processor/parameters/max_cstate", 8, 1),
     ("pti=on a=1", "dev/kmsg", UNKNOWN.format("a=1"), UNKNOWN.format("pti=on")),

@@ -10,6 +10,11 @@ static const char *name_of(const char *argument)
 	return str_until(argument, "=");
 }
 
+static const char *sysctl_key(const char *name)
+{
+	return str_or(str_after(name, "sysctl."), str_after(name, "sysctl/"));
+}
+
 static struct strv words_between(const char *text, const char *blanks)
 {
 	struct strv words = { 0 };
@@ -39,7 +44,7 @@ static const char *as_the_kernel_reads(const char *word)
 	if ((opened || *word == '"') && str_ends_with(argument, "\""))
 		argument[strlen(argument) - 1] = '\0';
 	/* A sysctl's name is a path, where a dash is a dash. The values of modprobe.blacklist are names too. */
-	if (str_after(name, "sysctl.") || streq(argument, "--"))
+	if (sysctl_key(name) || streq(argument, "--"))
 		return argument;
 	for (char *c = argument; *c && (*c != '=' || streq(name, "modprobe.blacklist")); c++)
 		if (*c == '-')
@@ -64,6 +69,19 @@ struct strv cmdline_split(const char *text)
 const char *cmdline_value(const char *argument)
 {
 	return str_after(strchrnul(argument, '='), "=");
+}
+
+const char *cmdline_sysctl(const char *argument)
+{
+	const char *name = name_of(argument), *key = sysctl_key(name);
+
+	/* The aliases in fs/proc/proc_sysctl.c, but for vm.numa_zonelist_order, which has only one value left. */
+	if (str_in(name, WORDS("hung_task_panic", "softlockup_panic", "softlockup_all_cpu_backtrace",
+			       "hardlockup_all_cpu_backtrace")))
+		key = path_join("kernel", name);
+	/* The kernel makes a path of the key, where two dots in a row are as good as one. */
+	key = key ? strv_join(str_split(key, "./"), "/") : "";
+	return *key && cmdline_value(argument) ? path_join("/proc/sys", key) : NULL;
 }
 
 /* Whether it takes options, separated by commas, in any number of uses. */

@@ -10,6 +10,8 @@ struct strv cmdline_words(const char *text);
 struct strv cmdline_split(const char *text);
 /* What follows an argument's first "=", or NULL. */
 const char *cmdline_value(const char *argument);
+/* The file in /proc/sys to which the kernel writes the argument's value, or NULL. */
+const char *cmdline_sysctl(const char *argument);
 
 /*
  * Whether the phrase is in effect: its arguments are there in that order, and none is overruled by a later one.

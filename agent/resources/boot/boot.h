@@ -24,6 +24,9 @@ const char *boot_commit(struct host *host, bool keep);
 /* Brings what has been written into the entry that kernel-install has just made. Returns NULL, or why it could not. */
 const char *boot_take_in_kernel(struct host *host, const char *version);
 
+/* memory.c: why the line, with those arguments of ours, would leave too little memory to start; or NULL. */
+const char *boot_guard_memory(struct host *host, const char *asked, const struct planned_line *line);
+
 /* effect.c: whether what the kernel was started with has done what it should. */
 struct boot_effect {
 	const char *problem; /* it has not taken effect */

@@ -46,17 +46,13 @@ static const struct row {
 	{ "nowatchdog", KERNEL_DIR "/watchdog", "0" },
 	{ "nosoftlockup", KERNEL_DIR "/soft_watchdog", "0" },
 	{ "nmi_watchdog=0", KERNEL_DIR "/nmi_watchdog" },
-	{ "hung_task_panic=*", KERNEL_DIR "/hung_task_panic" },
-	{ "softlockup_panic=*", KERNEL_DIR "/softlockup_panic" },
 };
 
 struct first_value first_value_of(const char *argument)
 {
-	const char *key = str_after(str_until(argument, "="), "sysctl."), *value = cmdline_value(argument);
-	/* The kernel makes a path of the key, where two dots in a row are as good as one. */
-	const char *path = key ? path_join(SYSCTL_DIR, strv_join(str_split(key, "./"), "/")) : NULL;
+	const char *path = cmdline_sysctl(argument), *value = cmdline_value(argument);
 
-	if (path && value && path_is_plain(path))
+	if (path)
 		return (struct first_value){ path, constraint_exact(str_trim(value)) };
 	for (const struct row *row = rows; row < rows + ELEMENTSOF(rows); row++)
 		if (fnmatch(row->argument, argument, 0) == 0)
@@ -82,6 +78,8 @@ static void check_first_value(struct host *host, const char *argument, struct bo
 	struct strv paths = first.path ? fs_glob(host, first.path) : (struct strv){ 0 };
 	const char *problem = NULL;
 
+	if (paths.n == 0 && cmdline_sysctl(argument) && !file_is_foreign(host, first.path))
+		problem = str_fmt("this kernel has no %s, so it has ignored the argument", first.path);
 	VEC_EACH(path, paths) {
 		struct claim claim = { .resource = file_resource(path), .constraint = first.value };
 		struct finding has = claim_judge(host, &claim, resource_read(host, &claim.resource));

@@ -6,12 +6,11 @@
 #include "host/boot/root_disk.h"
 #include "host/cpu/cpus.h"
 #include "host/system/facts.h"
-#include "host/system/usage.h"
 #include "resources/boot/boot.h"
+#include "resources/file/file.h"
 #include "resources/file/rules.h"
 #include "util/number.h"
 
-#define GIB ((uint64_t)1 << 30)
 /* The kernel panics past 32 variables or words for init, which is where an argument goes that it does not know. */
 #define MAX_UNKNOWN 28
 
@@ -76,79 +75,6 @@ static const char *guard_count(const char *asked)
 	return NULL;
 }
 
-/* What a host needs to start and be logged in to. */
-static uint64_t least_memory(uint64_t total)
-{
-	return MAX(2 * memory_margin(total), MIN(GIB, total / 2));
-}
-
-static const char *guard_memory(const char *where, uint64_t taken, uint64_t total)
-{
-	if (total == 0 || taken <= total - MIN(total, least_memory(total)))
-		return NULL;
-	return str_fmt("huge pages would take %" PRIu64 " of the %" PRIu64 " MiB of %s, and %" PRIu64 " must stay",
-		       taken >> 20, total >> 20, where, least_memory(total) >> 20);
-}
-
-static uint64_t bytes_reserved(struct reservations all, int node)
-{
-	uint64_t sum = 0, bytes;
-
-	VEC_FOREACH(pool, all)
-		if ((node < 0 || pool->node == node) &&
-		    (__builtin_mul_overflow(pool->page_bytes, pool->pages, &bytes) ||
-		     __builtin_add_overflow(sum, bytes, &sum)))
-			return UINT64_MAX;
-	return sum;
-}
-
-static const char *guard_page_sizes(struct host *host, const char *asked, const char *cmdline)
-{
-	uint64_t usual = memory_usual_huge_page(host);
-	struct reservations own = cmdline_huge_pages(asked, usual), all = cmdline_huge_pages(cmdline, usual);
-	struct strv offered = host_has(host, HAS_BOOTED) ? memory_huge_page_sizes(host) : (struct strv){ 0 };
-
-	VEC_FOREACH(pool, own) {
-		bool keeps_size = pool->pages == 0 || cmdline_options(cmdline, "default_hugepagesz").n > 0;
-
-		if (host_has(host, HAS_BOOTED) && !strv_contains(offered, size_format(pool->page_bytes)))
-			return str_fmt("this kernel has no huge pages of %s%s%s", size_format(pool->page_bytes),
-				       offered.n ? "; it offers " : "", strv_join(offered, ", "));
-		if (host_has(host, HAS_BOOTED) && pool->node >= 0 && !nodes_find(host, pool->node))
-			return str_fmt("huge pages are asked of node %d, which this host lacks", pool->node);
-		VEC_FOREACH(other, all)
-			keeps_size |= other->page_bytes == pool->page_bytes && other->pages == pool->pages;
-		if (!keeps_size)
-			return "hugepages= would count pages of the size that stands before it; give the size too, as "
-			       "in \"hugepagesz=2M hugepages=512\"";
-	}
-	return NULL;
-}
-
-static const char *guard_huge_pages(struct host *host, const char *asked, const char *before, const char *cmdline)
-{
-	struct reservations all = cmdline_huge_pages(cmdline, memory_usual_huge_page(host));
-	struct strv limits = cmdline_options(cmdline, "mem");
-	struct nodes nodes = nodes_list(host);
-	uint64_t total = facts_memory_bytes(host), bytes;
-	const char *why;
-
-	if (limits.n > 0 && size_parse(limits.at[limits.n - 1], &bytes, NULL)) {
-		if (cmdline_options(asked, "mem").n > 0 && bytes < GIB)
-			return "mem= would leave less than 1G";
-		total = total ? MIN(total, bytes) : bytes;
-	}
-	/* Taking an argument out can give a count another size. */
-	if (!strstr(asked, "hugepages") && cmdline_options(asked, "mem").n == 0 &&
-	    bytes_reserved(all, -1) <= bytes_reserved(cmdline_huge_pages(before, memory_usual_huge_page(host)), -1))
-		return NULL;
-	why = str_or(guard_page_sizes(host, asked, cmdline), guard_memory("this host", bytes_reserved(all, -1), total));
-	VEC_FOREACH(node, nodes)
-		if (!why && meminfo_bytes(host, node->dir, "MemTotal", &bytes))
-			why = guard_memory(path_base(node->dir), bytes_reserved(all, (int)node->id), bytes);
-	return why;
-}
-
 static const char *guard_isolation(struct host *host, const char *asked, const char *cmdline)
 {
 	bool is_known = host_has(host, HAS_BOOTED) && !cpuset_is_empty(cpus_online(host));
@@ -198,24 +124,43 @@ const char *boot_guard_line(struct host *host, const struct planned_line *line, 
 			   strv_join(boot_vital_arguments(line->cmdline), " ")))
 		why = str_fmt("%s would no longer start the same root", line->entry->place);
 	if (!why)
-		why = guard_huge_pages(host, asked, line->before, line->cmdline);
+		why = boot_guard_memory(host, asked, line);
 	return why ? why : guard_isolation(host, asked, line->cmdline);
 }
 
 const char *boot_guard_sysctls(const char *text)
 {
 	VEC_EACH(argument, cmdline_split(text)) {
-		struct first_value first = first_value_of(argument);
-		const char *name = str_until(argument, "="), *why;
+		const char *path = cmdline_sysctl(argument), *name = str_until(argument, "="), *why;
+		struct constraint value;
 
-		if (!str_after(name, "sysctl.") || !first.path)
+		if (!path)
 			continue;
-		why = file_forbids(first.path, &first.value);
+		value = first_value_of(argument).value;
+		why = file_forbids(path, &value);
 		if (why)
 			return str_fmt("%s: %s, so hosttune does not write it", name, why);
-		why = file_misreads(first.path, first.value.one_of.at[0]);
+		why = file_misreads(path, value.one_of.at[0]);
 		if (why)
 			return str_fmt("%s: %s", name, why);
+	}
+	return NULL;
+}
+
+/* The next boot will have the work that the host has now. */
+static const char *guard_sysctls_here(struct host *host, const char *text)
+{
+	VEC_EACH(argument, cmdline_split(text)) {
+		struct resource file = file_resource(cmdline_sysctl(argument));
+		const char *value, *why;
+
+		if (!file.id)
+			continue;
+		value = str_trim(cmdline_value(argument));
+		why = str_or(file_harms_any_boot(host, file.id, value),
+			     file_kind.guard(host, &file, value, (struct changes){ 0 }));
+		if (why)
+			return str_fmt("%s: %s", str_until(argument, "="), why);
 	}
 	return NULL;
 }
@@ -230,10 +175,12 @@ static const char *guard_all(struct host *host, struct wishes wishes, struct wis
 	plan = boot_plan(host, wishes);
 	asked = wishes_line(wishes);
 	why = str_or(plan->problem, guard_root_disk(host, asked));
+	if (!why)
+		why = str_or(boot_guard_sysctls(wishes_line(coming)), guard_sysctls_here(host, wishes_line(coming)));
 	VEC_FOREACH(line, plan->lines)
 		if (!why)
 			why = boot_guard_line(host, line, wishes);
-	return why ? why : str_or(guard_count(asked), boot_guard_sysctls(wishes_line(coming)));
+	return why ? why : guard_count(asked);
 }
 
 /* Each write of a run asks, so the answer is kept under a key that is the same whatever is in the draft already. */

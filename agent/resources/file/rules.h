@@ -36,6 +36,19 @@ bool file_is_unset_for_good(const char *path, const char *state);
 
 const char *file_harms(struct host *host, const struct resource *resource, const char *state, struct changes coming);
 
+/* The memory of a host that is starting, in bytes. */
+struct boot_memory {
+	uint64_t total, huge;
+	uint64_t spare; /* what neither the huge pages nor the start itself need */
+};
+
+/* For a sysctl on the kernel's command line, where the value that it replaces says nothing. */
+const char *file_harms_any_boot(struct host *host, const char *path, const char *state);
+/* Those that share out memory are weighed with all the sysctls of their line. The caller weighs the huge pages. */
+bool file_shares_out_memory(const char *path);
+const char *file_starves_boot(struct host *host, const char *path, struct changes line,
+			      const struct boot_memory *memory);
+
 /* interfaces.c: the sysctls that each network interface has a copy of. */
 
 const char *file_caveat(struct host *host, const struct resource *resource, const char *state);

@@ -2,6 +2,7 @@
 #include "resources/boot/boot.h"
 #include "host/boot/cmdline.h"
 #include "host/cpu/cpus.h"
+#include "resources/file/rules.h"
 #include "settings/setting.h"
 
 /* The phrase with each ${...} replaced by its CPUs or, without a host, by some. NULL and the cause if it has none. */
@@ -200,9 +201,13 @@ static void expand_wish(struct expansion *expansion)
 
 static const char *unguarded_in_image(struct host *host, const struct entry *entry)
 {
-	if (!strstr(entry->name, "hugepages=") || facts_memory_bytes(host) > 0)
+	bool takes_memory = strstr(entry->name, "hugepages=");
+
+	VEC_EACH(argument, cmdline_split(entry->name))
+		takes_memory |= cmdline_sysctl(argument) && file_shares_out_memory(cmdline_sysctl(argument));
+	if (!takes_memory || facts_memory_bytes(host) > 0)
 		return NULL;
-	return "an image does not tell whether these pages leave enough memory to boot; give --fact memory=SIZE";
+	return "an image does not tell whether this leaves enough memory to boot; give --fact memory=SIZE";
 }
 
 static struct strv written_values(struct host *host, const char *setting)
