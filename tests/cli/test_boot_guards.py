@@ -1,6 +1,7 @@
 """What the boot section refuses, how its text stays text, and how its effect is judged."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -186,6 +187,22 @@ def test_a_sysctl_is_weighed_although_the_host_has_that_value_now(tmp_path):
     machine = small_machine(tmp_path / "host")
     machine.host.write("proc/sys/vm/nr_hugepages", 1000)
     machine.do("apply", boot("sysctl.vm.nr_hugepages=1000"), code=1)
+
+
+def test_the_memory_of_gpus_is_no_room_for_huge_pages(bls):
+    """As on GB200, two nodes have CPUs and 956 GiB, and four have only a GPU's memory."""
+    for node, gib in enumerate([478, 478, 184, 184, 184, 184]):
+        bls.host.write(f"{NODE}/node{node}/meminfo",
+                       "\n".join(f"Node {node} {field}: {gib << 20} kB" for field in ("MemTotal", "MemFree")))
+        if node > 1:
+            bls.host.write(f"{NODE}/node{node}/cpulist", "")
+    bls.host.write(f"{NODE}/online", "0-5")
+    bls.host.write("proc/meminfo", f"MemTotal: {1692 << 20} kB\nMemAvailable: {1692 << 20} kB")
+    bls.host.write("proc/sys/vm/nr_hugepages", 0)
+    for profile in boot("hugepages=%d"), boot("sysctl.vm.nr_hugepages=%d"), "sysctl: {vm.nr_hugepages: %d}":
+        result = bls.do("apply", profile % (1172 * 512), code=1)
+        assert result.writes == [] and re.search(f"of the {956 << 10} MiB|free memory for", result.item()["message"])
+        bls.do("apply", profile % (900 * 512))
 
 
 def test_a_sysctl_that_the_kernel_lacks_is_drift(bls):

@@ -56,22 +56,38 @@ static bool spare_in(struct host *host, const char *dir, uint64_t *ret_bytes)
 	return true;
 }
 
+uint64_t memory_without_cpus(struct host *host)
+{
+	struct nodes nodes = nodes_list(host);
+	uint64_t bytes = 0;
+	bool some_have_cpus = false;
+
+	VEC_FOREACH(node, nodes) {
+		if (cpuset_is_empty(node->cpus))
+			bytes += field_or_0(host, node->dir, "MemTotal");
+		else
+			some_have_cpus = true;
+	}
+	return some_have_cpus ? bytes : 0;
+}
+
 bool memory_to_spare(struct host *host, const char *node_dir, uint64_t *ret_bytes)
 {
-	uint64_t bytes;
-	bool known = false;
+	bool known = spare_in(host, str_or(node_dir, "/proc"), ret_bytes), nodes_are_known = false;
+	uint64_t bytes, on_nodes = 0;
 
-	if (spare_in(host, str_or(node_dir, "/proc"), ret_bytes))
+	if (known && (node_dir || memory_without_cpus(host) == 0))
 		return true;
-	*ret_bytes = 0;
 	/* A captured tree may have only its nodes' files. */
 	VEC_FOREACH(node, node_dir ? (struct nodes){ 0 } : nodes_list(host)) {
-		if (spare_in(host, node->dir, &bytes)) {
-			*ret_bytes += bytes;
-			known = true;
+		if (!cpuset_is_empty(node->cpus) && spare_in(host, node->dir, &bytes)) {
+			on_nodes += bytes;
+			nodes_are_known = true;
 		}
 	}
-	return known;
+	if (!known || (nodes_are_known && on_nodes < *ret_bytes))
+		*ret_bytes = on_nodes;
+	return known || nodes_are_known;
 }
 
 /* "0.10 0.05 0.01 2/371 4242" */

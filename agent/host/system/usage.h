@@ -9,7 +9,9 @@ bool meminfo_bytes(struct host *host, const char *dir, const char *field, uint64
 uint64_t memory_field(struct host *host, const char *field);
 /* What must stay available of that much memory. */
 uint64_t memory_margin(uint64_t total_bytes);
-/* What is free or can be reclaimed on that node or, for NULL, on the host; less the margin. */
+/* What MemTotal has of nodes without CPUs. Mostly a driver adds that after the boot, as with the GPUs of Grace. */
+uint64_t memory_without_cpus(struct host *host);
+/* What is free or can be reclaimed on that node or, for NULL, on all that have CPUs; less the margin. */
 bool memory_to_spare(struct host *host, const char *node_dir, uint64_t *ret_bytes);
 
 /* What this process may take before its cgroup, or one above, is at its limit; UINT64_MAX without one. */

@@ -115,6 +115,8 @@ const char *boot_guard_memory(struct host *host, const char *asked, const struct
 	uint64_t total = facts_memory_bytes(host), huge = bytes_reserved(all, -1), bytes;
 	const char *why;
 
+	if (total > memory_without_cpus(host))
+		total -= memory_without_cpus(host);
 	if (limits.n > 0 && size_parse(limits.at[limits.n - 1], &bytes, NULL)) {
 		if (cmdline_options(asked, "mem").n > 0 && bytes < GIB)
 			return "mem= would leave less than 1G";
