@@ -7,9 +7,10 @@ import shutil
 import pytest
 import yaml
 
-from harness import TOP, run
+from harness import NIC0, TOP, run
 from hosttree import CPU, NODE, gpu_server
 from loaders import Bls, Grub, boot
+from nics import add_interface
 
 
 @pytest.fixture
@@ -138,7 +139,7 @@ def test_a_contradiction_that_a_release_has_stored_still_opens(bls):
     (["isolcpus=0", "nohz_full=1"], "every CPU"), (["isolcpus=${first 1 per package}"], "every CPU"),
     (["maxcpus=1", "isolcpus=0"], "every CPU"),
     (["isolcpus=1-9"], "past CPU 1"), (["modprobe.blacklist=a,nvme"], "root disk"),
-    (["module_blacklist=xfs"], "root disk"),
+    (["module_blacklist=xfs"], "root disk"), (["rd.driver.blacklist=nouveau,nvme-core"], "root disk"),
     (["a.b=" + "x" * 1000, "a.c=" + "x" * 1020], "the kernel takes 2047"),
     ([f"a{n}=1" for n in range(40)], "more than 28"),
 ])
@@ -226,6 +227,47 @@ def test_the_root_disks_drivers_are_found_through_its_layers(bls):
     bls.do("apply", boot(blacklist=["nvme"]))
 
 
+def with_nic_in_use(machine):
+    add_interface(machine.host, "eth0", NIC0, up=True)
+    machine.host.write("sys/module/mlxfw/holders/mlx5_core", "")
+    machine.host.write("sys/module/bonding/initstate", "live")
+    return machine
+
+
+NETWORK = "ip=eth0:dhcp bond=bond0:eth0"
+NETWORK_CHANGES = [boot(without=["ip"]), boot(without=["bond"]), boot("ip=eth1:dhcp"), boot("net.ifnames=0"),
+                   boot(blacklist=["mlx5_core"]), boot(blacklist=["mlxfw"]), boot("rd.driver.blacklist=bonding")]
+
+
+@pytest.mark.parametrize("root, mount", [
+    ("root=UUID=1 netroot=iscsi:10.0.0.1::::iqn.a:b", "ext4"), ("root=nfs:10.0.0.1:/a", "overlay"),
+    ("root=UUID=1 rd.nvmf.discover=tcp,10.0.0.1", "xfs"), ("root=live:http://a/b.img", "overlay"), ("ro", "nfs4")])
+def test_a_root_on_the_network_keeps_its_way_there(tmp_path, root, mount):
+    machine = with_nic_in_use(Bls(tmp_path / "host", f"{root} {NETWORK}"))
+    machine.host.write("proc/1/mountinfo", f"1 0 0:20 / / rw - {mount} a rw")
+    for profile in NETWORK_CHANGES + [boot(without=["netroot"])] * ("netroot" in root):
+        result = machine.do("apply", profile, code=1)
+        assert "the network" in result.item()["message"] and result.writes == []
+    machine.do("apply", boot("iommu=pt", "rd.driver.blacklist=nouveau", blacklist=["igb"]))
+
+
+def test_a_local_root_needs_no_network(tmp_path):
+    machine = with_nic_in_use(Bls(tmp_path / "host", f"root=/dev/md0 {NETWORK}"))
+    machine.do("apply", boot("netroot=iscsi:10.0.0.1::::iqn.a:b"), code=1)
+    for profile in NETWORK_CHANGES:
+        machine.do("apply", profile)
+
+
+@pytest.mark.parametrize("others, path, text, code", [
+    ("", "proc/1/mountinfo", "2 1 8:1 / /boot rw - xfs /dev/sda1 rw", 1), ("", "etc/fstab", "UUID=1\t/boot xfs", 1),
+    ("boot=UUID=1", "etc/fstab", "UUID=1 /boot xfs", 0), ("", "etc/fstab", "#a /boot xfs\nb /boot/efi vfat", 0)])
+def test_fips_needs_to_be_told_of_a_separate_boot(tmp_path, others, path, text, code):
+    machine = Bls(tmp_path / "host", f"root=/dev/md0 {others}")
+    machine.host.write(path, text)
+    machine.do("apply", boot("fips=0"))
+    assert ("unless boot=" in machine.do("apply", boot("fips=1"), code=code).out) == bool(code)
+
+
 TEXTS = ["memmap=64K$0x18690000", "pci=config_acs=xx110x1@0000:01:00.0;xx101x1@0000:02:00.0", "a=$(id>ran)|b&*#"]
 
 
@@ -302,6 +344,7 @@ UNKNOWN = '5,0,0,-;Unknown kernel command line parameters "splash {}", will be p
     ("processor.max_cstate=0", "sys/module/processor/parameters/max_cstate", 8, 1),
     ("pti=on a=1", "dev/kmsg", UNKNOWN.format("a=1"), UNKNOWN.format("pti=on")),
     ("modprobe.blacklist=a", "sys/module/a/initstate", "live", "going"),
+    ("rd.driver.blacklist=nouveau", "sys/module/nouveau/initstate", "live", "going"),
     ("splash isol-cpu=1", "dev/kmsg", UNKNOWN.format("isol-cpu=1"), UNKNOWN.format("other")),
 ])
 def test_being_there_is_not_being_in_effect(bls, argument, path, wrong, right):

@@ -130,6 +130,16 @@ struct strv cmdline_options(const char *cmdline, const char *name)
 	return options_in(cmdline_split(cmdline), name);
 }
 
+struct strv cmdline_blacklisted(const char *cmdline)
+{
+	struct strv arguments = cmdline_split(cmdline), modules = { 0 };
+
+	FOREACH_WORD(list, WORDS("modprobe.blacklist", "module_blacklist", "rd.driver.blacklist", "rdblacklist"))
+		VEC_EACH(name, options_in(arguments, list))
+			VEC_PUSH(modules, str_replace_char(name, '-', '_'));
+	return modules;
+}
+
 static bool has_options(struct strv given, const char *wanted)
 {
 	const char *name = name_of(wanted);

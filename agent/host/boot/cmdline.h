@@ -28,6 +28,8 @@ bool cmdline_mentions(const char *cmdline, const char *argument, const char **re
 const char *cmdline_subject(const char *phrase);
 /* The values of all uses of the argument, split at their commas. */
 struct strv cmdline_options(const char *cmdline, const char *name);
+/* The modules that the kernel, modprobe or dracut is told to keep out, with underscores. */
+struct strv cmdline_blacklisted(const char *cmdline);
 
 /* heeded.c. Arguments are as cmdline_split() gives them. */
 

@@ -3,6 +3,8 @@
 #include "host/boot/cmdline.h"
 #include "host/boot/root_disk.h"
 #include "host/fs/fs.h"
+#include "host/net/netdev.h"
+#include "host/system/modules.h"
 
 #define MAX_LAYERS 8
 
@@ -12,6 +14,15 @@ static const char *const usual_modules[] = {
 	"hv_storvsc", "xen_blkfront", "dm_mod",     "dm_crypt",     "md_mod",   "raid0",  "raid1",
 	"raid10",     "raid456",      "ext4",       "xfs",          "btrfs",    NULL,
 };
+
+static const char *const *const usual_nic_modules =
+	WORDS("mlx5_core", "mlx4_core", "mlx4_en", "bnxt_en", "tg3", "ice", "i40e", "ixgbe", "igb", "e1000e", "e1000",
+	      "qede", "ena", "gve", "hv_netvsc", "vmxnet3", "virtio_net");
+
+/* What may lie between a NIC's driver and a root on the network. */
+static const char *const *const transports =
+	WORDS("bonding", "team", "8021q", "bridge", "ib_ipoib", "mlx4_ib", "mlx5_ib", "sunrpc", "rpcrdma", "nfs",
+	      "nfsv3", "nfsv4", "iscsi_tcp", "iscsi_ibft", "ib_iser", "nvme_tcp", "nvme_rdma");
 
 /* Those that no link in sysfs leads to, by the disk's name. */
 static const char *const modules_by_name[][2] = {
@@ -60,14 +71,27 @@ static void add_disk(struct host *host, const char *link, unsigned depth, struct
 	}
 }
 
+/* "ID PARENT MAJOR:MINOR ROOT PLACE OPTIONS... - TYPE SOURCE OPTIONS" */
+static struct strv mounts(struct host *host)
+{
+	return str_lines(host_has(host, HAS_BOOTED) ? str_or(fs_try_line(host, "/proc/1/mountinfo"),
+							     fs_try_line(host, "/proc/self/mountinfo")) :
+						      NULL);
+}
+
+/* The list grows as it is walked, by the modules that those on it use. */
+static struct strv with_those_used(struct host *host, struct strv modules)
+{
+	for (size_t i = 0; i < modules.n; i++)
+		VEC_EACH(link, fs_glob(host, str_fmt("/sys/module/*/holders/%s", modules.at[i])))
+			add_module(&modules, path_dir(path_dir(link)));
+	return modules;
+}
+
 struct strv root_disk_modules(struct host *host)
 {
-	const char *table = host_has(host, HAS_BOOTED) ? str_or(fs_try_line(host, "/proc/1/mountinfo"),
-								fs_try_line(host, "/proc/self/mountinfo")) :
-							 NULL;
-	struct strv lines = str_lines(table), modules = { 0 }, file_systems = { 0 };
+	struct strv lines = mounts(host), modules = { 0 }, file_systems = { 0 };
 
-	/* "ID PARENT MAJOR:MINOR ROOT PLACE OPTIONS... - TYPE SOURCE OPTIONS" */
 	VEC_EACH(line, lines) {
 		struct strv fields = str_split(line, " "), rest = str_split(strstr(line, " - "), " ");
 
@@ -85,11 +109,45 @@ struct strv root_disk_modules(struct host *host)
 		modules = strv_from(usual_modules);
 	VEC_EACH(type, file_systems)
 		add_module(&modules, type);
-	/* The list grows as it is walked, by the modules that those on it use. */
-	for (size_t i = 0; i < modules.n; i++)
-		VEC_EACH(link, fs_glob(host, str_fmt("/sys/module/*/holders/%s", modules.at[i])))
-			add_module(&modules, path_dir(path_dir(link)));
-	return modules;
+	return with_those_used(host, modules);
+}
+
+struct strv nic_modules_in_use(struct host *host)
+{
+	struct strv modules = { 0 };
+
+	VEC_EACH(link, fs_glob(host, NET_CLASS_DIR "/*")) {
+		const char *device = netdev_is_up(host, link) ? fs_realpath(host, path_join(link, "device")) : NULL;
+
+		/* A virtio or a USB NIC also needs the drivers above it. */
+		for (const char *dir = device; str_after(dir, "/sys/devices/"); dir = path_dir(dir)) {
+			const char *module = fs_link(host, path_join(dir, "driver/module"));
+
+			add_module(&modules, module ? module : fs_link(host, path_join(dir, "driver")));
+		}
+	}
+	return with_those_used(host, modules);
+}
+
+struct strv root_network_modules(struct host *host)
+{
+	struct strv modules = nic_modules_in_use(host);
+
+	if (modules.n == 0)
+		modules = strv_from(usual_nic_modules);
+	FOREACH_WORD(name, transports)
+		if (!host_has(host, HAS_BOOTED) || module_is_present(host, name))
+			add_module(&modules, name);
+	return with_those_used(host, modules);
+}
+
+static bool names_network_root(const char *argument)
+{
+	return str_matches(argument,
+			   WORDS("netroot=*", "nfsroot=*", "nbdroot=*", "boot=nfs", "root=/dev/nfs", "root=nfs*",
+				 "root=iscsi:*", "root=nbd:*", "root=cifs:*", "root=dhcp*", "root=nvmf*",
+				 "root=[0-9]*.*:/*", "rd.iscsi.*", "iscsi_target_*", "iscsi_firmware*", "iscsi_auto*",
+				 "ip=ibft", "rd.nvmf.discover=*", "fcoe=*"));
 }
 
 bool root_is_on_network(struct host *host)
@@ -100,9 +158,33 @@ bool root_is_on_network(struct host *host)
 			return true;
 	/* An overlay hides what it is made of. */
 	VEC_EACH(argument, cmdline_split(str_or(fs_try_line(host, "/proc/cmdline"), "")))
-		if (str_matches(argument, WORDS("netroot=*", "nfsroot=*", "boot=nfs", "root=/dev/nfs", "root=nfs*",
-						"root=iscsi:*", "root=nbd:*", "root=cifs:*", "root=dhcp*",
-						"root=[0-9]*.*:/*", "rd.iscsi.*", "iscsi_target_*", "fcoe=*")))
+		if (names_network_root(argument))
 			return true;
+	return false;
+}
+
+bool root_comes_by_network(const char *cmdline)
+{
+	VEC_EACH(argument, cmdline_split(cmdline))
+		if (names_network_root(argument) ||
+		    str_matches(argument, WORDS("root=live:*://*", "root=live:nfs*", "fetch=*")))
+			return true;
+	return false;
+}
+
+bool root_lacks_boot_folder(struct host *host)
+{
+	VEC_EACH(line, mounts(host)) {
+		struct strv fields = str_split(line, " ");
+
+		if (fields.n >= 5 && streq(fields.at[4], "/boot"))
+			return true;
+	}
+	VEC_EACH(line, str_lines(fs_try_line(host, "/etc/fstab"))) {
+		struct strv fields = str_split(line, BLANKS);
+
+		if (fields.n >= 2 && fields.at[0][0] != '#' && str_in(fields.at[1], WORDS("/boot", "/boot/")))
+			return true;
+	}
 	return false;
 }

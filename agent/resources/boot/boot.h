@@ -27,6 +27,10 @@ const char *boot_take_in_kernel(struct host *host, const char *version);
 /* memory.c: why the line, with those arguments of ours, would leave too little memory to start; or NULL. */
 const char *boot_guard_memory(struct host *host, const char *asked, const struct planned_line *line);
 
+/* root.c: why the line, or a module that those arguments keep out, might cost the boot its root; or NULL. */
+const char *boot_guard_root(struct host *host, const struct planned_line *line);
+const char *boot_guard_blacklist(struct host *host, const char *asked, const struct boot_plan *plan);
+
 /* effect.c: whether what the kernel was started with has done what it should. */
 struct boot_effect {
 	const char *problem; /* it has not taken effect */

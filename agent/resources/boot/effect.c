@@ -236,7 +236,7 @@ static void check_parameter(struct host *host, const char *argument, bool is_mod
 
 static const char *check_blacklist(struct host *host, const struct wish *wish)
 {
-	VEC_EACH(name, cmdline_options(wish->text, "modprobe.blacklist"))
+	VEC_EACH(name, cmdline_blacklisted(wish->text))
 		if (!strv_contains(wish->loaded, name) && module_is_present(host, name))
 			return str_fmt("%s is loaded all the same: it is built in, another module needs it, or "
 				       "something asked for it by name",

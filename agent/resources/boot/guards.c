@@ -3,7 +3,6 @@
 
 #include "host/boot/cmdline.h"
 #include "host/boot/grub.h"
-#include "host/boot/root_disk.h"
 #include "host/cpu/cpus.h"
 #include "host/system/facts.h"
 #include "resources/boot/boot.h"
@@ -101,28 +100,14 @@ static const char *guard_isolation(struct host *host, const char *asked, const c
 	return cpuset_is_empty(left) ? "that would isolate every CPU; leave some for the system" : NULL;
 }
 
-static const char *guard_root_disk(struct host *host, const char *asked)
-{
-	FOREACH_WORD(list, WORDS("modprobe.blacklist", "module_blacklist", "rdblacklist")) {
-		struct strv names = cmdline_options(asked, list), needed = names.n ? root_disk_modules(host) : names;
-
-		VEC_EACH(name, names)
-			if (strv_contains(needed, str_replace_char(name, '-', '_')))
-				return str_fmt("the root disk may need the module %s, so it must not be blacklisted",
-					       name);
-	}
-	return NULL;
-}
-
 const char *boot_guard_line(struct host *host, const struct planned_line *line, struct wishes wishes)
 {
 	const char *asked = wishes_line(wishes), *why = guard_spelling(line->entry, wishes);
 
 	if (!why)
 		why = line_problem(line->entry, line->cmdline, wishes);
-	if (!why && !streq(strv_join(boot_vital_arguments(line->before), " "),
-			   strv_join(boot_vital_arguments(line->cmdline), " ")))
-		why = str_fmt("%s would no longer start the same root", line->entry->place);
+	if (!why)
+		why = boot_guard_root(host, line);
 	if (!why)
 		why = boot_guard_memory(host, asked, line);
 	return why ? why : guard_isolation(host, asked, line->cmdline);
@@ -174,7 +159,7 @@ static const char *guard_all(struct host *host, struct wishes wishes, struct wis
 		wishes = wishes_with(wishes, next->id, next);
 	plan = boot_plan(host, wishes);
 	asked = wishes_line(wishes);
-	why = str_or(plan->problem, guard_root_disk(host, asked));
+	why = str_or(plan->problem, boot_guard_blacklist(host, asked, plan));
 	if (!why)
 		why = str_or(boot_guard_sysctls(wishes_line(coming)), guard_sysctls_here(host, wishes_line(coming)));
 	VEC_FOREACH(line, plan->lines)

@@ -113,7 +113,8 @@ struct strv boot_vital_arguments(const char *text)
 	struct strv found = { 0 };
 
 	VEC_EACH(argument, cmdline_split(text))
-		if (str_matches(str_until(argument, "="), vital))
+		if (str_matches(str_until(argument, "="), vital) &&
+		    !streq(str_until(argument, "="), "rd.driver.blacklist"))
 			VEC_PUSH(found, argument);
 	return found;
 }

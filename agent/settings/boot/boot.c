@@ -295,7 +295,8 @@ const struct setting boot_settings[] = {
 		.key.help =
 			"Kernel modules that are not to be loaded for the devices that they match, from the next boot "
 			"on. It is written as modprobe.blacklist= on the kernel's command line or, where the boot "
-			"loader cannot be written, to /etc/modprobe.d. Those that the root disk needs are refused.",
+			"loader cannot be written, to /etc/modprobe.d. Those that the root needs, on a disk or on the "
+			"network, are refused.",
 		.key.risk = "Its devices have no driver. That of the only network interface cuts the host off.",
 	},
 	{},
