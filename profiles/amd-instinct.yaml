@@ -24,6 +24,9 @@ devices:
     # Bad memory stays in use until the GPU is reset.
     memory_health: {value: auto, required: false}
 
-cmdline:
-  # Keeps the kernel from moving the GPUs' large memory windows. [SGLang]
-  - {value: pci=realloc=off, severity: warn}
+overrides:
+  # The guide is for MI300X.
+  - when: {device: "1002:74a1"}
+    cmdline:
+      # Keeps the kernel from moving the GPUs' large memory windows. [SGLang]
+      - {value: pci=realloc=off, severity: warn}

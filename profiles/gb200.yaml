@@ -2,7 +2,8 @@
 #   [Skyhook]  NVIDIA/skyhook-packages, the TuneD profile nvidia-gb200-performance
 #   [Kernel]   Linux, Documentation/admin-guide/kernel-parameters.txt and Documentation/arch/arm64/hugetlbpage.rst
 #
-# The arguments of Skyhook's that give up a protection are in gb200-unsafe.
+# The arguments of Skyhook's that give up a protection are in gb200-unsafe. Its console= is left out, since the port
+# that the BMC is on differs from one maker of servers to the next.
 version: 1
 description: grace, with NVIDIA's boot arguments for GB200
 include: [grace]
@@ -11,9 +12,7 @@ boot:
   arguments:
     # The GPUs' memory shows as NUMA nodes, and the kernel is not to move pages there, even early in the boot. [Skyhook]
     - numa_balancing=disable
-    # Kernel messages reach the screen and the first serial port, and the latter becomes /dev/console. [Skyhook]
-    - console=tty0 console=ttyS0,115200n8
-    # So do those from before the console's driver has started, on the port that the firmware names. [Skyhook] [Kernel]
+    # The kernel's earliest messages reach the port that the firmware names. [Skyhook] [Kernel]
     - earlycon
     # 10 GiB for programs that use hugetlbfs, reserved before memory is fragmented. [Skyhook]
     - hugepagesz=2M hugepages=5128

@@ -487,14 +487,15 @@ effect although the key holds.
 	A parameter of a kernel module, as in nvidia: {NVreg\_EnableGpuFirmware: 0}. It goes onto the
 	kernel's command line, which an initramfs obeys too; only where the boot loader cannot be written,
 	into /etc/modprobe.d. After the reboot it is compared with what the module shows. One that the
-	module lacks is a warning. Takes the parameter's own word or number. Risk: A module refuses to load
-	if it cannot parse the value.
+	module lacks is a warning, and a module that is neither loaded nor installed is drift. Takes the
+	parameter's own word or number. Risk: A module refuses to load if it cannot parse the value.
 
 *boot.blacklist*
 	Kernel modules that are not to be loaded for the devices that they match, from the next boot on. It
 	is written as modprobe.blacklist= on the kernel's command line or, where the boot loader cannot be
-	written, to /etc/modprobe.d. Those that the root disk needs are refused. Takes a list of modules.
-	Risk: Its devices have no driver. That of the only network interface cuts the host off.
+	written, to /etc/modprobe.d. Those that the root needs, on a disk or on the network, are refused.
+	Takes a list of modules. Risk: Its devices have no driver. That of the only network interface cuts
+	the host off.
 
 *devices.SELECTOR.persistence*
 	Whether the NVIDIA driver keeps the GPU initialised while nobody uses it. Without that it starts

@@ -345,6 +345,9 @@ UNKNOWN = '5,0,0,-;Unknown kernel command line parameters "splash {}", will be p
     ("pti=on a=1", "dev/kmsg", UNKNOWN.format("a=1"), UNKNOWN.format("pti=on")),
     ("modprobe.blacklist=a", "sys/module/a/initstate", "live", "going"),
     ("rd.driver.blacklist=nouveau", "sys/module/nouveau/initstate", "live", "going"),
+    ("nosmt", f"{CPU}/smt/active", 1, 0), ("nosmt=force", f"{CPU}/smt/control", "off", "forceoff"),
+    ("console=tty0 console=ttyS0,115200", "proc/consoles", "tty0   -WU (EC p  )    4:1",
+     "ttyS0   -W- (EC p a)    4:64\ntty0   -WU (E  p  )    4:1"),
     ("splash isol-cpu=1", "dev/kmsg", UNKNOWN.format("isol-cpu=1"), UNKNOWN.format("other")),
 ])
 def test_being_there_is_not_being_in_effect(bls, argument, path, wrong, right):
@@ -380,3 +383,55 @@ def test_a_parameter_that_the_module_lacks_is_a_warning(bls, log, words):
         bls.host.write("dev/kmsg", log)
     warnings = bls.do("verify", profile).json["warnings"]
     assert words in warnings[0] if words else warnings == []
+
+
+def test_an_option_for_a_module_that_the_kernel_lacks_is_drift(bls):
+    index = f"lib/modules/{bls.host.read('proc/sys/kernel/osrelease')}/modules.dep"
+    profile = boot(module_options={"nvida": {"a": 1}})
+    bls.host.write(index, "kernel/nvidia.ko:")
+    assert "no module nvida" in bls.do("plan", profile, code=None).json["warnings"][0]
+    bls.do("apply", profile)
+    bls.reboot()
+    assert "no module nvida" in bls.do("verify", profile, code=1).item()["message"]
+    bls.host.write("sys/module/nvida/initstate", "live")  # as from a container
+    bls.do("verify", profile)
+    shutil.rmtree(bls.host / "sys/module/nvida")
+    bls.host.write(index, "updates/nvida.ko.zst:")
+    bls.do("verify", profile)
+
+
+def test_the_kernel_takes_the_first_console_of_a_type(tmp_path):
+    machine, profile = Bls(tmp_path / "host", "ro console=ttyS1,115200"), boot("console=tty0 console=ttyS0")
+    assert "no effect after console=ttyS1" in machine.do("plan", profile, code=None).json["warnings"][0]
+    machine.do("apply", profile)
+    machine.reboot()
+    machine.host.write("proc/consoles", "tty0   -WU (EC p  )    4:1\nttyS1   -W- (E  p a)    4:65")
+    assert "ttyS0 is no console: console=ttyS1" in machine.do("verify", profile, code=1).item()["message"]
+    assert "/dev/console is tty0" in machine.do("verify", boot("console=ttyS1,115200")).json["warnings"][0]
+    assert run("snapshot", tmp_path / "copy", "--root", machine.host.root).code == 0
+    assert "(EC p  )" in (tmp_path / "copy/proc/consoles").read_text()
+
+
+def test_no_built_in_profile_names_a_console_or_suits_only_one_model():
+    for path in (TOP / "profiles").glob("*.yaml"):
+        assert "console=" not in str(yaml.safe_load(path.read_text()))
+    for name, own, other in ("hgx", "10de:2330", "10de:20b2"), ("amd-instinct", "1002:74a1", "1002:740c"):
+        assert ["pci=realloc=off" in run("show", name, "--fact", f"device={device}").out
+                for device in (own, other)] == [True, False]
+
+
+@pytest.mark.parametrize("risky, plain, words", [
+    (boot(module_options={"a": {"count": "lots"}}), boot(module_options={"a": {"count": "0x10"}}), "cannot parse"),
+    (boot("a.count=08"), boot("a.count=-1"), "cannot parse"), (boot("a.count"), boot("a.switch"), "cannot parse"),
+    (boot("a.switch=2"), boot("a.switch=off", "a.word=2"), "cannot parse"),
+    (boot(blacklist=["mlx5_core"]), boot(blacklist=["igb"]), "cut the host off"),
+    (boot("rd.driver.blacklist=mlxfw"), boot("rd.driver.blacklist=nouveau"), "cut the host off"),
+    (boot("net.ifnames=0"), boot("biosdevname=0"), "rename"),
+    (boot(without=["biosdevname"]), boot(without=["quiet"]), "rename"),
+    (boot("acpi=off"), boot("acpi=force"), "interrupts"),
+])
+def test_the_plan_warns_of_what_may_not_come_back(tmp_path, risky, plain, words):
+    machine = with_nic_in_use(Bls(tmp_path / "host", "ro quiet biosdevname=0"))
+    machine.host.fill("sys/module/a/parameters", count=4, switch="N", word="auto")
+    assert words in machine.do("plan", risky, code=None).json["warnings"][0]
+    assert machine.do("plan", plain, code=None).json["warnings"] == []

@@ -6,7 +6,7 @@ from harness import STORE, run
 from loaders import Bls, Grub, Machine, boot
 
 FORMS = ["boot:\n  arguments:\n    - bmc.password=%s", "boot: {arguments: ['systemd.setenv=TOKEN=%s', nosmt]}",
-         "boot: {arguments: ['netroot=iscsi:me:%s@server']}", "boot:\n  module_options:\n    bmc: {password: %s}",
+         "boot: {arguments: ['target=iscsi:me:%s@server']}", "boot:\n  module_options:\n    bmc: {password: %s}",
          "boot: {without: [bmc.password=%s]}"]
 
 

@@ -57,6 +57,10 @@ struct reservations cmdline_huge_pages(const char *cmdline, uint64_t usual_page_
 bool cmdline_isolated(const char *cmdline, const char *kind, unsigned last_cpu, struct cpuset *ret);
 /* What the argument makes the IOMMU's default: "pt", "nopt", or NULL if it says nothing of that. */
 const char *cmdline_passthrough(const char *argument);
+/* The device that a console= names, as "ttyS0". NULL for one that goes by its address, and for other arguments. */
+const char *cmdline_console(const char *argument);
+/* The console= on that line that the kernel takes instead, since it is the first of the type; or NULL. */
+const char *cmdline_console_before(const char *cmdline, const char *argument);
 
 /* What the kernel has said of the boot arguments and module options that it did not know (complaints.c). */
 enum complaint {

@@ -246,3 +246,23 @@ bool cmdline_isolated(const char *cmdline, const char *kind, unsigned last_cpu, 
 	}
 	return true;
 }
+
+const char *cmdline_console(const char *argument)
+{
+	const char *device = str_until(str_or(str_after(argument, "console="), ""), ",");
+
+	return str_matches(device, WORDS("tty*[0-9]", "hvc[0-9]*", "lp[0-9]*")) ? device : NULL;
+}
+
+const char *cmdline_console_before(const char *cmdline, const char *argument)
+{
+	const char *device = cmdline_console(argument);
+
+	VEC_EACH(other, cmdline_split(device ? cmdline : "")) {
+		const char *first = cmdline_console(other);
+
+		if (first && streq(str_until(first, DIGITS), str_until(device, DIGITS)))
+			return streq(first, device) ? NULL : other;
+	}
+	return NULL;
+}

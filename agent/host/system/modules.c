@@ -59,6 +59,19 @@ struct strv modules_kernels(struct host *host)
 	return releases;
 }
 
+const char *module_parameter_type(struct host *host, const char *module, const char *name)
+{
+	const char *output = "";
+
+	if (!host_has(host, HAS_PROGRAMS) ||
+	    child_run(WORDS("/sbin/modinfo", "-F", "parmtype", "--", module), host->timeout_ms, &output) != 0)
+		return NULL;
+	VEC_EACH(line, str_split(output, "\n"))
+		if (streq(str_until(line, ":"), name))
+			return str_after(line + strlen(name), ":");
+	return NULL;
+}
+
 const char *module_load(struct host *host, const char *name)
 {
 	const char *program = "/sbin/modprobe", *output = ""; /* the kernel runs it by that name too */

@@ -10,6 +10,9 @@ bool module_may_be_installed(struct host *host, const char *name);
 /* The releases that have a folder in /lib/modules with modules in it. */
 struct strv modules_kernels(struct host *host);
 
+/* The type that modinfo gives a parameter, such as "uint"; or NULL. It is run on the live host only. */
+const char *module_parameter_type(struct host *host, const char *module, const char *name);
+
 /* Runs modprobe, on the live host only. Returns NULL, or why it failed. */
 const char *module_load(struct host *host, const char *name);
 

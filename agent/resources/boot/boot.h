@@ -40,6 +40,13 @@ struct boot_effect {
 
 struct boot_effect boot_effect(struct host *host, const struct wish *wish);
 
+#define CONSOLES_PATH "/proc/consoles"
+
+/* What a loaded module shows of its parameter, or NULL. */
+const char *parameter_of(struct host *host, const char *module, const char *name);
+/* Why an option for that module has nobody to take it, or NULL. */
+const char *module_problem(struct host *host, const char *module);
+
 /* Many arguments only give a kernel file its first value, and are in effect while the file keeps that. */
 struct first_value {
 	const char *path; /* perhaps a glob; NULL if the argument is not of that kind */

@@ -39,6 +39,7 @@ static const struct row {
 	{ "cpufreq.default_governor=*", CPU_DIR "/cpufreq/policy*/scaling_governor" },
 	{ "intel_pstate=active", CPU_DIR "/intel_pstate/status" },
 	{ "intel_pstate=passive", CPU_DIR "/intel_pstate/status" },
+	{ "nosmt=force", CPU_DIR "/smt/control", "forceoff notsupported notimplemented" },
 	{ "nosmt*", CPU_DIR "/smt/control", "off forceoff notsupported notimplemented" },
 	{ "pcie_aspm=off", ASPM_POLICY_PATH, "default" },
 	{ "pcie_aspm.policy=*", ASPM_POLICY_PATH },
@@ -96,21 +97,47 @@ static void check_first_value(struct host *host, const char *argument, struct bo
 	effect->problem = str_or(problem, effect->problem);
 }
 
-/* A port keeps the speed of its first use, and /dev/console is the last port. */
-static void check_console(struct host *host, const char *argument, bool is_last, struct boot_effect *effect)
+/* The rows are as "ttyS0   -W- (EC p a)    4:64", where C marks /dev/console. */
+static void check_console_device(struct host *host, const char *argument, bool is_last, struct boot_effect *effect)
 {
-	const char *first = NULL, *last = NULL;
+	const char *device = cmdline_console(argument), *table = device ? fs_line(host, CONSOLES_PATH) : NULL;
+	const char *rival = cmdline_console_before(str_or(fs_text(host, "/proc/cmdline"), ""), argument),
+		   *chosen = NULL;
+	struct strv devices = { 0 };
 
-	VEC_EACH(other, cmdline_split(str_or(fs_text(host, "/proc/cmdline"), ""))) {
-		last = str_after(other, "console=") ? other : last;
+	VEC_EACH(row, str_split(table, "\n")) {
+		VEC_PUSH(devices, str_until(row, BLANKS));
+		if (!chosen && strchr(strchrnul(row, '('), 'C'))
+			chosen = str_until(row, BLANKS);
+	}
+	if (table ? !strv_contains(devices, device) : !!rival)
+		effect->problem = str_fmt(
+			"%s is no console: %s", device,
+			rival ? str_fmt("%s comes before it, and the kernel takes the first device of a type", rival) :
+				str_fmt("the kernel has no such port, and uses %s",
+					devices.n ? strv_join(devices, ", ") : "none"));
+	else if (is_last && chosen && !streq(chosen, device))
+		effect->warning = str_fmt("/dev/console is %s, and not %s", chosen, device);
+}
+
+/* A port keeps the speed of its first use. */
+static void check_console_speed(struct host *host, const char *argument, struct boot_effect *effect)
+{
+	const char *first = NULL;
+
+	VEC_EACH(other, cmdline_split(str_or(fs_text(host, "/proc/cmdline"), "")))
 		if (!first && streq(cmdline_subject(other), cmdline_subject(argument)))
 			first = other;
-	}
 	if (first && !streq(first, argument))
 		effect->warning =
 			str_fmt("%s comes before %s, and the kernel keeps the speed of the first", first, argument);
-	else if (is_last && last && !streq(last, argument))
-		effect->warning = str_fmt("%s comes after %s, and so is /dev/console", last, argument);
+}
+
+/* A kernel that cannot control SMT takes the argument, and leaves the threads on. */
+static void check_threads(struct host *host, const char *argument, struct boot_effect *effect)
+{
+	if (streq(str_until(argument, "="), "nosmt") && streq(fs_line(host, CPU_DIR "/smt/active"), "1"))
+		effect->problem = str_or(effect->problem, "SMT is active all the same; turn it off in the firmware");
 }
 
 static const char *check_huge_pages(struct host *host, const char *text)
@@ -173,7 +200,7 @@ static void check_iommu(struct host *host, const char *argument, struct boot_eff
 		effect->problem = "no IOMMU is active; is it on in the firmware?";
 }
 
-static const char *parameter_of(struct host *host, const char *module, const char *name)
+const char *parameter_of(struct host *host, const char *module, const char *name)
 {
 	const char *own_name = streq(module, "nvidia") ? str_after(name, "NVreg_") : NULL, *value = NULL;
 
@@ -210,6 +237,19 @@ static bool has_complaint(const struct kernel_log *log, const char *argument, en
 	return false;
 }
 
+/* NVIDIA's driver may run in a container, whose modules are in no index of the host's. */
+static bool is_loaded(struct host *host, const char *module)
+{
+	return module_is_present(host, module) || (streq(module, "nvidia") && nvidia_driver_version(host));
+}
+
+const char *module_problem(struct host *host, const char *module)
+{
+	if (is_loaded(host, module) || module_may_be_installed(host, module))
+		return NULL;
+	return str_fmt("this kernel has no module %s, loaded or installed: check its name, or install it", module);
+}
+
 /* A name with a dot need not be a module's, unless the profile says so. */
 static void check_parameter(struct host *host, const char *argument, bool is_modules, const struct kernel_log *log,
 			    struct boot_effect *effect)
@@ -222,8 +262,8 @@ static void check_parameter(struct host *host, const char *argument, bool is_mod
 		compare_parameter(argument, has, effect);
 	} else if (has_complaint(log, argument, COMPLAINT_OF_NAME)) {
 		effect->warning = str_fmt("%s has no parameter %s, and has ignored it", module, name);
-	} else if (is_modules && !module_is_present(host, module) &&
-		   !(streq(module, "nvidia") && nvidia_driver_version(host))) {
+	} else if (is_modules && !is_loaded(host, module)) {
+		effect->problem = module_problem(host, module);
 		effect->note = str_fmt("%s is not loaded; it gets the option when it is", module);
 	} else if (is_modules && is_loadable && log && !log->wrapped) {
 		effect->note = str_fmt("%s does not show the parameter, and has not objected to it", module);
@@ -260,8 +300,11 @@ struct boot_effect boot_effect(struct host *host, const struct wish *wish)
 
 		check_iommu(host, argument, &effect);
 		check_first_value(host, argument, &effect);
-		if (streq(name, "console"))
-			check_console(host, argument, argument == arguments.at[arguments.n - 1], &effect);
+		check_threads(host, argument, &effect);
+		if (streq(name, "console")) {
+			check_console_device(host, argument, argument == arguments.at[arguments.n - 1], &effect);
+			check_console_speed(host, argument, &effect);
+		}
 		if (has_complaint(log, argument, COMPLAINT_OF_VALUE))
 			effect.problem = str_fmt(
 				"the kernel's log says that the value of %s was refused; a module then does not load",

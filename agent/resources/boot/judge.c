@@ -3,6 +3,7 @@
 #include "host/fs/fs.h"
 #include "host/system/modules.h"
 #include "resources/boot/boot.h"
+#include "resources/boot/risks.h"
 
 /* If it has had to be written in that many boots, asking for another would never end. */
 #define MAX_BOOTS 3
@@ -19,6 +20,7 @@ static void ask_for_write(const struct inquiry *inquiry, const char *message)
 {
 	inquiry->finding->verdict = VERDICT_DIFFERS;
 	inquiry->finding->message = message;
+	inquiry->finding->warning = boot_risk(inquiry->host, inquiry->wish);
 	VEC_PUSH(inquiry->finding->fixes, wish_format(inquiry->wish));
 }
 

@@ -262,8 +262,9 @@ const struct setting boot_settings[] = {
 		.key.risk = "A wrong argument can leave a host that does not boot. hosttune refuses those that it "
 			    "knows to be dangerous; try others on one host first.",
 		.image_lacks = unguarded_in_image,
-		.reads = WORDS(CPU_DIR "/isolated", CPU_DIR "/nohz_full", CPU_DIR "/smt/control", CPU_DIR "/present",
-			       CPU_DIR "/possible", CPU_DIR "/cpu[0-9]*/topology/physical_package_id",
+		.reads = WORDS(CPU_DIR "/isolated", CPU_DIR "/nohz_full", CPU_DIR "/smt/control", CPU_DIR "/smt/active",
+			       CONSOLES_PATH, CPU_DIR "/present", CPU_DIR "/possible",
+			       CPU_DIR "/cpu[0-9]*/topology/physical_package_id",
 			       CPU_DIR "/cpu[0-9]*/topology/thread_siblings_list", "/sys/kernel/iommu_groups/*/type"),
 	},
 	{
@@ -281,10 +282,12 @@ const struct setting boot_settings[] = {
 		.key.pattern = BOOT_MODULE_OPTIONS ".*.*",
 		.key.name = &name_option,
 		.key.type = &type_option,
-		.key.help = "A parameter of a kernel module, as in nvidia: {NVreg_EnableGpuFirmware: 0}. It goes onto "
-			    "the kernel's command line, which an initramfs obeys too; only where the boot loader "
-			    "cannot be written, into /etc/modprobe.d. After the reboot it is compared with what the "
-			    "module shows. One that the module lacks is a warning.",
+		.key.help =
+			"A parameter of a kernel module, as in nvidia: {NVreg_EnableGpuFirmware: 0}. It goes onto "
+			"the kernel's command line, which an initramfs obeys too; only where the boot loader "
+			"cannot be written, into /etc/modprobe.d. After the reboot it is compared with what the "
+			"module shows. One that the module lacks is a warning, and a module that is neither loaded nor "
+			"installed is drift.",
 		.key.risk = "A module refuses to load if it cannot parse the value.",
 		.survey.names = written_options,
 	},
