@@ -129,7 +129,7 @@ static bool holds_anyway(struct strv arguments, size_t index)
 	for (size_t i = 0; i < index && str_after(argument, "hugepages="); i++)
 		if (is_page_size(arguments.at[i]))
 			size = arguments.at[i];
-	return cmdline_has(strv_join(arguments, " "), str_fmt("%s %s", size, argument), NULL);
+	return cmdline_has(strv_join(arguments, " "), str_fmt("%s %s", size, argument), USUAL_PAGE_AT_4K, NULL);
 }
 
 /* Notes the others as lost, unless they hold anyway. */
@@ -146,7 +146,7 @@ static struct boot_words heeded_words(struct tuned *tuned, struct boot_words lin
 
 		VEC_PUSH(arguments, as_read.n ? as_read.at[0] : word->text);
 	}
-	heeded = cmdline_heeded(arguments);
+	heeded = cmdline_heeded(arguments, USUAL_PAGE_AT_4K);
 	for (size_t i = 0; i < line.n; i++) {
 		if (next < heeded.n && heeded.at[next] == arguments.at[i]) {
 			VEC_PUSH(result, line.at[i]);

@@ -8,6 +8,7 @@
 
 #include "host/cpu/binding.h"
 #include "host/cpu/cpus.h"
+#include "host/system/facts.h"
 #include "host/system/usage.h"
 #include "measure/probes.h"
 #include "util/clock.h"
@@ -139,7 +140,7 @@ static void probe_first_touch(int fd, const void *task)
 static void measure_first_touch(struct host *host, struct measurement *measurement)
 {
 	/* With 64K pages, as on Grace, a huge one is 512 MiB. */
-	size_t huge_page = MAX(memory_usual_huge_page(host), 2 * MIB);
+	size_t huge_page = MAX(facts_usual_huge_page(host), 2 * MIB);
 	struct touch_task task = { probe_room(host, -1, MAX(TOUCH_SIZE, huge_page)), huge_page };
 
 	if (task.size < huge_page)

@@ -435,3 +435,27 @@ def test_the_plan_warns_of_what_may_not_come_back(tmp_path, risky, plain, words)
     machine.host.fill("sys/module/a/parameters", count=4, switch="N", word="auto")
     assert words in machine.do("plan", risky, code=None).json["warnings"][0]
     assert machine.do("plan", plain, code=None).json["warnings"] == []
+
+
+@pytest.mark.parametrize("usual, kept", [(512 << 20, "hugepages=4 "), (2 << 20, "")])
+def test_a_bare_count_is_of_the_kernels_own_size(tmp_path, usual, kept):
+    grub, bls = Grub(tmp_path / "grub", default="hugepages=4"), Bls(tmp_path / "bls", "root=/dev/md0 ro hugepages=4")
+    phrase = "hugepagesz=2M hugepages=8"
+    for machine in grub, bls:
+        machine.host.write("sys/kernel/mm/transparent_hugepage/hpage_pmd_size", usual)
+        machine.host.write(f"{NODE}/node0/hugepages/hugepages-524288kB/nr_hugepages", 0)
+        for profile in boot(phrase), boot(phrase, "quiet"):
+            machine.do("apply", profile)
+            grub.generate()
+            assert f"ro {kept}{phrase}" in machine.next_cmdline()
+        for profile in boot("hugepages=2", phrase), boot(f"hugepages=2 {phrase}"):
+            machine.do("apply", profile, code=0 if kept else 2)
+            grub.generate()
+            assert not kept or f"hugepages=2 {phrase}" in machine.next_cmdline()
+
+
+def test_an_image_is_told_its_page_size(tmp_path):
+    bls = Bls(tmp_path / "host", "ro hugepages=4")
+    shutil.rmtree(bls.host / "sys")
+    bls.do("apply", boot("hugepagesz=2M hugepages=8"), "--fact", "page_size=64K", flag="--image")
+    assert bls.options() == "ro hugepages=4 hugepagesz=2M hugepages=8"

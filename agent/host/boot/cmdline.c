@@ -186,9 +186,9 @@ static bool bears_on(struct strv wanted, const char *argument)
 					    !strv_contains(wanted, str_fmt("default_%s", argument)));
 }
 
-bool cmdline_has(const char *cmdline, const char *phrase, const char **ret_found)
+bool cmdline_has(const char *cmdline, const char *phrase, uint64_t usual_page_bytes, const char **ret_found)
 {
-	struct strv typed = cmdline_split(cmdline), all = cmdline_heeded(typed), named = { 0 },
+	struct strv typed = cmdline_split(cmdline), all = cmdline_heeded(typed, usual_page_bytes), named = { 0 },
 		    wanted = cmdline_split(phrase);
 	struct strv given_in_order = { 0 }, wanted_in_order = { 0 };
 

@@ -4,6 +4,13 @@
 #include "util/cpuset.h"
 #include "util/str.h"
 
+/*
+ * The size that hugepages= counts if no argument gives one is the "usual" one here. These are those of kernels with
+ * pages of 4K and of 64K.
+ */
+#define USUAL_PAGE_AT_4K ((uint64_t)2 << 20)
+#define USUAL_PAGE_AT_64K ((uint64_t)512 << 20)
+
 /* Every word as it was typed. Blanks between double quotes do not end one. */
 struct strv cmdline_words(const char *text);
 /* The arguments before "--", without their quotes, and with underscores for the dashes in their names. */
@@ -17,7 +24,7 @@ const char *cmdline_sysctl(const char *argument);
  * Whether the phrase is in effect: its arguments are there in that order, and none is overruled by a later one.
  * *ret_found, unless that is NULL, is the arguments that have the phrase's names.
  */
-bool cmdline_has(const char *cmdline, const char *phrase, const char **ret_found);
+bool cmdline_has(const char *cmdline, const char *phrase, uint64_t usual_page_bytes, const char **ret_found);
 
 /* Whether it is there at all: under that name or, for name=value, with that value. *ret_found is as above. */
 bool cmdline_mentions(const char *cmdline, const char *argument, const char **ret_found);
@@ -34,7 +41,7 @@ struct strv cmdline_blacklisted(const char *cmdline);
 /* heeded.c. Arguments are as cmdline_split() gives them. */
 
 /* Without those that the kernel ignores because of another. */
-struct strv cmdline_heeded(struct strv arguments);
+struct strv cmdline_heeded(struct strv arguments, uint64_t usual_page_bytes);
 /* Whether the argument can make the kernel ignore one of those that has another name. */
 bool cmdline_interferes(struct strv arguments, const char *argument);
 
@@ -46,7 +53,7 @@ struct reservation {
 
 VEC_NAMED(reservations, struct reservation);
 
-/* The size that a count has if none stands before it. The usual one is the architecture's. */
+/* The size that a count has if none stands before it. */
 uint64_t cmdline_default_page_bytes(const char *cmdline, uint64_t usual_page_bytes);
 /* A size without a count is there with 0 pages. */
 struct reservations cmdline_huge_pages(const char *cmdline, uint64_t usual_page_bytes);

@@ -151,10 +151,10 @@ static struct strv without_first_count(struct strv arguments)
 	return rest;
 }
 
-struct strv cmdline_heeded(struct strv arguments)
+struct strv cmdline_heeded(struct strv arguments, uint64_t usual_page_bytes)
 {
 	struct huge_pages pages = { .final_default_size = size_format(
-					    cmdline_default_page_bytes(strv_join(arguments, " "), 2 << 20)) };
+					    cmdline_default_page_bytes(strv_join(arguments, " "), usual_page_bytes)) };
 	struct map isolation = { 0 };
 	struct strv heeded = { 0 };
 
@@ -200,7 +200,7 @@ struct reservations cmdline_huge_pages(const char *cmdline, uint64_t usual_page_
 	uint64_t page_bytes = cmdline_default_page_bytes(cmdline, usual_page_bytes);
 	struct reservations all = { 0 };
 
-	VEC_EACH(argument, cmdline_heeded(cmdline_split(cmdline))) {
+	VEC_EACH(argument, cmdline_heeded(cmdline_split(cmdline), usual_page_bytes)) {
 		const char *size =
 			str_or(str_after(argument, "hugepagesz="), str_after(argument, "default_hugepagesz="));
 
@@ -236,7 +236,7 @@ static bool add_range(const char *part, unsigned last_cpu, struct cpuset *cpus)
 bool cmdline_isolated(const char *cmdline, const char *kind, unsigned last_cpu, struct cpuset *ret)
 {
 	*ret = (struct cpuset){ 0 };
-	VEC_EACH(argument, cmdline_heeded(cmdline_split(cmdline))) {
+	VEC_EACH(argument, cmdline_heeded(cmdline_split(cmdline), USUAL_PAGE_AT_4K)) {
 		const char *list;
 		struct strv kinds = isolation_of(argument, &list), parts = str_split(list, ",");
 

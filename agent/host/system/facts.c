@@ -374,6 +374,14 @@ uint64_t facts_memory_bytes(struct host *host)
 	return bytes_of(facts_get(host, "memory"));
 }
 
+uint64_t facts_usual_huge_page(struct host *host)
+{
+	uint64_t bytes = huge_page_bytes(host), page = bytes ? 0 : bytes_of(facts_get(host, "page_size"));
+
+	/* It is what one page of page table entries maps. */
+	return bytes ? bytes : page ? page / sizeof(uint64_t) * page : 2 * MIB;
+}
+
 const char *facts_refuse(const struct fact_test *test)
 {
 	const struct fact *fact = find_fact(test->name);

@@ -16,6 +16,8 @@ const char *facts_get(struct host *host, const char *name);
 
 /* The fact "memory", or 0. */
 uint64_t facts_memory_bytes(struct host *host);
+/* The size that hugepages= counts if no argument gives one: 2M with pages of 4K, and 512M with those of 64K. */
+uint64_t facts_usual_huge_page(struct host *host);
 
 /* Any of the values or, if there are none, within the bounds; all as facts_parse() returned them. */
 struct fact_test {

@@ -182,11 +182,6 @@ struct strv memory_huge_page_sizes(struct host *host)
 	return sizes;
 }
 
-uint64_t memory_usual_huge_page(struct host *host)
-{
-	return number_or(fs_line(host, "/sys/kernel/mm/transparent_hugepage/hpage_pmd_size"), (uint64_t)2 << 20);
-}
-
 uint64_t memory_huge_pages(struct host *host, uint64_t page_bytes, int node)
 {
 	const char *name = str_fmt("hugepages-%" PRIu64 "kB", page_bytes / 1024);

@@ -26,7 +26,5 @@ uint64_t usage_most_mappings(struct host *host);
 
 /* The sizes of huge page that the kernel offers, such as "2M". */
 struct strv memory_huge_page_sizes(struct host *host);
-/* The size that hugepages= counts if no argument gives one. */
-uint64_t memory_usual_huge_page(struct host *host);
 /* How many of that size are reserved on that node or, for -1, on all. */
 uint64_t memory_huge_pages(struct host *host, uint64_t page_bytes, int node);

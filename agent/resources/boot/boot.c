@@ -19,6 +19,8 @@ static int boot_write(struct host *host, const struct resource *resource, const 
 		result->message = str_or(host->fault, "that is not a boot setting");
 		return -EBADMSG;
 	}
+	if (state)
+		wish_fit(&wish, host);
 	wish.boot_id = host_has(host, HAS_BOOTED) ? host_boot_id(host) : NULL;
 	wish.boots = old && streq(old->text, wish.text) ? old->boots + !streq(old->boot_id, wish.boot_id) : 1;
 	if (!boot_is_drafted(host))
@@ -36,6 +38,7 @@ static void boot_disturbs(struct host *host, const struct resource *resource, co
 
 	if (!wish_parse(state, &wish))
 		return;
+	wish_fit(&wish, host);
 	VEC_FOREACH(other, boot_wishes(host))
 		if (!streq(other->id, resource->id) && wishes_clash(other, &wish))
 			VEC_PUSH(*effects, { boot_resource(other) });

@@ -5,6 +5,7 @@
 #include "host/cpu/cpus.h"
 #include "host/fs/fs.h"
 #include "host/gpu/nvidia.h"
+#include "host/system/facts.h"
 #include "host/system/kernel_log.h"
 #include "host/system/modules.h"
 #include "host/system/usage.h"
@@ -144,7 +145,7 @@ static const char *check_huge_pages(struct host *host, const char *text)
 {
 	uint64_t usual = memory_field(host, "Hugepagesize");
 
-	VEC_FOREACH(pool, cmdline_huge_pages(text, usual ? usual : memory_usual_huge_page(host))) {
+	VEC_FOREACH(pool, cmdline_huge_pages(text, usual ? usual : facts_usual_huge_page(host))) {
 		const char *size = size_format(pool->page_bytes);
 		uint64_t has = memory_huge_pages(host, pool->page_bytes, pool->node);
 

@@ -180,6 +180,7 @@ const char *boot_guard(struct host *host, UNUSED const struct resource *resource
 	VEC_FOREACH(change, changes) {
 		if (change->resource.kind != &boot_kind || !wish_parse(change->state, &next))
 			continue;
+		wish_fit(&next, host);
 		VEC_PUSH(coming, next);
 		VEC_PUSH(states, wish_format(&next));
 	}

@@ -39,7 +39,7 @@ static uint64_t bytes_reserved(struct reservations all, int node)
 
 static const char *guard_page_sizes(struct host *host, const char *asked, const char *cmdline)
 {
-	uint64_t usual = memory_usual_huge_page(host);
+	uint64_t usual = facts_usual_huge_page(host);
 	struct reservations own = cmdline_huge_pages(asked, usual), all = cmdline_huge_pages(cmdline, usual);
 	struct strv offered = host_has(host, HAS_BOOTED) ? memory_huge_page_sizes(host) : (struct strv){ 0 };
 
@@ -79,7 +79,7 @@ static struct changes memory_sysctls(const char *cmdline)
 /* A sysctl sets the pool of the default size anew, after hugepages= has filled it. So the largest count must fit. */
 static struct reservations pools_of(struct host *host, const char *cmdline)
 {
-	uint64_t usual = memory_usual_huge_page(host), size = cmdline_default_page_bytes(cmdline, usual), has = 0,
+	uint64_t usual = facts_usual_huge_page(host), size = cmdline_default_page_bytes(cmdline, usual), has = 0,
 		 most = 0;
 	struct reservations all = cmdline_huge_pages(cmdline, usual);
 

@@ -22,6 +22,8 @@ const struct ledger *boot_ledger(struct host *host)
 	if (!view->ledger) {
 		struct ledger ledger = ledger_load(host);
 
+		VEC_FOREACH(wish, ledger.wishes)
+			wish_fit(wish, host);
 		view->ledger = mem_copy(&ledger, sizeof(ledger));
 	}
 	return view->ledger;

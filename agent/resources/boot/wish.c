@@ -1,5 +1,6 @@
 #include "resources/boot/wish.h"
 #include "host/boot/cmdline.h"
+#include "host/system/facts.h"
 #include "util/utf8.h"
 
 /* The kernel's own, and those of dracut, initramfs-tools and systemd. */
@@ -14,7 +15,13 @@ struct wish wish_new(const char *setting, const char *typed, const char *text)
 	return (struct wish){ streq(setting, BOOT_WITHOUT) ?
 				      str_fmt("without %s", strv_join(cmdline_split(text), " ")) :
 				      str_fmt("argument %s", cmdline_subject(text)),
-			      setting, typed, text };
+			      setting, typed, text, .usual_page_bytes = USUAL_PAGE_AT_4K };
+}
+
+void wish_fit(struct wish *wish, struct host *host)
+{
+	if (strstr(wish->text, "hugepages"))
+		wish->usual_page_bytes = facts_usual_huge_page(host);
 }
 
 const char *wish_format(const struct wish *wish)
@@ -38,7 +45,7 @@ bool wish_parse(const char *state, struct wish *ret)
 bool wish_holds(const struct wish *wish, const char *cmdline, const char **ret_found)
 {
 	return wish_forbids(wish) ? !cmdline_mentions(cmdline, wish->text, ret_found) :
-				    cmdline_has(cmdline, wish->text, ret_found);
+				    cmdline_has(cmdline, wish->text, wish->usual_page_bytes, ret_found);
 }
 
 bool wishes_clash(const struct wish *a, const struct wish *b)

@@ -1,7 +1,7 @@
 /* One thing that is asked of the kernel's command line. */
 #pragma once
 
-#include "util/str.h"
+#include "host/host.h"
 
 #define BOOT_SECTION "boot"
 #define BOOT_ARGUMENTS BOOT_SECTION ".arguments"
@@ -16,9 +16,10 @@
 struct wish {
 	const char *id; /* another value for the same subject has the same */
 	const char *setting;
-	const char *typed;  /* the value, as the profile has it */
-	const char *text;   /* the arguments that must be there or, for boot.without, the one that must not */
-	struct strv loaded; /* the modules that its profile wants loaded, which a blacklist does not forbid */
+	const char *typed;         /* the value, as the profile has it */
+	const char *text;          /* the arguments that must be there or, for boot.without, the one that must not */
+	struct strv loaded;        /* the modules that its profile wants loaded, which a blacklist does not forbid */
+	uint64_t usual_page_bytes; /* what hugepages= counts on its host; see wish_fit() */
 
 	/* Once it has been written. */
 	const char *boot_id; /* in which; NULL in an image */
@@ -39,6 +40,8 @@ static inline bool wish_is_for_module(const struct wish *wish)
 }
 
 struct wish wish_new(const char *setting, const char *typed, const char *text);
+/* Until then, a wish is judged as by a kernel with pages of 4K. */
+void wish_fit(struct wish *wish, struct host *host);
 /* On one line, for the journal and for our files. Parsing is false for what no profile could have asked. */
 const char *wish_format(const struct wish *wish);
 bool wish_parse(const char *state, struct wish *ret);

@@ -2,11 +2,10 @@
 
 #include "host/cpu/cpus.h"
 #include "host/fs/fs.h"
+#include "host/system/facts.h"
 #include "host/system/usage.h"
 #include "resources/file/rules.h"
 #include "util/number.h"
-
-#define USUAL_PAGE_BYTES ((uint64_t)2 << 20)
 
 struct pool {
 	uint64_t page_bytes;
@@ -49,7 +48,7 @@ static bool find_pool(struct host *host, const char *path, struct pool *ret)
 		ret->page_bytes = number_or(str_until(size, "k"), 0) * 1024;
 	} else if (host_has(host, HAS_FILES)) { /* the sysctls count pages of the default size */
 		ret->page_bytes = memory_field(host, "Hugepagesize");
-		ret->page_bytes = ret->page_bytes ? ret->page_bytes : USUAL_PAGE_BYTES;
+		ret->page_bytes = ret->page_bytes ? ret->page_bytes : facts_usual_huge_page(host);
 	}
 	return ret->page_bytes > 0;
 }

@@ -45,6 +45,11 @@ static struct wish *wish_of(struct host *host, const struct entry *entry, const 
 	const char *value = entry->constraint.one_of.at[0], *text = resolved(host, text_of(entry, value), ret_cause);
 	struct wish wish = wish_new(entry->setting, value, str_or(text, ""));
 
+	/* Where the kernel is not known, a count without a size need not be one of 2M. */
+	if (host && !host_has(host, HAS_FILES) && !facts_get(host, "page_size"))
+		wish.usual_page_bytes = USUAL_PAGE_AT_64K;
+	else if (host)
+		wish_fit(&wish, host);
 	return text ? mem_copy(&wish, sizeof(wish)) : NULL;
 }
 
@@ -117,7 +122,7 @@ static const char *refuse_wish(const struct entry *entry)
 	FOREACH_WORD(lethal, WORDS("nomodule", "pci=off", "memmap=exactmap"))
 		if (entry->enforce && !wish_forbids(&wish) && cmdline_mentions(wish.text, lethal, NULL))
 			return str_fmt("with %s a server finds no disk or no memory", lethal);
-	if (!wish_forbids(&wish) && !wish_holds(&wish, wish.text, NULL))
+	if (!wish_forbids(&wish) && !cmdline_has(wish.text, wish.text, USUAL_PAGE_AT_64K, NULL))
 		return "the kernel would ignore one of these arguments because of another";
 	/* A generation from before this rule must still open. Its write is refused in turn. */
 	return entry->enforce && !entry->is_stored && !wish_forbids(&wish) ? boot_guard_sysctls(wish.text) : NULL;

@@ -4,6 +4,7 @@
 
 #include "host/boot/cmdline.h"
 #include "host/cpu/cpus.h"
+#include "host/system/facts.h"
 #include "host/system/usage.h"
 #include "resources/boot/boot.h"
 #include "resources/file/rules.h"
@@ -46,7 +47,7 @@ static uint64_t default_page_bytes(struct host *host, const struct profile *prof
 	VEC_EACH(entry, profile->entries)
 		if (str_in(entry->setting, WORDS(BOOT_ARGUMENTS, BOOT_CHECK)))
 			bytes = cmdline_default_page_bytes(entry->name, bytes);
-	return bytes ? bytes : (uint64_t)2 << 20;
+	return bytes ? bytes : facts_usual_huge_page(host);
 }
 
 static void add_huge_pages(struct needs *needs, const char *text, uint64_t default_bytes)
