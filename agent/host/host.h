@@ -81,7 +81,7 @@ struct host {
 		struct strv *unit_dirs;
 		struct map vectors;
 		struct map netdevs, interface_names, ports, switch_managers;
-		struct map files, folders;
+		struct map files, folders, module_indexes;
 		struct kernel_log *kernel_log;
 		struct boot_view *boot;
 		struct map nvml_answers, nic_answers;

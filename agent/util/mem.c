@@ -125,3 +125,31 @@ void mem_release(struct mem_mark mark)
 	spare = NULL;
 	spare_size = 0;
 }
+
+struct mem_scratch mem_scratch_begin(void)
+{
+	return (struct mem_scratch){ { blocks, used }, spare, spare_size };
+}
+
+/* What was left of the block that was current is used again, so it must be zeroed again. */
+void mem_scratch_end(const struct mem_scratch *scratch)
+{
+	size_t taken = scratch->spare_size - (blocks == scratch->mark.block ? spare_size : 0);
+
+	mem_release(scratch->mark);
+	spare = scratch->spare;
+	spare_size = scratch->spare_size;
+	if (spare)
+		memset(spare, 0, taken);
+}
+
+char *mem_scratch_keep(const struct mem_scratch *scratch, const char *text)
+{
+	size_t size = text ? strlen(text) + 1 : 0;
+	char *saved = text ? memcpy(mem_malloc(size), text, size) : NULL, *kept;
+
+	mem_scratch_end(scratch);
+	kept = saved ? mem_copy(saved, size) : NULL;
+	free(saved);
+	return kept;
+}

@@ -23,6 +23,23 @@ struct mem_mark mem_mark(void);
 size_t mem_used_since(struct mem_mark mark);
 void mem_release(struct mem_mark mark);
 
+/*
+ * For short work that is done often: all that is allocated after MEM_SCRATCH() is freed where its scope ends. So that
+ * work must not grow an older array or map, nor ask the host, which keeps what it reads.
+ */
+struct mem_scratch {
+	struct mem_mark mark;
+	char *spare;
+	size_t spare_size;
+};
+
+struct mem_scratch mem_scratch_begin(void);
+void mem_scratch_end(const struct mem_scratch *scratch);
+/* Ends it, but for that text, which may be NULL. */
+char *mem_scratch_keep(const struct mem_scratch *scratch, const char *text);
+
+#define MEM_SCRATCH() UNUSED CLEANUP(mem_scratch_end) const struct mem_scratch scratch = mem_scratch_begin()
+
 /* The handler reports exhaustion without allocating, and exits. */
 void mem_on_exhaustion(void (*handler)(void));
 void mem_exhausted(void) __attribute__((noreturn));

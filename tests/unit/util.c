@@ -125,6 +125,20 @@ TEST(credentials_are_masked)
 		assert_string_equal(credential_mask(plain), plain);
 }
 
+static void scratch_is_given_back_zeroed(void **state)
+{
+	const char *older = str_copy("older"), *kept;
+	struct mem_scratch scratch = mem_scratch_begin();
+
+	(void)state;
+	for (size_t size = 1; size < 100000; size *= 3)
+		memset(mem_alloc(size), 'x', size);
+	kept = mem_scratch_keep(&scratch, str_copy("kept"));
+	assert_memory_equal(mem_alloc(64), (char[64]){ 0 }, 64);
+	assert_string_equal(older, "older");
+	assert_string_equal(kept, "kept");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -136,6 +150,7 @@ int main(void)
 		cmocka_unit_test(text_stays_text),
 		cmocka_unit_test(nearest_word),
 		cmocka_unit_test(a_map_grows),
+		cmocka_unit_test(scratch_is_given_back_zeroed),
 		cmocka_unit_test(credentials_are_masked),
 	};
 

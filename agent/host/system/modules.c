@@ -9,11 +9,16 @@
 static enum truth index_lists(struct host *host, const char *release, const char *index, const char *name)
 {
 	const char *path = str_fmt("/lib/modules/%s/%s", str_or(release, "unknown"), index);
+	char *text = map_get(&host->cache.module_indexes, path);
 	struct fs_file file;
 
-	if (!fs_check(host, path, fs_read(host, path, MAX_INDEX_SIZE, &file)))
-		return TRUTH_UNKNOWN;
-	return strstr(str_replace_char(file.text, '-', '_'), str_fmt("/%s.ko", name)) ? TRUTH_YES : TRUTH_NO;
+	if (!text) {
+		if (!fs_check(host, path, fs_read(host, path, MAX_INDEX_SIZE, &file)))
+			return TRUTH_UNKNOWN;
+		text = str_replace_char(file.text, '-', '_');
+		map_set(&host->cache.module_indexes, path, text);
+	}
+	return strstr(text, str_fmt("/%s.ko", name)) ? TRUTH_YES : TRUTH_NO;
 }
 
 bool module_is_present(struct host *host, const char *name)

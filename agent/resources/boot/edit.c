@@ -7,6 +7,13 @@
 
 #define LINE_BREAK "\n"
 
+struct editor {
+	const struct boot_entry *entry;
+	struct strv pieces;
+	struct grub_edit *edit;
+	struct map subjects; /* of the pieces, as far as they have been needed */
+};
+
 static struct strv pieces_of(const char *options)
 {
 	struct strv pieces = { 0 };
@@ -47,17 +54,35 @@ static const char *joined(const char *old_text, struct strv pieces)
 	return buf_text(&out);
 }
 
-static struct strv spliced(struct strv pieces, size_t at, size_t removed, struct strv added)
+/* A new list, with the others before that index. */
+static struct strv spliced(struct strv pieces, size_t at, struct strv added)
 {
 	struct strv result = { 0 };
 
+	VEC_RESERVE(result, pieces.n + added.n);
 	for (size_t i = 0; i < at; i++)
 		VEC_PUSH(result, pieces.at[i]);
 	VEC_EACH(piece, added)
 		VEC_PUSH(result, piece);
-	for (size_t i = at + removed; i < pieces.n; i++)
+	for (size_t i = at; i < pieces.n; i++)
 		VEC_PUSH(result, pieces.at[i]);
 	return result;
+}
+
+static void put_in(struct strv *pieces, size_t at, struct strv added)
+{
+	VEC_EACH(piece, added) {
+		VEC_PUSH(*pieces, piece);
+		memmove((void *)(pieces->at + at + 1), (void *)(pieces->at + at),
+			(pieces->n - 1 - at) * sizeof(*pieces->at));
+		pieces->at[at++] = piece;
+	}
+}
+
+static void take_out(struct strv *pieces, size_t at)
+{
+	pieces->n--;
+	memmove((void *)(pieces->at + at), (void *)(pieces->at + at + 1), (pieces->n - at) * sizeof(*pieces->at));
 }
 
 /* The pieces that the kernel reads come before this index. */
@@ -76,9 +101,13 @@ static bool is_fixed(const struct boot_entry *entry, const char *piece)
 	return streq(piece, LINE_BREAK) || (entry->variables && piece[0] == '$');
 }
 
-static bool holds_in(const struct boot_entry *entry, const struct wish *wish, struct strv pieces)
+/* Whether it holds once ours stand before that index. */
+static bool holds_in(const struct boot_entry *entry, const struct wish *wish, struct strv pieces, size_t at,
+		     struct strv ours)
 {
-	return wish_holds(wish, boot_entry_expand(entry, strv_join(pieces, " ")), NULL);
+	MEM_SCRATCH();
+
+	return wish_holds(wish, boot_entry_expand(entry, strv_join(spliced(pieces, at, ours), " ")), NULL);
 }
 
 static void note_drop(struct grub_edit *edit, const char *piece, bool is_needed)
@@ -88,77 +117,103 @@ static void note_drop(struct grub_edit *edit, const char *piece, bool is_needed)
 		strv_add_once(&edit->dropped_for_all, piece);
 }
 
-static struct strv forbid(const struct boot_entry *entry, struct strv pieces, const struct wish *wish,
-			  struct grub_edit *edit)
+static bool is_forbidden(const struct boot_entry *entry, const char *piece, const struct wish *wish)
 {
-	for (size_t i = kernels_end(pieces); i-- > 0;) {
-		const char *argument = boot_entry_expand(entry, pieces.at[i]);
-		/* The other options of pci=a,b are not ours to take away. */
-		bool goes_whole = !strchr(argument, ',') || !strchr(wish->text, '=') ||
-				  cmdline_mentions(wish->text, argument, NULL);
+	MEM_SCRATCH();
+	const char *argument = boot_entry_expand(entry, piece);
 
-		if (is_fixed(entry, pieces.at[i]) || wish_holds(wish, argument, NULL) || !goes_whole)
+	if (is_fixed(entry, piece) || wish_holds(wish, argument, NULL))
+		return false;
+	/* The other options of pci=a,b are not ours to take away. */
+	return !strchr(argument, ',') || !strchr(wish->text, '=') || cmdline_mentions(wish->text, argument, NULL);
+}
+
+static void forbid(struct editor *editor, const struct wish *wish)
+{
+	for (size_t i = kernels_end(editor->pieces); i-- > 0;) {
+		if (!is_forbidden(editor->entry, editor->pieces.at[i], wish))
 			continue;
-		note_drop(edit, pieces.at[i], true);
-		pieces = spliced(pieces, i, 1, (struct strv){ 0 });
+		note_drop(editor->edit, editor->pieces.at[i], true);
+		take_out(&editor->pieces, i);
 	}
 	/* For an image that has no grub.cfg yet. A size must never go without its count. */
 	if (!str_after(wish->text, "hugepagesz"))
-		note_drop(edit, grub_words(wish->text), true);
-	return pieces;
+		note_drop(editor->edit, grub_words(wish->text), true);
+}
+
+static const char *subject_of(struct editor *editor, const char *piece)
+{
+	if (!map_get(&editor->subjects, piece)) {
+		struct mem_scratch scratch = mem_scratch_begin();
+		char *subject = mem_scratch_keep(&scratch, cmdline_subject(boot_entry_expand(editor->entry, piece)));
+
+		map_set(&editor->subjects, piece, subject);
+	}
+	return map_get(&editor->subjects, piece);
+}
+
+/* Whether ours would not hold after that piece and those before it that can be edited. */
+static bool is_beaten_at(const struct editor *editor, size_t index, const struct wish *wish, struct strv ours)
+{
+	MEM_SCRATCH();
+	struct strv editable = { 0 };
+
+	for (size_t i = 0; i <= index; i++)
+		if (!is_fixed(editor->entry, editor->pieces.at[i]))
+			VEC_PUSH(editable, editor->pieces.at[i]);
+	return !holds_in(editor->entry, wish, editable, editable.n, ours);
 }
 
 /* Takes out what would beat our pieces although they come later, and other values for their subjects. */
-static struct strv make_room(const struct boot_entry *entry, struct strv pieces, const struct wish *wish,
-			     struct strv ours, struct grub_edit *edit)
+static void make_room(struct editor *editor, const struct wish *wish, struct strv ours)
 {
-	size_t end = kernels_end(pieces);
-	bool is_beaten = !holds_in(entry, wish, spliced(pieces, end, 0, ours));
-	struct strv kept = { 0 }, editable = { 0 }, subjects = { 0 };
+	size_t end = kernels_end(editor->pieces);
+	bool is_beaten = !holds_in(editor->entry, wish, editor->pieces, end, ours);
+	struct strv subjects = { 0 };
 
 	VEC_EACH(piece, ours)
-		VEC_PUSH(subjects, cmdline_subject(boot_entry_expand(entry, piece)));
-	for (size_t i = 0; i < pieces.n; i++) {
-		const char *piece = pieces.at[i];
-		bool beats;
+		VEC_PUSH(subjects, subject_of(editor, piece));
+	for (size_t i = 0; i < end;) {
+		const char *piece = editor->pieces.at[i];
+		bool is_ours_to_edit = !is_fixed(editor->entry, piece);
+		bool beats = is_ours_to_edit && is_beaten && is_beaten_at(editor, i, wish, ours);
 
-		if (i >= end || is_fixed(entry, piece)) {
-			VEC_PUSH(kept, piece);
-			continue;
-		}
-		VEC_PUSH(editable, piece);
-		beats = is_beaten && !holds_in(entry, wish, spliced(editable, editable.n, 0, ours));
-		if (beats || strv_contains(subjects, cmdline_subject(boot_entry_expand(entry, piece)))) {
-			note_drop(edit, piece, beats);
-			editable.n--;
+		if (beats || (is_ours_to_edit && strv_contains(subjects, subject_of(editor, piece)))) {
+			note_drop(editor->edit, piece, beats);
+			take_out(&editor->pieces, i);
+			end--;
 		} else {
-			VEC_PUSH(kept, piece);
+			i++;
 		}
 	}
-	return kept;
 }
 
-static struct strv add(const struct boot_entry *entry, struct strv pieces, const struct wish *wish,
-		       struct grub_edit *edit)
+static void add(struct editor *editor, const struct wish *wish)
 {
-	struct strv ours = pieces_of(entry->is_bls ? wish->text : grub_words(wish->text)), last;
+	const struct boot_entry *entry = editor->entry;
+	struct strv ours = pieces_of(entry->is_bls ? wish->text : grub_words(wish->text));
+	size_t end;
 
-	if (entry->is_bls && holds_in(entry, wish, pieces))
-		return pieces;
-	pieces = make_room(entry, pieces, wish, ours, edit);
-	last = spliced(pieces, kernels_end(pieces), 0, ours);
+	if (entry->is_bls && holds_in(entry, wish, editor->pieces, 0, (struct strv){ 0 }))
+		return;
+	make_room(editor, wish, ours);
+	end = kernels_end(editor->pieces);
 	/* Against a first use that stands in a variable, only coming before it helps. */
-	return entry->is_bls && !holds_in(entry, wish, last) ? spliced(pieces, 0, 0, ours) : last;
+	put_in(&editor->pieces, entry->is_bls && !holds_in(entry, wish, editor->pieces, end, ours) ? 0 : end, ours);
 }
 
 const char *options_with(const struct boot_entry *entry, const char *options, struct wishes wishes,
 			 struct grub_edit *edit)
 {
-	struct strv pieces = pieces_of(options);
+	struct editor editor = { entry, pieces_of(options), edit };
 
-	VEC_FOREACH(wish, wishes)
-		pieces = wish_forbids(wish) ? forbid(entry, pieces, wish, edit) : add(entry, pieces, wish, edit);
-	return joined(options, pieces);
+	VEC_FOREACH(wish, wishes) {
+		if (wish_forbids(wish))
+			forbid(&editor, wish);
+		else
+			add(&editor, wish);
+	}
+	return joined(options, editor.pieces);
 }
 
 static size_t count(struct strv pieces, const char *piece)
@@ -181,6 +236,8 @@ static size_t after_last(struct strv pieces, const char *piece)
 /* Whether somebody has given its subject a value since. */
 static bool is_superseded(const char *piece, struct strv now, struct strv before)
 {
+	MEM_SCRATCH();
+
 	VEC_EACH(other, now)
 		if (count(before, other) == 0 && streq(cmdline_subject(other), cmdline_subject(piece)))
 			return true;
@@ -190,16 +247,17 @@ static bool is_superseded(const char *piece, struct strv now, struct strv before
 const char *options_unpatched(const char *options, const struct patch *patch, const char *template)
 {
 	struct strv now = pieces_of(options), before = pieces_of(patch->before), after = pieces_of(patch->after);
+	struct strv offered = pieces_of(str_or(template, ""));
 	size_t place = 0;
 
 	VEC_EACH(piece, after)
 		if (count(after, piece) > count(before, piece) && count(now, piece) > count(before, piece))
-			now = spliced(now, after_last(now, piece) - 1, 1, (struct strv){ 0 });
+			take_out(&now, after_last(now, piece) - 1);
 	/* Each that comes back follows the piece that it followed. */
 	VEC_EACH(piece, before) {
 		if (count(after, piece) < count(before, piece) && count(now, piece) < count(before, piece) &&
-		    (!template || count(pieces_of(template), piece) > 0) && !is_superseded(piece, now, before))
-			now = spliced(now, place++, 0, strv_from(WORDS(piece)));
+		    (!template || count(offered, piece) > 0) && !is_superseded(piece, now, before))
+			put_in(&now, place++, strv_from(WORDS(piece)));
 		else if (after_last(now, piece) > 0)
 			place = MIN(after_last(now, piece), kernels_end(now));
 	}

@@ -156,7 +156,8 @@ static const char *guard_all(struct host *host, struct wishes wishes, struct wis
 	const char *asked, *why;
 
 	VEC_FOREACH(next, coming)
-		wishes = wishes_with(wishes, next->id, next);
+		wish_fit(next, host);
+	wishes = wishes_with_all(wishes, coming);
 	plan = boot_plan(host, wishes);
 	asked = wishes_line(wishes);
 	why = str_or(plan->problem, boot_guard_blacklist(host, asked, plan));
@@ -168,29 +169,49 @@ static const char *guard_all(struct host *host, struct wishes wishes, struct wis
 	return why ? why : guard_count(asked);
 }
 
-/* Each write of a run asks, so the answer is kept under a key that is the same whatever is in the draft already. */
-const char *boot_guard(struct host *host, UNUSED const struct resource *resource, UNUSED const char *state,
-		       struct changes changes)
+static struct wishes coming_wishes(struct changes changes)
 {
-	struct wishes wishes = boot_wishes(host), coming = { 0 };
-	struct boot_view *view = boot_view(host);
-	struct strv states = { 0 };
+	struct wishes coming = { 0 };
 	struct wish next;
 
-	VEC_FOREACH(change, changes) {
-		if (change->resource.kind != &boot_kind || !wish_parse(change->state, &next))
-			continue;
-		wish_fit(&next, host);
-		VEC_PUSH(coming, next);
-		VEC_PUSH(states, wish_format(&next));
-	}
+	VEC_FOREACH(change, changes)
+		if (change->resource.kind == &boot_kind && wish_parse(change->state, &next))
+			VEC_PUSH(coming, next);
+	return coming;
+}
+
+/* It is the same whatever is in the draft already. */
+static const char *key_of(struct wishes wishes, struct changes changes)
+{
+	struct wishes coming = coming_wishes(changes);
+	struct strv states = { 0 };
+
+	VEC_FOREACH(next, coming)
+		VEC_PUSH(states, wish_format(next));
 	VEC_FOREACH(wish, wishes)
 		if (!wishes_find(coming, wish->id))
 			VEC_PUSH(states, wish_format(wish));
 	strv_sort(states);
-	if (!streq(strv_join(states, "\n"), view->guarded)) {
-		view->refusal = guard_all(host, wishes, coming);
-		view->guarded = strv_join(states, "\n");
+	return strv_join(states, "\n");
+}
+
+static bool is_guarded(const struct boot_view *view, struct wishes wishes, struct changes changes)
+{
+	MEM_SCRATCH();
+
+	return streq(key_of(wishes, changes), view->guarded);
+}
+
+/* Each write of a run asks, so the answer is kept. */
+const char *boot_guard(struct host *host, UNUSED const struct resource *resource, UNUSED const char *state,
+		       struct changes changes)
+{
+	struct wishes wishes = boot_wishes(host);
+	struct boot_view *view = boot_view(host);
+
+	if (!is_guarded(view, wishes, changes)) {
+		view->refusal = guard_all(host, wishes, coming_wishes(changes));
+		view->guarded = key_of(wishes, changes);
 	}
 	return view->refusal ? str_fmt("%s; so no boot setting is written", view->refusal) : NULL;
 }

@@ -42,14 +42,23 @@ bool wish_parse(const char *state, struct wish *ret)
 	return true;
 }
 
+/* It is asked for each wish and each line, and every time splits the whole line. */
 bool wish_holds(const struct wish *wish, const char *cmdline, const char **ret_found)
 {
-	return wish_forbids(wish) ? !cmdline_mentions(cmdline, wish->text, ret_found) :
-				    cmdline_has(cmdline, wish->text, wish->usual_page_bytes, ret_found);
+	struct mem_scratch scratch = mem_scratch_begin();
+	const char *found = NULL, **wanted = ret_found ? &found : NULL;
+	bool holds = wish_forbids(wish) ? !cmdline_mentions(cmdline, wish->text, wanted) :
+					  cmdline_has(cmdline, wish->text, wish->usual_page_bytes, wanted);
+
+	found = mem_scratch_keep(&scratch, found);
+	if (ret_found)
+		*ret_found = found;
+	return holds;
 }
 
 bool wishes_clash(const struct wish *a, const struct wish *b)
 {
+	MEM_SCRATCH();
 	const char *line = str_fmt("%s %s", wish_forbids(a) ? "" : a->text, wish_forbids(b) ? "" : b->text);
 
 	return !wish_holds(a, line, NULL) || !wish_holds(b, line, NULL);
@@ -73,19 +82,41 @@ const struct wish *wishes_find(struct wishes wishes, const char *id)
 	return NULL;
 }
 
+static struct wishes copy_with_room(struct wishes wishes, size_t more)
+{
+	wishes.capacity = 0;
+	VEC_RESERVE(wishes, wishes.n + more);
+	return wishes;
+}
+
+static void put(struct wishes *wishes, const char *id, const struct wish *wish)
+{
+	size_t kept = 0;
+
+	VEC_FOREACH(other, *wishes) {
+		if (streq(other->id, id) && wish)
+			wishes->at[kept++] = *wish;
+		else if (!streq(other->id, id) && !(wish && wishes_clash(other, wish)))
+			wishes->at[kept++] = *other;
+	}
+	wishes->n = kept;
+	if (wish && !wishes_find(*wishes, id))
+		VEC_PUSH(*wishes, *wish);
+}
+
 struct wishes wishes_with(struct wishes wishes, const char *id, const struct wish *wish)
 {
-	struct wishes result = { 0 };
+	wishes = copy_with_room(wishes, 1);
+	put(&wishes, id, wish);
+	return wishes;
+}
 
-	VEC_FOREACH(other, wishes) {
-		if (streq(other->id, id) && wish)
-			VEC_PUSH(result, *wish);
-		else if (!streq(other->id, id) && !(wish && wishes_clash(other, wish)))
-			VEC_PUSH(result, *other);
-	}
-	if (wish && !wishes_find(wishes, id))
-		VEC_PUSH(result, *wish);
-	return result;
+struct wishes wishes_with_all(struct wishes wishes, struct wishes others)
+{
+	wishes = copy_with_room(wishes, others.n);
+	VEC_FOREACH(other, others)
+		put(&wishes, other->id, other);
+	return wishes;
 }
 
 static const char *word_problem(const char *word)

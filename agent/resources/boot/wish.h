@@ -54,6 +54,8 @@ const char *wishes_line(struct wishes wishes);
 const struct wish *wishes_find(struct wishes wishes, const char *id);
 /* A new list, where that wish replaces the one with the id and any that it clashes with. NULL only takes that out. */
 struct wishes wishes_with(struct wishes wishes, const char *id, const struct wish *wish);
+/* The same for each of the others in turn. */
+struct wishes wishes_with_all(struct wishes wishes, struct wishes others);
 
 /* Why the text cannot reach the kernel as it is typed, through any loader; or NULL. */
 const char *boot_text_problem(const char *text);

@@ -131,6 +131,7 @@ static const char *refuse_wish(const struct entry *entry)
 /* Two that clash in only one order do not contradict each other; validation refuses that order. */
 static bool replaces(const struct entry *entry, const struct entry *earlier)
 {
+	MEM_SCRATCH();
 	const struct wish *later = wish_of(NULL, entry, NEW(const char *)),
 			  *former = wish_of(NULL, earlier, NEW(const char *));
 
@@ -143,18 +144,32 @@ static bool awaits_first_boot(const struct host *host, const struct entry *entry
 	return host_has(host, HAS_FILES) && !host_has(host, HAS_BOOTED) && strstr(entry->constraint.one_of.at[0], "${");
 }
 
-static const struct wish *wish_if_known(struct host *host, const struct entry *entry)
+static bool has_known_wish(const struct host *host, const struct entry *entry)
 {
-	if (!(entry->key->refuse == refuse_wish || streq(entry->setting, BOOT_CHECK)) || entry->undecided ||
-	    awaits_first_boot(host, entry))
-		return NULL;
-	return wish_of(host, entry, NEW(const char *));
+	return (entry->key->refuse == refuse_wish || streq(entry->setting, BOOT_CHECK)) && !entry->undecided &&
+	       !awaits_first_boot(host, entry);
+}
+
+/* Whether its wish is the same on every host, so that it can be made without one. */
+static bool needs_no_host(const struct entry *entry)
+{
+	return !str_matches(entry->constraint.one_of.at[0], WORDS("*${*", "*hugepages*"));
+}
+
+static bool clashes(struct host *host, const struct entry *earlier, const struct wish *wish, bool has_order)
+{
+	const struct wish *former = needs_no_host(earlier) ? NULL : wish_of(host, earlier, NEW(const char *));
+	MEM_SCRATCH();
+
+	if (needs_no_host(earlier))
+		former = wish_of(NULL, earlier, NEW(const char *));
+	return former && wishes_clash(former, wish) && (has_order || wishes_clash(wish, former));
 }
 
 /* What is written keeps the profile's order. What is only checked may stand anywhere, and be undone later. */
 static struct conflict find_conflict(struct host *host, const struct profile *profile, const struct entry *entry)
 {
-	const struct wish *wish = wish_if_known(host, entry);
+	const struct wish *wish = has_known_wish(host, entry) ? wish_of(host, entry, NEW(const char *)) : NULL;
 
 	if (!wish)
 		return (struct conflict){ 0 };
@@ -162,10 +177,9 @@ static struct conflict find_conflict(struct host *host, const struct profile *pr
 		return (struct conflict){ entry, entry, "the kernel would ignore one of them because of another" };
 	for (size_t i = 0; profile->entries.at[i] != entry; i++) {
 		const struct entry *earlier = profile->entries.at[i];
-		const struct wish *former = wish_if_known(host, earlier);
 		bool has_order = !entry->key->check_only && !earlier->key->check_only;
 
-		if (former && wishes_clash(former, wish) && (has_order || wishes_clash(wish, former)))
+		if (has_known_wish(host, earlier) && clashes(host, earlier, wish, has_order))
 			return (struct conflict){ entry, earlier, "no command line gives both" };
 	}
 	if (wish_forbids(wish) || entry->key->check_only)

@@ -120,6 +120,8 @@ static bool contradicts(const struct need *need, const struct constraint *constr
 
 static bool undoes(const struct profile *profile, const struct entry *entry, const struct need *need)
 {
+	MEM_SCRATCH();
+
 	/* Two arguments may give one file its first value, as pcie_aspm=off and pcie_aspm.policy do. */
 	VEC_EACH(argument, cmdline_split(streq(entry->setting, BOOT_ARGUMENTS) ? entry->name : "")) {
 		struct first_value first = first_value_of(argument);
