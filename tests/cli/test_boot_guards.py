@@ -161,7 +161,8 @@ def small_machine(root, others=""):
 
 
 @pytest.mark.parametrize("others, argument, refused, fine, words", [
-    ("", "sysctl.vm.nr_hugepages=%s", 1000, 500, "must stay"), ("", "sysctl.vm..nr_hugepages=%s", "0x3e8", "0x10", "stay"),
+    ("", "sysctl.vm.nr_hugepages=%s", 1000, 500, "must stay"),
+    ("", "sysctl.vm..nr_hugepages=%s", "0x3e8", "0x10", "stay"),
     ("", "sysctl.vm.nr_hugepages_mempolicy=%s", 1000, 100, "must stay"),
     ("", 'sysctl.vm.nr_hugepages="%s"', "1000 pages", " 10", "plain number"),
     ("hugepagesz=1G hugepages=1", "sysctl.vm.nr_hugepages=%s", 100, 0, "must stay"),
@@ -175,7 +176,8 @@ def small_machine(root, others=""):
     ("", "sysctl.vm.watermark_scale_factor=%s", 3000, 200, "could spare"),
     ("sysctl.vm.overcommit_memory=2", "sysctl.vm.overcommit_ratio=%s", 1, 80, "init could not start"),
     ("sysctl.vm.overcommit_kbytes=1000", "sysctl.vm.overcommit_memory=%s", 2, 1, "init could not start"),
-    ("", "sysctl.kernel.pid_max=%s", 2048, 32768, "3000 tasks"), ("", 'sysctl.vm.swappiness="%s"', "1 2", 1, "1 number"),
+    ("", "sysctl.kernel.pid_max=%s", 2048, 32768, "3000 tasks"),
+    ("", 'sysctl.vm.swappiness="%s"', "1 2", 1, "1 number"),
 ])
 def test_a_sysctl_on_the_line_has_its_guards(tmp_path, others, argument, refused, fine, words):
     machine = small_machine(tmp_path / "host", others)

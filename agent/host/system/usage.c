@@ -71,12 +71,22 @@ uint64_t memory_without_cpus(struct host *host)
 	return some_have_cpus ? bytes : 0;
 }
 
+/* One node that cannot be read must not stop writes to the others. */
+static bool is_known_to_have_other_memory(struct host *host)
+{
+	const char *earlier_fault = host_swap_fault(host, NULL);
+	bool has_some = memory_without_cpus(host) > 0, is_known = !host_take_fault(host);
+
+	host_swap_fault(host, earlier_fault);
+	return has_some && is_known;
+}
+
 bool memory_to_spare(struct host *host, const char *node_dir, uint64_t *ret_bytes)
 {
 	bool known = spare_in(host, str_or(node_dir, "/proc"), ret_bytes), nodes_are_known = false;
 	uint64_t bytes, on_nodes = 0;
 
-	if (known && (node_dir || memory_without_cpus(host) == 0))
+	if (known && (node_dir || !is_known_to_have_other_memory(host)))
 		return true;
 	/* A captured tree may have only its nodes' files. */
 	VEC_FOREACH(node, node_dir ? (struct nodes){ 0 } : nodes_list(host)) {
