@@ -30,11 +30,12 @@ static const struct verb {
 	verb_fn *run;
 	const char *help;
 } verbs[] = {
-	{ "plan", "[PROFILE]", 0, 1, ON_SETTINGS | OPTION(PRUNE) | OPTION(STRICT) | OPTION(DISRUPTIVE), ANY_FORMAT,
-	  false, verb_plan, "show what apply would change; write nothing" },
+	{ "plan", "[PROFILE]", 0, 1, ON_SETTINGS | OPTION(PRUNE) | OPTION(STRICT) | OPTION(DISRUPTIVE) | OPTION(RETRY),
+	  ANY_FORMAT, false, verb_plan, "show what apply would change; write nothing" },
 	{ "apply", "[PROFILE]", 0, 1,
 	  ON_SETTINGS | OPTION(ATOMIC) | OPTION(DISRUPTIVE) | OPTION(PRUNE) | OPTION(RELOAD) | OPTION(WAIT) |
-		  OPTION(REFRESH) | OPTION(EARLY) | OPTION(FROM_UNIT) | OPTION(NEW_KERNEL) | OPTION(EVERY),
+		  OPTION(REFRESH) | OPTION(EARLY) | OPTION(FROM_UNIT) | OPTION(NEW_KERNEL) | OPTION(EVERY) |
+		  OPTION(RETRY) | OPTION(CONFIRM_BOOT),
 	  ANY_FORMAT, false, verb_apply, "write what differs, and read it back" },
 	{ "verify", "[PROFILE...]", 0, SIZE_MAX,
 	  ON_SETTINGS | OPTION(STRICT) | OPTION(VERIFY) | OPTION(EVERY) | OPTION(REBOOT_FILE),
@@ -47,8 +48,9 @@ static const struct verb {
 	  "list the runs that wrote, newest first" },
 	{ "rollback", "[@N]", 0, 1, ON_A_HOST | OPTION(DRY_RUN) | OPTION(RELOAD) | OPTION(DISRUPTIVE), ANY_FORMAT,
 	  false, verb_rollback, "put an earlier generation in force; by default, one step back" },
-	{ "enable", "[PROFILE]", 0, 1, ON_ANY | OPTION(PRUNE) | OPTION(RELOAD) | OPTION(NOW) | OPTION(DISRUPTIVE),
-	  ANY_FORMAT, false, verb_enable, "enforce the profile from the next boot on" },
+	{ "enable", "[PROFILE]", 0, 1,
+	  ON_ANY | OPTION(PRUNE) | OPTION(RELOAD) | OPTION(NOW) | OPTION(DISRUPTIVE) | OPTION(RETRY), ANY_FORMAT, false,
+	  verb_enable, "enforce the profile from the next boot on" },
 	{ "disable", "", 0, 0, ON_ANY | OPTION(RELOAD), ANY_FORMAT, false, verb_disable,
 	  "stop enforcing at boot; remove the drop-ins and the boot section" },
 	{ "validate", "[PROFILE]", 0, 1, ON_ANY, TEXT_OR_JSON, true, verb_validate, "check the profile alone" },

@@ -25,6 +25,7 @@ static const struct option_row {
 	[OPTION_PRUNE] = { "prune", NULL, "also restore what other profiles have set" },
 	[OPTION_RELOAD] = { "reload", NULL, "reload systemd if a limit is waiting for that" },
 	[OPTION_DISRUPTIVE] = { "disruptive", NULL, "make writes that take a link, a device or a route away" },
+	[OPTION_RETRY] = { "retry", NULL, "try a boot section again whose boot has failed" },
 	[OPTION_NOW] = { "now", NULL, "for enable: apply the profile too" },
 	[OPTION_WAIT] = { "wait", "SECONDS", "give required devices and keys that long to appear" },
 	[OPTION_EVERY] = { "every", "SECONDS", "repeat until SIGTERM; apply makes the profile the configured one" },
@@ -44,6 +45,8 @@ static const struct option_row {
 			       "for the units: log to the system journal; reload systemd during boot" },
 	[OPTION_NEW_KERNEL] = { "new-kernel", "VERSION",
 				"for kernel-install: add the boot section to that kernel's entry" },
+	[OPTION_CONFIRM_BOOT] = { "confirm-boot", NULL,
+				  "for the units: make a tried boot section lasting, if all is well" },
 	[OPTION_VERIFY] = { "verify", NULL, "the same as the verb verify" },
 	[OPTION_VERBOSE] = { "verbose", NULL, "(-v) one line for each item; in a trial, the command's output" },
 	[OPTION_QUIET] = { "quiet", NULL, "(-q) no text but warnings and errors" },
@@ -52,7 +55,7 @@ static const struct option_row {
 	[OPTION_VERSION] = { "version", NULL, "print the version" },
 };
 
-#define HOW_TO_WRITE (OPTION(ATOMIC) | OPTION(DISRUPTIVE) | OPTION(PRUNE))
+#define HOW_TO_WRITE (OPTION(ATOMIC) | OPTION(DISRUPTIVE) | OPTION(PRUNE) | OPTION(RETRY))
 #define WHEN_TO_WRITE (OPTION(REFRESH) | OPTION(EARLY) | OPTION(FROM_UNIT) | OPTION(EVERY))
 
 /* Options that cannot go together. */
@@ -67,6 +70,8 @@ static const struct exclusion {
 	{ OPTION_EARLY, HOW_TO_WRITE | OPTION(RELOAD) | OPTION(WAIT) },
 	{ OPTION_EVERY, OPTION(ONLY) | OPTION(REFRESH) | OPTION(EARLY) | OPTION(FROM_UNIT), "apply" },
 	{ OPTION_NEW_KERNEL, HOW_TO_WRITE | WHEN_TO_WRITE | OPTION(ONLY) | OPTION(RELOAD) | OPTION(WAIT) },
+	{ OPTION_CONFIRM_BOOT, HOW_TO_WRITE | WHEN_TO_WRITE | OPTION(ONLY) | OPTION(RELOAD) | OPTION(NEW_KERNEL) },
+	{ OPTION_RETRY, WHEN_TO_WRITE },
 };
 
 static const char *const format_names[N_FORMATS + 1] = { "text", "json", "junit", "prometheus", "line", "labels" };
@@ -250,6 +255,8 @@ static void finish(struct options *options)
 	request->prune = options_have(options, OPTION(PRUNE));
 	request->reload = options_have(options, OPTION(RELOAD));
 	request->disruptive = options_have(options, OPTION(DISRUPTIVE));
+	request->may_lose_devices = request->disruptive;
+	request->retry = options_have(options, OPTION(RETRY));
 	request->last = options_have(options, OPTION(LAST));
 	request->now = options_have(options, OPTION(NOW));
 	request->dry_run = options_have(options, OPTION(DRY_RUN));

@@ -40,6 +40,8 @@ static void print_text(struct cli *cli, const struct host_status *status)
 		table_add(&table, WORDS("Set aside:", strv_join(status->set_aside, ", ")));
 	if (status->pending.n)
 		table_add(&table, WORDS("Pending:", strv_join(status->pending, ", ")));
+	if (status->boot_try.state)
+		table_add(&table, WORDS("Boot section:", status->boot_try.message));
 	VEC_EACH(what, status->waiting)
 		table_add(&table, WORDS("Next apply:", what));
 	VEC_FOREACH(tug, status->put_back)
@@ -66,6 +68,8 @@ static void print_json(json_t *root, const struct host_status *status)
 	json_put_list(root, "set_aside", status->set_aside);
 	json_put_list(root, "pending", status->pending);
 	json_put_list(root, "waiting", status->waiting);
+	json_put_text(root, "boot_try", status->boot_try.state);
+	json_put_text(root, "boot_try_message", status->boot_try.message);
 	put_back = json_put_array(root, "put_back");
 	VEC_FOREACH(tug, status->put_back) {
 		json_t *object = json_add_object(put_back);

@@ -1,5 +1,6 @@
 /* The verbs that run the engine, and yield a report. */
 #include "cli/cli.h"
+#include "enforce/boot_try.h"
 #include "enforce/enforce.h"
 #include "enforce/reboot_file.h"
 #include "enforce/standing.h"
@@ -20,11 +21,15 @@ int verb_plan(struct cli *cli, struct error *error)
 int verb_apply(struct cli *cli, struct error *error)
 {
 	const char *new_kernel = cli->options.text[OPTION_NEW_KERNEL];
+	bool confirms = options_have(&cli->options, OPTION(CONFIRM_BOOT));
 
 	if (cli->has_rival_rounds)
 		return error_set(error, EXIT_DRIFT, "another apply --every holds this host, so nothing was changed");
-	if (new_kernel && (cli_argument(cli) || cli->options.format != FORMAT_TEXT))
-		return error_set(error, EXIT_USAGE, "--new-kernel takes neither a profile nor a format");
+	if ((new_kernel || confirms) && (cli_argument(cli) || cli->options.format != FORMAT_TEXT))
+		return error_set(error, EXIT_USAGE, "--%s takes neither a profile nor a format",
+				 option_name(confirms ? OPTION_CONFIRM_BOOT : OPTION_NEW_KERNEL));
+	if (confirms)
+		return boot_try_confirm(&cli->host, cli->options.request.wait_ms, &cli->out, error);
 	if (new_kernel)
 		return enforce_new_kernel(&cli->host, new_kernel, error);
 	return run(cli, COMMAND_APPLY, cli->options.every_ms ? enforce_hold : enforce_apply, error);

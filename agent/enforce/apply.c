@@ -1,4 +1,5 @@
 #include "enforce/apply.h"
+#include "enforce/boot_try.h"
 #include "enforce/choose_profile.h"
 #include "enforce/enforce.h"
 #include "enforce/next_boot.h"
@@ -97,6 +98,7 @@ static int apply(struct standing *standing, const struct profile *profile, const
 	outcome_set_profile(standing->outcome, profile);
 	if (request.purpose == PURPOSE_EARLY)
 		return engine_apply(standing->host, profile, &request, standing->outcome, error);
+	boot_try_prepare(standing->host, profile, &request, standing->outcome);
 	if (request.purpose == PURPOSE_REFRESH) {
 		request.disruptive = request.prune = request.atomic = false;
 		if (!profile->is_configured || standing_holds(standing, profile))

@@ -1,6 +1,7 @@
 #include <errno.h>
 
 #include "enforce/apply.h"
+#include "enforce/boot_try.h"
 #include "enforce/choose_profile.h"
 #include "enforce/enforce.h"
 #include "enforce/profile_copy.h"
@@ -80,6 +81,7 @@ static int write_for_next_boot(struct standing *standing, struct request *reques
 	if (choose_profile(standing, NULL, request->purpose, &next, error) < 0)
 		return -1;
 	choose_former(standing, &next, request);
+	boot_try_prepare(standing->host, &next, request, standing->outcome);
 	if (engine_apply(standing->host, &next, request, standing->outcome, error) < 0)
 		return -1;
 	warn_if_rolled_back(standing);

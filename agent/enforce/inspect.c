@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "enforce/boot_try.h"
 #include "enforce/choose_profile.h"
 #include "enforce/enforce.h"
 #include "enforce/next_boot.h"
@@ -31,6 +32,7 @@ int enforce_plan(struct host *host, const char *reference, const struct request 
 	if (successor)
 		profile.conditional = successor->conditional;
 	request.next_boot = next_boot_of(&standing, successor && successor->is_configured ? successor : NULL);
+	boot_try_set_terms(host, &profile, &request, false);
 	if (engine_plan(host, &profile, &request, outcome, error) < 0)
 		return -1;
 	/* Configuration management applies only if the plan has a change, and until then the old settings are held. */
@@ -101,6 +103,7 @@ static int verify_one(struct standing *standing, const struct profile *profile, 
 	if (profile->generation && profile->generation == standing->holding.generation)
 		request.staged = holding_left_alone(&standing->holding, LEAVING_STAGED);
 	request.next_boot = next_boot_of(standing, NULL);
+	boot_try_set_terms(standing->host, profile, &request, false);
 	if (engine_verify(standing->host, profile, &request, standing->outcome, error) < 0)
 		return -1;
 	report_surroundings(standing->host, profile, request.only, standing->outcome);

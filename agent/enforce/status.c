@@ -100,6 +100,7 @@ int status_find(struct host *host, struct outcome *outcome, struct host_status *
 		.staged = standing.holding.staged,
 		.rolled_back = is_rolled_back(&standing),
 		.mode = standing.holding.mode,
+		.boot_try = boot_try_status(host),
 	};
 	describe_files(&standing, ret);
 	describe_refresh(&standing, ret);

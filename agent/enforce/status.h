@@ -1,7 +1,7 @@
 /* What is in force, whether it is being held, and what waits. It does not judge the host. */
 #pragma once
 
-#include "engine/item.h"
+#include "enforce/boot_try.h"
 
 /* A value that refreshes keep putting back. */
 struct tug {
@@ -35,6 +35,7 @@ struct host_status {
 	struct strv set_aside, pending;
 	struct strv waiting; /* what an apply would take up, though the files are in force */
 	VEC(struct tug) put_back;
+	struct boot_try_status boot_try;
 };
 
 /* Warnings go to the outcome. */

@@ -1,4 +1,5 @@
 #include "enforce/undo.h"
+#include "enforce/boot_try.h"
 #include "enforce/choose_profile.h"
 #include "enforce/enforce.h"
 #include "enforce/next_boot.h"
@@ -14,7 +15,7 @@ int enforce_revert_all(struct standing *standing, enum pause why, const struct r
 	holding_pause(&standing->holding, why);
 	holding_take_back(&standing->holding, LEAVING_STAGED);
 	if (standing_save_or_fail(standing, error) == 0 &&
-	    engine_revert(standing->host, request, standing->outcome, error) == 0)
+	    boot_try_revert(standing->host, request, standing->outcome, error) == 0)
 		return 0;
 	standing_go_back(standing, &before);
 	return -1;
@@ -61,13 +62,13 @@ int enforce_revert(struct host *host, UNUSED const char *reference, const struct
 	keep_boot_section(&standing, &request);
 	request.next_boot = next_boot_of(&standing, NULL);
 	if (request.dry_run)
-		return engine_revert(host, &request, outcome, error);
+		return boot_try_revert(host, &request, outcome, error);
 
 	if (request.only.n == 0 && !request.last) {
 		if (enforce_revert_all(&standing, PAUSE_REVERTED, &request, error) < 0)
 			return -1;
 	} else {
-		if (engine_revert(host, &request, outcome, error) < 0)
+		if (boot_try_revert(host, &request, outcome, error) < 0)
 			return -1;
 		set_aside_after(&standing, NULL, request.only);
 	}
@@ -128,6 +129,7 @@ int enforce_rollback(struct host *host, const char *reference, const struct requ
 
 	outcome_set_profile(outcome, &profile);
 	choose_former(&standing, &profile, &request);
+	boot_try_set_terms(host, &profile, &request, true);
 	request.next_boot = next_boot_of(&standing, &profile);
 	if (request.dry_run)
 		return engine_plan(host, &profile, &request, outcome, error);

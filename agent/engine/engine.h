@@ -18,6 +18,8 @@ struct request {
 	enum purpose purpose;
 	struct strv only;                                                   /* settings or sections; empty for all */
 	bool strict, atomic, prune, reload, disruptive, last, dry_run, now; /* as the options of those names */
+	bool retry;
+	bool may_lose_devices; /* a boot section need only come up; unlike disruptive, a boot does not imply it */
 	unsigned wait_ms;
 
 	/* These come from what is in force, not from the command line. */

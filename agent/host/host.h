@@ -90,7 +90,8 @@ struct host {
 	} cache;
 
 	struct known_facts facts;
-	struct boot_draft *boot_draft; /* changes to the boot loader that are yet to be committed */
+	struct boot_draft *boot_draft;       /* changes to the boot loader that are yet to be committed */
+	const struct boot_terms *boot_terms; /* on which this run makes them, or NULL for the usual ones */
 	struct pci_access *libpci;
 	VEC_NAMED(nvml_workers, struct nvml_worker *) nvml_workers;
 	uint64_t nvml_spent_ms;    /* the time-out is for all the questions together */

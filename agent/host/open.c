@@ -138,6 +138,7 @@ void host_release(struct host *host, struct host_mark mark)
 	host_forget(host);
 	host->feature_names = (struct strv){ 0 };
 	host->boot_draft = NULL;
+	host->boot_terms = NULL;
 	host->fault = NULL;
 	mem_release(mark.memory);
 	host->facts = mark.facts;

@@ -1,5 +1,6 @@
 #include "inventory/redact.h"
 #include "host/boot/cmdline.h"
+#include "host/boot/try_line.h"
 #include "profile/files.h"
 #include "resources/dropin.h"
 #include "state/store.h"
@@ -81,7 +82,7 @@ const char *redact_cmdline(const char *cmdline)
 {
 	struct strv kept = { 0 };
 
-	VEC_EACH(argument, cmdline_words(credential_mask(cmdline))) {
+	VEC_EACH(argument, cmdline_words(credential_mask(try_additions_removed(cmdline)))) {
 		/* The rest is for init, and may be anything. */
 		if (str_after(argument, "--"))
 			break;

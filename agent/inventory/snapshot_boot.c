@@ -2,32 +2,46 @@
 #include "host/boot/grub.h"
 #include "host/fs/fs.h"
 #include "inventory/redact.h"
-#include "resources/boot/ledger.h"
+#include "resources/boot/plan.h"
 #include "state/ledger_file.h"
 
-static void save_entries(struct mirror *mirror, struct boot_entries entries, enum loader_kind kind)
+/* The copy has the plainest files of the same loader, with the line that the next boot gets. */
+static void save_entry(struct mirror *mirror, const struct loader *loader, const struct boot_entry *entry,
+		       const char *line, struct buf *config)
 {
-	struct buf lines = { 0 };
+	const char *cmdline = redact_cmdline(line);
 
-	VEC_FOREACH(entry, entries) {
-		const char *cmdline = redact_cmdline(entry->cmdline);
+	if (loader->is_unified)
+		mirror_text(mirror, "/boot/loader/entries/unified.conf",
+			    str_fmt("uki /linux.efi\noptions %s\n", cmdline));
+	else if (loader->kind == LOADER_BLS)
+		mirror_text(mirror, entry->path,
+			    str_fmt("linux /vmlinuz\noptions %s\n%s", entry->variables ? grub_words(cmdline) : cmdline,
+				    entry->variables ? "grub_class kernel\n" : ""));
+	else
+		buf_fmt(config, "linux /vmlinuz %s\n", grub_words(cmdline));
+}
 
-		if (kind == LOADER_BLS)
-			mirror_text(mirror, entry->path, str_fmt("linux /vmlinuz\noptions %s\n", cmdline));
-		else
-			buf_fmt(&lines, "linux /vmlinuz %s\n", grub_words(cmdline));
-	}
-	if (lines.length > 0)
-		mirror_text(mirror, "/boot/grub/grub.cfg", lines.text);
-	if (kind == LOADER_GRUB)
-		mirror_path(mirror, GRUB_DROPIN_DIR);
+static void save_entries(struct mirror *mirror, const struct loader *loader, bool is_tried)
+{
+	struct buf config = { 0 };
+
+	for (size_t i = 0; i < loader->entries.n; i++)
+		save_entry(mirror, loader, &loader->entries.at[i],
+			   is_tried ? boot_present_plan(mirror->from)->lines.at[i].cmdline :
+				      loader->entries.at[i].cmdline,
+			   &config);
+	if (config.length > 0)
+		mirror_text(mirror, "/boot/grub/grub.cfg", config.text);
+	if (loader->kind == LOADER_GRUB)
+		mirror_text(mirror, GRUB_DROPIN_DIR "/empty", "");
 }
 
 static void save_wishes(struct mirror *mirror, const struct ledger *ledger)
 {
 	struct ledger kept = { ledger->loader };
 
-	VEC_FOREACH(wish, ledger->wishes) {
+	VEC_FOREACH(wish, ledger->wanted) {
 		struct wish masked;
 
 		/* One that names this host's disks would be drift, since the entries lack it. */
@@ -47,21 +61,22 @@ static void save_wishes(struct mirror *mirror, const struct ledger *ledger)
 	FOREACH_WORD(path, WORDS("/usr/lib/" KERNEL_PLUGIN, "/etc/" KERNEL_PLUGIN))
 		if (fs_exists(mirror->from, path))
 			mirror_text(mirror, path, "");
+	kept.wanted = kept.wishes;
 	mirror_text(mirror, LEDGER_PATH, ledger_format(&kept, NULL));
-	FOREACH_WORD(path, WORDS(GRUB_DROPIN, MODPROBE_DROPIN))
+	FOREACH_WORD(path, WORDS(GRUB_DROPIN, GRUB_SOURCED, MODPROBE_DROPIN))
 		if (fs_try_line(mirror->from, path))
-			mirror_text(mirror, path, ledger_heading(kept.wishes));
+			mirror_text(mirror, streq(path, GRUB_SOURCED) ? GRUB_DROPIN : path,
+				    ledger_heading(kept.wishes));
 }
 
 void snapshot_boot(struct mirror *mirror)
 {
-	struct ledger ledger = ledger_load(mirror->from);
-	struct loader loader = loader_find(mirror->from, ledger.wishes.n ? ledger.loader : LOADER_OTHER);
-	struct boot_entries entries = loader.entries.n ? loader.entries : boot_entries_read(mirror->from);
+	const struct ledger *ledger = boot_ledger(mirror->from);
+	const struct loader *loader = boot_loader(mirror->from);
 
 	/* Without a boot section they only tell pending from drift, so those that only root may read are no loss. */
-	if (ledger.wishes.n == 0 && host_take_fault(mirror->from))
+	if (ledger->wanted.n == 0 && host_take_fault(mirror->from))
 		return;
-	save_entries(mirror, entries, loader.kind);
-	save_wishes(mirror, &ledger);
+	save_entries(mirror, loader, ledger->try && loader->kind != LOADER_OTHER);
+	save_wishes(mirror, ledger);
 }

@@ -48,6 +48,12 @@ int lock_take(struct host *host, struct error *error)
 	return 0;
 }
 
+void lock_release(struct host *host)
+{
+	closep(&host->lock_fd);
+	host->lock_fd = -1;
+}
+
 int lock_open_for_rounds(struct host *host)
 {
 	return fs_open_or_create(host, ROUNDS_LOCK_PATH, 0600);

@@ -5,6 +5,7 @@
 
 /* Waits up to the host's time-out. The lock is held until the host is closed, and taking it again does nothing. */
 int lock_take(struct host *host, struct error *error);
+void lock_release(struct host *host);
 
 /* every.lock, which apply --every holds for as long as it runs. Returns a descriptor for it, or a negative errno. */
 int lock_open_for_rounds(struct host *host);

@@ -49,9 +49,21 @@ profile() { mkdir -p /etc/hosttune && cat >/etc/hosttune/profile.yaml; }
 
 has_grub() { [[ -d /boot/grub ]]; }
 loader_files() { # their names, modes and sums
-	find /boot/grub/ /boot/efi/loader/entries/ /etc/default/grub.d/ -maxdepth 1 -type f ! -name grubenv \
+	find /boot/grub/ /boot/efi/loader/entries/ /etc/default/grub* /etc/grub.d/ /etc/kernel/ -maxdepth 1 -type f \
 		-printf '%m ' -exec cksum {} \; 2>/dev/null | sort
+	find /sys/firmware/efi/efivars/ /etc/systemd/system/ -name 'LoaderEntryOneShot*' -o -name hosttune-confirm.service 2>/dev/null
 }
+install_kernel() { # VERSION: this kernel, perhaps under another name
+	local name
+	for name in vmlinuz initrd.img; do
+		[[ -e /boot/$name-$1 ]] || ln "/boot/$name-$(uname -r)" "/boot/$name-$1"
+	done
+	if has_grub; then update-grub; else kernel-install add "$1" "/boot/vmlinuz-$1" "/boot/initrd.img-$1"; fi
+}
+booted_with() { grep -qE -- "(^| )$1( |$)" /proc/cmdline; } # REGEX, for whole arguments
+try_has_ended() { [[ ! -L /etc/systemd/system/multi-user.target.wants/hosttune-confirm.service ]]; }
+await_verdict() { eventually 300 try_has_ended; }
+boot_section() { hosttune "$1" "${@:3}" - <<<"boot: $2"; } # VERB SECTION [OPTION...]
 
 selected() { sed 's/.*\[\(.*\)\].*/\1/' "$1"; }
 governors() { sort -u $CPU/cpufreq/policy*/scaling_governor | xargs; }

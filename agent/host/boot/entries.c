@@ -1,12 +1,14 @@
 #include "host/boot/entries.h"
 #include "host/boot/cmdline.h"
+#include "host/boot/efi.h"
+#include "host/boot/grub.h"
 #include "host/fs/fs.h"
 
 struct reader {
 	struct host *host;
 	struct map *variables;
-	bool grub_reads_bls;
-	struct boot_entries entries, recovery;
+	enum bls_reader bls_reader;
+	struct boot_entries entries;
 };
 
 /* Appends the variable whose name starts the text, and returns what follows. One that is not set is empty. */
@@ -48,20 +50,27 @@ const char *boot_entry_expand(const struct boot_entry *entry, const char *option
 
 static void add_entry(struct reader *reader, struct boot_entry entry, size_t line)
 {
+	entry.line = line;
 	entry.place = str_fmt("%s:%zu", entry.path, line);
-	entry.cmdline = boot_entry_expand(&entry, entry.options);
+	entry.cmdline = boot_entry_expand(&entry, str_fmt("%s %s", entry.options, str_or(entry.ending, "")));
 	VEC_EACH(word, cmdline_words(entry.cmdline))
-		entry.is_recovery |= str_in(word, WORDS("single", "recovery", "systemd.unit=rescue.target",
-							"systemd.unit=emergency.target"));
-	VEC_PUSH(*(entry.is_recovery ? &reader->recovery : &reader->entries), entry);
+		if (str_in(word, WORDS("single", "recovery", "systemd.unit=rescue.target",
+				       "systemd.unit=emergency.target")) &&
+		    entry.role == ENTRY_USUAL)
+			entry.role = ENTRY_RECOVERY;
+	VEC_PUSH(reader->entries, entry);
 }
 
-/* The first assignment stands: grub.cfg only gives a default for what grubenv lacks. TuneD's sets its own outright. */
+/*
+ * The first assignment stands: grub.cfg only gives a default for what grubenv lacks. TuneD's sets its own outright, and
+ * the last choice of a default entry is the one for a usual boot.
+ */
 static void set_variable(struct reader *reader, const char *assignment, bool overrules)
 {
 	const char *name = str_until(assignment, "="), *value = assignment + strlen(name);
 
-	if (*value && (!map_get(reader->variables, name) || (overrules && str_after(name, "tuned_"))))
+	if (*value &&
+	    (!map_get(reader->variables, name) || (overrules && str_matches(name, WORDS("tuned_*", "default")))))
 		map_set(reader->variables, name, value[1] == '"' ? str_until(value + 2, "\"") : str_copy(value + 1));
 }
 
@@ -77,27 +86,57 @@ static const char *after_word(const char *text)
 	return text + strcspn(text, BLANKS);
 }
 
+static bool is_in_grubs_defaults(struct host *host, const char *word)
+{
+	FOREACH_WORD(pattern, WORDS(GRUB_DEFAULTS, GRUB_SOURCED, GRUB_DROPIN_DIR "/*.cfg"))
+		VEC_EACH(path, fs_glob(host, pattern))
+			if (strstr(str_or(fs_try_line(host, path), ""), word))
+				return true;
+	return false;
+}
+
+/* Ubuntu's cloud images first start without an initrd, and need a panic to reboot at once so that they can fall back.
+ */
+static void split_off_ending(struct host *host, struct boot_entry *entry, const char *text)
+{
+	static const char ending[] = " panic=-1";
+
+	entry->ending = str_ends_with(entry->options, ending) &&
+					(strstr(text, "set partuuid=") || !is_in_grubs_defaults(host, ending + 1)) ?
+				ending + 1 :
+				NULL;
+	if (entry->ending)
+		entry->options = str_slice(entry->options, strlen(entry->options) - strlen(ending));
+}
+
 static void read_grub(struct reader *reader, const char *path, const char *text)
 {
 	struct strv lines = str_lines(text);
 	struct boot_entry entry = { path, .is_custom = !streq(path_base(path), "grub.cfg"),
 				    .variables = reader->variables };
+	bool is_for_try = false;
 
 	read_environment(reader, path_dir(path));
 	for (size_t i = 0; i < lines.n; i++) {
 		const char *line = str_trim(lines.at[i]);
 		struct strv words = str_split(line, BLANKS);
 
-		reader->grub_reads_bls |= streq(line, "blscfg");
-		if (str_matches(line, WORDS("### BEGIN *", "### END *"))) {
-			entry.is_custom = !str_matches(line, WORDS("### BEGIN */10_linux*"));
+		if (streq(line, "blscfg")) {
+			set_variable(reader, str_fmt("config_file=%s", path), false);
+		} else if (str_matches(line, WORDS("### BEGIN *", "### END *"))) {
+			is_for_try = streq(line, "### BEGIN " GRUB_TRY_SCRIPT " ###");
+			entry.is_custom = !is_for_try && !str_matches(line, WORDS("### BEGIN */10_linux*"));
 		} else if (str_after(line, "set ")) {
 			set_variable(reader, line + strlen("set "), true);
 		} else if (words.n > 1 && str_in(words.at[0], WORDS("linux", "linux16", "linuxefi")) &&
 			   !strstr(words.at[1], "memtest")) {
-			entry.is_recovery = strstr(words.at[1], "rescue");
+			entry.kernel = words.at[1];
+			entry.role = is_for_try                     ? ENTRY_TRY :
+				     strstr(entry.kernel, "rescue") ? ENTRY_RECOVERY :
+								      ENTRY_USUAL;
 			entry.options = after_word(after_word(line));
-			entry.overhead = strlen("BOOT_IMAGE= ") + strlen(words.at[1]);
+			split_off_ending(reader->host, &entry, text);
+			entry.overhead = strlen("BOOT_IMAGE= ") + strlen(entry.kernel);
 			add_entry(reader, entry, i + 1);
 		}
 	}
@@ -111,21 +150,52 @@ static const char *options_in(const char *line)
 	return value && (!*value || strchr(BLANKS, *value)) ? value : NULL;
 }
 
-static void read_bls(struct reader *reader, const char *path)
+const char *boot_entry_field(const struct boot_entry *entry, const char *key)
 {
-	const char *text = str_or(fs_text(reader->host, path), "");
-	bool is_grubs = reader->grub_reads_bls || strstr(text, " $") || strstr(text, "\ngrub_");
-	struct boot_entry entry = { path, .is_bls = true, .variables = is_grubs ? reader->variables : NULL };
+	const char *value = NULL;
+
+	VEC_EACH(line, str_lines(entry->text))
+		if (streq(str_until(str_trim(line), BLANKS), key))
+			value = str_trim(after_word(line));
+	return value;
+}
+
+const char *boot_entry_name(const struct boot_entry *entry)
+{
+	const char *name = path_base(entry->path), *counter = strrchr(name, '+');
+
+	if (!counter || !str_only(str_until(counter + 1, "."), DIGITS "-"))
+		counter = strrchr(name, '.');
+	return counter ? str_slice(name, (size_t)(counter - name)) : name;
+}
+
+const char *boot_entry_try_path(const struct boot_entry *entry)
+{
+	return str_fmt("%s/%s%chosttune.conf", path_dir(entry->path), boot_entry_name(entry),
+		       entry->variables ? '~' : '-');
+}
+
+static bool is_read_by_grub(const struct reader *reader, const char *text)
+{
+	if (reader->bls_reader != BLS_READER_UNKNOWN)
+		return reader->bls_reader == BLS_READER_GRUB;
+	return map_get(reader->variables, "config_file") || strstr(text, " $") || strstr(text, "\ngrub_");
+}
+
+static void read_bls(struct reader *reader, const char *path, const char *text)
+{
+	struct boot_entry entry = { path, .text = text, .is_bls = true,
+				    .variables = is_read_by_grub(reader, text) ? reader->variables : NULL };
 	struct strv lines = str_lines(text), options = { 0 };
-	bool is_linux = false, is_other = false;
+	bool is_other = false;
 	size_t number = 1;
 
 	for (size_t i = 0; i < lines.n; i++) {
 		const char *line = str_trim(lines.at[i]), *key = str_until(line, BLANKS);
 
-		is_linux |= streq(key, "linux");
 		is_other |= str_matches(line, WORDS("linux*memtest*", "efi*memtest*"));
-		entry.is_recovery |= str_matches(line, WORDS("title*rescue*", "title*recovery*", "version*rescue*"));
+		if (str_matches(line, WORDS("title*rescue*", "title*recovery*", "version*rescue*")))
+			entry.role = ENTRY_RECOVERY;
 		/* GRUB names the kernel and its disk on the command line, and systemd-boot each initrd. */
 		if (streq(key, entry.variables ? "linux" : "initrd"))
 			entry.overhead += strlen(line) + (entry.variables ? strlen("BOOT_IMAGE=(hd0,gpt10)") : 1);
@@ -135,8 +205,12 @@ static void read_bls(struct reader *reader, const char *path)
 		}
 	}
 	entry.options = strv_join(options, "\n");
-	entry.is_recovery |= strstr(path_base(path), "rescue") != NULL;
-	if ((is_linux || options.n) && !is_other)
+	entry.kernel = str_or(boot_entry_field(&entry, "linux"), "");
+	if (strstr(path_base(path), "rescue"))
+		entry.role = ENTRY_RECOVERY;
+	if (str_matches(path, WORDS("*[~-]hosttune.conf")) && strstr(text, BLS_TRY_TITLE))
+		entry.role = ENTRY_TRY;
+	if ((*entry.kernel || options.n || boot_entry_field(&entry, "uki")) && !is_other)
 		add_entry(reader, entry, number);
 }
 
@@ -167,30 +241,39 @@ struct boot_entries boot_entries_parse_grub(struct host *host, const char *path,
 	return reader.entries;
 }
 
-static struct reader read_all(struct host *host)
+struct boot_entries boot_entries_read(struct host *host, enum bls_reader bls_reader)
 {
-	struct reader reader = { host, NEW(struct map) };
+	struct reader reader = { host, NEW(struct map), bls_reader };
+	/* A look at an EFI partition may set off an automount, which fails if a BIOS host has left it blank. */
+	bool has_esp = !efi_is_absent(host);
 	struct map seen = { 0 };
 
 	read_environment(&reader, "/boot/grub2");
-	FOREACH_WORD(pattern, WORDS("/boot/grub*/grub.cfg", "/boot/grub*/custom.cfg", "/boot/efi/EFI/*/grub.cfg"))
+	FOREACH_WORD(pattern, WORDS("/boot/grub*/grub.cfg", "/boot/grub*/custom.cfg",
+				    has_esp ? "/boot/efi/EFI/*/grub.cfg" : NULL))
 		VEC_EACH(path, fs_glob(host, pattern))
-			read_grub(&reader, path, fs_text(host, path));
-	FOREACH_WORD(dir, WORDS("/boot", "/boot/efi", "/efi")) {
-		/* One partition may be reached under two of these names. */
-		VEC_EACH(path, fs_glob(host, str_fmt("%s/loader/entries/*.conf", dir)))
-			if (map_add(&seen, str_fmt("%s %s", path_base(path), str_or(fs_text(host, path), ""))))
-				read_bls(&reader, path);
+			read_grub(&reader, path, str_or(fs_text(host, path), ""));
+	FOREACH_WORD(dir, has_esp ? ESP_DIRS : WORDS("/boot")) {
+		VEC_EACH(path, fs_glob(host, str_fmt("%s/loader/entries/*.conf", dir))) {
+			const char *text = str_or(fs_text(host, path), "");
+
+			/* One partition may be reached under two of these names. */
+			if (map_add(&seen, str_fmt("%s %s", path_base(path), text)))
+				read_bls(&reader, path, text);
+		}
+		/* GRUB reads one folder, and the entries in another are for a systemd-boot that is not in use. */
+		if (bls_reader == BLS_READER_GRUB && seen.used > 0)
+			break;
 	}
-	return reader;
+	return reader.entries;
 }
 
-struct boot_entries boot_entries_read(struct host *host)
+struct boot_entries boot_entries_with_role(struct boot_entries all, enum entry_role role)
 {
-	return read_all(host).entries;
-}
+	struct boot_entries chosen = { 0 };
 
-struct boot_entries boot_entries_for_recovery(struct host *host)
-{
-	return read_all(host).recovery;
+	VEC_FOREACH(entry, all)
+		if (entry->role == role)
+			VEC_PUSH(chosen, *entry);
+	return chosen;
 }

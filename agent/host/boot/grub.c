@@ -1,6 +1,7 @@
 /* The generator probes every disk and kernel, which takes far longer than anything else that hosttune waits for. */
 #include "host/boot/grub.h"
 #include "host/boot/cmdline.h"
+#include "host/boot/entries.h"
 #include "host/fs/fs.h"
 #include "util/child.h"
 
@@ -21,6 +22,34 @@ static const char drop_function[] = "\n# Prints the line in $1 without the runs 
 				    "\tline=${line# }\n"
 				    "\tprintf '%s' \"${line% }\"\n"
 				    ")\n";
+
+/*
+ * The entries come before the usual ones, with the same ids and titles, so that whatever names the default entry finds
+ * its twin. They exist only if GRUB has been able to forget the variable, and nobody else has chosen this boot's entry.
+ */
+#define TRY_SCRIPT                                                                                             \
+	"\n# Prints one of the generator's variables as it is for the boot that tries hosttune's arguments.\n" \
+	"tried() (\n"                                                                                          \
+	"\tunset GRUB_CMDLINE_LINUX GRUB_CMDLINE_LINUX_DEFAULT\n"                                              \
+	"\t" GRUB_TRY_VARIABLE "=1\n"                                                                          \
+	"\tfor file in " GRUB_DEFAULTS "%s; do\n"                                                              \
+	"\t\t[ ! -e \"$file\" ] || . \"$file\" >/dev/null 2>&1\n"                                              \
+	"\tdone\n"                                                                                             \
+	"\teval \"printf %%s \\\"\\${$1-}\\\"\"\n"                                                             \
+	")\n\n"                                                                                                \
+	"[ -x /etc/grub.d/10_linux ] || exit 0\n"                                                              \
+	"echo 'if [ \"${" GRUB_TRY_VARIABLE "}\" -a -z \"${boot_once}\" ]; then'\n"                            \
+	"echo 'set " GRUB_TRY_VARIABLE "='\n"                                                                  \
+	"echo 'if save_env " GRUB_TRY_VARIABLE "; then'\n"                                                     \
+	"echo 'true'\n"                                                                                        \
+	"GRUB_CMDLINE_LINUX=$(tried GRUB_CMDLINE_LINUX) \\\n"                                                  \
+	"\tGRUB_CMDLINE_LINUX_DEFAULT=$(tried GRUB_CMDLINE_LINUX_DEFAULT) /etc/grub.d/10_linux || exit\n"      \
+	"echo 'fi'\n"                                                                                          \
+	"echo 'fi'\n"
+
+/* YaST reads this file with a parser that knows only comments, assignments and ".". */
+#define BLOCK_START "# BEGIN hosttune: change the profile, not this block\n"
+#define BLOCK_END "# END hosttune\n"
 
 const char *grub_words(const char *arguments)
 {
@@ -51,16 +80,12 @@ static void add_drop(struct buf *out, const char *variable, struct strv runs)
 	buf_add(out, ")\n");
 }
 
-const char *grub_script(const struct grub_edit *edit)
+static void add_edit(struct buf *out, const struct grub_edit *edit)
 {
-	struct buf out = { 0 };
-
-	if (edit->dropped.n > 0)
-		buf_add(&out, drop_function);
-	add_drop(&out, "GRUB_CMDLINE_LINUX", edit->dropped_for_all);
-	add_drop(&out, "GRUB_CMDLINE_LINUX_DEFAULT", edit->dropped);
+	add_drop(out, "GRUB_CMDLINE_LINUX", edit->dropped_for_all);
+	add_drop(out, "GRUB_CMDLINE_LINUX_DEFAULT", edit->dropped);
 	if (!str_is_empty(edit->added))
-		buf_fmt(&out,
+		buf_fmt(out,
 			"\n# Recovery entries do not use this variable. What follows \"--\" is not for the kernel.\n"
 			"hosttune_added=%s\n"
 			"hosttune_line=\" ${GRUB_CMDLINE_LINUX_DEFAULT-} \"\n"
@@ -68,7 +93,40 @@ const char *grub_script(const struct grub_edit *edit)
 			"GRUB_CMDLINE_LINUX_DEFAULT=\"${hosttune_head# } "
 			"$hosttune_added${hosttune_line#\"$hosttune_head\"}\"\n",
 			shell_word(edit->added));
+}
+
+const char *grub_script(const struct grub_edit *lasting, const struct grub_edit *tried)
+{
+	struct buf out = { 0 };
+
+	if (lasting->dropped.n > 0 || (tried && tried->dropped.n > 0))
+		buf_add(&out, drop_function);
+	if (tried) {
+		buf_add(&out, "\n# This part is for one boot only; see " GRUB_TRY_SCRIPT ".\n"
+			      "if [ -n \"${" GRUB_TRY_VARIABLE "-}\" ]; then\n");
+		add_edit(&out, tried);
+		buf_add(&out, "return 0\nfi\n");
+	}
+	add_edit(&out, lasting);
 	return buf_text(&out);
+}
+
+const char *grub_try_script(const char *script)
+{
+	return str_fmt(TRY_SCRIPT, streq(script, GRUB_DROPIN) ? " " GRUB_DROPIN_DIR "/*.cfg" : "");
+}
+
+const char *grub_defaults_with_block(const char *text, bool has_block)
+{
+	const char *start = strstr(text, BLOCK_START), *end = start ? strstr(start, BLOCK_END) : NULL;
+
+	/* The block brings its own line break, so that a file without a final one comes back as it was. */
+	if (end && start > text && start[-1] == '\n') {
+		end += strlen(BLOCK_END);
+		start -= !*end || (start - 1 > text && start[-2] == '\n');
+		text = str_fmt("%s%s", str_slice(text, (size_t)(start - text)), end);
+	}
+	return has_block ? str_fmt("%s\n" BLOCK_START ". " GRUB_SOURCED "\n" BLOCK_END, text) : text;
 }
 
 static const char *generator_for(struct host *host)
@@ -77,6 +135,18 @@ static const char *generator_for(struct host *host)
 		if (fs_exists(host, path))
 			return path;
 	return "/usr/sbin/grub-mkconfig";
+}
+
+bool grub_reads_dropins(struct host *host)
+{
+	const char *generator = fs_text(host, generator_for(host));
+
+	return !generator || strstr(generator, "/default/grub.d");
+}
+
+const char *grub_usual_config(struct host *host)
+{
+	return strstr(generator_for(host), "grub2") ? "/boot/grub2/grub.cfg" : "/boot/grub/grub.cfg";
 }
 
 const char *grub_command(struct host *host, const char *config)

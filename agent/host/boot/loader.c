@@ -1,23 +1,35 @@
-/* The variables in which systemd's boot loader and its stub for unified kernel images leave their names. */
 #include "host/boot/loader.h"
 #include "host/boot/cmdline.h"
+#include "host/boot/efi.h"
 #include "host/boot/grub.h"
 #include "host/fs/fs.h"
+#include "host/fs/mounts.h"
 
-#define EFI_VARIABLE(name) "/sys/firmware/efi/efivars/" name "-4a67b082-0a4c-41cf-b6c7-440b29bb8c4f"
+#define UKI_NAME "a unified kernel image (UKI)"
+#define UKI_ADVICE "put it in " LOADER_TEMPLATE " and build the image again, or give the image an add-on"
 
-static struct loader other(const char *name, const char *advice)
+static struct loader other(const char *name, const char *advice, struct boot_entries entries)
 {
-	return (struct loader){ LOADER_OTHER, name, advice };
+	return (struct loader){ LOADER_OTHER, name, advice, .entries = entries };
 }
 
-static bool says_systemd_boot(struct host *host)
+static const char *running_line(struct host *host)
 {
-	static const char name[] = "s\0y\0s\0t\0e\0m\0d\0-\0b";
-	struct fs_file file;
+	return host_has(host, HAS_BOOTED) ? str_or(fs_line(host, "/proc/cmdline"), "") : "";
+}
 
-	return fs_read(host, EFI_VARIABLE("LoaderInfo"), FS_MAX_SIZE, &file) == 0 &&
-	       memmem(file.text, file.size, name, sizeof(name));
+static bool has(const char *cmdline, const char *name)
+{
+	return cmdline_options(cmdline, name).n > 0;
+}
+
+/* GRUB names the kernel on the command line, and systemd-boot the initrd. The latter may also have started GRUB. */
+static enum bls_reader find_starter(struct host *host, const char *running)
+{
+	if (str_after(efi_get(host, "LoaderInfo"), "systemd-boot") &&
+	    (!has(running, "BOOT_IMAGE") || has(running, "initrd")))
+		return BLS_READER_SYSTEMD_BOOT;
+	return has(running, "BOOT_IMAGE") ? BLS_READER_GRUB : BLS_READER_UNKNOWN;
 }
 
 struct boot_entries loader_generated_entries(struct boot_entries all)
@@ -36,79 +48,104 @@ static const char *root_in(const char *cmdline)
 }
 
 /* Another system on the same disk keeps its entries in the same folder, with another root and under another token. */
-static struct boot_entries own_bls_entries(struct boot_entries all, const char *running)
+static struct loader find_bls(struct boot_entries all, const char *running)
 {
-	struct boot_entries own = { 0 };
+	struct boot_entries usual = boot_entries_with_role(all, ENTRY_USUAL);
+	struct loader loader = { .all = all };
 	struct map tokens = { 0 };
 
-	VEC_FOREACH(entry, all)
+	VEC_FOREACH(entry, usual)
 		if (entry->is_bls && *root_in(running) && streq(root_in(entry->cmdline), root_in(running)))
 			map_add(&tokens, str_until(path_base(entry->path), "-"));
-	VEC_FOREACH(entry, all)
+	VEC_FOREACH(entry, usual)
 		if (entry->is_bls && (tokens.used == 0 || map_get(&tokens, str_until(path_base(entry->path), "-"))))
-			VEC_PUSH(own, *entry);
-	return own;
+			VEC_PUSH(loader.entries, *entry);
+	loader.kind = loader.entries.n > 0 ? LOADER_BLS : LOADER_OTHER;
+	return loader;
 }
 
 static struct loader find_grub(struct host *host, struct boot_entries all)
 {
-	struct loader loader = { LOADER_GRUB, "GRUB" };
-	struct boot_entries generated = loader_generated_entries(all);
+	struct boot_entries generated = loader_generated_entries(boot_entries_with_role(all, ENTRY_USUAL));
+	struct loader loader = { LOADER_GRUB, .all = all };
+	bool has_defaults = fs_exists(host, GRUB_DEFAULTS), has_dropins = fs_is_dir(host, GRUB_DROPIN_DIR);
 
-	/* GRUB's packages are also on hosts that never boot through it. */
-	if (!fs_is_dir(host, GRUB_DROPIN_DIR) ||
-	    (generated.n == 0 && (host_has(host, HAS_BOOTED) || !fs_exists(host, "/etc/default/grub"))))
-		return other(NULL, NULL);
-	loader.config = generated.n ? generated.at[0].path : "/boot/grub/grub.cfg";
+	/* GRUB's packages are also on hosts that never boot through it. An image may have no grub.cfg as yet. */
+	if (generated.n > 0 ? !has_defaults && !has_dropins : host_has(host, HAS_BOOTED) || !has_defaults)
+		return (struct loader){ 0 };
+	loader.config = generated.n ? generated.at[0].path : grub_usual_config(host);
+	loader.script = has_dropins && grub_reads_dropins(host) ? GRUB_DROPIN : GRUB_SOURCED;
 	VEC_FOREACH(entry, generated)
 		if (streq(entry->path, loader.config))
 			VEC_PUSH(loader.entries, *entry);
 	return loader;
 }
 
-static bool has_unified_image(struct host *host)
+struct loader loader_of_kind(struct host *host, enum loader_kind kind)
 {
-	FOREACH_WORD(dir, WORDS("/boot", "/boot/efi", "/efi"))
-		if (fs_glob(host, str_fmt("%s/EFI/Linux/*.efi", dir)).n > 0)
-			return true;
-	return false;
+	struct boot_entries all = boot_entries_read(host, BLS_READER_UNKNOWN);
+
+	return kind == LOADER_GRUB ? find_grub(host, all) : find_bls(all, running_line(host));
 }
 
-struct loader loader_find(struct host *host, enum loader_kind preferred)
+/* An overlay that is the root has a file system in RAM for its upper layer, on live systems and under overlayroot. */
+static bool root_is_in_ram(struct host *host)
 {
-	const char *running = host_has(host, HAS_BOOTED) ? str_or(fs_line(host, "/proc/cmdline"), "") : "";
-	struct boot_entries all = boot_entries_read(host);
-	struct loader grub = find_grub(host, all),
-		      bls = { LOADER_BLS, "BLS", .entries = own_bls_entries(all, running) };
-	bool by_systemd_boot = says_systemd_boot(host), has_bls = bls.entries.n > 0;
+	struct mount root = mount_holding(host, "/");
 
-	grub.lacks_recovery = bls.lacks_recovery = all.n > 0 && boot_entries_for_recovery(host).n == 0;
+	return str_in(root.type, WORDS("rootfs", "tmpfs", "ramfs", "overlay", "aufs")) ||
+	       (root.source && str_matches(root.source, WORDS("/dev/ram*", "/dev/zram*", "/dev/mapper/live-rw")));
+}
 
-	if (preferred == LOADER_GRUB && grub.kind == LOADER_GRUB)
-		return grub;
-	if (preferred == LOADER_BLS && has_bls)
-		return bls;
-	if (fs_exists(host, "/run/ostree-booted") ||
-	    (has_bls && cmdline_options(bls.entries.at[0].cmdline, "ostree").n > 0))
-		return other("ostree", "use rpm-ostree kargs, or bootc's kargs.d");
-	if (fs_exists(host, EFI_VARIABLE("StubInfo")) || (!has_bls && grub.entries.n == 0 && has_unified_image(host)))
-		return other("a unified kernel image (UKI)",
-			     "put it in /etc/kernel/cmdline, and build the image again");
-	if (cmdline_options(running, "BOOTIF").n + cmdline_options(running, "nfsroot").n > 0)
-		return other("network boot", "set it on the boot server");
+/* Either loader would have left a sign. A copy of a host may lack them, and so may firmware that hides its variables.
+ */
+static bool would_show_its_loader(struct host *host)
+{
+	return efi_is_absent(host) || (host_has(host, HAS_BOOTED) && fs_list(host, EFI_VARIABLES_DIR).n > 0);
+}
+
+static struct loader find_on_disk(struct host *host, const char *running)
+{
+	enum bls_reader starter = find_starter(host, running);
+	struct boot_entries all = boot_entries_read(host, starter), usual = boot_entries_with_role(all, ENTRY_USUAL);
+	struct loader bls = find_bls(all, running), grub = find_grub(host, all);
+	struct loader unified = { LOADER_OTHER, UKI_NAME, UKI_ADVICE, .is_unified = true };
+	bool by_stub = starter != BLS_READER_GRUB && efi_get(host, "StubInfo");
+
+	if (fs_exists(host, "/run/ostree-booted") || (bls.kind && has(bls.entries.at[0].cmdline, "ostree")))
+		return other("ostree", "use rpm-ostree kargs, or bootc's kargs.d", bls.entries);
+	if (by_stub || (grub.entries.n == 0 && (!bls.kind || !boot_entry_field(bls.entries.at, "linux"))))
+		unified.entries = boot_entries_unified(host, bls.entries);
+	if (by_stub || unified.entries.n > 0)
+		return unified;
+	if (starter == BLS_READER_UNKNOWN && usual.n > 0 && would_show_its_loader(host))
+		return other("a loader other than the one that is installed, which did not start this boot",
+			     "set it where this kernel was started: by the hypervisor, the boot server or kexec",
+			     (struct boot_entries){ 0 });
 	/* Fedora keeps making entries even for a GRUB that has been told not to read them. */
-	if (has_bls && (by_systemd_boot || loader_generated_entries(all).n == 0))
+	if (bls.kind && (starter == BLS_READER_SYSTEMD_BOOT || loader_generated_entries(usual).n == 0))
 		return bls;
-	if (grub.kind == LOADER_GRUB && !by_systemd_boot)
+	if (starter != BLS_READER_SYSTEMD_BOOT && grub.kind)
 		return grub;
-	if (all.n > 0)
-		return other("a GRUB without " GRUB_DROPIN_DIR,
-			     "put it in /etc/default/grub, and generate grub.cfg again");
-	return other("a loader with neither grub.cfg nor BLS entries",
-		     "mount /boot, or set it where this host's kernel is started");
+	if (starter != BLS_READER_SYSTEMD_BOOT && usual.n > 0)
+		return other("a grub.cfg that is not made from " GRUB_DEFAULTS, "put it in that file's entries", usual);
+	return other("a loader whose entries are not to be seen",
+		     "mount /boot, or set it where this host's kernel is started", (struct boot_entries){ 0 });
+}
+
+struct loader loader_in_use(struct host *host)
+{
+	const char *running = running_line(host);
+
+	if (!fs_exists(host, "/run/ostree-booted") && root_is_in_ram(host))
+		return (struct loader){ LOADER_OTHER, "the loader of a root in RAM",
+					"set it where the image is built or served", .is_in_ram = true };
+	if (has(running, "BOOTIF") || has(running, "nfsroot"))
+		return other("network boot", "set it on the boot server", (struct boot_entries){ 0 });
+	return find_on_disk(host, running);
 }
 
 const char *loader_template(struct host *host)
 {
-	return str_or(fs_text(host, "/etc/kernel/cmdline"), fs_text(host, "/usr/lib/kernel/cmdline"));
+	return str_or(fs_text(host, LOADER_TEMPLATE), fs_text(host, "/usr/lib/kernel/cmdline"));
 }

@@ -3,6 +3,7 @@
 #include "host/boot/cmdline.h"
 #include "host/boot/root_disk.h"
 #include "host/fs/fs.h"
+#include "host/fs/mounts.h"
 #include "host/net/netdev.h"
 #include "host/system/modules.h"
 
@@ -71,14 +72,6 @@ static void add_disk(struct host *host, const char *link, unsigned depth, struct
 	}
 }
 
-/* "ID PARENT MAJOR:MINOR ROOT PLACE OPTIONS... - TYPE SOURCE OPTIONS" */
-static struct strv mounts(struct host *host)
-{
-	return str_lines(host_has(host, HAS_BOOTED) ? str_or(fs_try_line(host, "/proc/1/mountinfo"),
-							     fs_try_line(host, "/proc/self/mountinfo")) :
-						      NULL);
-}
-
 /* The list grows as it is walked, by the modules that those on it use. */
 static struct strv with_those_used(struct host *host, struct strv modules)
 {
@@ -90,19 +83,17 @@ static struct strv with_those_used(struct host *host, struct strv modules)
 
 struct strv root_disk_modules(struct host *host)
 {
-	struct strv lines = mounts(host), modules = { 0 }, file_systems = { 0 };
+	struct strv modules = { 0 }, file_systems = { 0 };
 
-	VEC_EACH(line, lines) {
-		struct strv fields = str_split(line, " "), rest = str_split(strstr(line, " - "), " ");
-
-		if (fields.n < 5 || rest.n < 3 || !str_in(fields.at[4], WORDS("/", "/usr")))
+	VEC_FOREACH(mount, mounts_list(host)) {
+		if (!str_in(mount->place, WORDS("/", "/usr")))
 			continue;
-		VEC_PUSH(file_systems, rest.at[1]);
-		add_disk(host, str_fmt("/sys/dev/block/%s", fields.at[2]), 0, &modules);
-		if (str_after(rest.at[2], "/dev/")) /* btrfs has a number of its own */
+		VEC_PUSH(file_systems, mount->type);
+		add_disk(host, str_fmt("/sys/dev/block/%s", mount->number), 0, &modules);
+		if (str_after(mount->source, "/dev/")) /* btrfs has a number of its own */
 			add_disk(host,
 				 str_fmt("/sys/class/block/%s",
-					 path_base(str_or(fs_realpath(host, rest.at[2]), rest.at[2]))),
+					 path_base(str_or(fs_realpath(host, mount->source), mount->source))),
 				 0, &modules);
 	}
 	if (modules.n == 0)
@@ -174,12 +165,9 @@ bool root_comes_by_network(const char *cmdline)
 
 bool root_lacks_boot_folder(struct host *host)
 {
-	VEC_EACH(line, mounts(host)) {
-		struct strv fields = str_split(line, " ");
-
-		if (fields.n >= 5 && streq(fields.at[4], "/boot"))
+	VEC_FOREACH(mount, mounts_list(host))
+		if (streq(mount->place, "/boot"))
 			return true;
-	}
 	VEC_EACH(line, str_lines(fs_try_line(host, "/etc/fstab"))) {
 		struct strv fields = str_split(line, BLANKS);
 

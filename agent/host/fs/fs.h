@@ -84,6 +84,8 @@ int fs_write_value(struct host *host, int fd, const char *value);
 int fs_write(struct host *host, const char *path, const char *value);
 /* Atomically, creating directories on the way. Outside /run the content is synced first. */
 int fs_replace(struct host *host, const char *path, const char *content, mode_t mode);
+/* Writes over the start of a file, where it lies on its disk, and syncs that. */
+int fs_overwrite(struct host *host, const char *path, const char *content);
 /* Removes what an interrupted fs_replace() of that path left. */
 void fs_tidy(struct host *host, const char *path);
 /* Tidies too. A missing file is no error. */

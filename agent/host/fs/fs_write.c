@@ -70,6 +70,14 @@ int fs_replace(struct host *host, const char *path, const char *content, mode_t 
 		io_replace(dir, path_base(path), temporary_name(path), content, mode, !str_after(path, "/run/")));
 }
 
+int fs_overwrite(struct host *host, const char *path, const char *content)
+{
+	CLEANUP_CLOSE int fd = fs_open_to_write(host, path);
+	int r = fd < 0 ? fd : io_write_all(fd, content, strlen(content));
+
+	return r >= 0 && fsync(fd) < 0 ? -errno : r;
+}
+
 static int remove_entry(struct host *host, const char *dir_path, const char *name, int flags)
 {
 	CLEANUP_CLOSE int dir = fs_open_dir(host, dir_path);

@@ -39,6 +39,11 @@ static bool is_representor(struct host *host, const char *dir)
 	return str_matches(attribute(host, dir, "phys_port_name"), WORDS("pf[0-9]*", "c[0-9]*pf[0-9]*"));
 }
 
+bool netdev_has_port(struct host *host, const char *dir)
+{
+	return !str_after(dir, VIRTUAL_DIR "/") && !netdev_is_stacked(host, dir) && !is_representor(host, dir);
+}
+
 struct strv netdevs_of(struct host *host, const struct pci_device *device)
 {
 	struct strv paths = pci_netdev_paths(host, device), dirs = { 0 };
@@ -128,7 +133,7 @@ const char *netdev_link_at_risk(struct host *host, const char *dir)
 /* No interface's name can have a colon. */
 static const char *identity_of(struct host *host, const char *dir)
 {
-	bool has_port = !str_after(dir, VIRTUAL_DIR "/") && !netdev_is_stacked(host, dir) && !is_representor(host, dir);
+	bool has_port = netdev_has_port(host, dir);
 	const char *number = attribute(host, dir, has_port ? "dev_port" : "ifindex");
 
 	return *number ? str_fmt("%s:%s", has_port ? "port" : "ifindex", number) : path_base(dir);

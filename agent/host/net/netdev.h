@@ -14,6 +14,8 @@ struct strv netdevs_select(struct host *host, const char *selector);
 bool netdev_is(struct host *host, const char *dir, const char *type);
 /* Whether something has made it on top of others, at some time after the devices were found. */
 bool netdev_is_stacked(struct host *host, const char *dir);
+/* Whether it is a device's own: neither virtual, nor stacked, nor a switch's representor. */
+bool netdev_has_port(struct host *host, const char *dir);
 /* The folders of the interfaces directly on its "upper" or its "lower" side. */
 struct strv netdev_neighbours(struct host *host, const char *dir, const char *side);
 /* The interface and all that it stands on. */

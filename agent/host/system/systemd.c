@@ -142,6 +142,18 @@ bool systemd_is_starting(struct host *host)
 	       str_in(state, WORDS("initializing", "starting"));
 }
 
+bool systemd_active_for(struct host *host, const char *unit, uint64_t *ret_ms)
+{
+	const char *state = NULL;
+	uint64_t since_us = 0;
+
+	if (get(host, unit, "Unit", "ActiveState", 's', &state) < 0 || !streq(state, "active") ||
+	    get(host, unit, "Unit", "ActiveEnterTimestampMonotonic", 't', &since_us) < 0)
+		return false;
+	*ret_ms = clock_now_ms() - MIN(clock_now_ms(), since_us / 1000);
+	return true;
+}
+
 /* The signature says how many of the unit and a job's mode the method takes. */
 static int call_manager(struct host *host, const char *method, const char *signature, const char *unit)
 {

@@ -20,6 +20,8 @@ int systemd_limit(struct host *host, const char *unit, const struct limit_type *
 int systemd_logind_removes_ipc(struct host *host, bool *ret);
 /* Whether the boot is still in progress. */
 bool systemd_is_starting(struct host *host);
+/* Whether the unit is active, and if so for how long it has been. */
+bool systemd_active_for(struct host *host, const char *unit, uint64_t *ret_ms);
 int systemd_reload(struct host *host);
 /* Queues a start or a stop. For hosttune's own triggers only. */
 int systemd_set_running(struct host *host, const char *unit, bool running);

@@ -1,5 +1,6 @@
+#include <errno.h>
+
 #include "resources/boot/boot.h"
-#include "host/fs/fs.h"
 
 static void boot_read(struct host *host, const struct resource *resource, struct finding *finding)
 {
@@ -49,8 +50,7 @@ static const char *boot_action(struct host *host, const struct resource *resourc
 {
 	const struct wish *wish = wishes_find(boot_wishes(host), resource->id);
 	const struct wish *former = host->boot_draft ? wishes_find(host->boot_draft->former, resource->id) : NULL;
-	const char *running = host_has(host, HAS_BOOTED) ? fs_try_line(host, "/proc/cmdline") : NULL;
-	const char *action = boot_generator_action(host);
+	const char *running = boot_running_line(host), *action = boot_generator_action(host);
 
 	if (!action && running && wish)
 		action = wish_holds(wish, running, NULL) ? NULL : "reboot";
@@ -58,6 +58,8 @@ static const char *boot_action(struct host *host, const struct resource *resourc
 		action = streq(former->boot_id, host_boot_id(host)) ? NULL : "reboot";
 	else if (!action && running && former)
 		action = wish_holds(former, running, NULL) ? "reboot" : NULL;
+	if (streq(action, "reboot") && boot_loader(host)->is_in_ram)
+		action = NULL;
 	if (streq(action, "reboot"))
 		*ret_note = "the running kernel keeps what it was started with";
 	host_take_fault(host); /* the files have been judged already */

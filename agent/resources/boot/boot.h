@@ -20,7 +20,11 @@ const char *boot_guard(struct host *host, const struct resource *resource, const
 const char *boot_guard_line(struct host *host, const struct planned_line *line, struct wishes wishes);
 /* Why some sysctl.NAME=VALUE among those arguments is a value that its file is never given; or NULL. */
 const char *boot_guard_sysctls(const char *text);
+/* For LOADER_OTHER: says so, and where its arguments are set. */
+const char *boot_cannot_write(const struct loader *loader);
 const char *boot_commit(struct host *host, bool keep);
+/* Commits what has been asked for already, on the run's terms. Returns NULL, or why it could not. */
+const char *boot_commit_again(struct host *host);
 /* Brings what has been written into the entry that kernel-install has just made. Returns NULL, or why it could not. */
 const char *boot_take_in_kernel(struct host *host, const char *version);
 

@@ -2,17 +2,25 @@
 #include <fcntl.h>
 
 #include "host/boot/grub.h"
+#include "host/boot/next_entry.h"
 #include "host/fs/fs.h"
+#include "host/system/units.h"
 #include "resources/boot/boot.h"
+#include "resources/boot/regenerate.h"
+#include "resources/boot/try.h"
 #include "util/credential.h"
+
+#define OWN_FILES GRUB_DROPIN, GRUB_SOURCED, GRUB_TRY_SCRIPT, MODPROBE_DROPIN
 
 VEC_NAMED(backups, struct planned_file);
 
 /* A loader's own file keeps its mode. */
 static mode_t mode_for(const char *path, const char *text, const struct fs_file *old)
 {
-	if (old->text && !str_in(path, WORDS(GRUB_DROPIN, MODPROBE_DROPIN)))
+	if (old->text && !str_in(path, WORDS(OWN_FILES)))
 		return old->stat.st_mode & 0777;
+	if (streq(path, GRUB_TRY_SCRIPT))
+		return 0755;
 	return credential_in(text) ? 0600 : 0644;
 }
 
@@ -37,56 +45,46 @@ static const char *put_file(struct host *host, const char *link, const char *tex
 		if (r == 0)
 			VEC_PUSH(*backups, { path, old.text });
 	}
-	if (r == 0 && held >= 0 && !str_after(path, "/etc/") && host_has(host, HAS_REAL_KERNEL))
+	if (r == 0 && !streq(old.text, text) && !str_after(path, "/etc/") && host_has(host, HAS_REAL_KERNEL))
 		r = fs_sync_all(host, path_dir(path));
 	return r < 0 ? str_fmt("cannot write %s: %s", host_path(host, path), errno_text(r)) : NULL;
 }
 
-/* The result is read back before it takes the place of grub.cfg. */
-static const char *regenerate(struct host *host, const char *config, struct wishes wishes, struct backups *backups)
+static const char *write_files(struct host *host, const struct loader *loader, const struct boot_plan *plan,
+			       const struct ledger *goal, struct backups *backups)
 {
-	const char *text = NULL, *problem = grub_generate(host, config, &text);
-	struct boot_entries entries;
+	const char *problem = plan->problem, *config = NULL;
 
-	if (problem)
-		return problem;
-	entries = loader_generated_entries(boot_entries_parse_grub(host, config, text));
-	if (entries.n == 0)
-		return "GRUB's generator found no kernel";
-	VEC_FOREACH(entry, entries) {
-		struct planned_line line = { entry, entry->cmdline, entry->cmdline };
-
-		problem = wishes.n ? boot_guard_line(host, &line, wishes) : NULL;
-		if (problem)
-			return str_fmt("after GRUB's generator, %s. If /etc/default/grub was edited, run %s first; a "
-				       "file that sorts after " GRUB_DROPIN " may also undo it",
-				       problem, grub_command(host, config));
+	FOREACH_WORD(path, WORDS(OWN_FILES, GRUB_DEFAULTS, LOADER_TEMPLATE))
+		fs_tidy(host, path);
+	VEC_FOREACH(entry, loader->entries) {
+		fs_tidy(host, entry->path);
+		if (entry->is_bls)
+			fs_tidy(host, boot_entry_try_path(entry));
 	}
-	return put_file(host, config, text, backups);
+	VEC_FOREACH(file, plan->files)
+		if (!problem)
+			problem = put_file(host, file->path, file->text, backups);
+	if (!problem && loader->kind == LOADER_GRUB)
+		problem = regenerate(host, loader, plan, goal, &config);
+	return problem || !config ? problem : put_file(host, loader->config, config, backups);
 }
 
-static const char *write_files(struct host *host, const struct boot_plan *plan, struct wishes wishes,
-			       struct backups *backups)
+/* Without the unit, an apply in that boot has to confirm it. */
+static const char *link_unit(struct host *host, bool is_wanted)
 {
-	const struct loader *loader = boot_loader(host);
+	struct unit_file unit = unit_find(host, CONFIRM_UNIT);
+	int r = 0;
 
-	FOREACH_WORD(path, WORDS(GRUB_DROPIN, MODPROBE_DROPIN))
-		fs_tidy(host, path);
-	VEC_FOREACH(entry, loader->entries)
-		fs_tidy(host, entry->path);
-	VEC_FOREACH(file, plan->files) {
-		const char *problem = put_file(host, file->path, file->text, backups);
-
-		if (problem)
-			return problem;
-	}
-	return loader->kind == LOADER_GRUB && host_has(host, HAS_PROGRAMS) ?
-		       regenerate(host, loader->config, wishes, backups) :
-		       NULL;
+	if (!is_wanted && fs_link(host, CONFIRM_LINK))
+		r = fs_remove(host, CONFIRM_LINK);
+	else if (is_wanted && unit.path && !unit.masked && !fs_link(host, CONFIRM_LINK))
+		r = fs_symlink(host, CONFIRM_LINK, unit.path);
+	return r < 0 ? str_fmt("cannot write %s: %s", host_path(host, CONFIRM_LINK), errno_text(r)) : NULL;
 }
 
 /* If a file cannot be put back, the ledger that covers both the old and the new stays. */
-static const char *put_back(struct host *host, struct backups backups, const struct ledger *old)
+static const char *put_back(struct host *host, struct backups backups, struct ledger old)
 {
 	const char *problem = NULL;
 
@@ -95,39 +93,91 @@ static const char *put_back(struct host *host, struct backups backups, const str
 						     NEW(struct backups)));
 	if (problem)
 		return str_fmt("not all could be put back, so run revert --only boot: %s", problem);
-	return str_also("the loader's files are as they were", ledger_save(host, old));
+	if (old.try && old.try->stage == TRY_PASSED)
+		old.try = try_at_stage(old.try, TRY_STUCK);
+	problem = ledger_save(host, &old);
+	return str_also("the loader's files are as they were", problem ? problem : link_unit(host, old.try));
 }
 
 /* What may be in the files while they are being written. */
 static struct ledger ledger_of_both(const struct ledger *old, const struct ledger *new)
 {
-	struct ledger both = { new->loader, new->wishes, old->patches, new->booted_with };
+	struct ledger both = *new;
 
+	both.patches = old->patches;
+	both.template = old->template;
+	both.wishes = (struct wishes){ 0 };
+	VEC_FOREACH(wish, new->wishes)
+		VEC_PUSH(both.wishes, *wish);
 	VEC_FOREACH(wish, old->wishes)
 		if (!wishes_find(new->wishes, wish->id))
 			VEC_PUSH(both.wishes, *wish);
 	VEC_FOREACH(patch, new->patches)
 		VEC_PUSH(both.patches, *patch);
+	/* A try that has passed is made lasting by whichever run comes next. */
+	if (!new->try && old->try && !try_is_open(old->try))
+		both.try = try_at_stage(old->try, TRY_PASSED);
+	else if (!new->try && wishes_agree(new->wishes, new->wanted))
+		both.wanted = both.wishes;
 	return both;
 }
 
-static const char *write_draft(struct host *host, struct wishes wishes)
+/* The loader is told of a try only once all of it is there, and forgets one before any of it goes. */
+static const char *write_loader(struct host *host, const struct loader *loader, const struct boot_plan *plan,
+				struct ledger *goal, struct backups *backups)
 {
-	const struct boot_plan *plan = boot_present_plan(host);
-	const struct ledger *old = boot_ledger(host);
-	struct ledger new = { boot_loader(host)->kind, wishes, plan->patches, old->booted_with },
-		      both = ledger_of_both(old, &new);
-	const char *problem = str_or(host_take_fault(host), plan->problem);
-	struct backups backups = { 0 };
+	bool is_due = goal->try && !try_is_running(host, goal->try);
+	const char *problem = goal->try ? link_unit(host, true) : next_entry_clear(host, loader);
 
+	if (!problem)
+		problem = write_files(host, loader, plan, goal, backups);
+	if (problem || !is_due)
+		return problem;
+	problem = next_entry_set(host, loader, plan->try_patch ? plan->try_patch->entry : NULL);
+	host_forget(host);
+	if (!problem && next_entry_is_ours(host, loader))
+		goal->try = try_at_stage(goal->try, TRY_ARMED);
+	return problem;
+}
+
+static const char *write_draft(struct host *host)
+{
+	const struct loader *loader = boot_loader_to_write(host), *former = boot_ledgers_loader(host);
+	struct ledger old = *boot_ledger(host), new = old, nothing = { 0 }, both;
+	const struct boot_plan *plan, *leaving = NULL;
+	struct backups backups = { 0 };
+	const char *problem;
+
+	try_decide(host, &new, host->boot_draft);
+	plan = boot_plan_ledger(host, loader, &new);
+	if (former->kind != loader->kind && former->kind != LOADER_OTHER)
+		leaving = boot_plan_ledger(host, former, &nothing);
+	new.loader = loader->kind;
+	new.patches = plan->patches;
+	new.template = plan->template;
+	if (new.try && !try_is_running(host, new.try)) {
+		struct boot_try *try = try_at_stage(new.try, TRY_UNARMED);
+
+		try->patch = plan->try_patch;
+		new.try = try;
+	}
+	both = ledger_of_both(&old, &new);
+	problem = str_or(host_take_fault(host), plan->problem);
 	if (!problem)
 		problem = ledger_save(host, &both);
 	if (problem)
 		return str_also(problem, "the loader's files were not touched");
-	problem = write_files(host, plan, wishes, &backups);
+
+	problem = leaving ? write_loader(host, former, leaving, &nothing, &backups) : NULL;
+	if (!problem)
+		problem = write_loader(host, loader, plan, &new, &backups);
+	if (problem && !new.try && try_is_open(old.try) && !try_is_running(host, old.try))
+		old.try = try_at_stage(old.try, TRY_UNARMED);
 	if (problem)
 		return str_also(problem, put_back(host, backups, old));
 	problem = ledger_save(host, &new);
+	if (!problem && !new.try)
+		problem = link_unit(host, false);
 	return problem ? str_also(problem, "the loader's files were written, so run the command again") : NULL;
 }
 
@@ -140,22 +190,28 @@ const char *boot_commit(struct host *host, bool keep)
 	/* Another program may have changed the entries while the run was busy. */
 	host_forget(host);
 	if (keep)
-		problem = write_draft(host, host->boot_draft->wishes);
+		problem = write_draft(host);
 	host->boot_draft->is_open = false;
 	host_take_fault(host); /* each write has told of its own */
 	host_forget(host);
 	return problem;
 }
 
+const char *boot_commit_again(struct host *host)
+{
+	host->boot_draft = NEW_FROM(struct boot_draft, boot_wishes(host), .is_open = true);
+	return boot_commit(host, true);
+}
+
 const char *boot_take_in_kernel(struct host *host, const char *version)
 {
 	const struct ledger *ledger = boot_ledger(host);
 
-	if (host->fault || ledger->loader != LOADER_BLS || (ledger->wishes.n == 0 && !ledger->booted_with))
+	if (host->fault || ledger->loader != LOADER_BLS || (!ledger_has_written(ledger) && !ledger->booted_with))
 		return host_take_fault(host);
-	host->boot_draft = NEW_FROM(struct boot_draft, ledger->wishes, .is_open = true, .new_kernel = version);
+	host->boot_draft = NEW_FROM(struct boot_draft, ledger->wanted, .is_open = true, .new_kernel = version);
 	VEC_FOREACH(line, boot_present_plan(host)->lines) {
-		const char *problem = boot_guard_line(host, line, ledger->wishes);
+		const char *problem = boot_guard_line(host, line, ledger->wanted);
 
 		if (problem)
 			return problem;

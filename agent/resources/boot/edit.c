@@ -191,7 +191,7 @@ static void make_room(struct editor *editor, const struct wish *wish, struct str
 static void add(struct editor *editor, const struct wish *wish)
 {
 	const struct boot_entry *entry = editor->entry;
-	struct strv ours = pieces_of(entry->is_bls ? wish->text : grub_words(wish->text));
+	struct strv ours = pieces_of(entry->variables ? grub_words(wish->text) : wish->text);
 	size_t end;
 
 	if (entry->is_bls && holds_in(entry, wish, editor->pieces, 0, (struct strv){ 0 }))

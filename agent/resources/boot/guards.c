@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "host/boot/cmdline.h"
-#include "host/boot/grub.h"
+#include "host/boot/try_line.h"
 #include "host/cpu/cpus.h"
 #include "host/system/facts.h"
 #include "resources/boot/boot.h"
@@ -22,10 +22,9 @@ static const char *guard_spelling(const struct boot_entry *entry, struct wishes 
 			continue;
 		if (strchr(wish->text, '"'))
 			return str_fmt("GRUB would not pass on the quotes in %s as they are typed", wish->text);
-		/* What its blscfg command expands, and how to escape that, differs from one release to the next. */
-		if (entry->is_bls && !str_only(wish->text, GRUB_PLAIN " !*?[]~"))
-			return str_fmt("GRUB runs a BLS entry's options as script, so %s would not reach the kernel as "
-				       "it is typed",
+		/* Its blscfg command expands variables even between quotes, and only some releases have an escape. */
+		if (entry->is_bls && strchr(wish->text, '$'))
+			return str_fmt("GRUB would take a part of %s for a variable, since it stands in a BLS entry",
 				       wish->text);
 	}
 	return NULL;
@@ -42,16 +41,17 @@ static bool has_open_quote(const char *text)
 
 static const char *line_problem(const struct boot_entry *entry, const char *cmdline, struct wishes wishes)
 {
-	size_t length = strlen(cmdline) + entry->overhead;
+	size_t length = strlen(cmdline) + entry->overhead + TRY_MAX_LENGTH;
 	const char *found;
 
 	if (has_open_quote(cmdline))
 		return str_fmt("the line at %s would have a quote that is not closed", entry->place);
 	if (wishes.n > 0 && length > MAX_CMDLINE)
-		return str_fmt("the line at %s would have %zu bytes, and the kernel takes %d", entry->place, length,
-			       MAX_CMDLINE);
+		return str_fmt(
+			"the line at %s would have %zu bytes with those that a try adds, and the kernel takes %d",
+			entry->place, length, MAX_CMDLINE);
 	VEC_FOREACH(wish, wishes) {
-		if (wish_holds(wish, cmdline, &found))
+		if (wish_holds(wish, cmdline, &found) || wish_is_overruled(wish, entry->ending))
 			continue;
 		if (wish_forbids(wish))
 			return str_fmt("%s would still have %s, from a variable or with other options; take it out "
@@ -150,13 +150,21 @@ static const char *guard_sysctls_here(struct host *host, const char *text)
 	return NULL;
 }
 
+const char *boot_cannot_write(const struct loader *loader)
+{
+	return str_fmt("hosttune cannot write %s; %s", loader->name, loader->advice);
+}
+
 static const char *guard_all(struct host *host, struct wishes wishes, struct wishes coming)
 {
 	const struct boot_plan *plan;
 	const char *asked, *why;
 
-	VEC_FOREACH(next, coming)
+	VEC_FOREACH(next, coming) {
+		if (boot_loader(host)->kind == LOADER_OTHER && !wish_is_for_module(next))
+			return boot_cannot_write(boot_loader(host));
 		wish_fit(next, host);
+	}
 	wishes = wishes_with_all(wishes, coming);
 	plan = boot_plan(host, wishes);
 	asked = wishes_line(wishes);

@@ -1,12 +1,12 @@
 /* A wish holds if the next boot would have it, and this one has it in effect. */
 #include "host/boot/grub.h"
+#include "host/boot/next_entry.h"
+#include "host/boot/try_line.h"
 #include "host/fs/fs.h"
 #include "host/system/modules.h"
 #include "resources/boot/boot.h"
 #include "resources/boot/risks.h"
-
-/* If it has had to be written in that many boots, asking for another would never end. */
-#define MAX_BOOTS 3
+#include "resources/boot/try.h"
 
 struct inquiry {
 	struct host *host;
@@ -75,25 +75,17 @@ static void judge_modprobe_file(const struct inquiry *inquiry, const struct load
 	if (!inquiry->running)
 		return;
 	effect = boot_effect(inquiry->host, inquiry->wish);
-	if ((effect.problem || effect.is_hidden) && is_written_in_this_boot(inquiry))
+	if (effect.problem && loader->is_in_ram)
+		set_beyond_apply(inquiry, str_also(effect.problem,
+						   "the root is in RAM, so no reboot would help; put " MODPROBE_DROPIN
+						   " into its image"));
+	else if ((effect.problem || effect.is_hidden) && is_written_in_this_boot(inquiry) && !loader->is_in_ram)
 		set_pending(inquiry, "reboot");
 	else if (effect.problem)
 		set_beyond_apply(inquiry,
 				 str_also(effect.problem, "if the initramfs loads the module, build that again"));
 	else
 		judge_effect(inquiry);
-}
-
-static void judge_other_loader(const struct inquiry *inquiry, const struct loader *loader)
-{
-	if (inquiry->running && wish_holds(inquiry->wish, inquiry->running, &inquiry->finding->found)) {
-		judge_effect(inquiry);
-	} else if (wish_is_for_module(inquiry->wish)) {
-		judge_modprobe_file(inquiry, loader);
-	} else {
-		inquiry->finding->verdict = VERDICT_DIFFERS;
-		inquiry->finding->message = str_fmt("hosttune cannot write %s; %s", loader->name, loader->advice);
-	}
 }
 
 /* The first entry on disk that lacks the wish, or NULL. */
@@ -105,24 +97,62 @@ static const struct boot_entry *entry_lacking(const struct inquiry *inquiry, con
 	return NULL;
 }
 
+/* Whether the next boot starts the try, or will once another's entry has had its turn. */
+static bool try_is_armed(struct host *host, const struct loader *loader)
+{
+	struct boot_view *view = boot_view(host);
+	const struct ledger *ledger = boot_ledger(host);
+	bool has_entry = false, is_stale = false;
+
+	if (view->try_is_armed)
+		return *view->try_is_armed;
+	VEC_FOREACH(entry, loader->all)
+		has_entry |= entry->role == ENTRY_TRY && streq(try_token_in(entry->cmdline), ledger->try->token);
+	if (loader->kind == LOADER_BLS) {
+		const struct boot_plan *plan = boot_plan_ledger(host, loader, ledger);
+
+		VEC_FOREACH(file, plan->files)
+			is_stale |= streq(file->path, plan->try_patch->entry);
+	}
+	/* In a boot that has passed it over, the unit is about to arm it again. */
+	view->try_is_armed = NEW_FROM(
+		bool, ledger->is_behind || (has_entry && !is_stale &&
+					    (next_entry_is_ours(host, loader) ||
+					     (loader->kind == LOADER_BLS && next_entry_of_others(host, loader)))));
+	return *view->try_is_armed;
+}
+
+/* Whether what has been asked for is on its way into the entries, though they do not show it yet. */
+static bool is_under_way(struct host *host, const struct loader *loader)
+{
+	const struct boot_try *try = boot_ledger(host)->try;
+
+	if (!try || boot_is_drafted(host) || try->stage == TRY_STUCK)
+		return false;
+	return try_is_running(host, try) || (try_is_open(try) && try_is_armed(host, loader));
+}
+
 /* The place that would lack it at the next boot, or NULL. */
 static const char *place_lacking(const struct inquiry *inquiry, const struct loader *loader)
 {
 	const struct boot_entry *entry = entry_lacking(inquiry, loader);
 	struct host *host = inquiry->host;
+	const struct ledger *ledger = boot_ledger(host);
 
-	if (boot_is_drafted(host)) {
-		if (inquiry->written && map_get(&host->boot_draft->written, inquiry->wish->id))
-			return NULL;
-		/* It may lean on a wish that the draft takes out. */
+	if (boot_is_drafted(host) && inquiry->written && map_get(&host->boot_draft->written, inquiry->wish->id))
+		return NULL;
+	/* It may lean on a wish that is being taken out. */
+	if (boot_is_drafted(host) || ledger->try || ledger->wanted.n != ledger->wishes.n)
 		VEC_FOREACH(line, boot_present_plan(host)->lines)
 			if (!wish_holds(inquiry->wish, line->cmdline, NULL))
 				return line->entry->place;
-	}
+	if (is_under_way(host, loader) || (boot_is_drafted(host) && ledger->try && inquiry->written))
+		return NULL;
 	if (entry || loader->entries.n == 0)
 		return entry ? entry->place : loader->config;
-	return loader->kind == LOADER_GRUB && inquiry->written && !is_listed_in(inquiry, GRUB_DROPIN) ? GRUB_DROPIN :
-													NULL;
+	return loader->kind == LOADER_GRUB && inquiry->written && !is_listed_in(inquiry, loader->script) ?
+		       loader->script :
+		       NULL;
 }
 
 static bool awaits_generator(const struct inquiry *inquiry, const struct loader *loader)
@@ -146,11 +176,21 @@ static bool entries_are_new(struct host *host, const struct loader *loader)
 	return !line;
 }
 
-/* For a wish that every entry has. */
+/* Whether it would be news to the loader's usual entries. */
+static bool is_new(const struct inquiry *inquiry)
+{
+	const struct wish *lasting = wishes_find(boot_ledger(inquiry->host)->wishes, inquiry->wish->id);
+
+	return !lasting || !streq(lasting->text, inquiry->wish->text);
+}
+
+/* For a wish that the next boot has. */
 static void judge_running(const struct inquiry *inquiry, const struct loader *loader)
 {
 	if (wish_holds(inquiry->wish, inquiry->running, &inquiry->finding->found))
 		judge_effect(inquiry);
+	else if (inquiry->written && is_new(inquiry) && !try_is_running(inquiry->host, boot_ledger(inquiry->host)->try))
+		set_pending(inquiry, "reboot");
 	else if (is_written_in_this_boot(inquiry) && inquiry->written->boots >= MAX_BOOTS)
 		set_beyond_apply(
 			inquiry,
@@ -164,12 +204,87 @@ static void judge_running(const struct inquiry *inquiry, const struct loader *lo
 				 "this kernel was started from another entry or by another loader");
 }
 
+static void judge_other_loader(const struct inquiry *inquiry, const struct loader *loader)
+{
+	const struct boot_entry *next = loader->is_unified && loader->entries.n > 0 ? loader->entries.at : NULL;
+	bool is_next = next && wish_holds(inquiry->wish, next->cmdline, &inquiry->finding->found);
+	bool is_running = inquiry->running && wish_holds(inquiry->wish, inquiry->running, &inquiry->finding->found);
+
+	if (is_next || (is_running && !next)) {
+		if (inquiry->running)
+			judge_running(&(struct inquiry){ inquiry->host, inquiry->wish, NULL, inquiry->running,
+							 inquiry->finding },
+				      loader);
+	} else if (wish_is_for_module(inquiry->wish)) {
+		judge_modprobe_file(inquiry, loader);
+	} else {
+		/* The guard refuses it, and with it the rest of the section. */
+		ask_for_write(inquiry, str_also(is_running ? str_fmt("it holds now, but not at the next boot: see %s",
+								     next->place) :
+							     NULL,
+						boot_cannot_write(loader)));
+		inquiry->finding->warning = NULL;
+	}
+}
+
+/* Says how a change gets to the next boot, and what the way back is. */
+static void explain_change(const struct inquiry *inquiry, const struct loader *loader)
+{
+	struct finding *finding = inquiry->finding;
+	struct host *host = inquiry->host;
+	const struct ledger *ledger = boot_ledger(host);
+	bool is_asked = finding->fixes.n > 0, is_open = finding->verdict == VERDICT_PENDING || is_asked;
+	const char *obstacle;
+
+	if (is_new(inquiry) && inquiry->written && try_is_running(host, ledger->try) &&
+	    finding->verdict == VERDICT_HOLDS && !boot_is_drafted(host))
+		finding->warning =
+			str_or(finding->warning, str_fmt("the boot section is in effect, but %s", try_outlook(host)));
+	if (!is_open)
+		return;
+	finding->warning = str_or(finding->warning, boot_risk(host, inquiry->wish));
+	obstacle = try_obstacle(host);
+	if (is_new(inquiry) &&
+	    (obstacle ? is_asked || boot_is_drafted(host) : !boot_terms(host).is_direct || is_under_way(host, loader)))
+		finding->message = str_also(
+			finding->message,
+			obstacle ? str_fmt("it is written with no try, since %s; so there is no way back but the "
+					   "recovery entry",
+					   obstacle) :
+			is_asked ? "once it is applied, one boot tries it, and it lasts only if that boot comes up" :
+				   try_outlook(host));
+	if (obstacle && loader->entries.n > 0 && boot_entries_with_role(loader->all, ENTRY_RECOVERY).n == 0)
+		finding->warning = str_also(finding->warning,
+					    "the boot loader has no recovery entry; if the host does not come up, edit "
+					    "the line in the loader's menu");
+}
+
+static const struct boot_entry *entry_overruling(const struct inquiry *inquiry, const struct loader *loader)
+{
+	VEC_FOREACH(entry, loader->entries)
+		if (wish_is_overruled(inquiry->wish, entry->ending))
+			return entry;
+	return NULL;
+}
+
 static void judge_entries(const struct inquiry *inquiry, const struct loader *loader)
 {
-	const char *place = place_lacking(inquiry, loader);
 	struct host *host = inquiry->host;
+	const char *place = place_lacking(inquiry, loader);
+	const struct boot_entry *overruling = entry_overruling(inquiry, loader);
+	const struct try_failure *failure =
+		boot_terms(host).retries ? NULL : try_failure_of(boot_ledger(host), boot_terms(host).section);
 
-	if (awaits_generator(inquiry, loader)) {
+	if (overruling) {
+		inquiry->finding->found = overruling->ending;
+		set_beyond_apply(
+			inquiry,
+			str_fmt("GRUB's generator ends the line at %s in %s, for its fall-back to an initrd, and the "
+				"last use wins; set the sysctl kernel.panic instead",
+				overruling->place, overruling->ending));
+	} else if (place && failure && !inquiry->written && is_new(inquiry)) {
+		set_beyond_apply(inquiry, try_failure_in_words(failure));
+	} else if (awaits_generator(inquiry, loader)) {
 		set_pending(inquiry, boot_generator_action(host));
 	} else if (place) {
 		ask_for_write(inquiry, inquiry->running && wish_holds(inquiry->wish, inquiry->running, NULL) ?
@@ -178,9 +293,7 @@ static void judge_entries(const struct inquiry *inquiry, const struct loader *lo
 	} else if (inquiry->running) {
 		judge_running(inquiry, loader);
 	}
-	if ((inquiry->finding->verdict == VERDICT_PENDING || inquiry->finding->fixes.n > 0) && loader->lacks_recovery)
-		inquiry->finding->warning = "the boot loader has no recovery entry; if the host does not come up, edit "
-					    "the line in the loader's menu";
+	explain_change(inquiry, loader);
 	if (loader->kind == LOADER_BLS && inquiry->written && !fs_exists(host, "/usr/lib/" KERNEL_PLUGIN) &&
 	    !fs_exists(host, "/etc/" KERNEL_PLUGIN))
 		inquiry->finding->warning =
@@ -192,7 +305,7 @@ static void judge_entries(const struct inquiry *inquiry, const struct loader *lo
 static struct inquiry begin_inquiry(struct host *host, const struct wish *wish, struct finding *finding)
 {
 	const struct wish *written = wishes_find(boot_wishes(host), wish->id);
-	const char *running = host_has(host, HAS_BOOTED) ? fs_text(host, "/proc/cmdline") : NULL;
+	const char *running = boot_running_line(host);
 
 	if (host_has(host, HAS_BOOTED) && !running)
 		host_note_fault(host, "there is no /proc/cmdline");
@@ -207,8 +320,6 @@ struct finding boot_check(struct host *host, const struct wish *wish)
 	struct loader loader = *boot_loader(host);
 	const struct boot_entry *lacking;
 
-	if (loader.entries.n == 0)
-		loader.entries = boot_entries_read(host);
 	/* Often only root may read the entries, and what runs can be judged without them. */
 	if (inquiry.running && host_take_fault(host))
 		loader.entries.n = 0;

@@ -1,6 +1,7 @@
 #include "resources/boot/ledger.h"
 #include "host/boot/grub.h"
 #include "host/fs/fs.h"
+#include "resources/boot/try.h"
 #include "resources/dropin.h"
 
 #define LISTED "#: "
@@ -11,14 +12,16 @@ static const char *this_boot(struct host *host)
 }
 
 /* A ledger from an earlier boot is what this one started with. */
-static const struct patch *running_patch(struct host *host, struct patches patches)
+static const struct patch *running_patch(struct host *host, const struct ledger *ledger)
 {
 	const char *kernel = str_or(host_kernel(host), "");
 
-	VEC_FOREACH(patch, patches)
+	if (try_is_running(host, ledger->try))
+		return ledger->try->patch;
+	VEC_FOREACH(patch, ledger->patches)
 		if (strstr(patch->entry, kernel))
 			return patch;
-	return patches.at;
+	return ledger->patches.at;
 }
 
 static struct ledger recovered(struct host *host)
@@ -26,16 +29,18 @@ static struct ledger recovered(struct host *host)
 	struct ledger ledger = { 0 };
 	struct wish wish;
 
-	FOREACH_WORD(path, WORDS(GRUB_DROPIN, MODPROBE_DROPIN)) {
+	FOREACH_WORD(path, WORDS(MODPROBE_DROPIN, GRUB_DROPIN, GRUB_SOURCED)) {
 		VEC_EACH(line, str_lines(fs_try_line(host, path))) {
 			if (!wish_parse(str_after(line, LISTED), &wish))
 				continue;
-			ledger.loader = streq(path, GRUB_DROPIN) ? LOADER_GRUB : LOADER_OTHER;
-			VEC_PUSH(ledger.wishes, wish);
+			ledger.loader = streq(path, MODPROBE_DROPIN) ? LOADER_OTHER : LOADER_GRUB;
+			if (!wishes_find(ledger.wishes, wish.id))
+				VEC_PUSH(ledger.wishes, wish);
 		}
 	}
 	if (ledger.loader == LOADER_GRUB)
 		VEC_PUSH(ledger.patches, { "", "", grub_words(wishes_line(ledger.wishes)) });
+	ledger.wanted = ledger.wishes;
 	return ledger;
 }
 
@@ -54,7 +59,7 @@ struct ledger ledger_load(struct host *host)
 		return (struct ledger){ 0 };
 	}
 	if (!streq(boot_id, this_boot(host)))
-		ledger.booted_with = ledger.loader == LOADER_BLS ? running_patch(host, ledger.patches) : NULL;
+		ledger.booted_with = ledger.loader == LOADER_BLS ? running_patch(host, &ledger) : NULL;
 	return ledger;
 }
 

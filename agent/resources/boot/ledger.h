@@ -17,12 +17,62 @@ struct patch {
 
 VEC_NAMED(patches, struct patch);
 
+enum try_stage {
+	TRY_UNARMED, /* the loader has yet to be told, as when somebody else has chosen the next boot's entry */
+	TRY_ARMED,   /* the loader has been told, and may have started it since */
+	TRY_PASSED,  /* its boot has come up, and it is being made lasting */
+	TRY_STUCK,   /* likewise, but the loader's files could not be written */
+};
+
+/* One boot with the wanted wishes in place of the lasting ones. */
+struct boot_try {
+	enum try_stage stage;
+	const char *token;         /* stands on the line of that boot */
+	const char *boot_id;       /* the last one in which it was seen waiting */
+	const char *machine;       /* a digest of what tells this machine from others */
+	const char *panic;         /* kernel.panic from before, or NULL */
+	const struct patch *patch; /* of the BLS entry that it is a copy of, or NULL */
+	struct strv sections;      /* "DIGEST PROFILE", for each boot section that has a part in it */
+	struct strv devices;       /* that must come back */
+	struct strv missing;       /* those that had not, when its boot last looked */
+	unsigned passed_over;      /* by how many boots */
+	bool is_lenient;           /* it needs none of the devices */
+};
+
+enum try_cause {
+	TRY_DID_NOT_COME_UP,
+	TRY_LOST_DEVICES,
+	TRY_WAS_NOT_STARTED,
+};
+
+struct try_failure {
+	enum try_cause cause;
+	const char *token;
+	struct strv sections, missing; /* as in the try */
+};
+
+VEC_NAMED(try_failures, struct try_failure);
+
 struct ledger {
 	enum loader_kind loader;
-	struct wishes wishes;
+	struct wishes wishes;            /* the lasting ones, which every boot gets */
 	struct patches patches;          /* oldest first */
 	const struct patch *booted_with; /* the one that /proc/cmdline shows, or NULL */
+	const char *template;            /* LOADER_TEMPLATE as it was without our wishes, or NULL */
+
+	struct wishes
+		wanted; /* the same as the lasting ones, but during a try, or after one that was to take some out */
+	const struct boot_try *try;
+	struct strv unproven;         /* the wishes of tries that have not passed, as try.c names them */
+	struct try_failures failures; /* oldest first */
+	bool last_try_failed;
+	bool is_behind; /* this boot has shown something that is yet to be saved */
 };
+
+static inline bool ledger_has_written(const struct ledger *ledger)
+{
+	return ledger->loader != LOADER_OTHER && (ledger->wishes.n > 0 || ledger->try);
+}
 
 /* What cannot be read is a fault of the host. */
 struct ledger ledger_load(struct host *host);

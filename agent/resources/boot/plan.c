@@ -1,5 +1,6 @@
 #include <time.h>
 
+#include "host/boot/try_line.h"
 #include "host/fs/fs.h"
 #include "resources/boot/edit.h"
 #include "resources/boot/plan.h"
@@ -7,173 +8,141 @@
 #include "util/utf8.h"
 
 #define JUST_MADE_S 1800
+#define SHEBANG "#!/bin/sh\n"
 
-struct boot_view *boot_view(struct host *host)
+struct planner {
+	struct host *host;
+	const struct loader *loader;
+	const struct ledger *goal;
+	struct boot_plan *plan;
+};
+
+static const char *expand_whole(const struct boot_entry *entry, const char *options)
 {
-	if (!host->cache.boot)
-		host->cache.boot = NEW(struct boot_view);
-	return host->cache.boot;
+	return boot_entry_expand(entry, str_fmt("%s %s", options, str_or(entry->ending, "")));
 }
 
-const struct ledger *boot_ledger(struct host *host)
+static const char *plan_line(const struct planner *planner, const struct boot_entry *entry, struct grub_edit *edit)
 {
-	struct boot_view *view = boot_view(host);
+	const char *before = original_options(planner->host, entry);
+	const char *after = options_with(entry, before, planner->goal->wishes, edit);
+	struct boot_plan *plan = planner->plan;
 
-	if (!view->ledger) {
-		struct ledger ledger = ledger_load(host);
-
-		VEC_FOREACH(wish, ledger.wishes)
-			wish_fit(wish, host);
-		view->ledger = mem_copy(&ledger, sizeof(ledger));
-	}
-	return view->ledger;
-}
-
-/* A loader that counts an entry's failed boots renames it, to NAME+2-1.conf. All of grub.cfg's are made alike. */
-static const char *name_of(const struct boot_entry *entry)
-{
-	const char *name = path_base(entry->path), *counter = strrchr(name, '+');
-
-	if (!entry->is_bls)
-		return "";
-	if (!counter || !str_only(str_until(counter + 1, "."), DIGITS "-"))
-		counter = strrchr(name, '.');
-	return str_slice(name, (size_t)(counter - name));
-}
-
-/* An entry that has been written to stays ours, whichever root this boot has. */
-static void add_patched_entries(struct host *host, const struct ledger *ledger, struct loader *loader)
-{
-	struct map known = { 0 }, patched = { 0 };
-
-	VEC_FOREACH(entry, loader->entries)
-		map_add(&known, entry->path);
-	VEC_FOREACH(patch, ledger->patches)
-		map_add(&patched, patch->entry);
-	VEC_FOREACH(entry, boot_entries_read(host))
-		if (entry->is_bls && map_get(&patched, name_of(entry)) && !map_get(&known, entry->path))
-			VEC_PUSH(loader->entries, *entry);
-}
-
-const struct loader *boot_loader(struct host *host)
-{
-	const struct ledger *ledger = boot_ledger(host);
-	struct boot_view *view = boot_view(host);
-
-	if (!view->loader) {
-		struct loader loader = loader_find(host, ledger->wishes.n ? ledger->loader : LOADER_OTHER);
-
-		if (loader.kind == LOADER_BLS && ledger->patches.n > 0)
-			add_patched_entries(host, ledger, &loader);
-		view->loader = mem_copy(&loader, sizeof(loader));
-	}
-	return view->loader;
-}
-
-struct wishes boot_wishes(struct host *host)
-{
-	return boot_is_drafted(host) ? host->boot_draft->wishes : boot_ledger(host)->wishes;
-}
-
-const char *boot_generator_action(struct host *host)
-{
-	const struct loader *loader = boot_loader(host);
-
-	if (loader->kind != LOADER_GRUB || host_has(host, HAS_PROGRAMS))
-		return NULL;
-	return str_fmt("run:%s", grub_command(host, loader->config));
-}
-
-/* The entry's options as they would be had hosttune never written any. */
-static const char *original_options(struct host *host, const struct boot_entry *entry)
-{
-	const struct ledger *ledger = boot_ledger(host);
-	const char *options = entry->options, *name = name_of(entry), *model = name, *template = NULL;
-	const char *new_kernel = boot_is_drafted(host) ? host->boot_draft->new_kernel : NULL;
-	bool is_known = false;
-
-	if (new_kernel && strstr(name, new_kernel) && ledger->booted_with && !loader_template(host))
-		options = options_unpatched(options, ledger->booted_with, NULL);
-	VEC_FOREACH(patch, ledger->patches) {
-		is_known |= streq(patch->entry, name);
-		if (streq(patch->entry, name) && streq(patch->after, entry->options))
-			return patch->before;
-	}
-	/* An entry that has come since may be a copy of one of ours. */
-	if (!is_known && ledger->patches.n > 0) {
-		model = ledger->patches.at[ledger->patches.n - 1].entry;
-		template = loader_template(host);
-	}
-	for (size_t i = ledger->patches.n; i-- > 0;)
-		if (streq(ledger->patches.at[i].entry, model))
-			options = options_unpatched(options, &ledger->patches.at[i], template);
-	return options;
-}
-
-static const char *plan_line(struct host *host, struct boot_plan *plan, const struct boot_entry *entry,
-			     struct wishes wishes, struct grub_edit *edit)
-{
-	const char *before = original_options(host, entry), *after = options_with(entry, before, wishes, edit);
-
-	VEC_PUSH(plan->lines, { entry, boot_entry_expand(entry, before), boot_entry_expand(entry, after) });
-	if (wishes.n > 0 && (entry->is_bls || plan->patches.n == 0))
-		VEC_PUSH(plan->patches, { name_of(entry), before, after });
+	VEC_PUSH(plan->lines, { entry, expand_whole(entry, before), expand_whole(entry, after) });
+	if (planner->goal->wishes.n > 0 && (entry->is_bls || plan->patches.n == 0))
+		VEC_PUSH(plan->patches, { entry->is_bls ? boot_entry_name(entry) : "", before, after });
 	if (!utf8_is_valid(before))
 		plan->problem = str_fmt("%s is not UTF-8 text, so it could not be put back", entry->place);
 	return after;
 }
 
 /* dracut makes a missing rescue entry along with a kernel's, and copies the same line into both. */
-static void clean_new_rescue_entries(struct host *host, struct boot_plan *plan)
+static void clean_new_rescue_entries(const struct planner *planner)
 {
-	const struct ledger *ledger = boot_ledger(host);
 	struct stat info;
 
-	VEC_FOREACH(entry, boot_entries_for_recovery(host)) {
-		const char *options = entry->options;
+	VEC_FOREACH(entry, boot_entries_with_role(planner->loader->all, ENTRY_RECOVERY)) {
+		const char *options;
 
-		if (!entry->is_bls || fs_stat(host, entry->path, &info) < 0 || info.st_mtime < time(NULL) - JUST_MADE_S)
+		if (!entry->is_bls || fs_stat(planner->host, entry->path, &info) < 0 ||
+		    info.st_mtime < time(NULL) - JUST_MADE_S)
 			continue;
-		if (ledger->booted_with)
-			options = options_unpatched(options, ledger->booted_with, loader_template(host));
-		if (ledger->patches.n > 0)
-			options = options_unpatched(options, &ledger->patches.at[ledger->patches.n - 1],
-						    loader_template(host));
+		options = original_recovery_options(planner->host, entry);
 		if (!streq(options, entry->options))
-			VEC_PUSH(plan->files,
-				 { entry->path, boot_entry_rewrite(str_or(fs_text(host, entry->path), ""), options) });
+			VEC_PUSH(planner->plan->files, { entry->path, boot_entry_rewrite(entry->text, options) });
 	}
 }
 
-static void plan_bls(struct host *host, struct boot_plan *plan, struct wishes wishes)
+/* A new kernel would get whatever a tool has copied into it, and after a revert nothing would take that out. */
+static void clean_template(const struct planner *planner)
 {
-	VEC_FOREACH(entry, boot_loader(host)->entries) {
-		const char *options = plan_line(host, plan, entry, wishes, NEW(struct grub_edit));
-		const char *old = str_or(fs_text(host, entry->path), ""), *text = boot_entry_rewrite(old, options);
+	const char *text = fs_text(planner->host, LOADER_TEMPLATE);
+	const char *original = text ? original_template(planner->host, planner->loader->entries.at, text) : NULL;
+
+	planner->plan->template = original && utf8_is_valid(original) ? original : NULL;
+	if (!streq(original, text))
+		VEC_PUSH(planner->plan->files, { LOADER_TEMPLATE, original });
+}
+
+static const char *before_init_arguments(const char *options, const char *words)
+{
+	const char *end = strstr(str_fmt("%s ", options), " -- ");
+	size_t length = strlen(options) - (end ? strlen(end) - 1 : 0);
+
+	return str_fmt("%s %s%s", str_slice(options, length), words, options + length);
+}
+
+static const char *retitled(const char *text)
+{
+	const char *title = str_after(text, "title") ? text : strstr(text, "\ntitle");
+	const char *end = title ? title + 1 + strcspn(title + 1, "\r\n") : NULL;
+
+	return end ? str_fmt("%s" BLS_TRY_TITLE "%s", str_slice(text, (size_t)(end - text)), end) :
+		     str_fmt("title Linux" BLS_TRY_TITLE "\n%s", text);
+}
+
+/* A copy of the default entry. */
+static void plan_bls_try(const struct planner *planner)
+{
+	const struct boot_entry *model = boot_entry_default(planner->host, planner->loader->entries);
+	const char *before = original_options(planner->host, model), *path = boot_entry_try_path(model);
+	const char *after = options_with(model, before, planner->goal->wanted, NEW(struct grub_edit));
+	const char *additions = try_additions(boot_entry_expand(model, after), planner->goal->try->token);
+	const char *text = retitled(boot_entry_rewrite(model->text, before_init_arguments(after, additions)));
+
+	planner->plan->try_patch = NEW_FROM(struct patch, path, before, after);
+	if (!try_token_in(text))
+		planner->plan->problem = str_fmt("%s has no options line; give it one", model->path);
+	if (!streq(fs_text(planner->host, path), text))
+		VEC_PUSH(planner->plan->files, { path, text });
+}
+
+static void plan_bls(const struct planner *planner)
+{
+	struct boot_plan *plan = planner->plan;
+
+	VEC_FOREACH(entry, planner->loader->entries) {
+		const char *options = plan_line(planner, entry, NEW(struct grub_edit));
 
 		if (streq(options, entry->options))
 			continue;
-		if (streq(text, old))
+		if (streq(boot_entry_rewrite(entry->text, options), entry->text))
 			plan->problem = str_fmt("%s has no options line; give it one", entry->path);
-		VEC_PUSH(plan->files, { entry->path, text });
+		VEC_PUSH(plan->files, { entry->path, boot_entry_rewrite(entry->text, options) });
 	}
-	if (boot_is_drafted(host) && host->boot_draft->new_kernel)
-		clean_new_rescue_entries(host, plan);
+	if (boot_is_drafted(planner->host) && planner->host->boot_draft->new_kernel)
+		clean_new_rescue_entries(planner);
+	clean_template(planner);
+	if (planner->goal->try)
+		plan_bls_try(planner);
+	VEC_FOREACH(entry, boot_entries_with_role(planner->loader->all, ENTRY_TRY))
+		if (entry->is_bls && !(plan->try_patch && streq(entry->path, plan->try_patch->entry)))
+			VEC_PUSH(plan->files, { entry->path, NULL });
 }
 
-static const char *plan_grub(struct host *host, struct boot_plan *plan, struct wishes wishes)
+static const char *plan_grub(const struct planner *planner)
 {
-	const struct loader *loader = boot_loader(host);
-	struct grub_edit edit = { grub_words(wishes_line(wishes)) };
+	const struct loader *loader = planner->loader;
+	const struct ledger *goal = planner->goal;
+	struct grub_edit edit = { grub_words(wishes_line(goal->wishes)) }, tried = { 0 };
 
-	VEC_FOREACH(entry, loader->entries)
-		plan_line(host, plan, entry, wishes, &edit);
+	VEC_FOREACH(entry, loader->entries) {
+		const char *after;
+
+		plan_line(planner, entry, &edit);
+		if (!goal->try)
+			continue;
+		after = options_with(entry, original_options(planner->host, entry), goal->wanted, &tried);
+		tried.added = str_trim(str_fmt("%s %s", grub_words(wishes_line(goal->wanted)),
+					       try_additions(boot_entry_expand(entry, after), goal->try->token)));
+	}
 	if (loader->entries.n == 0)
-		plan_line(host, plan,
+		plan_line(planner,
 			  NEW_FROM(struct boot_entry, loader->config, loader->config, "", "",
 				   .variables = NEW(struct map)),
-			  wishes, &edit);
-	return grub_script(&edit);
+			  &edit);
+	planner->plan->dropped = edit.dropped;
+	return grub_script(&edit, goal->try ? &tried : NULL);
 }
 
 static const char *modprobe_lines(struct wishes wishes)
@@ -190,37 +159,72 @@ static const char *modprobe_lines(struct wishes wishes)
 	return buf_text(&out);
 }
 
-/* For a NULL body, the file goes. */
-static void plan_own_file(struct host *host, struct boot_plan *plan, const char *path, struct wishes wishes,
-			  const char *body)
+/* For a NULL text, the file goes. */
+static void plan_own_file(const struct planner *planner, const char *path, const char *text)
 {
-	const char *old = fs_text(host, path),
-		   *text = body && wishes.n ? str_fmt("%s%s", ledger_heading(wishes), body) : NULL;
-	bool is_foreign = (old && !dropin_is_managed(old)) || fs_link(host, path);
+	const char *old = fs_text(planner->host, path);
+	bool is_foreign =
+		(old && !dropin_is_managed(str_or(str_after(old, SHEBANG), old))) || fs_link(planner->host, path);
 
 	if (is_foreign && text)
-		plan->problem = str_fmt("%s is not managed by hosttune, so it is left alone; move it away", path);
+		planner->plan->problem =
+			str_fmt("%s is not managed by hosttune, so it is left alone; move it away", path);
 	else if (!is_foreign && !streq(old, text))
-		VEC_PUSH(plan->files, { path, text });
+		VEC_PUSH(planner->plan->files, { path, text });
+}
+
+static void plan_block(const struct planner *planner, bool has_block)
+{
+	const char *old = fs_text(planner->host, GRUB_DEFAULTS),
+		   *text = old ? grub_defaults_with_block(old, has_block) : NULL;
+
+	if (!streq(old, text))
+		VEC_PUSH(planner->plan->files, { GRUB_DEFAULTS, text });
+}
+
+/* In an order that leaves GRUB's generator working after each step. */
+static void plan_grubs_scripts(const struct planner *planner)
+{
+	const char *script = planner->loader->kind == LOADER_GRUB ? planner->loader->script : NULL;
+	const char *text = script ? str_fmt("%s%s", ledger_heading(planner->goal->wishes), plan_grub(planner)) : NULL;
+	bool is_tried = script && planner->goal->try, is_needed = is_tried || planner->goal->wishes.n > 0;
+	bool has_block = is_needed && streq(script, GRUB_SOURCED);
+
+	if (!is_tried)
+		plan_own_file(planner, GRUB_TRY_SCRIPT, NULL);
+	if (!has_block && (script || fs_exists(planner->host, GRUB_SOURCED)))
+		plan_block(planner, false);
+	FOREACH_WORD(path, WORDS(GRUB_DROPIN, GRUB_SOURCED))
+		plan_own_file(planner, path, is_needed && streq(path, script) ? text : NULL);
+	if (has_block)
+		plan_block(planner, true);
+	if (is_tried)
+		plan_own_file(planner, GRUB_TRY_SCRIPT,
+			      str_fmt(SHEBANG "%s%s", ledger_heading((struct wishes){ 0 }), grub_try_script(script)));
+}
+
+const struct boot_plan *boot_plan_ledger(struct host *host, const struct loader *loader, const struct ledger *ledger)
+{
+	struct planner planner = { host, loader, ledger, NEW(struct boot_plan) };
+	const char *modules = boot_loader(host)->kind == LOADER_OTHER ? modprobe_lines(ledger->wishes) : "";
+
+	if (loader->kind == LOADER_BLS)
+		plan_bls(&planner);
+	plan_grubs_scripts(&planner);
+	plan_own_file(&planner, MODPROBE_DROPIN,
+		      *modules ? str_fmt("%s%s", ledger_heading(ledger->wishes), modules) : NULL);
+	/* Going on would forget what is in entries that are only out of sight. */
+	if (ledger_has_written(boot_ledger(host)) && loader->kind == LOADER_OTHER)
+		planner.plan->problem =
+			str_fmt("the entries that hosttune wrote to are not there; mount /boot, or if they are gone "
+				"for good remove %s and " GRUB_DROPIN,
+				host->store->ledger_path);
+	return planner.plan;
 }
 
 const struct boot_plan *boot_plan(struct host *host, struct wishes wishes)
 {
-	const struct ledger *ledger = boot_ledger(host);
-	enum loader_kind kind = boot_loader(host)->kind;
-	struct boot_plan *plan = NEW(struct boot_plan);
-
-	if (kind == LOADER_BLS)
-		plan_bls(host, plan, wishes);
-	plan_own_file(host, plan, GRUB_DROPIN, wishes, kind == LOADER_GRUB ? plan_grub(host, plan, wishes) : NULL);
-	plan_own_file(host, plan, MODPROBE_DROPIN, wishes, kind == LOADER_OTHER ? modprobe_lines(wishes) : NULL);
-	/* Going on would forget what is in entries that are only out of sight. */
-	if (ledger->wishes.n > 0 && ledger->loader != LOADER_OTHER && kind == LOADER_OTHER)
-		plan->problem =
-			str_fmt("the entries that hosttune wrote to are not there; mount /boot, or if they are gone "
-				"for good remove %s and " GRUB_DROPIN,
-				host->store->ledger_path);
-	return plan;
+	return boot_plan_ledger(host, boot_loader_to_write(host), &(struct ledger){ .wishes = wishes });
 }
 
 const struct boot_plan *boot_present_plan(struct host *host)

@@ -1,7 +1,7 @@
 /* From a list of wishes to the text of each of the loader's files. */
 #pragma once
 
-#include "resources/boot/ledger.h"
+#include "resources/boot/view.h"
 
 /* An entry as it would be. */
 struct planned_line {
@@ -18,37 +18,22 @@ struct boot_plan {
 	VEC(struct planned_line) lines;
 	VEC(struct planned_file) files;
 	struct patches patches;
-	const char *problem; /* why nothing may be written, or NULL */
+	const char *template;          /* as in the ledger */
+	struct strv dropped;           /* the pieces that GRUB's script takes out */
+	const struct patch *try_patch; /* for a try with BLS entries, with the path of its entry */
+	const char *problem;           /* why nothing may be written, or NULL */
 };
 
-struct boot_draft {
-	struct wishes wishes;
-	struct wishes former; /* before the first write of this run */
-	struct map written;   /* ids */
-	bool is_open;
-	const char *new_kernel; /* for boot_take_in_kernel() */
-};
-
-/* What has been worked out so far; host_forget() drops it. */
-struct boot_view {
-	const struct ledger *ledger;
-	const struct loader *loader;
-	const struct boot_plan *plan;  /* of boot_wishes() */
-	const char *guarded, *refusal; /* the wishes that the guard last judged, and what it said */
-};
-
-struct boot_view *boot_view(struct host *host);
-const struct ledger *boot_ledger(struct host *host);
-const struct loader *boot_loader(struct host *host);
-/* What has been written, or drafted. */
-struct wishes boot_wishes(struct host *host);
+/* As if all of those wishes were lasting. */
 const struct boot_plan *boot_plan(struct host *host, struct wishes wishes);
 const struct boot_plan *boot_present_plan(struct host *host);
+/* What it takes for that loader's files to be as the ledger says, with its try if it has one. */
+const struct boot_plan *boot_plan_ledger(struct host *host, const struct loader *loader, const struct ledger *ledger);
 
-static inline bool boot_is_drafted(const struct host *host)
-{
-	return host->boot_draft && host->boot_draft->is_open;
-}
+/* originals.c: what the loader's files would hold had hosttune never written them, nor anything copied from it. */
 
-/* "run:update-grub" if grub.cfg has to be made by hand here; otherwise NULL. */
-const char *boot_generator_action(struct host *host);
+const char *original_options(struct host *host, const struct boot_entry *entry);
+/* For an entry for recovery, which is never written, but may have been made from one that is. */
+const char *original_recovery_options(struct host *host, const struct boot_entry *entry);
+/* For the text of LOADER_TEMPLATE. */
+const char *original_template(struct host *host, const struct boot_entry *model, const char *text);

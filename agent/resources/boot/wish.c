@@ -56,6 +56,11 @@ bool wish_holds(const struct wish *wish, const char *cmdline, const char **ret_f
 	return holds;
 }
 
+bool wish_is_overruled(const struct wish *wish, const char *ending)
+{
+	return ending && !wish_holds(wish, str_fmt("%s %s", wish_forbids(wish) ? "" : wish->text, ending), NULL);
+}
+
 bool wishes_clash(const struct wish *a, const struct wish *b)
 {
 	MEM_SCRATCH();

@@ -47,6 +47,8 @@ const char *wish_format(const struct wish *wish);
 bool wish_parse(const char *state, struct wish *ret);
 /* *ret_found, which may be NULL, is what the command line has on that subject. */
 bool wish_holds(const struct wish *wish, const char *cmdline, const char **ret_found);
+/* Whether no line with that ending, which may be NULL, can satisfy it. */
+bool wish_is_overruled(const struct wish *wish, const char *ending);
 /* Whether no command line can satisfy both. */
 bool wishes_clash(const struct wish *a, const struct wish *b);
 /* The arguments that they ask for. */

@@ -15,17 +15,11 @@ write_profile() { # PAGES
 		    - isolcpus=\${all but first 1 per package}
 		    - $AS_TYPED
 		  without: [nosplash]
-		  module_options: {e1000e: {copybreak: 128}, vmxnet3: {bogus: 1}, bmc: {password: hunter2}}
+		  module_options: {e1000e: {copybreak: 128}, vmxnet3: {bogus: 1, password: hunter2}}
 		  blacklist: [virtio_net]
 	END
 }
-reinstall_kernel() {
-	if has_grub; then
-		update-grub
-	else
-		kernel-install add "$(uname -r)" "/boot/vmlinuz-$(uname -r)" "/boot/initrd.img-$(uname -r)"
-	fi
-}
+reinstall_kernel() { install_kernel "$(uname -r)"; }
 pool() { cat /sys/kernel/mm/hugepages/hugepages-2048kB/nr_hugepages; }
 
 case $GUEST_BOOT in
@@ -38,6 +32,8 @@ case $GUEST_BOOT in
 
 	exits 1 hosttune apply - <<<'boot: {blacklist: [virtio_blk]}' && said 'root disk'
 	exits 1 hosttune apply - <<<'boot: {arguments: [hugepages=900]}' && said 'must stay|give the size'
+	exits 1 hosttune apply - <<<'boot: {arguments: [sysctl.vm.nr_hugepages=1000]}' && said 'must stay'
+	exits 0 hosttune plan - <<<'boot: {module_options: {e1000: {copybreak: many}}}' && said 'e1000 .*copybreak'
 	write_profile 16
 	if has_grub; then
 		printf '#!/bin/sh\necho "no such disk" >&2; exit 3\n' >/etc/grub.d/01_bad && chmod +x /etc/grub.d/01_bad
@@ -46,6 +42,13 @@ case $GUEST_BOOT in
 		exits 1 hosttune apply --timeout 2 && said 'did not end within 12 s'
 		same "what is left of the generator" '' "$(pgrep -f 'sleep 1234|grub-mkconfig')"
 		rm /etc/grub.d/01_bad
+		cp -p /etc/default/grub /boot/grub/grub.cfg /run
+		sed -i 's,^GRUB_CMDLINE_LINUX=",&root=/dev/sdb1 ,' /etc/default/grub
+		exits 1 hosttune apply && said 'would also gain root=/dev/sdb1'
+		cp /run/grub /etc/default
+		sed -i 's/ quiet/ by_hand=1&/' /boot/grub/grub.cfg
+		exits 1 hosttune apply && said 'would also lose by_hand=1'
+		cp /run/grub.cfg /boot/grub
 	else
 		mount -o remount,ro /boot/efi
 		exits 1 hosttune apply && said 'Read-only file system'
@@ -58,7 +61,7 @@ case $GUEST_BOOT in
 
 	exits 0 hosttune apply && said '^pending +boot.arguments' && said reboot
 	journalctl --sync
-	exits 0 journalctl -t hosttune -o export && said 'HOSTTUNE_WRITTEN=bmc.password=removed'
+	exits 0 journalctl -t hosttune -o export && said 'HOSTTUNE_WRITTEN=vmxnet3.password=removed'
 	same "the password in the system journal" 0 "$(journalctl -t hosttune -o export | grep -ac hunter2)"
 	same "files that show it to everyone" '' \
 		"$(runuser -u nobody -- grep -rls hunter2 /var/lib/hosttune /run/hosttune /etc/default/grub.d)"
@@ -68,6 +71,7 @@ case $GUEST_BOOT in
 	reboot_guest
 	;;
 2)
+	await_verdict
 	exits 0 cat /proc/cmdline
 	same "the odd characters" 1 "$(grep -cF -- "$AS_TYPED" /proc/cmdline)"
 	same nosplash 0 "$(grep -c nosplash /proc/cmdline)"
@@ -92,6 +96,7 @@ case $GUEST_BOOT in
 	reboot_guest
 	;;
 3)
+	await_verdict
 	same "huge pages" 24 "$(pool)"
 	same iommu=pt 0 "$(grep -c iommu=pt /proc/cmdline)"
 	exits 1 hosttune verify && said 'does not know no_such_argument' && said '1 drift'

@@ -1,0 +1,177 @@
+#include <inttypes.h>
+
+#include "enforce/boot_try.h"
+#include "host/fs/fs.h"
+#include "host/system/units.h"
+#include "image/image.h"
+#include "resources/boot/boot.h"
+#include "resources/boot/try.h"
+#include "settings/setting.h"
+#include "state/lock.h"
+#include "util/clock.h"
+#include "util/credential.h"
+#include "util/interrupt.h"
+
+#define PATIENCE_MS (10 * 60 * 1000)
+#define LOOK_EVERY_MS 2000
+
+/* The same in any order. It outlives the profile, so a password has no part in it. */
+static const char *section_digest(const struct profile *profile)
+{
+	uint64_t sum = 0;
+
+	VEC_EACH(entry, profile->entries)
+		if (entry->enforce && setting_is_under(entry->setting, BOOT_SECTION))
+			sum += str_hash(
+				credential_mask(str_fmt("%s=%s", entry->setting, entry->constraint.one_of.at[0])));
+	return str_fmt("%016" PRIx64, sum);
+}
+
+void boot_try_set_terms(struct host *host, const struct profile *profile, const struct request *request, bool is_direct)
+{
+	host->boot_terms = NEW_FROM(
+		struct boot_terms, profile->is_configured || profile->generation ? "" : profile->name,
+		section_digest(profile), is_direct, .retries = request->retry, .is_lenient = request->may_lose_devices);
+}
+
+void boot_try_prepare(struct host *host, const struct profile *profile, const struct request *request,
+		      struct outcome *outcome)
+{
+	bool had_try = boot_ledger(host)->try;
+	const char *problem;
+
+	boot_try_set_terms(host, profile, request, false);
+	/* The engine tells of a ledger that cannot be read, if the profile needs it. */
+	if (host_take_fault(host) || !host_has(host, HAS_PROGRAMS))
+		return;
+	problem = try_settle(host, PATIENCE_MS);
+	outcome->changed |= had_try != (boot_ledger(host)->try != NULL);
+	if (problem)
+		outcome_warn(outcome, "cannot bring the try of the boot section to its next step: %s", problem);
+	host_take_fault(host);
+}
+
+static bool has_unfinished_change(struct host *host)
+{
+	const struct ledger *ledger = boot_ledger(host);
+	bool has = ledger->try || ledger->is_behind || !wishes_agree(ledger->wishes, ledger->wanted) ||
+		   fs_link(host, CONFIRM_LINK);
+
+	return !host_take_fault(host) && has;
+}
+
+/* For what the engine has left: arguments that an enabled host keeps, and a try that only takes some out. */
+static void cancel(struct host *host, bool is_dry_run, struct outcome *outcome)
+{
+	struct item *item = boot_item(outcome, "boot.try", "", "cancelled");
+	struct wishes lasting = boot_ledger(host)->wishes;
+
+	item->found = "waiting";
+	item->message = is_dry_run ? NULL : boot_commit_again(host);
+	item->status = is_dry_run ? STATUS_DRIFT : item->message ? STATUS_FAILED : STATUS_CHANGED;
+	outcome->changed |= !item->message;
+	if (item->status != STATUS_CHANGED)
+		return;
+	VEC_PUSH(outcome->changes, { item->setting, item->target, item->found, item->want });
+	if (!wishes_agree(lasting, boot_ledger(host)->wishes)) {
+		item->status = STATUS_PENDING;
+		item->action = str_or(boot_generator_action(host), "reboot");
+	}
+}
+
+int boot_try_revert(struct host *host, const struct request *request, struct outcome *outcome, struct error *error)
+{
+	bool cancels = !request->last && (request->only.n == 0 || strv_contains(request->only, BOOT_SECTION));
+
+	host->boot_terms = NEW_FROM(struct boot_terms, .is_direct = true, .cancels = cancels);
+	if (engine_revert(host, request, outcome, error) < 0)
+		return -1;
+	if (cancels && has_unfinished_change(host))
+		cancel(host, request->dry_run, outcome);
+	return 0;
+}
+
+static const char *last_failure(const struct ledger *ledger)
+{
+	return ledger->last_try_failed ? try_failure_in_words(&ledger->failures.at[ledger->failures.n - 1]) : NULL;
+}
+
+/* Whether there is nothing more to wait for; and if there is, whether the ledger has yet to learn what is missing. */
+static bool has_verdict(struct host *host, unsigned patience_ms, bool *ret_has_loss)
+{
+	const struct boot_try *try = boot_ledger(host)->try;
+	struct try_progress progress;
+
+	if (!try_is_open(try) || !try_is_running(host, try))
+		return true;
+	progress = try_progress(host, try);
+	*ret_has_loss = progress.has_come_up && progress.missing.n != try->missing.n;
+	return progress.has_come_up && (progress.missing.n == 0 || progress.up_ms >= patience_ms);
+}
+
+static int settle(struct host *host, unsigned patience_ms, bool is_last, struct error *error)
+{
+	const char *problem;
+
+	if (lock_take(host, error) < 0)
+		return -1;
+	host_forget(host);
+	problem = try_settle(host, patience_ms);
+	/* What is left of a try that has ended, or one that could not be made lasting in an earlier boot. */
+	if (!problem && is_last && !try_is_open(boot_ledger(host)->try) && fs_link(host, CONFIRM_LINK))
+		problem = boot_commit_again(host);
+	lock_release(host);
+	return problem ? error_set(error, EXIT_DRIFT, "the boot section was not made lasting: %s", problem) : 0;
+}
+
+int boot_try_confirm(struct host *host, unsigned wait_ms, struct buf *out, struct error *error)
+{
+	unsigned patience_ms = wait_ms ? wait_ms : PATIENCE_MS;
+	bool was_running = try_is_running(host, boot_ledger(host)->try);
+	bool has_news = boot_ledger(host)->is_behind;
+	struct host_mark mark = host_mark(host);
+
+	if (!host_has(host, HAS_PROGRAMS))
+		return error_set(error, EXIT_USAGE, "--confirm-boot is for a running host");
+	interrupt_catch();
+	/* What is missing is noted at once, so that a power cycle does not lose the reason. */
+	for (bool has_loss = false; !has_verdict(host, patience_ms, &has_loss) && !interrupted();) {
+		if (has_loss && settle(host, patience_ms, false, error) < 0)
+			return -1;
+		host_release(host, mark);
+		clock_sleep_ms(LOOK_EVERY_MS);
+	}
+	if (interrupted())
+		return EXIT_OK;
+	if (settle(host, patience_ms, true, error) < 0)
+		return -1;
+	if ((was_running || has_news) && last_failure(boot_ledger(host)))
+		return error_set(error, EXIT_DRIFT, "%s", last_failure(boot_ledger(host)));
+	if (boot_ledger(host)->try)
+		buf_fmt(out, "The boot section waits: %s.\n", try_outlook(host));
+	else if (was_running)
+		buf_add(out, "This boot has come up with the new boot section, which is now lasting.\n");
+	return EXIT_OK;
+}
+
+struct boot_try_status boot_try_status(struct host *host)
+{
+	const char *earlier_fault = host_swap_fault(host, NULL);
+	const struct ledger *ledger = boot_ledger(host);
+	struct boot_try_status status = { 0 };
+
+	if (ledger->try && ledger->try->stage == TRY_STUCK)
+		status = (struct boot_try_status){
+			"failed", "it has passed its try, but could not be made lasting; run `hosttune apply`"
+		};
+	else if (ledger->try)
+		status = (struct boot_try_status){ try_is_running(host, ledger->try) ? "running" : "pending",
+						   try_outlook(host) };
+	else if (ledger->last_try_failed)
+		status = (struct boot_try_status){ "failed", last_failure(ledger) };
+	/* Often only root may read the loader's files. */
+	if (host_take_fault(host))
+		status = (struct boot_try_status){ 0 };
+	host_swap_fault(host, earlier_fault);
+	return status;
+}

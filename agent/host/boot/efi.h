@@ -1,0 +1,13 @@
+/* The firmware's variables through which systemd-boot, and the stub of a unified kernel image, talk to Linux. */
+#pragma once
+
+#include "host/host.h"
+
+#define EFI_VARIABLES_DIR "/sys/firmware/efi/efivars"
+
+/* Whether the host is known to have been started by a BIOS, so that no EFI partition has a say. */
+bool efi_is_absent(struct host *host);
+/* Its text, or NULL if it is not set. */
+const char *efi_get(struct host *host, const char *name);
+/* It lasts through a power cut. The text is ASCII, and NULL removes the variable. Returns 0 or a negative errno. */
+int efi_set(struct host *host, const char *name, const char *text);

@@ -1,0 +1,17 @@
+/* What is mounted where, as the host's first process sees it. */
+#pragma once
+
+#include "host/host.h"
+
+struct mount {
+	const char *number; /* the device's, as MAJOR:MINOR */
+	const char *place, *type, *source;
+	bool is_read_only;
+};
+
+VEC_NAMED(mounts, struct mount);
+
+/* Empty for an image, and for a tree without the table. */
+struct mounts mounts_list(struct host *host);
+/* The one that the path is on. All of its fields are NULL if that is not known. */
+struct mount mount_holding(struct host *host, const char *path);
