@@ -19,6 +19,9 @@ $(BUILD)/tests/unit/%: tests/unit/%.c $(OBJECTS) $(HEADERS)
 	@mkdir -p $(@D)
 	$(COMPILE) $(LDFLAGS) -o $@ $< $(OBJECTS) $(LIBRARY_LIBS) -lcmocka
 
+$(BUILD)/watched: tests/support/watched.c $(BUILD)/agent/main.o $(OBJECTS)
+	$(COMPILE) $(LDFLAGS) -o $@ $^ -Wl,--wrap=host_open,--wrap=child_run,--wrap=systemd_active_for $(LIBRARY_LIBS)
+
 $(BUILD)/faults.so: tests/support/faults.c
 	@mkdir -p $(@D)
 	$(CC) $(OWN_CFLAGS) -O1 -g -shared -fPIC -o $@ $< -ldl
@@ -41,7 +44,8 @@ $(FUZZERS:%=$(BUILD)/%): $(BUILD)/%: $(BUILD)/tests/fuzz/%.o $(BUILD)/tests/fuzz
 test-programs:
 	@scripts/install-deps build test
 	@$(MAKE) -s -j$(JOBS) all $(BUILD)/faults.so $(STAND_INS)
-	@$(MAKE) -s -j$(JOBS) BUILD=$(SANITIZED) CFLAGS='$(SANITIZE)' $(SANITIZED)/hosttune $(UNIT_TESTS:%=$(SANITIZED)/%)
+	@$(MAKE) -s -j$(JOBS) BUILD=$(SANITIZED) CFLAGS='$(SANITIZE)' $(SANITIZED)/hosttune $(SANITIZED)/watched \
+		$(UNIT_TESTS:%=$(SANITIZED)/%)
 
 test: test-programs
 	@for program in $(UNIT_TESTS:%=$(SANITIZED)/%); do $$program || exit; done

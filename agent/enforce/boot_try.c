@@ -8,6 +8,7 @@
 #include "resources/boot/try.h"
 #include "settings/setting.h"
 #include "state/lock.h"
+#include "state/reboot_request.h"
 #include "util/clock.h"
 #include "util/credential.h"
 #include "util/interrupt.h"
@@ -41,6 +42,8 @@ void boot_try_prepare(struct host *host, const struct profile *profile, const st
 	const char *problem;
 
 	boot_try_set_terms(host, profile, request, false);
+	if (request->retry)
+		reboot_request_forget(host); /* or the same reboot would count as one that has not helped */
 	/* The engine tells of a ledger that cannot be read, if the profile needs it. */
 	if (host_take_fault(host) || !host_has(host, HAS_PROGRAMS))
 		return;

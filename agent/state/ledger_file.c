@@ -70,6 +70,7 @@ static bool parse_tries(const json_t *root, struct ledger *ret)
 			 { parse_name(object, "cause", cause_names), str_or(json_get_text(object, "token"), ""),
 			   json_get_list(object, "sections"), json_get_list(object, "missing") });
 	}
+	ret->adds_to_grubenv = json_is_true(json_object_get(root, "adds_to_grubenv"));
 	ret->unproven = json_get_list(root, "unproven");
 	ret->last_try_failed = json_is_true(json_object_get(root, "last_try_failed")) && ret->failures.n > 0;
 	return !try || str_only(str_or(ret->try->token, ""), HEX_DIGITS);
@@ -170,6 +171,7 @@ const char *ledger_format(const struct ledger *ledger, const char *boot_id)
 		put_wishes(json_put_array(root, "wanted"), ledger->wanted);
 	if (ledger->try)
 		put_try(json_put_object(root, "try"), ledger->try);
+	json_put_bool(root, "adds_to_grubenv", ledger->adds_to_grubenv);
 	json_put_list(root, "unproven", ledger->unproven);
 	put_failures(json_put_array(root, "failures"), ledger->failures);
 	json_put_bool(root, "last_try_failed", ledger->last_try_failed);

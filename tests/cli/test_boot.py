@@ -239,7 +239,7 @@ def test_without_takes_whole_arguments_from_grub(tmp_path):
 def test_entries_that_grub_does_not_read_are_not_written(tmp_path):
     bls = Bls(tmp_path / "host", variables={})
     bls.host.write("boot/grub2/grub.cfg", "linux /vmlinuz root=/dev/md0 ro")
-    assert "a GRUB without" in bls.do("apply", boot("nosmt"), code=1).item()["message"]
+    assert "not made from" in bls.do("apply", boot("nosmt"), code=1).item()["message"]
 
 
 def test_a_new_rescue_entry_is_cleaned_and_the_lack_of_one_is_told(bls):

@@ -242,8 +242,8 @@ NETWORK_CHANGES = [boot(without=["ip"]), boot(without=["bond"]), boot("ip=eth1:d
 
 
 @pytest.mark.parametrize("root, mount", [
-    ("root=UUID=1 netroot=iscsi:10.0.0.1::::iqn.a:b", "ext4"), ("root=nfs:10.0.0.1:/a", "overlay"),
-    ("root=UUID=1 rd.nvmf.discover=tcp,10.0.0.1", "xfs"), ("root=live:http://a/b.img", "overlay"), ("ro", "nfs4")])
+    ("root=UUID=1 netroot=iscsi:10.0.0.1::::iqn.a:b", "ext4"), ("root=nfs:10.0.0.1:/a", "ext4"),
+    ("root=UUID=1 rd.nvmf.discover=tcp,10.0.0.1", "xfs"), ("root=live:http://a/b.img", "squashfs"), ("ro", "nfs4")])
 def test_a_root_on_the_network_keeps_its_way_there(tmp_path, root, mount):
     machine = with_nic_in_use(Bls(tmp_path / "host", f"{root} {NETWORK}"))
     machine.host.write("proc/1/mountinfo", f"1 0 0:20 / / rw - {mount} a rw")
@@ -282,8 +282,8 @@ def test_an_argument_stays_text(tmp_path, bls):
         assert machine.reboot().split()[-3:] == TEXTS
         machine.do("verify", boot(*TEXTS))
     assert not (grub.host / "ran").exists()
-    for text in TEXTS:
-        assert "as it is typed" in rhel.do("apply", boot(text), code=1).item()["message"]
+    for text in TEXTS[0], TEXTS[2]:
+        assert "for a variable" in rhel.do("apply", boot(text), code=1).item()["message"]
     assert "quotes" in grub.do("apply", boot('acpi_osi="Windows 2015"'), code=1).item()["message"]
     bls.do("apply", boot('acpi_osi="Windows  2015"'))
     assert bls.options().endswith('acpi_osi="Windows  2015"')

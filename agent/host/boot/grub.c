@@ -38,12 +38,14 @@ static const char drop_function[] = "\n# Prints the line in $1 without the runs 
 	"\teval \"printf %%s \\\"\\${$1-}\\\"\"\n"                                                             \
 	")\n\n"                                                                                                \
 	"[ -x /etc/grub.d/10_linux ] || exit 0\n"                                                              \
+	"entries=$(GRUB_CMDLINE_LINUX=$(tried GRUB_CMDLINE_LINUX) \\\n"                                        \
+	"\tGRUB_CMDLINE_LINUX_DEFAULT=$(tried GRUB_CMDLINE_LINUX_DEFAULT) /etc/grub.d/10_linux) || exit\n"     \
 	"echo 'if [ \"${" GRUB_TRY_VARIABLE "}\" -a -z \"${boot_once}\" ]; then'\n"                            \
 	"echo 'set " GRUB_TRY_VARIABLE "='\n"                                                                  \
 	"echo 'if save_env " GRUB_TRY_VARIABLE "; then'\n"                                                     \
 	"echo 'true'\n"                                                                                        \
-	"GRUB_CMDLINE_LINUX=$(tried GRUB_CMDLINE_LINUX) \\\n"                                                  \
-	"\tGRUB_CMDLINE_LINUX_DEFAULT=$(tried GRUB_CMDLINE_LINUX_DEFAULT) /etc/grub.d/10_linux || exit\n"      \
+	"# GRUB allows no function inside an if, and the usual entries bring the same ones.\n"                 \
+	"printf '%%s\\n' \"$entries\" | sed '/^function /,/^}/d'\n"                                            \
 	"echo 'fi'\n"                                                                                          \
 	"echo 'fi'\n"
 

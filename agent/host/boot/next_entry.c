@@ -129,28 +129,42 @@ bool next_entry_was_another(struct host *host, const struct loader *loader)
 	return usual && usual->variables && kernels.n > 0 && !str_ends_with(kernels.at[kernels.n - 1], usual->kernel);
 }
 
-static const char *choose(struct host *host, const struct loader *loader, const char *path)
+bool next_entry_is_lacking(struct host *host, const struct loader *loader)
 {
-	const char *grubenv = grubenv_of(host, loader);
-	int r;
+	const char *grubenv = loader->kind == LOADER_BLS ? grubenv_of(host, loader) : NULL;
 
-	if (grubenv)
-		return grubenv_set(host, grubenv, NEXT_ENTRY,
-				   path ? boot_entry_name(&(struct boot_entry){ path }) : NULL);
-	r = efi_set(host, ONE_SHOT, path ? str_lower(path_base(path)) : NULL);
+	return grubenv && !strstr(str_or(fs_text(host, grubenv), ""), "\n" NEXT_ENTRY "=");
+}
+
+static const char *set_one_shot(struct host *host, const char *id)
+{
+	int r = efi_set(host, ONE_SHOT, id);
+
 	return r < 0 ? str_fmt("cannot write the firmware's variable " ONE_SHOT ": %s", errno_text(r)) : NULL;
 }
 
 const char *next_entry_set(struct host *host, const struct loader *loader, const char *path)
 {
+	const char *grubenv = grubenv_of(host, loader);
+
 	if (loader->kind == LOADER_GRUB)
-		return grubenv_set(host, grubenv_of(host, loader), GRUB_TRY_VARIABLE, "1");
-	return next_entry_of_others(host, loader) ? NULL : choose(host, loader, path);
+		return grubenv_set(host, grubenv, GRUB_TRY_VARIABLE, "1");
+	if (next_entry_of_others(host, loader))
+		return NULL;
+	if (grubenv)
+		return grubenv_set(host, grubenv, NEXT_ENTRY, boot_entry_name(&(struct boot_entry){ path }));
+	/* Each write wears the firmware's flash. */
+	return streq(chosen(host, loader), str_lower(path_base(path))) ? NULL :
+									 set_one_shot(host, str_lower(path_base(path)));
 }
 
-const char *next_entry_clear(struct host *host, const struct loader *loader)
+const char *next_entry_clear(struct host *host, const struct loader *loader, bool was_lacking)
 {
+	const char *grubenv = grubenv_of(host, loader);
+
 	if (loader->kind == LOADER_GRUB)
-		return grubenv_set(host, grubenv_of(host, loader), GRUB_TRY_VARIABLE, NULL);
-	return next_entry_is_ours(host, loader) ? choose(host, loader, NULL) : NULL;
+		return grubenv_set(host, grubenv, GRUB_TRY_VARIABLE, NULL);
+	if (grubenv && (was_lacking ? !next_entry_of_others(host, loader) : next_entry_is_ours(host, loader)))
+		return grubenv_set(host, grubenv, NEXT_ENTRY, was_lacking ? NULL : "");
+	return next_entry_is_ours(host, loader) ? set_one_shot(host, NULL) : NULL;
 }

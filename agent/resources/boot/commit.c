@@ -106,6 +106,7 @@ static struct ledger ledger_of_both(const struct ledger *old, const struct ledge
 
 	both.patches = old->patches;
 	both.template = old->template;
+	both.adds_to_grubenv |= old->adds_to_grubenv;
 	both.wishes = (struct wishes){ 0 };
 	VEC_FOREACH(wish, new->wishes)
 		VEC_PUSH(both.wishes, *wish);
@@ -127,7 +128,8 @@ static const char *write_loader(struct host *host, const struct loader *loader, 
 				struct ledger *goal, struct backups *backups)
 {
 	bool is_due = goal->try && !try_is_running(host, goal->try);
-	const char *problem = goal->try ? link_unit(host, true) : next_entry_clear(host, loader);
+	const char *problem =
+		goal->try ? link_unit(host, true) : next_entry_clear(host, loader, boot_ledger(host)->adds_to_grubenv);
 
 	if (!problem)
 		problem = write_files(host, loader, plan, goal, backups);
@@ -155,6 +157,7 @@ static const char *write_draft(struct host *host)
 	new.loader = loader->kind;
 	new.patches = plan->patches;
 	new.template = plan->template;
+	new.adds_to_grubenv = new.try && (old.adds_to_grubenv || next_entry_is_lacking(host, loader));
 	if (new.try && !try_is_running(host, new.try)) {
 		struct boot_try *try = try_at_stage(new.try, TRY_UNARMED);
 

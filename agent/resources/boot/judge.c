@@ -333,10 +333,13 @@ struct finding boot_check(struct host *host, const struct wish *wish)
 						  "boot.arguments would keep it there",
 						  wish->text, lacking->place);
 	} else if (lacking || (inquiry.running && loader.entries.n == 0)) {
-		set_beyond_apply(&inquiry,
-				 str_fmt("move it to boot.arguments, or put it in %s, in place of any other use of it, "
-					 "and reboot",
-					 lacking ? lacking->place : "the boot loader's entry"));
+		set_beyond_apply(
+			&inquiry,
+			loader.kind == LOADER_OTHER && inquiry.running ?
+				str_fmt("this host starts through %s; %s", loader.name, loader.advice) :
+				str_fmt("move it to boot.arguments, or put it in %s, in place of any other use of it, "
+					"and reboot",
+					lacking ? lacking->place : "the boot loader's entry"));
 	} else if (inquiry.running) {
 		judge_running(&inquiry, &loader);
 	} else if (loader.entries.n == 0) {

@@ -66,7 +66,8 @@ struct ledger {
 	struct strv unproven;         /* the wishes of tries that have not passed, as try.c names them */
 	struct try_failures failures; /* oldest first */
 	bool last_try_failed;
-	bool is_behind; /* this boot has shown something that is yet to be saved */
+	bool adds_to_grubenv; /* it had no next_entry before the try */
+	bool is_behind;       /* this boot has shown something that is yet to be saved */
 };
 
 static inline bool ledger_has_written(const struct ledger *ledger)
