@@ -95,3 +95,30 @@ silence_systemd() { # covers its socket with one that accepts, and never answers
 	eventually 30 mount --bind /run/silent /run/systemd/private
 }
 has() { [[ $("${@:2}") == "$1" ]] || { "${@:2}" && false; }; } # EXPECTED COMMAND...; for eventually
+
+# For power cuts. The notes are on the host, and not cached, so they outlive a cut.
+CUTS=20 NOTES=/run/lab WRITING_CALLS=write,fsync,syncfs,renameat,unlinkat,symlinkat
+trace_writes() { strace -qq -y -o $NOTES/trace -e trace=$WRITING_CALLS "$@"; } # COMMAND...
+# At that one of the traced calls from the ledger's first write to its last, the command is killed and the guest is reset.
+cut_power_in() { # CUT COMMAND...
+	local first last line call
+	first=$(grep -n boot.json $NOTES/trace | sed -n '1s/:.*//p') last=$(grep -n boot.json $NOTES/trace | sed -n '$s/:.*//p')
+	line=$((first + (last + 1 - first) * ($1 - 1) / (CUTS - 1)))
+	call=$(sed -n "${line}s/(.*//p" $NOTES/trace)
+	[[ $call =~ ^[a-z]+$ ]] || call='write' # the line tells of the generator's end
+	exec 3>/proc/sysrq-trigger
+	if has_grub && (($1 % 10 == 0)); then # while the generator runs
+		"${@:2}" &
+		until [[ -s /boot/grub/.hosttune.cfg.new ]]; do sleep 0.1; done
+		sleep $(($1 / 10))
+	else
+		strace -qq -o /dev/null -e trace=$WRITING_CALLS \
+			-e "inject=$call:signal=KILL:when=$(head -n "$line" $NOTES/trace | grep -c "^$call(")" "${@:2}"
+	fi >/dev/null 2>&1
+	echo b >&3
+	sleep 60
+}
+confirm_by_hand() { # the unit stays, but does nothing
+	mkdir -p /etc/systemd/system/hosttune-confirm.service.d
+	printf '[Service]\nExecStart=\nExecStart=true\n' >/etc/systemd/system/hosttune-confirm.service.d/idle.conf
+}

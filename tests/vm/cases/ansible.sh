@@ -1,8 +1,9 @@
 # shellcheck shell=bash source=tests/vm/lib.sh
-# The role goes from pending through one reboot to a clean verify; removing the package takes the arguments out.
+# The role goes through one reboot to a clean verify. With an argument that panics the kernel it fails after one reboot,
+# and then after none. Removing the package takes the arguments out.
 # kernels: grub
 # slow: it builds the package, and Python is slow in the guest
-# guest: GUEST_TIMEOUT=1500
+# guest: GUEST_TIMEOUT=2400
 . ./lib.sh
 
 if ((GUEST_BOOT == 1)); then
@@ -23,9 +24,10 @@ until [[ -e queue/ended ]]; do
 	sleep 0.3
 done
 
-exits 0 cat play.log && said 'Pending: reboot' && said 'the play exited with 0'
-same boots 2 "$GUEST_BOOT"
+exits 0 cat play.log && said 'Pending: reboot' && said 'did not come up'
+same "the plays' statuses" '0 2 2' "$(sed -n 's/^the play exited with //p' play.log | xargs)"
+same boots 3 "$GUEST_BOOT"
 same CPUs 3 "$(nproc)"
-exits 0 hosttune verify
+exits 1 hosttune verify && said '1 drift'
 exits 0 dpkg -r hosttune
 same "the loader's files" "$(</root/original)" "$(loader_files)"
