@@ -51,7 +51,7 @@ has_grub() { [[ -d /boot/grub ]]; }
 loader_files() { # their names, modes and sums
 	find /boot/grub/ /boot/efi/loader/entries/ /etc/default/grub* /etc/grub.d/ /etc/kernel/ -maxdepth 1 -type f \
 		-printf '%m ' -exec cksum {} \; 2>/dev/null | sort
-	find /sys/firmware/efi/efivars/ /etc/systemd/system/ -name 'LoaderEntryOneShot*' -o -name hosttune-confirm.service 2>/dev/null
+	find /sys/firmware/efi/efivars/ /etc/systemd/system/ -name 'LoaderEntryOneShot*' -o -name hosttune-confirm.service 2>/dev/null | sort
 }
 install_kernel() { # VERSION: this kernel, perhaps under another name
 	local name

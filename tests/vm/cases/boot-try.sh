@@ -25,7 +25,8 @@ case $GUEST_BOOT in
 	mkdir /etc/systemd/system/hosttune-confirm.service.d
 	printf '[Service]\nExecStart=\nExecStart=hosttune apply --confirm-boot --timeout 120 --wait 25\n' \
 		>/etc/systemd/system/hosttune-confirm.service.d/impatient.conf
-	loader_files >/root/original && lines=$(usual_lines)
+	loader_files >/root/original
+	lines=$(usual_lines)
 	eventually 30 has 1 cat "/sys/class/net/$(netdev $E1000)/carrier"
 
 	profile <<<"boot: {arguments: [$GOOD], without: [quiet]}"

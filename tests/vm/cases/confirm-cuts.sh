@@ -10,7 +10,8 @@ NEW='nr_cpus=4 hugepagesz=2M hugepages=8'
 profile <<<"boot: {arguments: [nr_cpus=4, hugepagesz=2M hugepages=8], without: [quiet]}"
 
 if ((GUEST_BOOT == 1)); then
-	install_stage && confirm_by_hand && loader_files >$NOTES/original && : >$NOTES/lasting
+	install_stage && confirm_by_hand && loader_files >$NOTES/original
+	: >$NOTES/lasting
 elif ((GUEST_BOOT == 2)); then
 	exits 0 trace_writes hosttune apply --confirm-boot && said 'now lasting'
 elif ((GUEST_BOOT % 2)); then
@@ -20,7 +21,7 @@ else
 	exits 1 booted_with 'hosttune.try=.*'
 	if hosttune apply --confirm-boot; then
 		booted_with "$NEW" && status=0 || status=3
-		exits $status hosttune verify && echo >>$NOTES/lasting
+		exits "$status" hosttune verify && echo >>$NOTES/lasting
 	else
 		exits 0 booted_with quiet && exits 1 hosttune verify && said 'ended before it was confirmed'
 	fi
