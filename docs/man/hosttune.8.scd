@@ -61,7 +61,7 @@ behind, wait for a person's *apply*; *status* lists them.
 	has gone, such as an offline CPU, is kept for a later revert. That of an interface which has
 	gone or been renamed is dropped. An interface that appeared after the apply gets the original of *default*. The
 	*boot* section is taken out whichever boot wrote it; but an enabled host keeps the arguments that the configured
-	profile or the generation in force has, unless given *--only boot*.
+	profile or the generation in force has, unless given *--only boot*. A try of the section is cancelled.
 
 *rollback* [*@*_N_]
 	Put that generation in force. By default it is *@previous*, so each rollback goes one step further back; with none left
@@ -189,7 +189,11 @@ Options go before or after the verb. Two that exclude each other are an error.
 	that lose something which revert cannot bring back, such as an address or a route. Examples are the MTU, rings and
 	offloads of an interface that is up, a slot's power, and turning IPv6 off. That goes by the file, for typed, *sysctl*
 	and *sysfs* keys alike. Otherwise only a boot's first run makes them, and never a refresh or a trial. A write that is
-	withheld is *pending* if the next boot will see to it, and otherwise *drift*.
+	withheld is *pending* if the next boot will see to it, and otherwise *drift*. The boot that tries a changed *boot*
+	section then need only come up, whatever becomes of GPUs and NICs.
+
+*--retry*
+	For apply, plan and enable: try a *boot* section again whose boot has failed. See *A CHANGED BOOT SECTION*.
 
 *--reload*
 	For apply, revert, enable and disable: reload systemd if a limit is waiting for that. It is not the default
@@ -213,7 +217,7 @@ Options go before or after the verb. Two that exclude each other are an error.
 
 *--reboot-file* _FILE_
 	For verify: make that file on the host while an item waits for a reboot, and remove it afterwards. One that
-	something else has made is left alone. It is not made again for the same items after a boot.
+	something else has made is left alone. It is not made again for the same items after a boot, until *--retry*.
 
 *--runs* _N_
 	For trial: how many pairs to run, from 2 to 1000. The default is 5.
@@ -260,7 +264,11 @@ Options go before or after the verb. Two that exclude each other are an error.
 
 *--new-kernel* _VERSION_
 	For apply, from kernel-install's plug-in: only give that kernel's BLS entry what has been applied of
-	the *boot* section.
+	the *boot* section, and move a try that waits to the entry that is now the default.
+
+*--confirm-boot*
+	For apply, from hosttune-confirm.service: only wait for the verdict on a *boot* section that is being tried, and
+	carry it out. *--wait* changes the ten minutes that GPUs and NICs have.
 
 *-v*, *--verbose*
 	One line for each item, instead of folding like items. For trial, show what the command prints.
@@ -353,6 +361,17 @@ Do not add ProtectKernelTunables, ProtectKernelModules, ProtectKernelLogs, Prote
 ProtectClock, PrivateDevices, PrivateNetwork or PrivateUsers to the unit. Each hides or freezes
 something that hosttune reads or writes.
 
+# A CHANGED BOOT SECTION
+
+On a running host it is tried for one boot. Apply leaves the loader's default entry as it is, gives the next boot alone
+the new line, and links *hosttune-confirm.service* into multi-user.target. That unit makes the change lasting once the
+target is reached, if within ten minutes every GPU that had a driver has one, and every physical NIC that had a link has
+its name and its link. Otherwise the boot after it has the old line, and the items are drift until the section is changed
+or applied with *--retry*. The tried line reboots the host after a panic, and if the initramfs finds no root.
+
+Revert, rollback and disable write directly. So does any command under *--root* or *--image*, or where the loader cannot
+forget a choice for one boot; the plan then says so.
+
 # FILES
 
 _/etc/hosttune/profile.yaml_, _/etc/hosttune/profile.d/_, _/etc/hosttune/profiles/_
@@ -370,10 +389,13 @@ _/var/lib/hosttune/_
 	first). If it cannot be written, tuning goes on with a warning, and they wait in _/run/hosttune_.
 
 _/var/lib/hosttune/boot.json_
-	What the *boot* section has put into the loader's files, and what was there before.
+	What the *boot* section has put into the loader's files, what was there before, and which tries have failed.
 
-_/etc/default/grub.d/zz-hosttune.cfg_, _/etc/modprobe.d/zz-hosttune.conf_
-	The *boot* section for GRUB; and its module settings, where the loader cannot be written.
+_/etc/default/grub.d/zz-hosttune.cfg_, _/etc/default/grub.hosttune_, _/etc/grub.d/10\_hosttune_
+	The *boot* section for GRUB, with drop-ins or without; and the entries that try it.
+
+_/etc/modprobe.d/zz-hosttune.conf_
+	The section's module settings, where the loader cannot be written.
 
 _/run/hosttune/holding.json_, _/run/hosttune/generations/_
 	What refreshes hold in this boot, and a copy of *@current*.
