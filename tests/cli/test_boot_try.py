@@ -362,7 +362,17 @@ def test_so_it_is_with_grubs_saved_entry(tmp_path, saved):
     rhel = Rhel(tmp_path / "host")
     rhel.save({"saved_entry": saved})
     rhel.do("apply", GOOD)
-    assert rhel.environment() == {"saved_entry": saved, "next_entry": "1f-5.14.0~hosttune"}
+    assert rhel.environment() == {"saved_entry": saved, "next_entry": "~hosttune-1f-5.14.0"}
+
+
+@pytest.mark.parametrize("default, is_tried", [("2", True), ("gnulinux-vmlinuz-5.14.0-advanced-1f", True), ("gone", True),
+                                               ("4", False), ("Own", False), ("Own>1", False)])
+def test_a_default_entry_that_is_not_generated_has_no_twin_to_try(tmp_path, default, is_tried):
+    debian = Debian(tmp_path / "host")
+    debian.host.write("etc/grub.d/40_custom", "#!/bin/sh\necho \"menuentry 'Own' {\"", mode=0o755)
+    debian.host.write("etc/default/grub.d/a.cfg", f"GRUB_DEFAULT='{default}'")
+    debian.generate()
+    assert ("default entry is not one" not in debian.do("plan", GOOD).out) == is_tried
 
 
 def edit(machine, path, old, new):
@@ -377,7 +387,7 @@ def edit(machine, path, old, new):
     ("etc/default/grub", 'LINUX=""', 'LINUX="root=/dev/sdb1"', "would also gain root=/dev/sdb1"),
     ("etc/default/grub", '"quiet"', '""', "would also lose quiet"),
     ("{}/grub.cfg", " quiet", " quiet by_hand", "would also lose by_hand"),
-    ("{}/grub.cfg", "single", "single nomodeset", "would also lose nomodeset"),
+    ("{}/grub.cfg", " \n}", " nomodeset\n}", "would also lose nomodeset"),
     ("{}/grub.cfg", "vmlinuz-6.1.0", "vmlinuz-6.0", "gain an entry for /vmlinuz-6.1.0"),
 ])
 def test_nothing_is_written_if_a_kernel_line_would_change_in_more(tmp_path, kind, file_system, path, old, new, words):
@@ -403,7 +413,7 @@ def test_an_edit_that_comes_during_the_try_holds_up_only_the_confirmation(tmp_pa
     machine.do("apply", GOOD)
     edit(machine, "etc/default/grub", 'LINUX=""', 'LINUX="audit=1"')
     assert machine.boot(code=1) == "nr_cpus=8 TRY"
-    machine.do("verify", GOOD, code=1)
+    assert "has passed its try" in machine.do("verify", GOOD, code=1).out
     assert "would also gain audit=1" in machine.do("apply", GOOD, code=1).item("boot.arguments")["message"]
     machine.generate()
     machine.do("apply", GOOD)

@@ -6,6 +6,7 @@ from harness import BUILD, fault, run
 from loaders import Bls, Grub, boot
 from sampling import WRITE_STRIDE, positions
 from small import Checkpoint
+from tried import LOADERS
 
 THEIRS = "root=/dev/md0 isolcpus=0 quiet a"
 FIRST, SECOND = boot("isolcpus=1", "nosmt"), boot("isolcpus=1", "nr_cpus=2", without=["quiet"])
@@ -48,4 +49,41 @@ def test_every_entry_boots_and_a_revert_in_the_next_boot_restores(tmp_path, kind
                 assert hosttune(verb).code == 0, nth
                 assert sorted(next_line().split()) == sorted(goal.split()) or verb == "revert", nth
             assert machine.files() == original, nth
+    assert nth > max(3, WRITE_STRIDE), "the fault is not reaching the program"
+
+
+@pytest.mark.parametrize("action", ["kill", "EIO"])
+@pytest.mark.parametrize("command", ["apply - --prune", "apply --confirm-boot", "revert"])
+@pytest.mark.parametrize("kind", LOADERS)
+def test_a_line_that_has_not_come_up_never_lasts(tmp_path, kind, command, action):
+    machine = kind(tmp_path / "host")
+    original, old, new = machine.files(), "quiet a=1", "b=1"
+    second = boot("b=1", without=["quiet"])
+    machine.do("apply", boot("a=1"))
+    machine.boot()
+    if command != "apply - --prune":
+        machine.do("apply", second, "--prune")
+    if "confirm" in command:
+        machine.start()
+        machine.host.write("run/up-ms", 0)
+    start = Checkpoint(machine.host)
+
+    for nth in positions(WRITE_STRIDE, kind.__name__, command, action):
+        start.restore()
+        result = machine.run(*command.split(), stdin=second, log=tmp_path / "log",
+                             faults=[fault("write,rename,unlink,sync,mkdir", f"{machine.host.root}/*", action, nth)])
+        if not any(line.startswith("hit ") for line in result.log):
+            break
+        crashed = Checkpoint(machine.host)
+        machine.start()  # if this is the try, it panics
+        assert machine.start() in {"apply - --prune": [old], "revert": [old, "quiet"]}.get(command, [old, new]), nth
+        if "confirm" in command:
+            machine.come_up(code=None)
+            lasts = machine.boot() == new
+            assert machine.do("verify", second, code=None).code == (0 if lasts else 1), nth
+
+        crashed.restore()
+        machine.start()
+        machine.do("revert")
+        assert machine.files() == original, nth
     assert nth > max(3, WRITE_STRIDE), "the fault is not reaching the program"

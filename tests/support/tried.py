@@ -23,16 +23,18 @@ find $work -type f -exec sed -i "s, /etc/\(default\|grub.d\)/, $work/\1/,g" {} +
 export GRUB_CMDLINE_LINUX GRUB_CMDLINE_LINUX_DEFAULT BOOT=$1/boot
 echo >>$1/run/generated
 {
-    printf 'set timeout=%%s\nsave_env next_entry\n' "${GRUB_TIMEOUT-5}"
+    printf 'set timeout=%%s\nsave_env next_entry\nset default="%%s"\n' "${GRUB_TIMEOUT-5}" "${GRUB_DEFAULT-0}"
     for part in $work/grub.d/*; do
         printf '\n### BEGIN /etc/grub.d/%%s ###\n' ${part##*/} && $part && printf '### END /etc/grub.d/%%s ###\n' ${part##*/}
     done
 } >$1$2"""
 DROP_INS = 'for file in $work/default/grub.d/*.cfg; do [ ! -e $file ] || . $file; done'
 LINUX = r"""#!/bin/sh
+printf 'function gfxmode {\n\tset gfxpayload=keep\n}\n'
 for kernel in $(ls -r $BOOT | grep vmlinuz); do
-    printf '\tlinux /%s root=/dev/vda ro %s\n' $kernel "$GRUB_CMDLINE_LINUX $GRUB_CMDLINE_LINUX_DEFAULT$ENDING" \
-        $kernel "single $GRUB_CMDLINE_LINUX"
+    printf "menuentry 'Linux' --id 'gnulinux-%s-1f' {\n\tlinux /%s root=/dev/vda ro %s\n}\n" \
+        $kernel-advanced $kernel "$GRUB_CMDLINE_LINUX $GRUB_CMDLINE_LINUX_DEFAULT$ENDING" \
+        $kernel-recovery $kernel "$SINGLE $GRUB_CMDLINE_LINUX"
 done"""
 
 
@@ -75,7 +77,7 @@ class Watched(Machine):
         self.host.write("run/up-ms", minutes * 60000)
         if (self.host / LINK).is_symlink():
             result = self.run("apply", "--confirm-boot")
-            assert result.code == code, result
+            assert code in (None, result.code), result
 
     def boot(self, code=0):
         line = self.start()
@@ -104,12 +106,13 @@ class WithGrubenv(Watched):
 
 
 class Debian(WithGrubenv):
-    generator, drop_ins, other = "usr/sbin/grub-mkconfig", DROP_INS, "1"
+    generator, drop_ins, single, other = "usr/sbin/grub-mkconfig", DROP_INS, "single", "2"
 
     def __init__(self, root, ending=""):
         super().__init__(root)
         self.host.write("etc/default/grub", b'GRUB_CMDLINE_LINUX=""\nGRUB_CMDLINE_LINUX_DEFAULT="quiet"')
-        self.host.write("etc/grub.d/10_linux", LINUX.replace("$ENDING", ending), mode=0o755)
+        self.host.write("etc/grub.d/10_linux", LINUX.replace("$ENDING", ending).replace("$SINGLE", self.single),
+                        mode=0o755)
         self.host.write(self.generator, GENERATOR % self.drop_ins)
         if self.drop_ins:
             (self.host / "etc/default/grub.d").mkdir()
@@ -129,11 +132,11 @@ class Debian(WithGrubenv):
         text, once = self.host.read(f"{self.folder}/grub.cfg"), self.take("next_entry")
         if once or "save_env hosttune_try" not in text or not self.take("hosttune_try"):
             text = text[text.index("### BEGIN /etc/grub.d/10_linux"):]
-        return "BOOT_IMAGE=" + " ".join(shlex.split(re.findall(r"^\tlinux (.*)", text, re.M)[2 * bool(once)]))
+        return "BOOT_IMAGE=" + " ".join(shlex.split(re.findall(r"^\tlinux (.*)", text, re.M)[int(once or 0)]))
 
 
 class Suse(Debian):
-    folder, generator, drop_ins = "boot/grub2", "usr/sbin/grub2-mkconfig", ""
+    folder, generator, drop_ins, single = "boot/grub2", "usr/sbin/grub2-mkconfig", "", "x11failsafe"
 
 
 class WithEntries:
@@ -158,7 +161,8 @@ class Rhel(WithEntries, WithGrubenv):
     def __init__(self, root):
         super().__init__(root)
         self.host.write("boot/grub2/grub.cfg", 'set default="${next_entry}"\nsave_env next_entry\n'
-                                               'set default="${saved_entry}"\nblscfg')
+                                               'set default="${saved_entry}"\n### END /etc/grub.d/00_header ###\n'
+                                               'if [ -n "${boot_counter}" ]; then\n  set default=1\nfi\nblscfg')
         self.save({"next_entry": ""})
         for version in "0-rescue-1f", "5.14.0", "6.1.0":
             self.add_entry(version)
@@ -195,7 +199,7 @@ class SystemdBoot(WithEntries, Watched):
     def choose(self):
         once, name = self.host / EFI.format("LoaderEntryOneShot"), f"{self.newest}.conf"
         if once.exists():
-            name = once.read_bytes()[4:-2].decode("utf-16-le")
+            name = once.read_bytes()[4:-2].decode("utf-16-le") or name
             once.unlink()
         self.set_variable("LoaderEntrySelected", name)
         entry = self.entry(name.removesuffix(".conf"))

@@ -105,9 +105,7 @@ const struct boot_entry *boot_entry_default(struct host *host, struct boot_entri
 
 	if (entries.n == 0)
 		return NULL;
-	choice = entries.at[0].variables ?
-			 boot_entry_expand(entries.at, str_or(map_get(entries.at[0].variables, "default"), "")) :
-			 systemd_boots_choice(host);
+	choice = entries.at[0].variables ? boot_entry_grubs_default(entries.at) : systemd_boots_choice(host);
 	VEC_FOREACH(entry, entries)
 		VEC_PUSH(menu, *entry);
 	VEC_SORT(menu, compare_entries);

@@ -61,16 +61,12 @@ static void add_entry(struct reader *reader, struct boot_entry entry, size_t lin
 	VEC_PUSH(reader->entries, entry);
 }
 
-/*
- * The first assignment stands: grub.cfg only gives a default for what grubenv lacks. TuneD's sets its own outright, and
- * the last choice of a default entry is the one for a usual boot.
- */
+/* The first assignment stands: grub.cfg only gives a default for what grubenv lacks. TuneD's sets its own outright. */
 static void set_variable(struct reader *reader, const char *assignment, bool overrules)
 {
 	const char *name = str_until(assignment, "="), *value = assignment + strlen(name);
 
-	if (*value &&
-	    (!map_get(reader->variables, name) || (overrules && str_matches(name, WORDS("tuned_*", "default")))))
+	if (*value && (!map_get(reader->variables, name) || (overrules && str_after(name, "tuned_"))))
 		map_set(reader->variables, name, value[1] == '"' ? str_until(value + 2, "\"") : str_copy(value + 1));
 }
 
@@ -114,7 +110,7 @@ static void read_grub(struct reader *reader, const char *path, const char *text)
 	struct strv lines = str_lines(text);
 	struct boot_entry entry = { path, .is_custom = !streq(path_base(path), "grub.cfg"),
 				    .variables = reader->variables };
-	bool is_for_try = false;
+	bool is_for_try = false, is_header = true, is_for_recovery = false;
 
 	read_environment(reader, path_dir(path));
 	for (size_t i = 0; i < lines.n; i++) {
@@ -124,16 +120,24 @@ static void read_grub(struct reader *reader, const char *path, const char *text)
 		if (streq(line, "blscfg")) {
 			set_variable(reader, str_fmt("config_file=%s", path), false);
 		} else if (str_matches(line, WORDS("### BEGIN *", "### END *"))) {
+			is_header &= !str_after(line, "### END ");
 			is_for_try = streq(line, "### BEGIN " GRUB_TRY_SCRIPT " ###");
 			entry.is_custom = !is_for_try && !str_matches(line, WORDS("### BEGIN */10_linux*"));
+		} else if (str_after(line, "menuentry ")) {
+			/* On SUSE nothing but its id tells such an entry from the others. */
+			is_for_recovery = strstr(line, "-recovery-");
+		} else if (is_header && str_after(line, "set default=")) {
+			/* The header's last is for a usual boot. Later parts, such as RHEL's, have ones for a
+			 * fall-back. */
+			map_set(reader->variables, "default", (void *)str_after(line, "set default="));
 		} else if (str_after(line, "set ")) {
 			set_variable(reader, line + strlen("set "), true);
 		} else if (words.n > 1 && str_in(words.at[0], WORDS("linux", "linux16", "linuxefi")) &&
 			   !strstr(words.at[1], "memtest")) {
 			entry.kernel = words.at[1];
-			entry.role = is_for_try                     ? ENTRY_TRY :
-				     strstr(entry.kernel, "rescue") ? ENTRY_RECOVERY :
-								      ENTRY_USUAL;
+			entry.role = is_for_try                                        ? ENTRY_TRY :
+				     is_for_recovery || strstr(entry.kernel, "rescue") ? ENTRY_RECOVERY :
+											 ENTRY_USUAL;
 			entry.options = after_word(after_word(line));
 			split_off_ending(reader->host, &entry, text);
 			entry.overhead = strlen("BOOT_IMAGE= ") + strlen(entry.kernel);
@@ -169,10 +173,24 @@ const char *boot_entry_name(const struct boot_entry *entry)
 	return counter ? str_slice(name, (size_t)(counter - name)) : name;
 }
 
+/* GRUB sorts a leading "~" last, so that no entry's number moves. systemd-boot sorts its copy just after the entry. */
 const char *boot_entry_try_path(const struct boot_entry *entry)
 {
-	return str_fmt("%s/%s%chosttune.conf", path_dir(entry->path), boot_entry_name(entry),
-		       entry->variables ? '~' : '-');
+	return path_join(path_dir(entry->path), entry->variables ?
+							str_fmt("~hosttune-%s.conf", boot_entry_name(entry)) :
+							str_fmt("%s-hosttune.conf", boot_entry_name(entry)));
+}
+
+bool boot_entry_is_try_name(const char *name)
+{
+	return name && str_matches(name, WORDS("~hosttune-*", "*-hosttune.conf"));
+}
+
+const char *boot_entry_grubs_default(const struct boot_entry *entry)
+{
+	const char *text = as_grub_reads(entry->variables, str_or(map_get(entry->variables, "default"), ""));
+
+	return strv_join(str_split(text, "\""), "");
 }
 
 static bool is_read_by_grub(const struct reader *reader, const char *text)
@@ -208,7 +226,7 @@ static void read_bls(struct reader *reader, const char *path, const char *text)
 	entry.kernel = str_or(boot_entry_field(&entry, "linux"), "");
 	if (strstr(path_base(path), "rescue"))
 		entry.role = ENTRY_RECOVERY;
-	if (str_matches(path, WORDS("*[~-]hosttune.conf")) && strstr(text, BLS_TRY_TITLE))
+	if (boot_entry_is_try_name(path_base(path)) && strstr(text, BLS_TRY_TITLE))
 		entry.role = ENTRY_TRY;
 	if ((*entry.kernel || options.n || boot_entry_field(&entry, "uki")) && !is_other)
 		add_entry(reader, entry, number);

@@ -54,8 +54,12 @@ const char *boot_entry_name(const struct boot_entry *entry);
 const char *boot_entry_field(const struct boot_entry *entry, const char *key);
 /* A BLS entry's text with other options, one for each line that has some. All else keeps its bytes. */
 const char *boot_entry_rewrite(const char *text, const char *options);
-/* Where the entry's copy for a try goes. Its loader sorts that just after the entry, so it is never the default. */
+/* Where the entry's copy for a try goes. Under that name it is never the default. */
 const char *boot_entry_try_path(const struct boot_entry *entry);
+/* For such a file's name, or its loader's name for it. NULL is neither. */
+bool boot_entry_is_try_name(const char *name);
+/* What GRUB's header makes the default entry: a number, an id or a title. It may be empty. */
+const char *boot_entry_grubs_default(const struct boot_entry *entry);
 
 /* default_entry.c: the one of these BLS entries or unified kernel images that the loader starts by itself, or NULL. */
 const struct boot_entry *boot_entry_default(struct host *host, struct boot_entries entries);

@@ -43,7 +43,9 @@ static const char drop_function[] = "\n# Prints the line in $1 without the runs 
 	"echo 'if [ \"${" GRUB_TRY_VARIABLE "}\" -a -z \"${boot_once}\" ]; then'\n"                            \
 	"echo 'set " GRUB_TRY_VARIABLE "='\n"                                                                  \
 	"echo 'if save_env " GRUB_TRY_VARIABLE "; then'\n"                                                     \
-	"echo 'true'\n"                                                                                        \
+	"# On Ubuntu, a failure must not hold the menu open, nor a start without an initrd use up the try.\n"  \
+	"echo 'set boot_once=true'\n"                                                                          \
+	"echo 'set initrdfail=1'\n"                                                                            \
 	"# GRUB allows no function inside an if, and the usual entries bring the same ones.\n"                 \
 	"printf '%%s\\n' \"$entries\" | sed '/^function /,/^}/d'\n"                                            \
 	"echo 'fi'\n"                                                                                          \

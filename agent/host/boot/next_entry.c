@@ -4,6 +4,7 @@
 #include "host/boot/grub.h"
 #include "host/fs/fs.h"
 #include "host/fs/mounts.h"
+#include "util/number.h"
 
 #define ONE_SHOT "LoaderEntryOneShot"
 #define NEXT_ENTRY "next_entry"
@@ -73,6 +74,26 @@ static const char *grubenv_obstacle(struct host *host, const char *path)
 	return NULL;
 }
 
+/* Only those have twins for a try. GRUB starts the first entry if it does not find the one that is named. */
+static bool starts_generated_entry(const char *config, const char *choice)
+{
+	const char *name = str_until(choice, ">"), *part = "", *first = NULL;
+	uint64_t index = 0;
+
+	VEC_EACH(line, str_lines(config)) {
+		part = str_or(str_after(line, "### BEGIN "), part);
+		if (!str_matches(line, WORDS("menuentry *", "submenu *")) || str_after(part, GRUB_TRY_SCRIPT))
+			continue;
+		first = str_or(first, part);
+		if (number_or(name, UINT64_MAX) == index++ || strstr(line, str_fmt("'%s'", name)) ||
+		    strstr(line, str_fmt("\"%s\"", name))) {
+			first = part;
+			break;
+		}
+	}
+	return str_after(first, "/etc/grub.d/10_linux #");
+}
+
 const char *next_entry_obstacle(struct host *host, const struct loader *loader)
 {
 	const char *grubenv = grubenv_of(host, loader);
@@ -84,8 +105,9 @@ const char *next_entry_obstacle(struct host *host, const struct loader *loader)
 			       "the firmware's variables cannot be written";
 	if (!config || !strstr(config, "save_env " NEXT_ENTRY))
 		return "this grub.cfg follows no choice for one boot";
-	if (loader->kind == LOADER_GRUB && !strstr(config, "### BEGIN /etc/grub.d/10_linux ###"))
-		return "this grub.cfg has no entries from /etc/grub.d/10_linux";
+	if (loader->kind == LOADER_GRUB &&
+	    !starts_generated_entry(config, boot_entry_grubs_default(loader->entries.at)))
+		return "GRUB's default entry is not one of those from /etc/grub.d/10_linux";
 	return grubenv_obstacle(host, grubenv);
 }
 
@@ -98,23 +120,18 @@ static const char *chosen(struct host *host, const struct loader *loader)
 	return str_is_empty(name) ? NULL : name;
 }
 
-static bool is_ours(const char *name)
-{
-	return name && str_matches(name, WORDS("*~hosttune", "*-hosttune.conf"));
-}
-
 bool next_entry_is_ours(struct host *host, const struct loader *loader)
 {
 	if (loader->kind == LOADER_GRUB)
 		return grubenv_get(host, grubenv_of(host, loader), GRUB_TRY_VARIABLE);
-	return loader->kind == LOADER_BLS && is_ours(chosen(host, loader));
+	return loader->kind == LOADER_BLS && boot_entry_is_try_name(chosen(host, loader));
 }
 
 const char *next_entry_of_others(struct host *host, const struct loader *loader)
 {
 	const char *name = chosen(host, loader);
 
-	return is_ours(name) ? NULL : name;
+	return boot_entry_is_try_name(name) ? NULL : name;
 }
 
 bool next_entry_was_another(struct host *host, const struct loader *loader)
@@ -124,7 +141,7 @@ bool next_entry_was_another(struct host *host, const struct loader *loader)
 	const char *selected = usual && !usual->variables ? efi_get(host, "LoaderEntrySelected") : NULL;
 
 	if (selected)
-		return !is_ours(selected) &&
+		return !boot_entry_is_try_name(selected) &&
 		       strcasecmp(boot_entry_name(&(struct boot_entry){ selected }), boot_entry_name(usual)) != 0;
 	return usual && usual->variables && kernels.n > 0 && !str_ends_with(kernels.at[kernels.n - 1], usual->kernel);
 }

@@ -138,7 +138,7 @@ static bool names_network_root(const char *argument)
 			   WORDS("netroot=*", "nfsroot=*", "nbdroot=*", "boot=nfs", "root=/dev/nfs", "root=nfs*",
 				 "root=iscsi:*", "root=nbd:*", "root=cifs:*", "root=dhcp*", "root=nvmf*",
 				 "root=[0-9]*.*:/*", "rd.iscsi.*", "iscsi_target_*", "iscsi_firmware*", "iscsi_auto*",
-				 "ip=ibft", "rd.nvmf.discover=*", "fcoe=*"));
+				 "ip=ibft", "nvmf.discover=*", "rd.nvmf.discover=*", "fcoe=*"));
 }
 
 bool root_is_on_network(struct host *host)

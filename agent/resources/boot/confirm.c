@@ -1,5 +1,6 @@
 /* Judges the boot of a try, and carries out what follows from that and from a try that has not come back. */
 #include "host/boot/cmdline.h"
+#include "host/boot/next_entry.h"
 #include "host/boot/try_line.h"
 #include "host/boot/vital_devices.h"
 #include "host/fs/fs.h"
@@ -9,6 +10,38 @@
 #include "resources/boot/try.h"
 
 #define PANIC_PATH "/proc/sys/kernel/panic"
+
+/* Whether the next boot starts the try, or will once another's entry has had its turn. */
+static bool is_armed(struct host *host, const struct ledger *ledger)
+{
+	const struct loader *loader = boot_loader(host);
+	const struct boot_plan *plan;
+
+	/* In a boot that has passed it over, the unit is about to arm it again. */
+	if (ledger->is_behind || !try_has_entry(ledger->try, loader))
+		return ledger->is_behind;
+	if (loader->kind != LOADER_BLS)
+		return next_entry_is_ours(host, loader);
+	/* Its entry may be the copy of one that is no longer the default. */
+	plan = boot_plan_ledger(host, loader, ledger);
+	VEC_FOREACH(file, plan->files)
+		if (streq(file->path, plan->try_patch->entry))
+			return false;
+	return next_entry_is_ours(host, loader) || next_entry_of_others(host, loader);
+}
+
+bool try_is_under_way(struct host *host)
+{
+	const struct ledger *ledger = boot_ledger(host);
+	struct boot_view *view = boot_view(host);
+
+	if (!ledger->try || ledger->try->stage == TRY_STUCK || boot_is_drafted(host))
+		return false;
+	if (!view->try_is_under_way)
+		view->try_is_under_way = NEW_FROM(bool, try_is_running(host, ledger->try) ||
+								(try_is_open(ledger->try) && is_armed(host, ledger)));
+	return *view->try_is_under_way;
+}
 
 struct try_progress try_progress(struct host *host, const struct boot_try *try)
 {

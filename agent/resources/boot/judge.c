@@ -1,7 +1,5 @@
 /* A wish holds if the next boot would have it, and this one has it in effect. */
 #include "host/boot/grub.h"
-#include "host/boot/next_entry.h"
-#include "host/boot/try_line.h"
 #include "host/fs/fs.h"
 #include "host/system/modules.h"
 #include "resources/boot/boot.h"
@@ -20,7 +18,6 @@ static void ask_for_write(const struct inquiry *inquiry, const char *message)
 {
 	inquiry->finding->verdict = VERDICT_DIFFERS;
 	inquiry->finding->message = message;
-	inquiry->finding->warning = boot_risk(inquiry->host, inquiry->wish);
 	VEC_PUSH(inquiry->finding->fixes, wish_format(inquiry->wish));
 }
 
@@ -69,6 +66,7 @@ static void judge_modprobe_file(const struct inquiry *inquiry, const struct load
 			      str_fmt("hosttune cannot write %s, so it goes to " MODPROBE_DROPIN
 				      "; an initramfs that is built later may keep a copy, which revert does not reach",
 				      loader->name));
+		inquiry->finding->warning = boot_risk(inquiry->host, inquiry->wish);
 		return;
 	}
 	inquiry->finding->found = inquiry->wish->text;
@@ -97,41 +95,6 @@ static const struct boot_entry *entry_lacking(const struct inquiry *inquiry, con
 	return NULL;
 }
 
-/* Whether the next boot starts the try, or will once another's entry has had its turn. */
-static bool try_is_armed(struct host *host, const struct loader *loader)
-{
-	struct boot_view *view = boot_view(host);
-	const struct ledger *ledger = boot_ledger(host);
-	bool has_entry = false, is_stale = false;
-
-	if (view->try_is_armed)
-		return *view->try_is_armed;
-	VEC_FOREACH(entry, loader->all)
-		has_entry |= entry->role == ENTRY_TRY && streq(try_token_in(entry->cmdline), ledger->try->token);
-	if (loader->kind == LOADER_BLS) {
-		const struct boot_plan *plan = boot_plan_ledger(host, loader, ledger);
-
-		VEC_FOREACH(file, plan->files)
-			is_stale |= streq(file->path, plan->try_patch->entry);
-	}
-	/* In a boot that has passed it over, the unit is about to arm it again. */
-	view->try_is_armed = NEW_FROM(
-		bool, ledger->is_behind || (has_entry && !is_stale &&
-					    (next_entry_is_ours(host, loader) ||
-					     (loader->kind == LOADER_BLS && next_entry_of_others(host, loader)))));
-	return *view->try_is_armed;
-}
-
-/* Whether what has been asked for is on its way into the entries, though they do not show it yet. */
-static bool is_under_way(struct host *host, const struct loader *loader)
-{
-	const struct boot_try *try = boot_ledger(host)->try;
-
-	if (!try || boot_is_drafted(host) || try->stage == TRY_STUCK)
-		return false;
-	return try_is_running(host, try) || (try_is_open(try) && try_is_armed(host, loader));
-}
-
 /* The place that would lack it at the next boot, or NULL. */
 static const char *place_lacking(const struct inquiry *inquiry, const struct loader *loader)
 {
@@ -146,7 +109,7 @@ static const char *place_lacking(const struct inquiry *inquiry, const struct loa
 		VEC_FOREACH(line, boot_present_plan(host)->lines)
 			if (!wish_holds(inquiry->wish, line->cmdline, NULL))
 				return line->entry->place;
-	if (is_under_way(host, loader) || (boot_is_drafted(host) && ledger->try && inquiry->written))
+	if (try_is_under_way(host) || (boot_is_drafted(host) && ledger->try && inquiry->written))
 		return NULL;
 	if (entry || loader->entries.n == 0)
 		return entry ? entry->place : loader->config;
@@ -223,7 +186,6 @@ static void judge_other_loader(const struct inquiry *inquiry, const struct loade
 								     next->place) :
 							     NULL,
 						boot_cannot_write(loader)));
-		inquiry->finding->warning = NULL;
 	}
 }
 
@@ -232,28 +194,16 @@ static void explain_change(const struct inquiry *inquiry, const struct loader *l
 {
 	struct finding *finding = inquiry->finding;
 	struct host *host = inquiry->host;
-	const struct ledger *ledger = boot_ledger(host);
-	bool is_asked = finding->fixes.n > 0, is_open = finding->verdict == VERDICT_PENDING || is_asked;
-	const char *obstacle;
 
-	if (is_new(inquiry) && inquiry->written && try_is_running(host, ledger->try) &&
-	    finding->verdict == VERDICT_HOLDS && !boot_is_drafted(host))
+	if (finding->verdict == VERDICT_HOLDS && inquiry->written && is_new(inquiry) && try_is_under_way(host))
 		finding->warning =
 			str_or(finding->warning, str_fmt("the boot section is in effect, but %s", try_outlook(host)));
-	if (!is_open)
+	if (finding->verdict != VERDICT_PENDING && finding->fixes.n == 0)
 		return;
 	finding->warning = str_or(finding->warning, boot_risk(host, inquiry->wish));
-	obstacle = try_obstacle(host);
-	if (is_new(inquiry) &&
-	    (obstacle ? is_asked || boot_is_drafted(host) : !boot_terms(host).is_direct || is_under_way(host, loader)))
-		finding->message = str_also(
-			finding->message,
-			obstacle ? str_fmt("it is written with no try, since %s; so there is no way back but the "
-					   "recovery entry",
-					   obstacle) :
-			is_asked ? "once it is applied, one boot tries it, and it lasts only if that boot comes up" :
-				   try_outlook(host));
-	if (obstacle && loader->entries.n > 0 && boot_entries_with_role(loader->all, ENTRY_RECOVERY).n == 0)
+	if (is_new(inquiry))
+		finding->message = str_also(finding->message, try_way_there(host, finding->fixes.n > 0));
+	if (try_obstacle(host) && loader->entries.n > 0 && boot_entries_with_role(loader->all, ENTRY_RECOVERY).n == 0)
 		finding->warning = str_also(finding->warning,
 					    "the boot loader has no recovery entry; if the host does not come up, edit "
 					    "the line in the loader's menu");

@@ -116,6 +116,14 @@ static bool has_section(struct strv sections, const char *section)
 	return false;
 }
 
+bool try_has_entry(const struct boot_try *try, const struct loader *loader)
+{
+	VEC_FOREACH(entry, loader->all)
+		if (entry->role == ENTRY_TRY && streq(try_token_in(entry->cmdline), try->token))
+			return true;
+	return false;
+}
+
 bool try_has_section(const struct boot_try *try, const char *section)
 {
 	return has_section(try->sections, section);
@@ -263,11 +271,8 @@ static bool was_passed_over(struct host *host, const struct ledger *ledger)
 {
 	struct loader loader = loader_in_use(host);
 	const struct boot_try *try = ledger->try;
-	bool has_entry = false;
 
-	VEC_FOREACH(entry, loader.all)
-		has_entry |= entry->role == ENTRY_TRY && streq(try_token_in(entry->cmdline), try->token);
-	if (try->stage == TRY_UNARMED || !has_entry || loader.kind != ledger->loader)
+	if (try->stage == TRY_UNARMED || !try_has_entry(try, &loader) || loader.kind != ledger->loader)
 		return true;
 	/* systemd-boot's choice has stayed behind, in the firmware of the machine that made the disk. */
 	if (loader.kind == LOADER_BLS && !loader.entries.at[0].variables && try_is_on_another_machine(host, try))

@@ -21,6 +21,7 @@ bool try_is_open(const struct boot_try *try);
 bool wishes_agree(struct wishes a, struct wishes b);
 /* The failure that stands against that digest of a boot section, or NULL. */
 const struct try_failure *try_failure_of(const struct ledger *ledger, const char *section);
+bool try_has_entry(const struct boot_try *try, const struct loader *loader);
 bool try_has_section(const struct boot_try *try, const char *section);
 bool try_is_on_another_machine(struct host *host, const struct boot_try *try);
 
@@ -37,6 +38,9 @@ void try_pass(struct ledger *ledger);
 void try_fail(struct ledger *ledger, enum try_cause cause);
 
 /* confirm.c */
+
+/* Whether the wanted wishes are on their way into the usual entries: this boot tries them, or the loader will. */
+bool try_is_under_way(struct host *host);
 
 /*
  * Brings the ledger and the loader's files up to date with what this boot shows. A try that is running fails once its
@@ -55,5 +59,7 @@ struct try_progress try_progress(struct host *host, const struct boot_try *try);
 /* try_words.c: sentences for people. */
 
 const char *try_failure_in_words(const struct try_failure *failure);
+/* How a wish that is not lasting gets there, before its write or after; or NULL. */
+const char *try_way_there(struct host *host, bool is_unwritten);
 /* When a change will be tried, or what its boot still waits for. */
 const char *try_outlook(struct host *host);

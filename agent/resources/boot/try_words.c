@@ -52,3 +52,19 @@ const char *try_outlook(struct host *host)
 				by_hand);
 	return str_also("the next boot tries it, and it lasts only if that boot comes up", by_hand);
 }
+
+const char *try_way_there(struct host *host, bool is_unwritten)
+{
+	const struct boot_try *try = boot_ledger(host)->try;
+	const char *obstacle = try_obstacle(host);
+
+	if (try && !try_is_open(try))
+		return is_unwritten ? "it has passed its try, and apply makes it lasting" : NULL;
+	if (obstacle)
+		return str_fmt("it is written with no try, since %s; so there is no way back but the recovery entry",
+			       obstacle);
+	if (boot_terms(host).is_direct && !try_is_under_way(host))
+		return NULL;
+	return is_unwritten ? "once it is applied, one boot tries it, and it lasts only if that boot comes up" :
+			      try_outlook(host);
+}

@@ -26,7 +26,7 @@ struct boot_view {
 	const struct ledger *ledger;
 	const struct loader *loader;
 	const struct boot_plan *plan; /* of boot_wishes() */
-	const bool *try_is_armed;
+	const bool *try_is_under_way;
 	const char *guarded, *refusal; /* the wishes that the guard last judged, and what it said */
 };
 
