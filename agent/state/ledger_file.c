@@ -16,9 +16,11 @@ static const char *const loader_names[] = {
 static const char *const stage_names[] = {
 	[TRY_UNARMED] = "unarmed", [TRY_ARMED] = "armed", [TRY_PASSED] = "passed", [TRY_STUCK] = "stuck", NULL
 };
-static const char *const cause_names[] = {
-	[TRY_DID_NOT_COME_UP] = "no-boot", [TRY_LOST_DEVICES] = "devices", [TRY_WAS_NOT_STARTED] = "not-started", NULL
-};
+static const char *const cause_names[] = { [TRY_DID_NOT_COME_UP] = "no-boot",
+					   [TRY_LOST_DEVICES] = "devices",
+					   [TRY_WAS_NOT_STARTED] = "not-started",
+					   [TRY_WAS_EDITED] = "edited",
+					   NULL };
 
 /* 0 for a name that is not among them. */
 static unsigned parse_name(const json_t *object, const char *key, const char *const *names)
@@ -59,10 +61,9 @@ static bool parse_tries(const json_t *root, struct ledger *ret)
 	if (try)
 		ret->try = NEW_FROM(struct boot_try, parse_name(try, "stage", stage_names), json_get_text(try, "token"),
 				    json_get_text(try, "boot_id"), json_get_text(try, "machine"),
-				    json_get_text(try, "panic"), parse_patch(json_object_get(try, "patch")),
-				    json_get_list(try, "sections"), json_get_list(try, "devices"),
-				    json_get_list(try, "missing"), json_get_number(try, "passed_over"),
-				    json_is_true(json_object_get(try, "lenient")));
+				    json_get_text(try, "panic"), json_get_list(try, "sections"),
+				    json_get_list(try, "devices"), json_get_list(try, "missing"),
+				    json_get_number(try, "passed_over"), json_is_true(json_object_get(try, "lenient")));
 	for (size_t i = 0; i < json_array_size(failures); i++) {
 		const json_t *object = json_array_get(failures, i);
 
@@ -71,6 +72,7 @@ static bool parse_tries(const json_t *root, struct ledger *ret)
 			   json_get_list(object, "sections"), json_get_list(object, "missing") });
 	}
 	ret->adds_to_grubenv = json_is_true(json_object_get(root, "adds_to_grubenv"));
+	ret->tried = parse_patch(json_object_get(root, "tried"));
 	ret->unproven = json_get_list(root, "unproven");
 	ret->last_try_failed = json_is_true(json_object_get(root, "last_try_failed")) && ret->failures.n > 0;
 	return !try || str_only(str_or(ret->try->token, ""), HEX_DIGITS);
@@ -132,8 +134,6 @@ static void put_try(json_t *object, const struct boot_try *try)
 	json_put_text(object, "boot_id", try->boot_id);
 	json_put_text(object, "machine", try->machine);
 	json_put_text(object, "panic", try->panic);
-	if (try->patch)
-		put_patch(json_put_object(object, "patch"), try->patch);
 	json_put_list(object, "sections", try->sections);
 	json_put_list(object, "devices", try->devices);
 	json_put_list(object, "missing", try->missing);
@@ -171,6 +171,8 @@ const char *ledger_format(const struct ledger *ledger, const char *boot_id)
 		put_wishes(json_put_array(root, "wanted"), ledger->wanted);
 	if (ledger->try)
 		put_try(json_put_object(root, "try"), ledger->try);
+	if (ledger->tried)
+		put_patch(json_put_object(root, "tried"), ledger->tried);
 	json_put_bool(root, "adds_to_grubenv", ledger->adds_to_grubenv);
 	json_put_list(root, "unproven", ledger->unproven);
 	put_failures(json_put_array(root, "failures"), ledger->failures);

@@ -462,6 +462,28 @@ def test_what_a_tool_has_copied_into_the_template_goes(tmp_path, source, templat
     assert rhel.host.read("etc/kernel/cmdline") == f"{template or 'root=/dev/vda ro quiet'} theirs"
 
 
+@pytest.mark.parametrize("new_kernel", [False, True])
+def test_grubby_copies_the_entry_of_a_try_and_no_later_kernel_gets_it(tmp_path, new_kernel):
+    rhel = Rhel(tmp_path / "host")
+    rhel.do("apply", boot("bad=a;b", without=["quiet"]))
+    for path in (rhel.host / ENTRIES).iterdir():  # grubby --update-kernel=ALL --args=theirs
+        path.write_text(path.read_text().rstrip() + " theirs\n")
+    rhel.host.write("etc/kernel/cmdline", rhel.entry("~hosttune-1f-6.1.0")["options"])
+    rhel.do("verify", boot("bad=a;b"), code=3)
+    if new_kernel:
+        rhel.install_kernel("6.2.0")
+    assert fail_to_boot(rhel) == "quiet theirs"
+    assert rhel.host.read("etc/kernel/cmdline") == "root=/dev/vda ro quiet theirs"
+
+
+def test_a_line_that_was_edited_at_the_menu_proves_nothing(machine):
+    machine.do("apply", BAD)
+    machine.start()
+    machine.host.write("proc/cmdline", machine.host.read("proc/cmdline").replace(" bad=1", ""))
+    machine.come_up(code=1)
+    assert "without a part of it" in machine.do("verify", BAD, code=1).out and machine.boot() == "quiet"
+
+
 def test_one_argument_that_is_moved_to_the_template_stays(one):
     one.host.write("etc/kernel/cmdline", "root=/dev/vda ro quiet")
     make_lasting(one, boot("a=1", "b=1"))

@@ -106,6 +106,7 @@ static struct ledger ledger_of_both(const struct ledger *old, const struct ledge
 
 	both.patches = old->patches;
 	both.template = old->template;
+	both.tried = old->tried ? old->tried : new->tried;
 	both.adds_to_grubenv |= old->adds_to_grubenv;
 	both.wishes = (struct wishes){ 0 };
 	VEC_FOREACH(wish, new->wishes)
@@ -158,12 +159,9 @@ static const char *write_draft(struct host *host)
 	new.patches = plan->patches;
 	new.template = plan->template;
 	new.adds_to_grubenv = new.try && (old.adds_to_grubenv || next_entry_is_lacking(host, loader));
-	if (new.try && !try_is_running(host, new.try)) {
-		struct boot_try *try = try_at_stage(new.try, TRY_UNARMED);
-
-		try->patch = plan->try_patch;
-		new.try = try;
-	}
+	new.tried = plan->try_patch;
+	if (new.try && !try_is_running(host, new.try))
+		new.try = try_at_stage(new.try, TRY_UNARMED);
 	both = ledger_of_both(&old, &new);
 	problem = str_or(host_take_fault(host), plan->problem);
 	if (!problem)

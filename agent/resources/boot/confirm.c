@@ -15,19 +15,16 @@
 static bool is_armed(struct host *host, const struct ledger *ledger)
 {
 	const struct loader *loader = boot_loader(host);
-	const struct boot_plan *plan;
+	const struct boot_entry *usual = loader->kind == LOADER_BLS ? boot_entry_default(host, loader->entries) : NULL;
+	const struct boot_entry *entry = try_entry(ledger->try, loader);
 
 	/* In a boot that has passed it over, the unit is about to arm it again. */
-	if (ledger->is_behind || !try_has_entry(ledger->try, loader))
-		return ledger->is_behind;
-	if (loader->kind != LOADER_BLS)
-		return next_entry_is_ours(host, loader);
-	/* Its entry may be the copy of one that is no longer the default. */
-	plan = boot_plan_ledger(host, loader, ledger);
-	VEC_FOREACH(file, plan->files)
-		if (streq(file->path, plan->try_patch->entry))
-			return false;
-	return next_entry_is_ours(host, loader) || next_entry_of_others(host, loader);
+	if (ledger->is_behind)
+		return true;
+	if (!entry || !try_is_whole(ledger, entry->cmdline) ||
+	    (usual && !streq(entry->path, boot_entry_try_path(usual))))
+		return false;
+	return next_entry_is_ours(host, loader) || (usual && next_entry_of_others(host, loader));
 }
 
 bool try_is_under_way(struct host *host)
@@ -94,6 +91,8 @@ static bool judge_boot(struct host *host, struct ledger *ledger, struct boot_try
 	take_back_panic(host, try);
 	if (progress.missing.n > 0)
 		try_fail(ledger, TRY_LOST_DEVICES);
+	else if (!try_is_whole(ledger, str_or(boot_running_line(host), "")))
+		try_fail(ledger, TRY_WAS_EDITED);
 	else
 		try_pass(ledger);
 	ledger->is_behind = true;

@@ -17,7 +17,7 @@ static const struct patch *running_patch(struct host *host, const struct ledger 
 	const char *kernel = str_or(host_kernel(host), "");
 
 	if (try_is_running(host, ledger->try))
-		return ledger->try->patch;
+		return ledger->tried;
 	VEC_FOREACH(patch, ledger->patches)
 		if (strstr(patch->entry, kernel))
 			return patch;

@@ -27,22 +27,22 @@ enum try_stage {
 /* One boot with the wanted wishes in place of the lasting ones. */
 struct boot_try {
 	enum try_stage stage;
-	const char *token;         /* stands on the line of that boot */
-	const char *boot_id;       /* the last one in which it was seen waiting */
-	const char *machine;       /* a digest of what tells this machine from others */
-	const char *panic;         /* kernel.panic from before, or NULL */
-	const struct patch *patch; /* of the BLS entry that it is a copy of, or NULL */
-	struct strv sections;      /* "DIGEST PROFILE", for each boot section that has a part in it */
-	struct strv devices;       /* that must come back */
-	struct strv missing;       /* those that had not, when its boot last looked */
-	unsigned passed_over;      /* by how many boots */
-	bool is_lenient;           /* it needs none of the devices */
+	const char *token;    /* stands on the line of that boot */
+	const char *boot_id;  /* the last one in which it was seen waiting */
+	const char *machine;  /* a digest of what tells this machine from others */
+	const char *panic;    /* kernel.panic from before, or NULL */
+	struct strv sections; /* "DIGEST PROFILE", for each boot section that has a part in it */
+	struct strv devices;  /* that must come back */
+	struct strv missing;  /* those that had not, when its boot last looked */
+	unsigned passed_over; /* by how many boots */
+	bool is_lenient;      /* it needs none of the devices */
 };
 
 enum try_cause {
 	TRY_DID_NOT_COME_UP,
 	TRY_LOST_DEVICES,
 	TRY_WAS_NOT_STARTED,
+	TRY_WAS_EDITED,
 };
 
 struct try_failure {
@@ -63,7 +63,9 @@ struct ledger {
 	struct wishes
 		wanted; /* the same as the lasting ones, but during a try, or after one that was to take some out */
 	const struct boot_try *try;
-	struct strv unproven;         /* the wishes of tries that have not passed, as try.c names them */
+	const struct patch
+		*tried;       /* that of the try's BLS entry, until that and any copy of it have been cleared away */
+	struct strv unproven; /* the wishes of tries that have not passed, as try.c names them */
 	struct try_failures failures; /* oldest first */
 	bool last_try_failed;
 	bool adds_to_grubenv; /* it had no next_entry before the try */

@@ -3,31 +3,41 @@
 #include "resources/boot/edit.h"
 #include "resources/boot/plan.h"
 
-/* For options that may have been copied from /proc/cmdline, where GRUB's quotes and variables are gone. */
-static const char *without_running_patch(struct host *host, const struct boot_entry *entry, const char *options,
-					 const char *template)
+/* The patch as /proc/cmdline shows it, where GRUB's quotes and variables are gone. */
+static const struct patch *as_run(const struct boot_entry *entry, const struct patch *patch)
 {
-	const struct patch *patch = boot_ledger(host)->booted_with;
+	return NEW_FROM(struct patch, patch->entry, boot_entry_expand(entry, patch->before),
+			boot_entry_expand(entry, patch->after));
+}
 
-	if (!patch)
-		return options;
-	return options_unpatched(options,
-				 &(struct patch){ patch->entry, boot_entry_expand(entry, patch->before),
-						  boot_entry_expand(entry, patch->after) },
-				 template);
+/* For an entry that may have been made from /proc/cmdline, or from a template that holds the line of a try. */
+static const char *without_copied_line(struct host *host, const struct boot_entry *entry, bool may_be_from_proc,
+				       const char *template)
+{
+	const struct ledger *ledger = boot_ledger(host);
+	const char *options = try_additions_removed(entry->options);
+
+	if (try_token_in(entry->options) && ledger->tried) {
+		const char *cleaned = options_unpatched(options, ledger->tried, template);
+
+		return options_unpatched(cleaned, as_run(entry, ledger->tried), template);
+	}
+	if ((may_be_from_proc || try_token_in(entry->options)) && ledger->booted_with)
+		return options_unpatched(options, as_run(entry, ledger->booted_with), template);
+	return options;
 }
 
 const char *original_options(struct host *host, const struct boot_entry *entry)
 {
 	const struct ledger *ledger = boot_ledger(host);
-	const char *options = try_additions_removed(entry->options), *template = NULL;
+	const char *options, *template = NULL;
 	const char *name = entry->is_bls ? boot_entry_name(entry) : "",
 		   *model = name; /* grub.cfg's are all made alike */
 	const char *new_kernel = boot_is_drafted(host) ? host->boot_draft->new_kernel : NULL;
 	bool is_known = false;
 
-	if (new_kernel && strstr(name, new_kernel) && (!loader_template(host) || options != entry->options))
-		options = without_running_patch(host, entry, options, NULL);
+	options = without_copied_line(host, entry, new_kernel && strstr(name, new_kernel) && !loader_template(host),
+				      NULL);
 	VEC_FOREACH(patch, ledger->patches) {
 		is_known |= streq(patch->entry, name);
 		if (streq(patch->entry, name) && streq(patch->after, entry->options))
@@ -52,7 +62,7 @@ const char *original_recovery_options(struct host *host, const struct boot_entry
 	const char *template = loader_template(host), *options;
 
 	template = template ? original_template(host, entry, template) : NULL;
-	options = without_running_patch(host, entry, try_additions_removed(entry->options), template);
+	options = without_copied_line(host, entry, true, template);
 	return ledger->patches.n > 0 ?
 		       options_unpatched(options, &ledger->patches.at[ledger->patches.n - 1], template) :
 		       options;
@@ -83,6 +93,7 @@ static const char *without_copy(const char *line, const struct patch *patch, con
 {
 	struct strv before = cmdline_words(patch->before), after = cmdline_words(patch->after);
 
+	earlier = str_or(earlier, patch->before);
 	if (!is_copy(line, patch, earlier))
 		return line;
 	VEC_EACH(word, cmdline_words(earlier))
@@ -91,29 +102,25 @@ static const char *without_copy(const char *line, const struct patch *patch, con
 	return options_unpatched(line, &(struct patch){ "", strv_join(before, " "), patch->after }, earlier);
 }
 
-/* grubby puts an entry's options there, and people put /proc/cmdline. */
+/* grubby makes it from the last entry, which may be that of a try, and people make it from /proc/cmdline. */
 const char *original_template(struct host *host, const struct boot_entry *model, const char *text)
 {
 	const struct ledger *ledger = boot_ledger(host);
-	const char *earlier = ledger->template, *line = str_until(text, "\r\n"), *rest = text + strlen(line);
-	struct patches patches = { 0 };
+	const struct patch *patches[] = { ledger->tried,
+					  ledger->patches.n ? &ledger->patches.at[ledger->patches.n - 1] : NULL,
+					  ledger->booted_with };
+	size_t length = strlen(text);
+	const char *line, *cleaned;
 
-	line = try_additions_removed(line);
-	if (ledger->try && ledger->try->patch)
-		VEC_PUSH(patches, *ledger->try->patch);
-	if (ledger->patches.n > 0)
-		VEC_PUSH(patches, ledger->patches.at[ledger->patches.n - 1]);
-	if (ledger->booted_with)
-		VEC_PUSH(patches, *ledger->booted_with);
-	VEC_FOREACH(patch, patches) {
-		struct patch as_run = { "", boot_entry_expand(model, patch->before),
-					boot_entry_expand(model, patch->after) };
-		const char *cleaned = without_copy(line, patch, str_or(earlier, patch->before));
-
-		if (streq(cleaned, line))
-			cleaned = without_copy(line, &as_run, str_or(earlier, as_run.before));
-		if (!streq(cleaned, line))
-			return str_fmt("%s%s", cleaned, rest);
+	while (length > 0 && strchr("\r\n", text[length - 1]))
+		length--;
+	cleaned = line = try_additions_removed(str_slice(text, length));
+	/* What is only being tried is in no copy without the try's token. It is there by somebody's own choice. */
+	for (size_t i = !try_token_in(text); i < ELEMENTSOF(patches) && streq(cleaned, line); i++) {
+		if (patches[i])
+			cleaned = without_copy(line, patches[i], ledger->template);
+		if (patches[i] && streq(cleaned, line))
+			cleaned = without_copy(line, as_run(model, patches[i]), ledger->template);
 	}
-	return str_fmt("%s%s", line, rest);
+	return str_fmt("%s%s", cleaned, text + length);
 }

@@ -116,12 +116,22 @@ static bool has_section(struct strv sections, const char *section)
 	return false;
 }
 
-bool try_has_entry(const struct boot_try *try, const struct loader *loader)
+const struct boot_entry *try_entry(const struct boot_try *try, const struct loader *loader)
 {
 	VEC_FOREACH(entry, loader->all)
 		if (entry->role == ENTRY_TRY && streq(try_token_in(entry->cmdline), try->token))
-			return true;
-	return false;
+			return entry;
+	return NULL;
+}
+
+bool try_is_whole(const struct ledger *ledger, const char *cmdline)
+{
+	const char *line = try_additions_removed(cmdline);
+
+	VEC_FOREACH(wish, ledger->wanted)
+		if (!is_among(ledger->wishes, wish) && !wish_holds(wish, line, NULL))
+			return false;
+	return true;
 }
 
 bool try_has_section(const struct boot_try *try, const char *section)
@@ -272,7 +282,7 @@ static bool was_passed_over(struct host *host, const struct ledger *ledger)
 	struct loader loader = loader_in_use(host);
 	const struct boot_try *try = ledger->try;
 
-	if (try->stage == TRY_UNARMED || !try_has_entry(try, &loader) || loader.kind != ledger->loader)
+	if (try->stage == TRY_UNARMED || !try_entry(try, &loader) || loader.kind != ledger->loader)
 		return true;
 	/* systemd-boot's choice has stayed behind, in the firmware of the machine that made the disk. */
 	if (loader.kind == LOADER_BLS && !loader.entries.at[0].variables && try_is_on_another_machine(host, try))

@@ -21,7 +21,10 @@ bool try_is_open(const struct boot_try *try);
 bool wishes_agree(struct wishes a, struct wishes b);
 /* The failure that stands against that digest of a boot section, or NULL. */
 const struct try_failure *try_failure_of(const struct ledger *ledger, const char *section);
-bool try_has_entry(const struct boot_try *try, const struct loader *loader);
+/* The first of the loader's entries that starts it, or NULL. */
+const struct boot_entry *try_entry(const struct boot_try *try, const struct loader *loader);
+/* Whether the line has all that the try is to test. A tool, or somebody at the loader's menu, may have edited it. */
+bool try_is_whole(const struct ledger *ledger, const char *cmdline);
 bool try_has_section(const struct boot_try *try, const char *section);
 bool try_is_on_another_machine(struct host *host, const struct boot_try *try);
 

@@ -21,6 +21,10 @@ const char *try_failure_in_words(const struct try_failure *failure)
 			"in the boot that tried this boot section %s, so later boots have the old arguments; change "
 			"the section, or run " RETRY ", with --disruptive if that loss is meant",
 			losses(failure->missing));
+	if (failure->cause == TRY_WAS_EDITED)
+		return "the boot that was to try this boot section was started without a part of it, so later boots "
+		       "have the "
+		       "old arguments; change the section, or run " RETRY;
 	if (failure->cause == TRY_WAS_NOT_STARTED)
 		return str_fmt(
 			"%d boots have not started the entry that tries this boot section, as happens with kexec or "
