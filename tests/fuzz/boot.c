@@ -32,7 +32,7 @@ void fuzz(const char *text, size_t size)
 			wishes = wishes_with(wishes, wish.id, &wish);
 	}
 	patch.after = options_with(&entry, patch.before, wishes, &edit);
-	grub_script(&edit);
+	grub_script(&edit, &edit);
 	cmdline_huge_pages(patch.after, 2 << 20);
 	cmdline_isolated(patch.after, "domain", 7, &cpus);
 	if (!strstr(patch.after, "hugepages")) /* where taking a word out can pair a size with another count */

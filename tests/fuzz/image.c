@@ -2,6 +2,7 @@
 #include "fuzz.h"
 #include "host/boot/cmdline.h"
 #include "host/boot/entries.h"
+#include "host/boot/grub.h"
 #include "host/system/elf_file.h"
 #include "inventory/redact.h"
 #include "rivals/rivals.h"
@@ -9,8 +10,11 @@
 void fuzz(const char *text, size_t size)
 {
 	static const char *const paths[] = {
-		"/boot/grub/grub.cfg", "/boot/loader/entries/a.conf", "/etc/sysctl.d/a.conf",  "/etc/tmpfiles.d/a.conf",
-		"/etc/sysfs.conf",     "/etc/default/cpufrequtils",   "/etc/slurm/slurm.conf", "/bin/sh",
+		"/boot/grub/grub.cfg",   "/boot/loader/entries/a.conf",
+		"/etc/sysctl.d/a.conf",  "/etc/tmpfiles.d/a.conf",
+		"/etc/sysfs.conf",       "/etc/default/cpufrequtils",
+		"/etc/slurm/slurm.conf", "/bin/sh",
+		"/boot/EFI/Linux/a.efi", "/boot/loader/loader.conf",
 	};
 	const char *path = paths[(unsigned char)text[0] % ELEMENTSOF(paths)], *found;
 	struct host *host = fuzz_tree();
@@ -18,9 +22,12 @@ void fuzz(const char *text, size_t size)
 
 	fuzz_put(host, "/lib/libc.so.6", "", 0);
 	fuzz_put(host, path, text + (size > 0), size - (size > 0));
-	entries = boot_entries_read(host);
+	entries = boot_entries_read(host, BLS_READER_UNKNOWN);
+	boot_entry_default(host, entries);
+	boot_entries_unified(host, (struct boot_entries){ 0 });
+	grub_defaults_with_block(text, false);
 	VEC_FOREACH(entry, entries)
-		cmdline_has(redact_cmdline(entry->cmdline), "hugepagesz=1G hugepages=2 pci=realloc", &found);
+		cmdline_has(redact_cmdline(entry->cmdline), "hugepagesz=1G hugepages=2 pci=realloc", 2 << 20, &found);
 	rivals_find(host);
 	rivals_slurm_propagation(host);
 	elf_missing_libraries(host, "/bin/sh");

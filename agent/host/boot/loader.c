@@ -139,7 +139,8 @@ struct loader loader_in_use(struct host *host)
 
 	if (!fs_exists(host, "/run/ostree-booted") && root_is_in_ram(host))
 		return (struct loader){ LOADER_OTHER, "the loader of a root in RAM",
-					"set it where the image is built or served", .is_in_ram = true };
+					"set it where the image is built or served or, from a container, on its host",
+					.is_in_ram = true };
 	if (has(running, "BOOTIF") || has(running, "nfsroot"))
 		return other("network boot", "set it on the boot server", (struct boot_entries){ 0 });
 	return find_on_disk(host, running);
