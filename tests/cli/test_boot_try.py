@@ -169,10 +169,11 @@ def test_a_revert_on_an_enabled_host_makes_nothing_lasting_that_was_not_tried(on
 
 
 def test_a_rollback_writes_what_has_passed_and_tries_what_has_not(machine):
-    for text, step in (boot("a=1"), machine.boot), (boot("a=2"), None), (boot("a=3"), machine.boot), (boot("a=4"), None):
-        machine.host.write(CONFIGURED, text)
+    for value in 1, 2, 3, 4:
+        machine.host.write(CONFIGURED, boot(f"a={value}"))
         machine.do("apply")
-        assert not step or step()
+        if value % 2:
+            machine.boot()
     machine.do("rollback")
     assert machine.boot() == "quiet a=3"
     machine.do("rollback")
@@ -297,7 +298,8 @@ def test_without_the_unit_an_apply_confirms(one):
 
 
 @pytest.mark.parametrize("kind", [Debian, Rhel])
-@pytest.mark.parametrize("mount, words", [(["btrfs"], "btrfs"), (["zfs"], "zfs"), (["xfs", "virtual/block/dm-0"], "LVM"),
+@pytest.mark.parametrize("mount, words", [(["btrfs"], "btrfs"), (["zfs"], "zfs"),
+                                          (["xfs", "virtual/block/dm-0"], "LVM"),
                                           (["ext4", "virtual/block/md0/md0p1"], "RAID")])
 def test_where_grub_cannot_forget_the_line_is_written_directly(tmp_path, kind, mount, words):
     machine = kind(tmp_path / "host")
@@ -365,8 +367,8 @@ def test_so_it_is_with_grubs_saved_entry(tmp_path, saved):
     assert rhel.environment() == {"saved_entry": saved, "next_entry": "~hosttune-1f-5.14.0"}
 
 
-@pytest.mark.parametrize("default, is_tried", [("2", True), ("gnulinux-vmlinuz-5.14.0-advanced-1f", True), ("gone", True),
-                                               ("4", False), ("Own", False), ("Own>1", False)])
+@pytest.mark.parametrize("default, is_tried", [("2", True), ("gnulinux-vmlinuz-5.14.0-advanced-1f", True),
+                                               ("gone", True), ("4", False), ("Own", False), ("Own>1", False)])
 def test_a_default_entry_that_is_not_generated_has_no_twin_to_try(tmp_path, default, is_tried):
     debian = Debian(tmp_path / "host")
     debian.host.write("etc/grub.d/40_custom", "#!/bin/sh\necho \"menuentry 'Own' {\"", mode=0o755)
@@ -443,7 +445,8 @@ def test_suses_block_moves_behind_what_is_added_after_it(tmp_path):
 def test_ubuntus_ending_costs_only_the_argument_that_it_overrules(tmp_path, profile):
     ubuntu = Debian(tmp_path / "host", ending=" panic=-1")
     result = ubuntu.do("apply", profile, code=1)
-    assert "ends the line" in result.item(status="drift")["message"] and result.item(status="pending")["want"] == "nosmt"
+    assert "ends the line" in result.item(status="drift")["message"]
+    assert result.item(status="pending")["want"] == "nosmt"
     assert ubuntu.start().endswith("reboot panic=-1")
     ubuntu.come_up()
     assert ubuntu.boot() == "quiet nosmt panic=-1" and ubuntu.do("apply", profile, code=1).writes == []

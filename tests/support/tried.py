@@ -1,4 +1,4 @@
-"""Trees on which a boot section is tried. The loader's part of a boot is played here, as each loader's source has it."""
+"""Trees on which a boot section is tried. The loader's part of a boot is played here, without hosttune."""
 
 import os
 import re
@@ -25,7 +25,8 @@ echo >>$1/run/generated
 {
     printf 'set timeout=%%s\nsave_env next_entry\nset default="%%s"\n' "${GRUB_TIMEOUT-5}" "${GRUB_DEFAULT-0}"
     for part in $work/grub.d/*; do
-        printf '\n### BEGIN /etc/grub.d/%%s ###\n' ${part##*/} && $part && printf '### END /etc/grub.d/%%s ###\n' ${part##*/}
+        printf '\n### BEGIN /etc/grub.d/%%s ###\n' ${part##*/} && $part
+        printf '### END /etc/grub.d/%%s ###\n' ${part##*/}
     done
 } >$1$2"""
 DROP_INS = 'for file in $work/default/grub.d/*.cfg; do [ ! -e $file ] || . $file; done'
@@ -51,7 +52,8 @@ class Watched(Machine):
         (self.nic / "carrier").write_text("1\n")
 
     def mount(self, kind, disk="pci0000:00/block/vda/vda1", root="ext4"):
-        self.host.write("proc/1/mountinfo", f"1 0 9:1 / / rw - {root} /dev/vda rw\n2 1 9:2 / /boot rw - {kind} /dev/x rw")
+        self.host.write("proc/1/mountinfo",
+                        f"1 0 9:1 / / rw - {root} /dev/vda rw\n2 1 9:2 / /boot rw - {kind} /dev/x rw")
         (self.host / "sys/dev/block").mkdir(parents=True, exist_ok=True)
         (self.host / "sys/dev/block/9:2").unlink(missing_ok=True)
         os.symlink(f"../../devices/{disk}", self.host / "sys/dev/block/9:2")
