@@ -60,6 +60,21 @@ install_kernel() { # VERSION: this kernel, perhaps under another name
 	done
 	if has_grub; then update-grub; else kernel-install add "$1" "/boot/vmlinuz-$1" "/boot/initrd.img-$1"; fi
 }
+# Under emulation GRUB's generator takes a minute, mostly to ask grub-probe the same questions again.
+quicken_generator() {
+	has_grub || return 0
+	chmod -x /etc/grub.d/{05_debian_theme,20_linux_xen,30_os-prober,30_uefi-firmware}
+	mv /usr/sbin/grub-probe{,.real}
+	install /dev/stdin /usr/sbin/grub-probe <<-'END'
+		#!/bin/sh
+		answer="/var/cache/grub-probe/$*/answer"
+		if [ ! -e "$answer" ]; then
+			mkdir -p "${answer%/*}" && "$0.real" "$@" >"$answer.new" && mv "$answer.new" "$answer" || exit
+		fi
+		while read -r line || [ "$line" ]; do echo "$line"; done <"$answer"
+	END
+	update-grub 2>/dev/null
+}
 booted_with() { grep -qE -- "(^| )$1( |$)" /proc/cmdline; } # REGEX, for whole arguments
 try_has_ended() { [[ ! -L /etc/systemd/system/multi-user.target.wants/hosttune-confirm.service ]]; }
 await_verdict() { eventually 300 try_has_ended; }

@@ -7,6 +7,7 @@
 . ./lib.sh
 
 if ((GUEST_BOOT == 1)); then
+	quicken_generator
 	loader_files >/root/original
 	exits 0 dpkg -i hosttune_*.deb
 fi

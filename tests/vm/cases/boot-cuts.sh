@@ -9,7 +9,7 @@
 profile <<<'boot: {arguments: [nr_cpus=4, hugepagesz=2M hugepages=8], without: [quiet]}'
 
 if ((GUEST_BOOT == 1)); then
-	install_stage && confirm_by_hand && loader_files >$NOTES/original
+	install_stage && quicken_generator && confirm_by_hand && loader_files >$NOTES/original
 	: >$NOTES/new
 	exits 0 trace_writes hosttune apply
 else

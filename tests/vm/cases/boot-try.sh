@@ -19,7 +19,7 @@ remove_kernel() {
 
 case $GUEST_BOOT in
 1)
-	install_stage
+	install_stage && quicken_generator
 	echo 'SUBSYSTEM=="net", DRIVERS=="e1000e", RUN+="/bin/ip link set %E{INTERFACE} up"' >/etc/udev/rules.d/99-up.rules
 	link_up $E1000
 	mkdir /etc/systemd/system/hosttune-confirm.service.d
