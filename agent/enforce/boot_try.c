@@ -2,11 +2,12 @@
 
 #include "enforce/boot_try.h"
 #include "host/fs/fs.h"
-#include "host/system/units.h"
+#include "host/system/caller.h"
 #include "image/image.h"
 #include "resources/boot/boot.h"
 #include "resources/boot/try.h"
 #include "settings/setting.h"
+#include "state/history.h"
 #include "state/lock.h"
 #include "state/reboot_request.h"
 #include "util/clock.h"
@@ -35,6 +36,29 @@ void boot_try_set_terms(struct host *host, const struct profile *profile, const 
 		section_digest(profile), is_direct, .retries = request->retry, .is_lenient = request->may_lose_devices);
 }
 
+static const struct try_failure *last_failure(const struct ledger *ledger)
+{
+	return ledger->last_try_failed && ledger->failures.n > 0 ? &ledger->failures.at[ledger->failures.n - 1] : NULL;
+}
+
+/* try_settle(), with its verdict in the history. */
+static const char *settle_and_record(struct host *host, unsigned patience_ms, bool is_unit)
+{
+	const struct ledger *before = boot_ledger(host);
+	const char *problem = try_settle(host, patience_ms);
+	const struct try_failure *failure = last_failure(boot_ledger(host));
+	struct history_run run = { clock_date(), host_boot_id(host), "apply",
+				   .exit_code = failure ? EXIT_DRIFT : EXIT_OK };
+
+	if (boot_ledger(host)->try || !(before->try || (before->is_behind && failure)))
+		return problem;
+	run.by = caller_name(is_unit);
+	VEC_PUSH(run.changes, { BOOT_TRY, try_changes_in_words(failure ? failure->changes : before->try->changes),
+				"waiting", failure ? "failed" : "lasting" });
+	history_append(host, &run, false, false); /* what the disk cannot take waits in /run */
+	return problem;
+}
+
 void boot_try_prepare(struct host *host, const struct profile *profile, const struct request *request,
 		      struct outcome *outcome)
 {
@@ -47,7 +71,7 @@ void boot_try_prepare(struct host *host, const struct profile *profile, const st
 	/* The engine tells of a ledger that cannot be read, if the profile needs it. */
 	if (host_take_fault(host) || !host_has(host, HAS_PROGRAMS))
 		return;
-	problem = try_settle(host, PATIENCE_MS);
+	problem = settle_and_record(host, PATIENCE_MS, request->purpose != PURPOSE_COMMAND);
 	outcome->changed |= had_try != (boot_ledger(host)->try != NULL);
 	if (problem)
 		outcome_warn(outcome, "cannot bring the try of the boot section to its next step: %s", problem);
@@ -63,20 +87,24 @@ static bool has_unfinished_change(struct host *host)
 	return !host_take_fault(host) && has;
 }
 
-/* For what the engine has left: arguments that an enabled host keeps, and a try that only takes some out. */
-static void cancel(struct host *host, bool is_dry_run, struct outcome *outcome)
+/* The engine may have left something: arguments that an enabled host keeps, or a try that only takes some out. */
+static void cancel(struct host *host, const struct boot_try *try, bool is_dry_run, struct outcome *outcome)
 {
-	struct item *item = boot_item(outcome, "boot.try", "", "cancelled");
 	struct wishes lasting = boot_ledger(host)->wishes;
+	const char *problem = !is_dry_run && has_unfinished_change(host) ? boot_commit_again(host) : NULL;
+	bool has_written = !wishes_agree(lasting, boot_ledger(host)->wishes);
+	struct item *item;
 
-	item->found = "waiting";
-	item->message = is_dry_run ? NULL : boot_commit_again(host);
-	item->status = is_dry_run ? STATUS_DRIFT : item->message ? STATUS_FAILED : STATUS_CHANGED;
-	outcome->changed |= !item->message;
-	if (item->status != STATUS_CHANGED)
+	if (!try && !problem && !has_written)
 		return;
-	VEC_PUSH(outcome->changes, { item->setting, item->target, item->found, item->want });
-	if (!wishes_agree(lasting, boot_ledger(host)->wishes)) {
+	item = boot_item(outcome, BOOT_TRY, try ? try_changes_in_words(try->changes) : "", "cancelled");
+	item->found = try ? "waiting" : "failed";
+	item->message = problem;
+	item->status = is_dry_run ? STATUS_DRIFT : problem ? STATUS_FAILED : STATUS_CHANGED;
+	outcome->changed |= !problem;
+	if (item->status == STATUS_CHANGED)
+		VEC_PUSH(outcome->changes, { item->setting, item->target, item->found, item->want });
+	if (has_written) {
 		item->status = STATUS_PENDING;
 		item->action = str_or(boot_generator_action(host), "reboot");
 	}
@@ -85,18 +113,16 @@ static void cancel(struct host *host, bool is_dry_run, struct outcome *outcome)
 int boot_try_revert(struct host *host, const struct request *request, struct outcome *outcome, struct error *error)
 {
 	bool cancels = !request->last && (request->only.n == 0 || strv_contains(request->only, BOOT_SECTION));
+	const struct boot_try *try = boot_ledger(host)->try;
 
+	host_take_fault(host); /* the engine meets it too */
 	host->boot_terms = NEW_FROM(struct boot_terms, .is_direct = true, .cancels = cancels);
 	if (engine_revert(host, request, outcome, error) < 0)
 		return -1;
-	if (cancels && has_unfinished_change(host))
-		cancel(host, request->dry_run, outcome);
+	if (cancels)
+		cancel(host, try, request->dry_run, outcome);
+	host_take_fault(host);
 	return 0;
-}
-
-static const char *last_failure(const struct ledger *ledger)
-{
-	return ledger->last_try_failed ? try_failure_in_words(&ledger->failures.at[ledger->failures.n - 1]) : NULL;
 }
 
 /* Whether there is nothing more to wait for; and if there is, whether the ledger has yet to learn what is missing. */
@@ -119,7 +145,7 @@ static int settle(struct host *host, unsigned patience_ms, bool is_last, struct 
 	if (lock_take(host, error) < 0)
 		return -1;
 	host_forget(host);
-	problem = try_settle(host, patience_ms);
+	problem = settle_and_record(host, patience_ms, true);
 	/* What is left of a try that has ended, or one that could not be made lasting in an earlier boot. */
 	if (!problem && is_last && !try_is_open(boot_ledger(host)->try) && fs_link(host, CONFIRM_LINK))
 		problem = boot_commit_again(host);
@@ -149,12 +175,21 @@ int boot_try_confirm(struct host *host, unsigned wait_ms, struct buf *out, struc
 	if (settle(host, patience_ms, true, error) < 0)
 		return -1;
 	if ((was_running || has_news) && last_failure(boot_ledger(host)))
-		return error_set(error, EXIT_DRIFT, "%s", last_failure(boot_ledger(host)));
+		return error_set(error, EXIT_DRIFT, "%s", try_failure_in_words(last_failure(boot_ledger(host))));
 	if (boot_ledger(host)->try)
 		buf_fmt(out, "The boot section waits: %s.\n", try_outlook(host));
 	else if (was_running)
 		buf_add(out, "This boot has come up with the new boot section, which is now lasting.\n");
 	return EXIT_OK;
+}
+
+static const char *outlook(struct host *host, const struct boot_try *try)
+{
+	const char *words = try_outlook(host);
+
+	/* Often only root may read the loader's files. */
+	return str_fmt("%s: %s", try_changes_in_words(try->changes),
+		       host_take_fault(host) ? "it waits for the boot that tries it" : words);
 }
 
 struct boot_try_status boot_try_status(struct host *host)
@@ -163,18 +198,17 @@ struct boot_try_status boot_try_status(struct host *host)
 	const struct ledger *ledger = boot_ledger(host);
 	struct boot_try_status status = { 0 };
 
+	if (host_take_fault(host))
+		ledger = NEW(struct ledger);
 	if (ledger->try && ledger->try->stage == TRY_STUCK)
 		status = (struct boot_try_status){
 			"failed", "it has passed its try, but could not be made lasting; run `hosttune apply`"
 		};
 	else if (ledger->try)
 		status = (struct boot_try_status){ try_is_running(host, ledger->try) ? "running" : "pending",
-						   try_outlook(host) };
-	else if (ledger->last_try_failed)
-		status = (struct boot_try_status){ "failed", last_failure(ledger) };
-	/* Often only root may read the loader's files. */
-	if (host_take_fault(host))
-		status = (struct boot_try_status){ 0 };
+						   outlook(host, ledger->try) };
+	else if (last_failure(ledger))
+		status = (struct boot_try_status){ "failed", try_failure_in_words(last_failure(ledger)) };
 	host_swap_fault(host, earlier_fault);
 	return status;
 }

@@ -3,6 +3,9 @@
 
 #include "engine/engine.h"
 
+/* What stands for the try where a setting would, in a report and in the history. */
+#define BOOT_TRY "boot.try"
+
 /* Before the engine gets that profile. A rollback, and a revert, which has no profile, write directly. */
 void boot_try_set_terms(struct host *host, const struct profile *profile, const struct request *request,
 			bool is_direct);

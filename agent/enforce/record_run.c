@@ -1,4 +1,5 @@
 #include "enforce/record_run.h"
+#include "enforce/boot_try.h"
 #include "enforce/next_boot.h"
 #include "host/system/caller.h"
 #include "host/system/systemd.h"
@@ -138,8 +139,11 @@ static void update_pending(struct holding *holding, const struct outcome *outcom
 	VEC_FOREACH(item, outcome->items)
 		if (item->reason != REASON_AT_BOOT)
 			map_add(&judged, item->setting);
+	/* A try that is cancelled takes all that waited for it along. */
 	VEC_FOREACH(remark, holding->pending)
-		if (!map_get(&judged, remark->setting) && !(outcome->reloaded && streq(remark->text, "reload")))
+		if (!map_get(&judged, remark->setting) &&
+		    !(map_get(&judged, BOOT_TRY) && str_after(remark->setting, "boot.")) &&
+		    !(outcome->reloaded && streq(remark->text, "reload")))
 			VEC_PUSH(pending, *remark);
 	VEC_FOREACH(item, outcome->items) {
 		if (item->status != STATUS_PENDING)

@@ -62,14 +62,15 @@ static bool parse_tries(const json_t *root, struct ledger *ret)
 		ret->try = NEW_FROM(struct boot_try, parse_name(try, "stage", stage_names), json_get_text(try, "token"),
 				    json_get_text(try, "boot_id"), json_get_text(try, "machine"),
 				    json_get_text(try, "panic"), json_get_list(try, "sections"),
-				    json_get_list(try, "devices"), json_get_list(try, "missing"),
-				    json_get_number(try, "passed_over"), json_is_true(json_object_get(try, "lenient")));
+				    json_get_list(try, "changes"), json_get_list(try, "devices"),
+				    json_get_list(try, "missing"), json_get_number(try, "passed_over"),
+				    json_is_true(json_object_get(try, "lenient")));
 	for (size_t i = 0; i < json_array_size(failures); i++) {
 		const json_t *object = json_array_get(failures, i);
 
-		VEC_PUSH(ret->failures,
-			 { parse_name(object, "cause", cause_names), str_or(json_get_text(object, "token"), ""),
-			   json_get_list(object, "sections"), json_get_list(object, "missing") });
+		VEC_PUSH(ret->failures, { parse_name(object, "cause", cause_names),
+					  str_or(json_get_text(object, "token"), ""), json_get_list(object, "sections"),
+					  json_get_list(object, "changes"), json_get_list(object, "missing") });
 	}
 	ret->adds_to_grubenv = json_is_true(json_object_get(root, "adds_to_grubenv"));
 	ret->tried = parse_patch(json_object_get(root, "tried"));
@@ -135,6 +136,7 @@ static void put_try(json_t *object, const struct boot_try *try)
 	json_put_text(object, "machine", try->machine);
 	json_put_text(object, "panic", try->panic);
 	json_put_list(object, "sections", try->sections);
+	json_put_list(object, "changes", try->changes);
 	json_put_list(object, "devices", try->devices);
 	json_put_list(object, "missing", try->missing);
 	json_put_number(object, "passed_over", try->passed_over);
@@ -149,6 +151,7 @@ static void put_failures(json_t *array, struct try_failures failures)
 		json_put_text(object, "cause", cause_names[failure->cause]);
 		json_put_text(object, "token", failure->token);
 		json_put_list(object, "sections", failure->sections);
+		json_put_list(object, "changes", failure->changes);
 		json_put_list(object, "missing", failure->missing);
 	}
 }

@@ -8,7 +8,9 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include "host/boot/grub.h"
 #include "host/fs/fs.h"
+#include "host/system/units.h"
 #include "state/learnt.h"
 #include "util/clock.h"
 #include "util/io.h"
@@ -30,6 +32,9 @@ int lock_take(struct host *host, struct error *error)
 	if (fd < 0)
 		return error_set(error, EXIT_TROUBLE, "cannot open %s: %s%s; nothing was changed", path, errno_text(fd),
 				 fd == -EACCES && geteuid() != 0 ? " (run it as root)" : "");
+	/* A command that comes straight after a reboot may find GRUB's generator at work for the confirmation. */
+	if (fs_readlink(host, CONFIRM_LINK, NEW(const char *)) == 0)
+		deadline += (uint64_t)host->timeout_ms * GRUB_TIMEOUT_FACTOR;
 	while ((r = io_lock(fd, 10)) < 0) {
 		if (r != -EWOULDBLOCK)
 			return error_set(error, EXIT_TROUBLE, "cannot lock %s: %s", path, errno_text(r));

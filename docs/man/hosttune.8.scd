@@ -248,7 +248,7 @@ Options go before or after the verb. Two that exclude each other are an error.
 
 *--timeout* _SECONDS_
 	How long to wait for the lock, for systemd, for NVML, and for each probe. The default is 30. GRUB's generator gets
-	six times as long.
+	six times as long, and while a *boot* section is being tried, so does the lock on top.
 
 *--refresh*
 	For hosttune's units: apply what is held, without the checks, huge pages and the *boot* section. Under

@@ -1,9 +1,14 @@
 """A changed boot section is tried for one boot. tests/vm/cases/boot-*.sh do the same with real loaders."""
 
+import fcntl
+import json
+import threading
+
+import jsonschema
 import pytest
 
 from enabled import CONFIGURED
-from harness import GPU0, run
+from harness import GPU0, TOP, fault, run
 from hosttree import HostTree
 from loaders import EFI, ENTRIES, LEDGER, boot
 from tried import LINK, LOADERS, Debian, Rhel, Suse, SystemdBoot, needs_watched
@@ -126,6 +131,49 @@ def test_another_profile_does_not_bring_back_what_has_failed(one):
     fail_to_boot(one)
     one.do("apply", boot("nosmt"))
     assert one.boot() == "quiet nosmt TRY"
+
+
+def test_two_profiles_that_failed_together_are_not_put_together_again(one, tmp_path):
+    first, second = tmp_path / "a.yaml", tmp_path / "b.yaml"
+    for path, argument in (first, "a=1"), (second, "b=1"):
+        path.write_text(boot(argument))
+        one.do("apply", path)
+    fail_to_boot(one)
+    assert "(a=1, b=1) did not come up" in one.do("verify", first, code=1).item()["message"]
+    one.do("apply", first)
+    assert f"`hosttune apply --retry {second}`" in one.do("apply", second, code=1).item()["message"]
+    assert one.boot() == "quiet a=1 TRY"
+
+
+def test_the_history_has_each_verdict_once(machine):
+    make_lasting(machine)
+    machine.do("apply", BAD)
+    machine.start()
+    machine.start()
+    machine.do("apply", BAD, code=1)
+    machine.come_up()
+    history = machine.run("history", "--format=json").json
+    jsonschema.validate(history, json.loads((TOP / "schemas/history.schema.json").read_text()))
+    assert [(change["target"], change["after"]) for one in history["runs"] for change in one["changes"]
+            if change["setting"] == "boot.try"] == [("bad=1", "failed"), ("nr_cpus=8, without quiet", "lasting")]
+
+
+def test_status_names_what_waits_and_a_revert_what_it_cancels(tmp_path):
+    debian = Debian(tmp_path / "host")
+    debian.host.write(CONFIGURED, GOOD)
+    debian.do("enable", None, "--now")
+    for faults in [], [fault("open", "*/grub.cfg", "EACCES")]:
+        assert "nr_cpus=8, without quiet: " in debian.run("status", faults=faults).out
+    assert debian.do("revert").item("boot.try")["target"] == "nr_cpus=8, without quiet"
+    assert debian.run("status", "--format=json").json["pending"] == []
+
+
+def test_a_command_outwaits_a_confirmation(one):
+    one.do("apply", GOOD)
+    with open(one.host / "run/hosttune/lock") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        threading.Timer(1.5, fcntl.flock, [lock, fcntl.LOCK_UN]).start()
+        one.do("apply", GOOD, "--timeout=1")
 
 
 def test_an_edit_that_is_taken_back_before_the_reboot_needs_none(machine):

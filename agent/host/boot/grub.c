@@ -1,11 +1,9 @@
-/* The generator probes every disk and kernel, which takes far longer than anything else that hosttune waits for. */
 #include "host/boot/grub.h"
 #include "host/boot/cmdline.h"
 #include "host/boot/entries.h"
 #include "host/fs/fs.h"
 #include "util/child.h"
 
-#define TIMEOUT_FACTOR 6
 #define MAX_QUOTED_LINES 6
 
 static const char drop_function[] = "\n# Prints the line in $1 without the runs of words that follow.\n"
@@ -173,7 +171,7 @@ static const char *last_words(const char *output)
 const char *grub_generate(struct host *host, const char *config, const char **ret_text)
 {
 	const char *program = generator_for(host), *draft = str_fmt("%s/.hosttune.cfg", path_dir(config)), *output = "";
-	unsigned timeout_ms = host->timeout_ms * TIMEOUT_FACTOR;
+	unsigned timeout_ms = host->timeout_ms * GRUB_TIMEOUT_FACTOR;
 	int r = host_has(host, HAS_PROGRAMS) ? child_run(WORDS(program, "-o", draft), timeout_ms, &output) : -EPERM;
 	struct fs_file file = { 0 };
 

@@ -12,6 +12,8 @@
 #define GRUB_SOURCED GRUB_DEFAULTS ".hosttune"
 /* While this is set in grubenv, GRUB offers the entries for a try. */
 #define GRUB_TRY_VARIABLE "hosttune_try"
+/* The generator probes every disk and kernel, which takes far longer than anything else that hosttune waits for. */
+#define GRUB_TIMEOUT_FACTOR 6
 
 /* Words are as they stand in grub.cfg.  */
 struct grub_edit {

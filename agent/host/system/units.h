@@ -6,6 +6,8 @@
 #define BOOT_UNIT "hosttune.service"
 #define UNITS_ETC_DIR "/etc/systemd/system"
 #define BOOT_LINK UNITS_ETC_DIR "/multi-user.target.wants/" BOOT_UNIT
+#define CONFIRM_UNIT "hosttune-confirm.service"
+#define CONFIRM_LINK UNITS_ETC_DIR "/multi-user.target.wants/" CONFIRM_UNIT
 
 struct unit_file {
 	const char *path; /* NULL if it is not installed */

@@ -4,7 +4,6 @@
 #include "host/boot/grub.h"
 #include "host/boot/next_entry.h"
 #include "host/fs/fs.h"
-#include "host/system/units.h"
 #include "resources/boot/boot.h"
 #include "resources/boot/regenerate.h"
 #include "resources/boot/try.h"

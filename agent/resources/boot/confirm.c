@@ -5,7 +5,6 @@
 #include "host/boot/vital_devices.h"
 #include "host/fs/fs.h"
 #include "host/system/systemd.h"
-#include "host/system/units.h"
 #include "resources/boot/boot.h"
 #include "resources/boot/try.h"
 

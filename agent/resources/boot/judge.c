@@ -195,9 +195,12 @@ static void explain_change(const struct inquiry *inquiry, const struct loader *l
 	struct finding *finding = inquiry->finding;
 	struct host *host = inquiry->host;
 
-	if (finding->verdict == VERDICT_HOLDS && inquiry->written && is_new(inquiry) && try_is_under_way(host))
-		finding->warning =
-			str_or(finding->warning, str_fmt("the boot section is in effect, but %s", try_outlook(host)));
+	if (finding->verdict == VERDICT_HOLDS && inquiry->written && is_new(inquiry) && try_is_under_way(host)) {
+		finding->message = str_also(finding->message, try_outlook(host));
+		if (boot_ledger(host)->try->missing.n > 0 || !fs_link(host, CONFIRM_LINK))
+			finding->warning = str_or(finding->warning,
+						  str_fmt("the boot section is in effect, but %s", try_outlook(host)));
+	}
 	if (finding->verdict != VERDICT_PENDING && finding->fixes.n == 0)
 		return;
 	finding->warning = str_or(finding->warning, boot_risk(host, inquiry->wish));
@@ -233,7 +236,11 @@ static void judge_entries(const struct inquiry *inquiry, const struct loader *lo
 				"last use wins; set the sysctl kernel.panic instead",
 				overruling->place, overruling->ending));
 	} else if (place && failure && !inquiry->written && is_new(inquiry)) {
-		set_beyond_apply(inquiry, try_failure_in_words(failure));
+		/* What has failed beside another profile's arguments may well pass alone. */
+		if (failure->sections.n > 1)
+			ask_for_write(inquiry, try_failure_in_words(failure));
+		else
+			set_beyond_apply(inquiry, try_failure_in_words(failure));
 	} else if (awaits_generator(inquiry, loader)) {
 		set_pending(inquiry, boot_generator_action(host));
 	} else if (place) {

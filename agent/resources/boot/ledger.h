@@ -32,6 +32,7 @@ struct boot_try {
 	const char *machine;  /* a digest of what tells this machine from others */
 	const char *panic;    /* kernel.panic from before, or NULL */
 	struct strv sections; /* "DIGEST PROFILE", for each boot section that has a part in it */
+	struct strv changes;  /* what it adds to the line and takes from it, as people would say it */
 	struct strv devices;  /* that must come back */
 	struct strv missing;  /* those that had not, when its boot last looked */
 	unsigned passed_over; /* by how many boots */
@@ -48,7 +49,7 @@ enum try_cause {
 struct try_failure {
 	enum try_cause cause;
 	const char *token;
-	struct strv sections, missing; /* as in the try */
+	struct strv sections, changes, missing; /* as in the try */
 };
 
 VEC_NAMED(try_failures, struct try_failure);

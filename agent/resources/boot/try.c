@@ -108,10 +108,15 @@ static struct wishes proven_part(const struct ledger *ledger)
 	return proven;
 }
 
+static bool is_section(const char *member, const char *section)
+{
+	return section && str_after(member, str_fmt("%s ", section));
+}
+
 static bool has_section(struct strv sections, const char *section)
 {
 	VEC_EACH(other, sections)
-		if (section && str_after(other, str_fmt("%s ", section)))
+		if (is_section(other, section))
 			return true;
 	return false;
 }
@@ -147,14 +152,22 @@ const struct try_failure *try_failure_of(const struct ledger *ledger, const char
 	return NULL;
 }
 
+/* Any others that failed together with it stay, so that the same line cannot be put together again. */
 static void forget_failures(struct ledger *ledger, const char *section)
 {
 	struct try_failures all = ledger->failures;
 
 	ledger->failures = (struct try_failures){ 0 };
-	VEC_FOREACH(failure, all)
-		if (!has_section(failure->sections, section) && (size_t)(all.at + all.n - failure) <= MAX_FAILURES)
-			VEC_PUSH(ledger->failures, *failure);
+	for (size_t i = all.n - MIN(all.n, MAX_FAILURES); i < all.n; i++) {
+		struct try_failure failure = all.at[i];
+
+		failure.sections = (struct strv){ 0 };
+		VEC_EACH(other, all.at[i].sections)
+			if (!is_section(other, section))
+				VEC_PUSH(failure.sections, other);
+		if (failure.sections.n > 0)
+			VEC_PUSH(ledger->failures, failure);
+	}
 }
 
 static void forget_doubts(struct ledger *ledger)
@@ -201,9 +214,16 @@ static void begin_try(struct host *host, struct ledger *ledger)
 				VEC_PUSH(try->sections, other);
 	if (terms.section)
 		VEC_PUSH(try->sections, str_fmt("%s %s", terms.section, profile));
-	VEC_FOREACH(wish, ledger->wanted)
-		if (!is_among(ledger->wishes, wish))
-			strv_add_once(&ledger->unproven, name_of(wish));
+	VEC_FOREACH(wish, ledger->wanted) {
+		if (is_among(ledger->wishes, wish))
+			continue;
+		strv_add_once(&ledger->unproven, name_of(wish));
+		VEC_PUSH(try->changes, name_of(wish));
+	}
+	VEC_FOREACH(wish, ledger->wishes)
+		if (!wishes_find(ledger->wanted, wish->id))
+			VEC_PUSH(try->changes, str_fmt("%s %s", wish_forbids(wish) ? "with" : "without",
+						       credential_mask(wish->text)));
 	forget_failures(ledger, terms.section);
 	ledger->try = try;
 }
@@ -270,7 +290,8 @@ void try_pass(struct ledger *ledger)
 
 void try_fail(struct ledger *ledger, enum try_cause cause)
 {
-	VEC_PUSH(ledger->failures, { cause, ledger->try->token, ledger->try->sections, ledger->try->missing });
+	VEC_PUSH(ledger->failures,
+		 { cause, ledger->try->token, ledger->try->sections, ledger->try->changes, ledger->try->missing });
 	ledger->wanted = proven_part(ledger);
 	ledger->try = NULL;
 	ledger->last_try_failed = true;

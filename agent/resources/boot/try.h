@@ -4,10 +4,9 @@
  */
 #pragma once
 
+#include "host/system/units.h"
 #include "resources/boot/view.h"
 
-#define CONFIRM_UNIT "hosttune-confirm.service"
-#define CONFIRM_LINK UNITS_ETC_DIR "/multi-user.target.wants/" CONFIRM_UNIT
 /* If so many boots have not helped, asking for another would never end. */
 #define MAX_BOOTS 3
 
@@ -62,6 +61,8 @@ struct try_progress try_progress(struct host *host, const struct boot_try *try);
 /* try_words.c: sentences for people. */
 
 const char *try_failure_in_words(const struct try_failure *failure);
+/* The first few. */
+const char *try_changes_in_words(struct strv changes);
 /* How a wish that is not lasting gets there, before its write or after; or NULL. */
 const char *try_way_there(struct host *host, bool is_unwritten);
 /* When a change will be tried, or what its boot still waits for. */

@@ -1,9 +1,8 @@
 #include "host/boot/next_entry.h"
 #include "host/boot/vital_devices.h"
-#include "host/system/units.h"
 #include "resources/boot/try.h"
 
-#define RETRY "`hosttune apply --retry`"
+#define MAX_NAMED 6
 
 static const char *losses(struct strv devices)
 {
@@ -14,25 +13,38 @@ static const char *losses(struct strv devices)
 	return strv_join(clauses, " and ");
 }
 
+const char *try_changes_in_words(struct strv changes)
+{
+	const char *named = strv_join((struct strv){ changes.at, MIN(changes.n, MAX_NAMED) }, ", ");
+
+	return changes.n > MAX_NAMED ? str_fmt("%s and %zu more", named, changes.n - MAX_NAMED) : named;
+}
+
+static const char *cause_in_words(const struct try_failure *failure)
+{
+	const char *changes = try_changes_in_words(failure->changes);
+
+	if (failure->cause == TRY_LOST_DEVICES)
+		return str_fmt("in the boot that tried the change (%s), %s", changes, losses(failure->missing));
+	if (failure->cause == TRY_WAS_EDITED)
+		return str_fmt("the boot that was to try the change (%s) was started without a part of it", changes);
+	if (failure->cause == TRY_WAS_NOT_STARTED)
+		return str_fmt("%d boots have passed over the change (%s), as happens with kexec", MAX_BOOTS, changes);
+	return str_fmt("the boot that tried the change (%s) did not come up, or ended before it was confirmed",
+		       changes);
+}
+
 const char *try_failure_in_words(const struct try_failure *failure)
 {
-	if (failure->cause == TRY_LOST_DEVICES)
-		return str_fmt(
-			"in the boot that tried this boot section %s, so later boots have the old arguments; change "
-			"the section, or run " RETRY ", with --disruptive if that loss is meant",
-			losses(failure->missing));
-	if (failure->cause == TRY_WAS_EDITED)
-		return "the boot that was to try this boot section was started without a part of it, so later boots "
-		       "have the "
-		       "old arguments; change the section, or run " RETRY;
-	if (failure->cause == TRY_WAS_NOT_STARTED)
-		return str_fmt(
-			"%d boots have not started the entry that tries this boot section, as happens with kexec or "
-			"with another's entry for one boot; run " RETRY ", and reboot through the boot loader",
-			MAX_BOOTS);
-	return "the boot that tried this boot section did not come up, or ended before it was confirmed, so the host "
-	       "has "
-	       "the old arguments; change the section, or run " RETRY;
+	const char *member = failure->sections.n > 0 ? failure->sections.at[0] : "";
+	const char *profile = str_ends_with(member, " ") ? "" : strchrnul(member, ' ');
+
+	if (failure->sections.n > 1)
+		return str_fmt("%s; it came from several profiles, so apply one of them to try its part alone",
+			       cause_in_words(failure));
+	return str_fmt("%s, so it was not made lasting; change the boot section, or run `hosttune apply --retry%s`%s",
+		       cause_in_words(failure), profile,
+		       failure->cause == TRY_LOST_DEVICES ? ", with --disruptive if that loss is meant" : "");
 }
 
 const char *try_outlook(struct host *host)
