@@ -33,7 +33,7 @@ case $GUEST_BOOT in
 	exits 1 hosttune apply - <<<'boot: {blacklist: [virtio_blk]}' && said 'root disk'
 	exits 1 hosttune apply - <<<'boot: {arguments: [hugepages=900]}' && said 'must stay|give the size'
 	exits 1 hosttune apply - <<<'boot: {arguments: [sysctl.vm.nr_hugepages=1000]}' && said 'must stay'
-	exits 0 hosttune plan - <<<'boot: {module_options: {e1000: {copybreak: many}}}' && said 'e1000 .*copybreak'
+	exits 0 hosttune plan - <<<'boot: {module_options: {e1000: {copybreak: many}}}' && said 'takes a value of type uint'
 	write_profile 16
 	if has_grub; then
 		printf '#!/bin/sh\necho "no such disk" >&2; exit 3\n' >/etc/grub.d/01_bad && chmod +x /etc/grub.d/01_bad
