@@ -5,7 +5,7 @@
 #include "host/system/caller.h"
 #include "image/image.h"
 #include "resources/boot/boot.h"
-#include "resources/boot/try.h"
+#include "resources/boot/try_words.h"
 #include "settings/setting.h"
 #include "state/history.h"
 #include "state/lock.h"

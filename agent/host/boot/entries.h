@@ -5,8 +5,6 @@
 
 /* Where an EFI partition, or the one that extends it, is mounted. */
 #define ESP_DIRS WORDS("/boot", "/boot/efi", "/efi")
-/* The part of GRUB's generator that makes the entries for a try. It sorts just before 10_linux. */
-#define GRUB_TRY_SCRIPT "/etc/grub.d/10_hosttune"
 /* What the title of a BLS entry for a try ends in. */
 #define BLS_TRY_TITLE " (tried once by hosttune)"
 

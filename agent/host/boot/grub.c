@@ -1,6 +1,5 @@
 #include "host/boot/grub.h"
 #include "host/boot/cmdline.h"
-#include "host/boot/entries.h"
 #include "host/fs/fs.h"
 #include "util/child.h"
 

@@ -10,6 +10,8 @@
 #define GRUB_DROPIN GRUB_DROPIN_DIR "/zz-hosttune.cfg"
 /* The same script, for a generator that reads no drop-ins. A marked block in GRUB_DEFAULTS leads to it. */
 #define GRUB_SOURCED GRUB_DEFAULTS ".hosttune"
+/* The part of GRUB's generator that makes the entries for a try. It sorts just before 10_linux. */
+#define GRUB_TRY_SCRIPT "/etc/grub.d/10_hosttune"
 /* While this is set in grubenv, GRUB offers the entries for a try. */
 #define GRUB_TRY_VARIABLE "hosttune_try"
 /* The generator probes every disk and kernel, which takes far longer than anything else that hosttune waits for. */

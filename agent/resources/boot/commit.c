@@ -4,9 +4,9 @@
 #include "host/boot/grub.h"
 #include "host/boot/next_entry.h"
 #include "host/fs/fs.h"
+#include "host/system/units.h"
 #include "resources/boot/boot.h"
 #include "resources/boot/regenerate.h"
-#include "resources/boot/try.h"
 #include "util/credential.h"
 
 #define OWN_FILES GRUB_DROPIN, GRUB_SOURCED, GRUB_TRY_SCRIPT, MODPROBE_DROPIN
@@ -150,7 +150,7 @@ static const char *write_draft(struct host *host)
 	struct backups backups = { 0 };
 	const char *problem;
 
-	try_decide(host, &new, host->boot_draft);
+	try_decide(host, &new, host->boot_draft->wishes, host->boot_draft->written.used > 0, !try_obstacle(host));
 	plan = boot_plan_ledger(host, loader, &new);
 	if (former->kind != loader->kind && former->kind != LOADER_OTHER)
 		leaving = boot_plan_ledger(host, former, &nothing);

@@ -1,4 +1,4 @@
-/* Judges the boot of a try, and carries out what follows from that and from a try that has not come back. */
+#include "resources/boot/confirm.h"
 #include "host/boot/cmdline.h"
 #include "host/boot/next_entry.h"
 #include "host/boot/try_line.h"
@@ -6,7 +6,6 @@
 #include "host/fs/fs.h"
 #include "host/system/systemd.h"
 #include "resources/boot/boot.h"
-#include "resources/boot/try.h"
 
 #define PANIC_PATH "/proc/sys/kernel/panic"
 

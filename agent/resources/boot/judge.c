@@ -4,7 +4,7 @@
 #include "host/system/modules.h"
 #include "resources/boot/boot.h"
 #include "resources/boot/risks.h"
-#include "resources/boot/try.h"
+#include "resources/boot/try_words.h"
 
 struct inquiry {
 	struct host *host;

@@ -1,7 +1,7 @@
 #include "resources/boot/ledger.h"
 #include "host/boot/grub.h"
+#include "host/boot/try_line.h"
 #include "host/fs/fs.h"
-#include "resources/boot/try.h"
 #include "resources/dropin.h"
 
 #define LISTED "#: "
@@ -16,7 +16,7 @@ static const struct patch *running_patch(struct host *host, const struct ledger 
 {
 	const char *kernel = str_or(host_kernel(host), "");
 
-	if (try_is_running(host, ledger->try))
+	if (ledger->try && streq(try_token_in(fs_try_line(host, "/proc/cmdline")), ledger->try->token))
 		return ledger->tried;
 	VEC_FOREACH(patch, ledger->patches)
 		if (strstr(patch->entry, kernel))

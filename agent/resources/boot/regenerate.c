@@ -9,7 +9,6 @@
 #include "host/boot/try_line.h"
 #include "host/fs/fs.h"
 #include "resources/boot/boot.h"
-#include "resources/boot/try.h"
 
 #define TRY_PART_START "### BEGIN " GRUB_TRY_SCRIPT " ###\n"
 #define TRY_PART_END "### END " GRUB_TRY_SCRIPT " ###\n\n"

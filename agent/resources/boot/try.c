@@ -9,15 +9,9 @@
 
 #define MAX_FAILURES 16
 
-const char *try_obstacle(struct host *host)
+struct boot_terms boot_terms(const struct host *host)
 {
-	if (!host_has(host, HAS_PROGRAMS))
-		return "a tree or an image has no next boot to watch";
-	if (!fs_is_dir(host, "/run/systemd/system"))
-		return "systemd is not running, so nothing would confirm a boot";
-	if (boot_loader(host)->kind == LOADER_OTHER)
-		return str_fmt("hosttune cannot write %s", boot_loader(host)->name);
-	return next_entry_obstacle(host, boot_loader(host));
+	return host->boot_terms ? *host->boot_terms : (struct boot_terms){ 0 };
 }
 
 static bool is_running(struct host *host, const char *token)
@@ -249,24 +243,24 @@ static struct wishes written_now(struct host *host, struct wishes wishes)
 	return result;
 }
 
-void try_decide(struct host *host, struct ledger *ledger, const struct boot_draft *draft)
+void try_decide(struct host *host, struct ledger *ledger, struct wishes wanted, bool has_writes, bool can_try)
 {
 	struct boot_terms terms = boot_terms(host);
-	bool is_changed = !wishes_agree(draft->wishes, ledger->wanted);
+	bool is_changed = !wishes_agree(wanted, ledger->wanted);
 	bool is_retried = terms.retries && !ledger->try && try_failure_of(ledger, terms.section);
 
 	if (ledger->try && !try_is_open(ledger->try)) {
 		ledger->wishes = ledger->wanted;
-		ledger->wanted = written_now(host, draft->wishes);
+		ledger->wanted = written_now(host, wanted);
 		ledger->try = NULL;
 	} else {
-		ledger->wanted = draft->wishes;
+		ledger->wanted = wanted;
 	}
 	ledger->wishes = brought_up_to_date(ledger->wishes, ledger->wanted);
 	ledger->last_try_failed &= !is_changed && !is_retried && !terms.cancels;
 	if (terms.cancels) {
 		ledger->wishes = ledger->wanted = proven_part(ledger);
-	} else if ((is_changed || is_retried || draft->written.used > 0) && try_obstacle(host)) {
+	} else if ((is_changed || is_retried || has_writes) && !can_try) {
 		ledger->wishes = ledger->wanted;
 		forget_doubts(ledger);
 		forget_failures(ledger, terms.section);

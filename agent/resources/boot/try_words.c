@@ -1,6 +1,6 @@
+#include "resources/boot/try_words.h"
 #include "host/boot/next_entry.h"
 #include "host/boot/vital_devices.h"
-#include "resources/boot/try.h"
 
 #define MAX_NAMED 6
 

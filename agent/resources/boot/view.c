@@ -1,19 +1,14 @@
 #include "resources/boot/view.h"
 #include "host/boot/grub.h"
+#include "host/boot/next_entry.h"
 #include "host/boot/try_line.h"
 #include "host/fs/fs.h"
-#include "resources/boot/try.h"
 
 struct boot_view *boot_view(struct host *host)
 {
 	if (!host->cache.boot)
 		host->cache.boot = NEW(struct boot_view);
 	return host->cache.boot;
-}
-
-struct boot_terms boot_terms(const struct host *host)
-{
-	return host->boot_terms ? *host->boot_terms : (struct boot_terms){ 0 };
 }
 
 const struct ledger *boot_ledger(struct host *host)
@@ -81,6 +76,17 @@ struct wishes boot_wishes(struct host *host)
 const char *boot_running_line(struct host *host)
 {
 	return host_has(host, HAS_BOOTED) ? try_additions_removed(fs_text(host, "/proc/cmdline")) : NULL;
+}
+
+const char *try_obstacle(struct host *host)
+{
+	if (!host_has(host, HAS_PROGRAMS))
+		return "a tree or an image has no next boot to watch";
+	if (!fs_is_dir(host, "/run/systemd/system"))
+		return "systemd is not running, so nothing would confirm a boot";
+	if (boot_loader(host)->kind == LOADER_OTHER)
+		return str_fmt("hosttune cannot write %s", boot_loader(host)->name);
+	return next_entry_obstacle(host, boot_loader(host));
 }
 
 const char *boot_generator_action(struct host *host)

@@ -1,7 +1,7 @@
 /* What one run knows of the boot loader and of the ledger, and what it is about to change. */
 #pragma once
 
-#include "resources/boot/ledger.h"
+#include "resources/boot/try.h"
 
 struct boot_draft {
 	struct wishes wishes;
@@ -9,16 +9,6 @@ struct boot_draft {
 	struct map written;   /* ids */
 	bool is_open;
 	const char *new_kernel; /* for boot_take_in_kernel() */
-};
-
-/* How a run changes the loader. With none of this set, a change is tried for one boot. */
-struct boot_terms {
-	const char *profile; /* tells one profile from another; "" for the configured one */
-	const char *section; /* a digest of its boot section */
-	bool is_direct;      /* it goes back to what the host has had, which needs no try */
-	bool cancels;        /* and it gives up whatever has not passed a try */
-	bool retries;        /* it tries a section again that has failed */
-	bool is_lenient;     /* the boot need only come up, whatever becomes of GPUs and NICs */
 };
 
 /* What has been worked out so far; host_forget() drops it. */
@@ -31,7 +21,6 @@ struct boot_view {
 };
 
 struct boot_view *boot_view(struct host *host);
-struct boot_terms boot_terms(const struct host *host);
 /* As this boot finds it: a try that an earlier boot has used up is among its failures. */
 const struct ledger *boot_ledger(struct host *host);
 /* The one in use. */
@@ -50,5 +39,7 @@ static inline bool boot_is_drafted(const struct host *host)
 	return host->boot_draft && host->boot_draft->is_open;
 }
 
+/* Why no change can be tried on this host, as a clause; or NULL. */
+const char *try_obstacle(struct host *host);
 /* "run:update-grub" if grub.cfg has to be made by hand here; otherwise NULL. */
 const char *boot_generator_action(struct host *host);
