@@ -33,7 +33,7 @@ static const char *put_file(struct host *host, const char *link, const char *tex
 	 * A boot loader does not replay the file system's journal, so until the sync it may be led to the old file.
 	 * While that is open its blocks are not given to another.
 	 */
-	CLEANUP_CLOSE int held = r == 0 ? fs_open(host, path, O_RDONLY, &old.stat) : -1;
+	UNUSED CLEANUP_CLOSE int held = r == 0 ? fs_open(host, path, O_RDONLY, &old.stat) : -1;
 
 	if (r == 0 && strlen(old.text) != old.size)
 		return str_fmt("%s is not a text file", host_path(host, path));

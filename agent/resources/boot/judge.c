@@ -150,16 +150,18 @@ static bool is_new(const struct inquiry *inquiry)
 /* For a wish that the next boot has. */
 static void judge_running(const struct inquiry *inquiry, const struct loader *loader)
 {
+	bool awaits_boot =
+		inquiry->written && is_new(inquiry) && !try_is_running(inquiry->host, boot_ledger(inquiry->host)->try);
+
 	if (wish_holds(inquiry->wish, inquiry->running, &inquiry->finding->found))
 		judge_effect(inquiry);
-	else if (inquiry->written && is_new(inquiry) && !try_is_running(inquiry->host, boot_ledger(inquiry->host)->try))
-		set_pending(inquiry, "reboot");
 	else if (is_written_in_this_boot(inquiry) && inquiry->written->boots >= MAX_BOOTS)
 		set_beyond_apply(
 			inquiry,
 			str_fmt("it has had to be written in %u boots; find what rewrites the entries, and then reboot",
 				inquiry->written->boots));
-	else if (inquiry->written ? is_written_in_this_boot(inquiry) : entries_are_new(inquiry->host, loader))
+	else if (inquiry->written ? awaits_boot || is_written_in_this_boot(inquiry) :
+				    entries_are_new(inquiry->host, loader))
 		set_pending(inquiry, "reboot");
 	else
 		set_beyond_apply(inquiry,

@@ -56,7 +56,7 @@ const char *try_outlook(struct host *host)
 							  " can run here, so run `hosttune apply` in that boot";
 	const char *other;
 
-	if (try_is_running(host, try) && try->missing.n > 0)
+	if (try && try_is_running(host, try) && try->missing.n > 0)
 		return str_fmt("this boot is trying it, and it does not last yet, since %s", losses(try->missing));
 	if (try_is_running(host, try))
 		return str_also("this boot is trying it, and it lasts once that is confirmed", by_hand);
