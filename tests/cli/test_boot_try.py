@@ -88,6 +88,14 @@ def test_so_it_does_with_a_grubenv_that_had_no_next_entry(tmp_path, boots):
     assert rhel.files() == before
 
 
+def test_what_a_power_cut_has_left_on_fat_under_a_short_name_goes(one):
+    before = one.files()
+    one.do("apply", GOOD)
+    one.host.write(f"{ENTRIES}/1F-610~1.NEW", "title")
+    one.do("revert")
+    assert one.files() == before
+
+
 def test_a_boot_that_does_not_come_up_is_not_repeated(machine):
     make_lasting(machine)
     lasting = machine.files()

@@ -8,7 +8,8 @@ import pytest
 from harness import BUILD, ENVIRONMENT, TOP
 
 CONTENTS = ["sbin/hosttune", "man8/hosttune.8", "man5/hosttune-profile.5", "system/hosttune.service",
-            "system/hosttune-refresh.path", "rules.d/90-hosttune.rules", "schemas/report.schema.json",
+            "system/hosttune-refresh.path", "system/hosttune-confirm.service",
+            "rules.d/90-hosttune.rules", "schemas/report.schema.json",
             "completions/hosttune"]
 
 

@@ -49,11 +49,9 @@ static const char *put_file(struct host *host, const char *link, const char *tex
 	return r < 0 ? str_fmt("cannot write %s: %s", host_path(host, path), errno_text(r)) : NULL;
 }
 
-static const char *write_files(struct host *host, const struct loader *loader, const struct boot_plan *plan,
-			       const struct ledger *goal, struct backups *backups)
+/* Removes the temporary files of a write that was cut off. */
+static void tidy(struct host *host, const struct loader *loader)
 {
-	const char *problem = plan->problem, *config = NULL;
-
 	FOREACH_WORD(path, WORDS(OWN_FILES, GRUB_DEFAULTS, LOADER_TEMPLATE))
 		fs_tidy(host, path);
 	VEC_FOREACH(entry, loader->entries) {
@@ -61,6 +59,18 @@ static const char *write_files(struct host *host, const struct loader *loader, c
 		if (entry->is_bls)
 			fs_tidy(host, boot_entry_try_path(entry));
 	}
+	/* On FAT a power cut can leave one with nothing but its short name. */
+	if (loader->kind == LOADER_BLS)
+		VEC_EACH(path, fs_glob(host, str_fmt("%s/*~[0-9].NEW", path_dir(loader->entries.at[0].path))))
+			fs_remove(host, path);
+}
+
+static const char *write_files(struct host *host, const struct loader *loader, const struct boot_plan *plan,
+			       const struct ledger *goal, struct backups *backups)
+{
+	const char *problem = plan->problem, *config = NULL;
+
+	tidy(host, loader);
 	VEC_FOREACH(file, plan->files)
 		if (!problem)
 			problem = put_file(host, file->path, file->text, backups);
