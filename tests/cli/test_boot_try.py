@@ -88,12 +88,15 @@ def test_so_it_does_with_a_grubenv_that_had_no_next_entry(tmp_path, boots):
     assert rhel.files() == before
 
 
-def test_what_a_power_cut_has_left_on_fat_under_a_short_name_goes(one):
-    before = one.files()
-    one.do("apply", GOOD)
-    one.host.write(f"{ENTRIES}/1F-610~1.NEW", "title")
-    one.do("revert")
-    assert one.files() == before
+@pytest.mark.parametrize("kind, path", [(SystemdBoot, f"{ENTRIES}/1F-610~1.NEW"), (Debian, "boot/grub/.hosttune.cfg"),
+                                        (Debian, "boot/grub/.hosttune.cfg.new")])
+def test_what_a_power_cut_has_left_goes(tmp_path, kind, path):
+    machine = kind(tmp_path / "host")
+    before = machine.files()
+    machine.do("apply", GOOD)
+    machine.host.write(path, "half")
+    machine.do("revert")
+    assert machine.files() == before
 
 
 def test_a_boot_that_does_not_come_up_is_not_repeated(machine):

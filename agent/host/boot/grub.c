@@ -166,10 +166,22 @@ static const char *last_words(const char *output)
 	return lines.n ? str_fmt(": %s", strv_join((struct strv){ lines.at + skipped, lines.n - skipped }, " / ")) : "";
 }
 
+static const char *draft_of(const char *config)
+{
+	return path_join(path_dir(config), ".hosttune.cfg");
+}
+
+void grub_tidy(struct host *host, const char *config)
+{
+	FOREACH_WORD(path, WORDS(draft_of(config), str_fmt("%s.new", draft_of(config))))
+		if (fs_exists(host, path))
+			fs_remove(host, path);
+}
+
 /* Debian's generator copies its result over the old file, which a power cut would leave short. So it gets a new one. */
 const char *grub_generate(struct host *host, const char *config, const char **ret_text)
 {
-	const char *program = generator_for(host), *draft = str_fmt("%s/.hosttune.cfg", path_dir(config)), *output = "";
+	const char *program = generator_for(host), *draft = draft_of(config), *output = "";
 	unsigned timeout_ms = host->timeout_ms * GRUB_TIMEOUT_FACTOR;
 	int r = host_has(host, HAS_PROGRAMS) ? child_run(WORDS(program, "-o", draft), timeout_ms, &output) : -EPERM;
 	struct fs_file file = { 0 };
@@ -177,8 +189,7 @@ const char *grub_generate(struct host *host, const char *config, const char **re
 	if (r == 0)
 		r = fs_read(host, draft, FS_MAX_SIZE, &file);
 	*ret_text = file.text;
-	fs_remove(host, draft);
-	fs_remove(host, str_fmt("%s.new", draft));
+	grub_tidy(host, config);
 	if (r == -ETIMEDOUT)
 		return str_fmt("%s did not end within %.9g s (see --timeout)%s", path_base(program),
 			       timeout_ms / 1000.0, last_words(output));

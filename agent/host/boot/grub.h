@@ -40,3 +40,5 @@ const char *grub_usual_config(struct host *host);
 const char *grub_command(struct host *host, const char *config);
 /* Has the generator make a new text for that grub.cfg, which is left as it is. Returns NULL, or why it failed. */
 const char *grub_generate(struct host *host, const char *config, const char **ret_text);
+/* Removes what that has left, if it was cut off. */
+void grub_tidy(struct host *host, const char *config);

@@ -59,6 +59,8 @@ static void tidy(struct host *host, const struct loader *loader)
 		if (entry->is_bls)
 			fs_tidy(host, boot_entry_try_path(entry));
 	}
+	if (loader->kind == LOADER_GRUB)
+		grub_tidy(host, loader->config);
 	/* On FAT a power cut can leave one with nothing but its short name. */
 	if (loader->kind == LOADER_BLS)
 		VEC_EACH(path, fs_glob(host, str_fmt("%s/*~[0-9].NEW", path_dir(loader->entries.at[0].path))))
