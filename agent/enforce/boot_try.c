@@ -144,7 +144,6 @@ static int settle(struct host *host, unsigned patience_ms, bool is_last, struct 
 
 	if (lock_take(host, error) < 0)
 		return -1;
-	host_forget(host);
 	problem = settle_and_record(host, patience_ms, true);
 	/* What is left of a try that has ended, or one that could not be made lasting in an earlier boot. */
 	if (!problem && is_last && !try_is_open(boot_ledger(host)->try) && fs_link(host, CONFIRM_LINK))

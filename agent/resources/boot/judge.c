@@ -142,9 +142,7 @@ static bool entries_are_new(struct host *host, const struct loader *loader)
 /* Whether it would be news to the loader's usual entries. */
 static bool is_new(const struct inquiry *inquiry)
 {
-	const struct wish *lasting = wishes_find(boot_ledger(inquiry->host)->wishes, inquiry->wish->id);
-
-	return !lasting || !streq(lasting->text, inquiry->wish->text);
+	return !wishes_have(boot_ledger(inquiry->host)->wishes, inquiry->wish);
 }
 
 /* For a wish that the next boot has. */

@@ -77,20 +77,13 @@ static const char *name_of(const struct wish *wish)
 	return credential_mask(effect_of(wish));
 }
 
-static bool is_among(struct wishes wishes, const struct wish *wish)
-{
-	const struct wish *other = wishes_find(wishes, wish->id);
-
-	return other && streq(other->text, wish->text);
-}
-
 /* The wanted wishes, where each that has not passed a try gives way to the lasting ones that it was to replace. */
 static struct wishes proven_part(const struct ledger *ledger)
 {
 	struct wishes proven = { 0 };
 
 	VEC_FOREACH(wish, ledger->wanted) {
-		if (is_among(ledger->wishes, wish) || !strv_contains(ledger->unproven, name_of(wish))) {
+		if (wishes_have(ledger->wishes, wish) || !strv_contains(ledger->unproven, name_of(wish))) {
 			VEC_PUSH(proven, *wish);
 			continue;
 		}
@@ -128,7 +121,7 @@ bool try_is_whole(const struct ledger *ledger, const char *cmdline)
 	const char *line = try_additions_removed(cmdline);
 
 	VEC_FOREACH(wish, ledger->wanted)
-		if (!is_among(ledger->wishes, wish) && !wish_holds(wish, line, NULL))
+		if (!wishes_have(ledger->wishes, wish) && !wish_holds(wish, line, NULL))
 			return false;
 	return true;
 }
@@ -209,7 +202,7 @@ static void begin_try(struct host *host, struct ledger *ledger)
 	if (terms.section)
 		VEC_PUSH(try->sections, str_fmt("%s %s", terms.section, profile));
 	VEC_FOREACH(wish, ledger->wanted) {
-		if (is_among(ledger->wishes, wish))
+		if (wishes_have(ledger->wishes, wish))
 			continue;
 		strv_add_once(&ledger->unproven, name_of(wish));
 		VEC_PUSH(try->changes, name_of(wish));
@@ -228,7 +221,7 @@ static struct wishes brought_up_to_date(struct wishes lasting, struct wishes wan
 	struct wishes result = { 0 };
 
 	VEC_FOREACH(wish, lasting)
-		VEC_PUSH(result, is_among(wanted, wish) ? *wishes_find(wanted, wish->id) : *wish);
+		VEC_PUSH(result, wishes_have(wanted, wish) ? *wishes_find(wanted, wish->id) : *wish);
 	return result;
 }
 

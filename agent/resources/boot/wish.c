@@ -87,6 +87,13 @@ const struct wish *wishes_find(struct wishes wishes, const char *id)
 	return NULL;
 }
 
+bool wishes_have(struct wishes wishes, const struct wish *wish)
+{
+	const struct wish *other = wishes_find(wishes, wish->id);
+
+	return other && streq(other->text, wish->text);
+}
+
 static struct wishes copy_with_room(struct wishes wishes, size_t more)
 {
 	wishes.capacity = 0;

@@ -54,6 +54,8 @@ bool wishes_clash(const struct wish *a, const struct wish *b);
 /* The arguments that they ask for. */
 const char *wishes_line(struct wishes wishes);
 const struct wish *wishes_find(struct wishes wishes, const char *id);
+/* Whether one of them has that wish's id and its text. */
+bool wishes_have(struct wishes wishes, const struct wish *wish);
 /* A new list, where that wish replaces the one with the id and any that it clashes with. NULL only takes that out. */
 struct wishes wishes_with(struct wishes wishes, const char *id, const struct wish *wish);
 /* The same for each of the others in turn. */
