@@ -34,6 +34,14 @@ def test_a_root_in_ram_never_asks_for_a_reboot(tmp_path, root):
     assert not (machine.host / "run/r").exists()
 
 
+def test_nor_does_it_pass_an_option_that_came_after_its_module_and_cannot_be_read(tmp_path):
+    machine, profile = Rhel(tmp_path / "host"), boot(module_options={"a": {"hidden": 1}})
+    machine.mount("ext4", root="tmpfs")
+    machine.host.write("sys/module/a/initstate", "live")
+    machine.do("apply", profile, code=1)
+    assert "root is in RAM" in machine.do("verify", profile, code=1).item()["message"]
+
+
 @pytest.mark.parametrize("kind", [Debian, Rhel])
 def test_a_loader_that_did_not_start_this_boot_is_not_written(tmp_path, kind):
     machine = kind(tmp_path / "host")

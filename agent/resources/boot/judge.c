@@ -60,6 +60,7 @@ static void judge_effect(const struct inquiry *inquiry)
 static void judge_modprobe_file(const struct inquiry *inquiry, const struct loader *loader)
 {
 	struct boot_effect effect;
+	bool is_too_late; /* the module was loaded before it had the option */
 
 	if (!is_listed_in(inquiry, MODPROBE_DROPIN)) {
 		ask_for_write(inquiry,
@@ -73,11 +74,12 @@ static void judge_modprobe_file(const struct inquiry *inquiry, const struct load
 	if (!inquiry->running)
 		return;
 	effect = boot_effect(inquiry->host, inquiry->wish);
-	if (effect.problem && loader->is_in_ram)
+	is_too_late = (effect.problem || effect.is_hidden) && is_written_in_this_boot(inquiry);
+	if ((effect.problem || is_too_late) && loader->is_in_ram)
 		set_beyond_apply(inquiry, str_also(effect.problem,
 						   "the root is in RAM, so no reboot would help; put " MODPROBE_DROPIN
 						   " into its image"));
-	else if ((effect.problem || effect.is_hidden) && is_written_in_this_boot(inquiry) && !loader->is_in_ram)
+	else if (is_too_late)
 		set_pending(inquiry, "reboot");
 	else if (effect.problem)
 		set_beyond_apply(inquiry,
