@@ -83,8 +83,10 @@ static void read_rows(struct host *host)
 		if (!streq(fact, "device"))
 			facts_get(host, fact);
 	module_may_be_installed(host, "any other");
-	FOREACH_WORD(selector, WORDS("driver=any", "netdev=*", "0000:0000"))
-		selector_find(host, selector);
+	FOREACH_WORD(selector, WORDS("driver=any", "netdev=*", "0000:0000", "roce", "infiniband", "rdma=*")) {
+		netdevs_select(host, selector);
+		ports_select(host, selector);
+	}
 	VEC_EACH(device, devices)
 		pci_node(host, device);
 }

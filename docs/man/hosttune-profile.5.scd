@@ -139,8 +139,14 @@ wins, then the later.
 . *all*
 . *gpu* (not a BMC's display, an audio function or an NVSwitch), *nic*, *nvme*, *nvswitch*
 . *rdma*: InfiniBand and ConnectX adapters, and any other NIC that has an RDMA device
-. *driver=*_NAME_, *netdev=*_GLOB_, or vendor and device as in *10de:2330*
+. *roce*, *infiniband*: by each port's link layer. EFA and iWARP are neither
+. *driver=*_NAME_, *netdev=*_GLOB_, *rdma=*_GLOB_ as in *rdma=mlx5\_\**, or vendor and device as in *10de:2330*
 . an address, as in *0000:17:00.0*
+
+*roce* and *infiniband* know an adapter before its RDMA driver has loaded, so prefer them to *rdma=*
+for what must be set at boot. That goes for any ConnectX, and for a Broadcom or Intel NIC that offers
+RoCE to a driver which is not blacklisted. *roce* and *rdma=* also match each member of a bond that
+has one RDMA device for all, and the NIC below Soft-RoCE.
 
 GPUs are numbered from 0 in address order, as nvidia-smi does.
 

@@ -54,31 +54,6 @@ struct strv netdevs_of(struct host *host, const struct pci_device *device)
 	return dirs;
 }
 
-static struct strv find_selected(struct host *host, const char *selector)
-{
-	const char *glob = str_after(selector, "netdev=");
-	struct pci_list devices = selector_find(host, selector);
-	struct strv dirs = { 0 }, named = glob ? fs_glob(host, str_fmt(NET_CLASS_DIR "/%s", glob)) : dirs;
-
-	PCI_EACH_PART(device, devices, host) {
-		VEC_EACH(dir, pci_manages_switches(host, device) ? (struct strv){ 0 } : netdevs_of(host, device))
-			if (!glob || fnmatch(glob, path_base(dir), 0) == 0)
-				VEC_PUSH(dirs, dir);
-	}
-	VEC_EACH_PART(link, named, host, path_base(link)) {
-		const char *dir = fs_realpath(host, link);
-
-		if (dir && !strv_contains(dirs, dir) && netdev_is_stacked(host, dir))
-			VEC_PUSH(dirs, dir);
-	}
-	return dirs;
-}
-
-struct strv netdevs_select(struct host *host, const char *selector)
-{
-	return *MAP_ENSURE(&host->cache.netdevs, selector, find_selected(host, selector));
-}
-
 struct strv netdev_neighbours(struct host *host, const char *dir, const char *side)
 {
 	struct strv links = fs_glob(host, str_fmt("%s/%s_*", dir, side));

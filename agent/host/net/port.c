@@ -1,6 +1,7 @@
 #include "host/net/port.h"
 #include "host/fs/fs.h"
 #include "host/net/netdev.h"
+#include "host/net/rdma.h"
 #include "host/pci/twins.h"
 #include "host/system/facts.h"
 #include "util/number.h"
@@ -55,13 +56,13 @@ struct ports ports_of(struct host *host, struct pci_device *device)
 
 static void add_software_ports(struct host *host, const char *selector, struct ports *ports)
 {
-	VEC_EACH(dir, fs_glob(host, "/sys/devices/virtual/infiniband/*/ports/*")) {
-		const char *interface = fs_try_line(host, str_fmt("%s/gid_attrs/ndevs/0", dir));
+	VEC_EACH(dir, fs_glob(host, RDMA_SOFTWARE_DIR "/*/ports/*")) {
 		struct port *port = rdma_port(dir, NULL);
 
-		interface = str_or(fs_try_line(host, str_fmt("%s/parent", path_dir(path_dir(dir)))), interface);
-		port->netdev = interface ? fs_realpath(host, str_fmt(NET_CLASS_DIR "/%s", interface)) : NULL;
-		if (streq(selector, "rdma") || strv_contains(netdevs_select(host, selector), port->netdev))
+		port->netdev = rdma_software_netdev(host, dir);
+		if (rdma_is_selector(selector) ?
+			    rdma_selects_port(host, selector, dir) :
+			    streq(selector, "rdma") || strv_contains(netdevs_select(host, selector), port->netdev))
 			VEC_PUSH(*ports, port);
 	}
 }
@@ -94,14 +95,24 @@ static struct ports ports_or_loan(struct host *host, struct pci_device *device)
 	return ports;
 }
 
+/* For a port of a function that the selector matches. */
+static bool is_selected(struct host *host, const char *selector, const struct port *port)
+{
+	if (!rdma_is_selector(selector))
+		return !str_after(selector, "netdev=") || strv_contains(netdevs_select(host, selector), port->netdev);
+	if (port->dir)
+		return rdma_selects_port(host, selector, port->dir);
+	return rdma_selects_device(host, selector, port->device) &&
+	       (!port->netdev || rdma_selects_netdev(host, selector, port->netdev));
+}
+
 static struct ports find_selected(struct host *host, const char *selector)
 {
 	struct ports ports = { 0 };
 
 	PCI_EACH_PART(device, selector_find(host, selector), host) {
 		VEC_EACH(port, pci_manages_switches(host, device) ? (struct ports){ 0 } : ports_or_loan(host, device))
-			if (!str_after(selector, "netdev=") ||
-			    strv_contains(netdevs_select(host, selector), port->netdev))
+			if (is_selected(host, selector, port))
 				VEC_PUSH(ports, port);
 	}
 	add_software_ports(host, selector, &ports);

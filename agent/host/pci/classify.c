@@ -4,7 +4,6 @@
 
 #define VENDOR_AMAZON 0x1d0f
 #define VENDOR_INTEL 0x8086
-#define VENDOR_MELLANOX 0x15b3
 
 /* A plain VGA controller is a compute GPU or a BMC's display, and only its maker tells which. */
 static bool is_compute_vga(struct host *host, struct pci_device *device)
@@ -63,7 +62,7 @@ bool pci_is_only_for_rdma(struct host *host, struct pci_device *device)
 bool pci_is_rdma(struct host *host, struct pci_device *device)
 {
 	return pci_is_nic(host, device) &&
-	       (pci_is_only_for_rdma(host, device) || pci_vendor(host, device) == VENDOR_MELLANOX ||
+	       (pci_is_only_for_rdma(host, device) || pci_vendor(host, device) == PCI_VENDOR_MELLANOX ||
 		pci_rdma_names(host, device).n > 0);
 }
 

@@ -6,6 +6,7 @@
 
 #define PCI_DIR "/sys/bus/pci/devices"
 #define PCI_VENDOR_AMD 0x1002
+#define PCI_VENDOR_MELLANOX 0x15b3
 #define PCI_VENDOR_NVIDIA 0x10de
 /* In the product data of an adapter that manages NVSwitches. */
 #define PCI_SWITCH_MARK "SW_MNG"

@@ -1,5 +1,7 @@
 #include <fnmatch.h>
 
+#include "host/net/netdev.h"
+#include "host/net/rdma.h"
 #include "host/pci/pci.h"
 #include "util/utf8.h"
 
@@ -7,6 +9,7 @@ enum specificity {
 	BY_ALL,
 	BY_CLASS,
 	BY_RDMA,
+	BY_FABRIC,
 	BY_PROPERTY,
 	BY_ADDRESS
 };
@@ -22,6 +25,8 @@ static const struct device_class {
 	{ "nvme", BY_CLASS, pci_is_nvme },
 	{ "nvswitch", BY_CLASS, pci_is_nvswitch },
 	{ "rdma", BY_RDMA, pci_is_adapter },
+	{ "roce", BY_FABRIC, NULL },
+	{ "infiniband", BY_FABRIC, NULL },
 };
 
 static const struct device_class *find_class(const char *name)
@@ -37,9 +42,14 @@ static bool is_id_pair(const char *text)
 	return strspn(text, HEX_DIGITS) == 4 && text[4] == ':' && strlen(text) == 9 && str_only(text + 5, HEX_DIGITS);
 }
 
+static bool is_name_or_glob(const char *text)
+{
+	return text && *text && !strpbrk(text, "/ ") && utf8_printable(text) == text;
+}
+
 const char *selector_parse(const char *text, const char **ret_cause)
 {
-	const char *lower = str_lower(text), *driver = str_after(text, "driver="), *netdev = str_after(text, "netdev=");
+	const char *lower = str_lower(text), *driver = str_after(text, "driver=");
 	struct strv names = { 0 };
 	struct pci_address address;
 	const char *nearest;
@@ -50,14 +60,14 @@ const char *selector_parse(const char *text, const char **ret_cause)
 		return pci_address_format(address);
 	if (driver && str_only(driver, LETTERS DIGITS "_-."))
 		return text;
-	if (netdev && *netdev && !strpbrk(netdev, "/ ") && utf8_printable(netdev) == netdev)
+	if (is_name_or_glob(str_after(text, "netdev=")) || is_name_or_glob(str_after(text, "rdma=")))
 		return text;
 
 	for (size_t i = 0; i < ELEMENTSOF(classes); i++)
 		VEC_PUSH(names, classes[i].name);
 	nearest = str_nearest(text, strv_words(names));
 	*ret_cause = nearest ? str_fmt("did you mean '%s'?", nearest) :
-			       str_fmt("use %s, driver=NAME, netdev=GLOB, 10de:2330 or 0000:17:00.0",
+			       str_fmt("use %s, driver=NAME, netdev=GLOB, rdma=GLOB, 10de:2330 or 0000:17:00.0",
 				       strv_join(names, ", "));
 	return NULL;
 }
@@ -103,11 +113,29 @@ static bool has_property(struct host *host, struct pci_device *device, const cha
 	       pci_device_id(host, device) == strtoul(selector + 5, NULL, 16);
 }
 
+static struct pci_list find_by_rdma(struct host *host, const char *selector)
+{
+	struct strv carriers = rdma_software_carriers(host, selector);
+	struct pci_list found = { 0 };
+
+	PCI_EACH_PART(device, pci_all(host), host) {
+		bool matches = rdma_selects_device(host, selector, device);
+
+		VEC_EACH(dir, carriers.n > 0 ? netdevs_of(host, device) : carriers)
+			matches |= strv_contains(carriers, dir);
+		if (matches && !host->fault)
+			VEC_PUSH(found, device);
+	}
+	return found;
+}
+
 struct pci_list selector_find(struct host *host, const char *selector)
 {
 	const struct device_class *class = find_class(selector);
 	struct pci_list all = pci_all(host), found = { 0 };
 
+	if (rdma_is_selector(selector))
+		return find_by_rdma(host, selector);
 	if (class)
 		return class->matches ? pci_where(host, class->matches) : all;
 	if (!selector_is_address(selector)) {

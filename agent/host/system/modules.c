@@ -54,6 +54,31 @@ bool module_may_be_installed(struct host *host, const char *name)
 	return module_may_be_in_kernel(host, fs_line(host, "/proc/sys/kernel/osrelease"), name);
 }
 
+static bool is_blacklisted(struct host *host, const char *name)
+{
+	struct conf_lines lines = { 0 };
+
+	VEC_EACH(argument, str_split(str_replace_char(str_or(fs_line(host, "/proc/cmdline"), ""), '-', '_'), BLANKS))
+		if (str_in(str_until(argument, "="), WORDS("modprobe.blacklist", "module_blacklist")) &&
+		    strv_contains(str_split(argument, "=,"), name))
+			return true;
+	conf_read_dirs(host, conf_dirs("modprobe.d"), &lines);
+	VEC_FOREACH(line, lines) {
+		struct strv words = str_split(str_replace_char(line->key, '-', '_'), BLANKS);
+		bool is_stubbed = words.n > 2 && streq(words.at[0], "install") &&
+				  str_in(path_base(words.at[2]), WORDS("true", "false"));
+
+		if (words.n > 1 && streq(words.at[1], name) && (is_stubbed || streq(words.at[0], "blacklist")))
+			return true;
+	}
+	return false;
+}
+
+bool module_may_load(struct host *host, const char *name)
+{
+	return module_is_present(host, name) || (!is_blacklisted(host, name) && module_may_be_installed(host, name));
+}
+
 struct strv modules_kernels(struct host *host)
 {
 	struct strv releases = { 0 };

@@ -7,6 +7,8 @@
 bool module_is_present(struct host *host, const char *name);
 /* False only if the running kernel's index of modules is there, and nothing in it or in modprobe.d has the name. */
 bool module_may_be_installed(struct host *host, const char *name);
+/* Whether it is loaded, or udev may yet load it: it is installed, and not blacklisted. */
+bool module_may_load(struct host *host, const char *name);
 /* The releases that have a folder in /lib/modules with modules in it. */
 struct strv modules_kernels(struct host *host);
 

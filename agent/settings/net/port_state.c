@@ -112,7 +112,7 @@ static void expand_state(struct expansion *expansion)
 		if (!pci_is_nic(host, device) || has_rdma_device(host, device) || pci_manages_switches(host, device) ||
 		    pci_is_passed_through(host, device) || pci_is_virtual_function(host, device))
 			continue;
-		finding = judge_portless(host, device, wants_rdma);
+		finding = judge_portless(host, device, wants_rdma || streq(expansion->entry->name, "roce"));
 		if (finding.found)
 			claim_on_device(expansion, finding_resource(finding), device)->target =
 				str_fmt("%s RDMA device", device->name);
