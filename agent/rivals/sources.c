@@ -23,11 +23,6 @@ static void add(struct rivals *rivals, const char *path, const char *value, cons
 	VEC_PUSH(*rivals, rival);
 }
 
-static bool is_in_play(struct host *host, const char *unit)
-{
-	return unit_is_running(host, unit) || (unit_links(host, unit).n > 0 && !unit_find(host, unit).masked);
-}
-
 /* Only the last assignment to a key counts. TuneD applies them all again, and udev those of each interface. */
 static void find_sysctls(struct host *host, struct rivals *rivals, bool with_tuned)
 {
@@ -161,7 +156,7 @@ static void find_cpufrequtils(struct host *host, struct rivals *rivals)
 
 struct rivals rivals_find(struct host *host)
 {
-	bool with_tuned = is_in_play(host, "tuned.service");
+	bool with_tuned = unit_is_in_play(host, "tuned.service");
 	struct rivals rivals = { 0 };
 
 	find_sysctls(host, &rivals, with_tuned);
@@ -170,9 +165,9 @@ struct rivals rivals_find(struct host *host)
 	find_cpufrequtils(host, &rivals);
 	if (with_tuned)
 		find_tuned(host, &rivals);
-	if (is_in_play(host, "ondemand.service"))
+	if (unit_is_in_play(host, "ondemand.service"))
 		add(&rivals, GOVERNORS, "ondemand", "ondemand.service", true);
-	if (is_in_play(host, "power-profiles-daemon.service"))
+	if (unit_is_in_play(host, "power-profiles-daemon.service"))
 		FOREACH_WORD(path, WORDS(GOVERNORS, PREFERENCES))
 			add(&rivals, path, NULL, "power-profiles-daemon.service", true);
 	return rivals;

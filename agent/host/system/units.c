@@ -127,3 +127,8 @@ bool unit_is_running(struct host *host, const char *unit)
 {
 	return host_has(host, HAS_BOOTED) && fs_link(host, str_fmt("/run/systemd/units/invocation:%s", unit));
 }
+
+bool unit_is_in_play(struct host *host, const char *unit)
+{
+	return unit_is_running(host, unit) || (unit_links(host, unit).n > 0 && !unit_find(host, unit).masked);
+}

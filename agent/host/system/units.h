@@ -27,3 +27,5 @@ struct conf_lines unit_read(struct host *host, const char *unit, struct unit_fil
 struct strv unit_links(struct host *host, const char *unit);
 /* From what systemd keeps under /run. */
 bool unit_is_running(struct host *host, const char *unit);
+/* Whether it is running, or will be started at boot. */
+bool unit_is_in_play(struct host *host, const char *unit);

@@ -5,12 +5,8 @@
 #include "host/net/netdev.h"
 #include "resources/file/file.h"
 #include "resources/file/mtu.h"
-#include "settings/pci/devices.h"
+#include "settings/net/interfaces.h"
 #include "util/number.h"
-
-#define LINK_RISK                                                                                                    \
-	"Most drivers take the link down for some seconds, so on an interface that is up it waits for --disruptive " \
-	"or the next boot."
 
 /* The group that the row's pattern names. */
 static enum nic_group group_of(const struct key *key)
@@ -66,18 +62,6 @@ static bool wants_max(const struct entry *entry)
 	return strv_contains(entry->constraint.one_of, "max");
 }
 
-/* The interfaces that the entry's selector matches. If there are none, adds the claim that says so. */
-static struct strv interfaces_matched(struct expansion *expansion)
-{
-	struct strv dirs = { 0 };
-
-	if (!host_has(expansion->host, HAS_NET_NAMESPACE))
-		claim_finding(expansion, nic_unreadable(expansion->host, "", NIC_RINGS, -ENODEV), "");
-	else if ((dirs = netdevs_select(expansion->host, expansion->entry->name)).n == 0)
-		claim_no_match(expansion, "NIC, bond or VLAN");
-	return dirs;
-}
-
 /* An earlier write of the run may have moved the limit. */
 static void judge_max(struct host *host, const struct claim *claim, struct finding *finding)
 {
@@ -89,8 +73,8 @@ static void judge_max(struct host *host, const struct claim *claim, struct findi
 	finding->fixes = exact.constraint.one_of;
 }
 
-static void claim_on_interface(struct expansion *expansion, struct resource resource, const char *dir,
-			       const char *target, uint32_t most)
+static void claim_up_to(struct expansion *expansion, struct resource resource, const char *dir, const char *target,
+			uint32_t most)
 {
 	const struct entry *entry = expansion->entry;
 	struct claim *claim;
@@ -100,20 +84,11 @@ static void claim_on_interface(struct expansion *expansion, struct resource reso
 			->noun = "interfaces";
 		return;
 	}
-	claim = claim_add(expansion, resource, target);
-	claim->noun = "interfaces";
-	/* The unit waits for a bond or a VLAN only if the profile requires it by name. */
-	claim->boot_may_miss = !(claim->required && !strpbrk(entry->name, "*?[")) &&
-			       str_after(entry->name, "netdev=") && netdev_is_stacked(expansion->host, dir);
+	claim = claim_on_interface(expansion, resource, dir, target);
 	if (wants_max(entry))
 		claim->constraint = constraint_exact(number_format(most));
 	if (wants_max(entry) && resource.kind == &nic_kind)
 		claim->judge = judge_max;
-}
-
-static struct strv interfaces_of(struct host *host, const struct entry *entry)
-{
-	return netdevs_select(host, entry->name);
 }
 
 static void expand_mtu(struct expansion *expansion)
@@ -122,7 +97,7 @@ static void expand_mtu(struct expansion *expansion)
 		uint32_t most = wants_max(expansion->entry) ? mtu_limits(expansion->host, dir).most : 0;
 
 		if (devices_entry_wins(expansion, dir, interfaces_of))
-			claim_on_interface(expansion, file_resource(str_fmt("%s/mtu", dir)), dir, path_base(dir), most);
+			claim_up_to(expansion, file_resource(str_fmt("%s/mtu", dir)), dir, path_base(dir), most);
 	}
 }
 
@@ -173,8 +148,8 @@ static void claim_values(struct expansion *expansion, const char *dir)
 		struct resource resource = nic_resource(dir, group, value->name);
 
 		if (devices_entry_wins(expansion, resource.id, resources_of))
-			claim_on_interface(expansion, resource, dir,
-					   values.n > 1 ? str_fmt("%s %s", name, value->name) : name, value->most);
+			claim_up_to(expansion, resource, dir, values.n > 1 ? str_fmt("%s %s", name, value->name) : name,
+				    value->most);
 	}
 }
 

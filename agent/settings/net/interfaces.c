@@ -1,0 +1,33 @@
+#include <errno.h>
+
+#include "resources/nic.h"
+#include "settings/net/interfaces.h"
+
+struct strv interfaces_matched(struct expansion *expansion)
+{
+	struct strv dirs = { 0 };
+
+	if (!host_has(expansion->host, HAS_NET_NAMESPACE))
+		claim_finding(expansion, nic_unreadable(expansion->host, "", NIC_RINGS, -ENODEV), "");
+	else if ((dirs = netdevs_select(expansion->host, expansion->entry->name)).n == 0)
+		claim_no_match(expansion, "NIC, bond or VLAN");
+	return dirs;
+}
+
+struct strv interfaces_of(struct host *host, const struct entry *entry)
+{
+	return netdevs_select(host, entry->name);
+}
+
+struct claim *claim_on_interface(struct expansion *expansion, struct resource resource, const char *dir,
+				 const char *target)
+{
+	const struct entry *entry = expansion->entry;
+	struct claim *claim = claim_add(expansion, resource, target);
+
+	claim->noun = "interfaces";
+	/* The unit waits for a bond or a VLAN only if the profile requires it by name. */
+	claim->boot_may_miss = !(claim->required && !strpbrk(entry->name, "*?[")) &&
+			       str_after(entry->name, "netdev=") && netdev_is_stacked(expansion->host, dir);
+	return claim;
+}

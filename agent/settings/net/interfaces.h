@@ -1,0 +1,17 @@
+/* What the settings of network interfaces share. An interface is known by its folder in sysfs. */
+#pragma once
+
+#include "host/net/netdev.h"
+#include "settings/pci/devices.h"
+
+/* The interfaces that the entry's selector matches. If there are none, adds the claim that says so. */
+struct strv interfaces_matched(struct expansion *expansion);
+/* The same without that claim, for devices_entry_wins(). */
+struct strv interfaces_of(struct host *host, const struct entry *entry);
+/* claim_add(), for a resource of that interface. */
+struct claim *claim_on_interface(struct expansion *expansion, struct resource resource, const char *dir,
+				 const char *target);
+
+#define LINK_RISK                                                                                                    \
+	"Most drivers take the link down for some seconds, so on an interface that is up it waits for --disruptive " \
+	"or the next boot."
