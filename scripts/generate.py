@@ -128,9 +128,10 @@ def profile_schema(settings: list[Json]) -> Json:
               "overrides": {"anyOf": [{"type": ["array", "null"], "items": ref("override")}, ref("override")]}}
     bounds = {"type": "object", "minProperties": 1, "additionalProperties": False,
               "properties": {"min": SCALAR, "max": SCALAR}}
-    when = {"type": "object", "minProperties": 1, "additionalProperties": False,
-            "properties": {fact: {"anyOf": or_list(SCALAR)} for fact in FACTS} |
-            {fact: {"anyOf": [*or_list(SCALAR), bounds]} for fact in ORDERED_FACTS}}
+    tests = ({fact: {"anyOf": or_list(SCALAR)} for fact in FACTS} |
+             {fact: {"anyOf": [*or_list(SCALAR), bounds]} for fact in ORDERED_FACTS})
+    negated = {"type": "object", "minProperties": 1, "additionalProperties": False, "properties": tests}
+    when = negated | {"properties": tests | {"not": negated}}
     definitions["override"] = {"type": "object", "required": ["when"], "additionalProperties": False,
                                "properties": {"when": when, **shared}}
     return {

@@ -52,8 +52,9 @@ const char *profile_meaning(const struct profile *profile)
 	struct strv said = { 0 };
 
 	VEC_FOREACH(statement, profile->conditional)
-		VEC_PUSH(said, str_fmt("%s\n%s", statement->scope.condition,
-				       statement->entry ? demand(statement->entry) : statement->setting));
+		if (statement->scope.condition)
+			VEC_PUSH(said, str_fmt("%s\n%s", statement->scope.condition,
+					       statement->entry ? demand(statement->entry) : statement->setting));
 	return str_fmt("%016" PRIx64,
 		       str_hash(str_fmt("%u\n%s\n%s", profile->refresh, demands(profile), in_any_order(said))));
 }

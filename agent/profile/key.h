@@ -75,7 +75,7 @@ struct entry {
 	bool enforce;
 	bool warn_only;
 	bool excluded;           /* it asks for nothing, and keeps globs off its name; its constraint is empty */
-	bool for_lack_of_device; /* an override would replace it, if the host had the device that it asks for */
+	bool for_lack_of_device; /* it would not apply if the host had a device that an override tests for */
 	bool is_stored;          /* it is a generation's, which an earlier release may have let through */
 	struct origin origin;
 	const char *remark;            /* a comment for when it is printed */

@@ -52,12 +52,15 @@ static const struct key *first_key_below(const struct merge *merge, const char *
 	return NULL;
 }
 
-static void drop(struct entry *entry, struct scope scope)
+static void drop(struct merge *merge, struct entry *entry, struct scope scope)
 {
 	if (entry && scope.lacks_device)
 		entry->for_lack_of_device = true;
 	if (!entry || scope.excluded)
 		return;
+	if (scope.rests_on_absence && !scope.undecided)
+		VEC_PUSH(merge->conditional,
+			 { { .lacks_device = true }, entry->setting, mem_copy(entry, sizeof(*entry)) });
 	if (scope.undecided)
 		entry->undecided = scope.undecided;
 	else
@@ -76,7 +79,7 @@ static void drop_all(struct merge *merge, struct place place)
 		if (entry->key && setting_is_under(entry->key->pattern, place.pattern) &&
 		    (!place.name || setting_is_under(entry->name, place.name)) &&
 		    (!place.member || streq(entry->member, place.member)))
-			drop(entry, place.scope);
+			drop(merge, entry, place.scope);
 }
 
 /* Either entry may be the one that applies, so the stricter decides how much it matters not to know. */
@@ -97,7 +100,7 @@ static int replace_inherited(struct merge *merge, struct entry *entry, struct sc
 				entry->setting, MAX_REPLACEABLE);
 	for (size_t i = 0; i < merge->n_inherited; i++)
 		if (merge->replaceable.at[i]->key && entry->key->replaces(entry, merge->replaceable.at[i]))
-			drop(merge->replaceable.at[i], scope);
+			drop(merge, merge->replaceable.at[i], scope);
 	if (!scope.excluded)
 		VEC_PUSH(merge->replaceable, entry);
 	return 0;
@@ -108,7 +111,8 @@ static int add_entry(struct merge *merge, const struct key *key, const struct yn
 {
 	struct entry *entry =
 		NEW_FROM(struct entry, .key = key, .name = place.name, .member = place.member, .setting = place.setting,
-			 .origin = origin, .undecided = place.scope.undecided, .is_stored = merge->is_stored);
+			 .origin = origin, .undecided = place.scope.undecided, .is_stored = merge->is_stored,
+			 .for_lack_of_device = place.scope.rests_on_absence);
 	const char *advice, *id;
 	struct entries *namesakes;
 	struct entry *earlier;
@@ -131,11 +135,11 @@ static int add_entry(struct merge *merge, const struct key *key, const struct yn
 	if (place.scope.is_built_in && entry_only_checks(entry) && earlier && earlier->key && earlier->enforce)
 		return 0;
 	if (place.scope.excluded) {
-		drop(earlier, place.scope);
+		drop(merge, earlier, place.scope);
 		return 0;
 	}
 	remember_earlier(entry, earlier);
-	drop(earlier, (struct scope){ 0 });
+	drop(merge, earlier, (struct scope){ 0 });
 	map_set(&merge->by_id, id, entry);
 	VEC_PUSH(merge->entries, entry);
 	namesakes = MAP_ENSURE(&merge->by_name, str_or(place.name, ""), (struct entries){ 0 });
@@ -220,14 +224,21 @@ static int step_to_key(struct merge *merge, const struct ynode *key, const char 
 	return tree_unknown_key(key, place->setting, strv_words(valid), merge->error);
 }
 
+/* A section of names may also have a word that opens a section, as require has "not". */
+static bool opens_section(const struct merge *merge, const char *pattern, const char *word)
+{
+	return *word && str_only(word, LETTERS) && first_key_below(merge, joined(pattern, word));
+}
+
 static int merge_section(struct merge *merge, const struct ynode *mapping, const char *const *own_keys,
 			 struct place place)
 {
 	const struct key *first = first_key_below(merge, place.pattern);
-	bool has_names = first && below(first, place.pattern)[0] == '*';
+	bool takes_names = first && below(first, place.pattern)[0] == '*';
 	struct map seen = { 0 };
 
 	VEC_FOREACH(pair, mapping->pairs) {
+		bool has_names = takes_names && !opens_section(merge, place.pattern, pair->key->text);
 		struct place child = place;
 		const struct ynode *twin;
 

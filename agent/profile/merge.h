@@ -12,11 +12,12 @@ struct scope {
 	const char *condition; /* all of them, as a key; NULL outside every override */
 	bool excluded;         /* a condition is false: its settings are validated, but not merged */
 	bool lacks_device;     /* only conditions on devices are false, and a device can come back */
+	bool rests_on_absence; /* a condition asks that some device is not there */
 	const char *undecided; /* the fact that is needed to tell */
 	bool is_built_in;      /* the file is one of ours */
 };
 
-/* One line under an override, whether or not that matches. */
+/* One line under an override, whether or not that matches; or, with no condition, one that a missing device drops. */
 struct statement {
 	struct scope scope;
 	const char *setting;

@@ -73,11 +73,15 @@ static int parse_bounds(struct loader *loader, const struct ynode *mapping, stru
 				    0;
 }
 
-static int parse_test(struct loader *loader, struct ypair pair, struct fact_test *ret)
+static int parse_test(struct loader *loader, struct ypair pair, bool is_negated, struct fact_test *ret)
 {
-	*ret = (struct fact_test){ pair.key->text };
+	struct strv valid = strv_from(facts_names());
+
+	*ret = (struct fact_test){ pair.key->text, .is_negated = is_negated };
+	if (!is_negated)
+		VEC_PUSH(valid, "not");
 	if (!str_in(ret->name, facts_names()))
-		return tree_unknown_key(pair.key, "when", facts_names(), loader->error);
+		return tree_unknown_key(pair.key, is_negated ? "not" : "when", strv_words(valid), loader->error);
 	if (ynode_items(pair.value).n == 0)
 		return error_at(loader->error, pair.key->origin, "%s has no value", ret->name);
 	if (pair.value->pairs.n > 0)
@@ -95,32 +99,58 @@ static int parse_test(struct loader *loader, struct ypair pair, struct fact_test
 	return 0;
 }
 
+VEC_NAMED(fact_tests, struct fact_test);
+
+/* "not" negates each of the tests under it, as it must under require, where several files add to one mapping. */
+static int parse_tests(struct loader *loader, const struct ynode *mapping, bool is_negated, struct fact_tests *tests)
+{
+	VEC_FOREACH(pair, mapping->pairs) {
+		struct fact_test test;
+
+		if (!streq(pair->key->text, "not")) {
+			if (parse_test(loader, *pair, is_negated, &test) < 0)
+				return -1;
+			VEC_PUSH(*tests, test);
+		} else if (is_negated) {
+			return error_at(loader->error, pair->key->origin, "take both nots out, since they cancel");
+		} else if (pair->value->pairs.n == 0) {
+			return error_at(loader->error, pair->key->origin,
+					"not takes the tests that must fail, as in 'not: {device: roce}'");
+		} else if (parse_tests(loader, pair->value, true, tests) < 0) {
+			return -1;
+		}
+	}
+	return 0;
+}
+
 static const char *describe_test(const struct fact_test *test)
 {
 	const char *bounds = constraint_describe(&(struct constraint){ .min = test->min, .max = test->max }, NULL);
 
-	return str_fmt("%s %s", test->name, bounds ? bounds : strv_alternatives(test->values));
+	return str_fmt("%s%s %s", test->is_negated ? "not " : "", test->name,
+		       bounds ? bounds : strv_alternatives(test->values));
 }
 
 /* One test that fails decides the whole, even beside one that cannot be decided. */
 static int evaluate(struct loader *loader, const struct ynode *when, struct override *override, struct scope *scope)
 {
 	bool is_for_others = scope->excluded && !scope->lacks_device;
+	struct fact_tests parsed = { 0 };
 	struct strv tests = { 0 };
 
+	if (parse_tests(loader, when, false, &parsed) < 0)
+		return -1;
 	override->matched = TRUTH_YES;
-	VEC_FOREACH(pair, when->pairs) {
-		struct fact_test test;
-		enum truth truth;
+	VEC_FOREACH(test, parsed) {
+		enum truth truth = is_for_others ? TRUTH_NO : facts_test(loader->facts, test);
+		bool is_device = streq(test->name, "device");
 
-		if (parse_test(loader, *pair, &test) < 0)
-			return -1;
-		VEC_PUSH(tests, describe_test(&test));
-		truth = is_for_others ? TRUTH_NO : facts_test(loader->facts, &test);
-		is_for_others |= truth == TRUTH_NO && !streq(test.name, "device");
+		VEC_PUSH(tests, describe_test(test));
+		is_for_others |= truth == TRUTH_NO && (!is_device || test->is_negated);
+		scope->rests_on_absence |= is_device && test->is_negated;
 		if (truth != TRUTH_YES && override->matched != TRUTH_NO) {
 			override->matched = truth;
-			override->undecided = truth == TRUTH_UNKNOWN ? test.name : NULL;
+			override->undecided = truth == TRUTH_UNKNOWN ? test->name : NULL;
 		}
 	}
 	override->condition = strv_join(tests, ", ");

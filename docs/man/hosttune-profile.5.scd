@@ -126,10 +126,14 @@ Each of the *overrides* has a *when*, whose tests must all pass. A list means an
 	The ID in os-release, perhaps with the version: ubuntu, ubuntu-22.04, rhel-9.
 
 *device*
-	A selector that matches some device.
+	A selector that matches some device or network interface.
 
-Conditions are evaluated once, before any write. A setting under one that cannot be decided is
-unknown and never written, and its message names the *--fact* to give.
+*not*
+	Tests of which none may pass. So *when: {device: gpu, not: {device: roce, virtual: true}}* is for
+	bare metal that has a GPU and no RoCE.
+
+Conditions are evaluated once, before any write. A setting under one that cannot be decided, with or
+without *not*, is unknown and never written, and its message names the *--fact* to give.
 
 # SELECTORS
 
@@ -259,6 +263,10 @@ effect although the key holds.
 	an override's when. If it does not, that is drift; apply still writes the rest, so put what would do
 	harm elsewhere under an override. Takes the values that an override's 'when' accepts for that fact,
 	also as min and max.
+
+*require.not.FACT* (check only)
+	A fact about the host that must not hold, such as a kernel with a known fault. Takes the values that
+	an override's 'when' accepts for that fact, also as min and max.
 
 *devices.SELECTOR.count* (check only)
 	How many PCI functions the selector matches. Takes a whole number, also as min and max.

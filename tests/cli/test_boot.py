@@ -408,6 +408,17 @@ def test_a_gpu_that_is_missing_at_a_boot_changes_no_argument(bls, swappiness):
     assert bls.files() == before and bls.host.read("proc/sys/vm/swappiness") == str(swappiness)
 
 
+@pytest.mark.parametrize("without", ["{arguments: [nr_cpus=4, nosmt]}", "null"])
+def test_nor_does_it_under_not(bls, without):
+    bls.host.write(CONFIGURED, f"boot: {{arguments: [nr_cpus=8]}}\noverrides:\n- when: {{not: {{device: gpu}}}}\n"
+                               f"  boot: {without}")
+    bls.do("enable", None, "--now")
+    before = bls.files()
+    assert bls.reboot().endswith("nr_cpus=8")
+    bls.do("apply", None, "--from-unit", "--fact", "device=none", code=None)
+    assert bls.files() == before
+
+
 def test_what_leaves_the_text_goes_though_its_device_is_missing(bls):
     bls.host.write(CONFIGURED, FOR_THE_GPU % 10)
     bls.do("apply")

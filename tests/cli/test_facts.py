@@ -1,8 +1,12 @@
 """The facts that take bounds and ranges, under require and when alike."""
 
-import pytest
+import json
 
-from harness import run, tune
+import jsonschema
+import pytest
+import yaml
+
+from harness import TOP, fault, run, tune
 from images import bare_image
 
 
@@ -23,10 +27,15 @@ def test_require_and_when_agree(host, fact, value, holds):
     tune(host, "verify", f"require: {{{fact}: {value}}}", code=0 if holds else 1)
     shown = tune(host, "show", f"overrides: [{{when: {{{fact}: {value}}}}}]")
     assert shown.json["overrides"][0]["matched"] is holds
+    tune(host, "verify", f"require: {{not: {{{fact}: {value}}}}}", code=1 if holds else 0)
+    shown = tune(host, "show", f"overrides: [{{when: {{not: {{{fact}: {value}}}}}}}]")
+    assert shown.json["overrides"][0]["matched"] is not holds
 
 
 @pytest.mark.parametrize("test", ["os: {min: 9}", "kernel: {min: new}", "kernel: {min: 6.10, max: 6.8}", "memory: 2000",
-                                  "hosts: 'gpu[4-1]'", "hosts: 'gpu*'", "hosts: 'gpu[1'", "cpus: {least: 1}"])
+                                  "hosts: 'gpu[4-1]'", "hosts: 'gpu*'", "hosts: 'gpu[1'", "cpus: {least: 1}",
+                                  "not: roce", "not: [device]", "not: {not: {os: a}}", "not: {devise: roce}",
+                                  "not: {os: {min: 9}}", "not: {device: }"])
 def test_bad_values(test):
     for text in f"require: {{{test}}}", f"overrides: [{{when: {{{test}}}}}]":
         assert run("validate", "-", stdin=text).code == 2
@@ -49,3 +58,46 @@ def test_an_image_that_lacks_a_module_or_the_driver(tmp_path):
     assert tune(image, "verify", flag="--image").json["warnings"] == [
         "modules.gdrdrv: the image's /lib/modules/6.8.0 lacks the module gdrdrv",
         "nvidia.driver_version: the image has the NVIDIA driver 570.86.15, and not at least 580"]
+
+
+def forms(tests):
+    return f"require: {tests}", f"overrides: [{{when: {tests}, sysctl: {{vm.swappiness: 7}}}}]"
+
+
+@pytest.mark.parametrize("tests, facts, truth", [
+    ("{not: {device: roce}}", [], None), ("{not: {device: roce}}", ["device=none"], True),
+    ("{not: {device: [roce, infiniband]}}", ["device=infiniband"], False),
+    ("{not: {device: roce, virtual: true}}", ["device=gpu"], None),
+    ("{not: {device: roce, virtual: true}}", ["virtual=true"], False),
+    ("{not: {device: roce, virtual: true}}", ["virtual=true", "device=gpu"], False),
+    ("{device: gpu, not: {device: roce, virtual: true}}", ["virtual=false", "device=gpu"], True),
+])
+def test_not_has_three_values(tmp_path, tests, facts, truth):
+    facts = [word for fact in facts for word in ("--fact", fact)]
+    shown = tune(bare_image(tmp_path / "image"), "show", forms(tests)[1], *facts, flag="--image")
+    assert shown.json["overrides"][0]["matched"] is truth
+
+
+def test_a_device_that_cannot_be_read_is_not_taken_for_absent(host):
+    unreadable = [fault("read", "*/0000:14:00.0/class", "EIO")]
+    for text in forms("{not: {device: roce}}"):
+        result = tune(host, "apply", text, faults=unreadable, code=4)
+        assert "--fact device=" in result.item(status="unknown")["message"] and result.writes == []
+
+
+def test_what_is_ruled_out_is_named(host):
+    item = tune(host, "verify", "require: {device: gpu, not: {device: [roce, gpu]}}", code=1).item(status="drift")
+    assert (item["setting"], item["want"], item["found"]) == ("require.not.device", "none of roce, gpu", "gpu")
+
+
+def test_not_merges_and_is_written_back(host, tmp_path):
+    (tmp_path / "base.yaml").write_text("require: {device: gpu, not: {device: gpu, os: gentoo}}")
+    text = f"include: {tmp_path}/base.yaml\nrequire: {{not: {{device: null, cpus: 3}}}}"
+    shown = yaml.safe_load(run("show", "-", "--root", host.root, stdin=text).out)
+    assert shown["require"] == {"device": "gpu", "not": {"os": "gentoo", "cpus": 3}}
+
+
+def test_the_schema_knows_not():
+    schema = jsonschema.Draft7Validator(json.loads((TOP / "schemas/profile.schema.json").read_text()))
+    for tests, is_valid in ("{os: a, not: {cpus: {min: 2}, device: [roce]}}", True), ("{not: roce}", False):
+        assert [schema.is_valid(yaml.safe_load(text)) for text in forms(tests)] == [is_valid] * 2

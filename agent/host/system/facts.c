@@ -407,7 +407,7 @@ const char *facts_doubt(const struct fact_test *test)
 	return NULL;
 }
 
-enum truth facts_test(struct host *host, const struct fact_test *test)
+static enum truth matches(struct host *host, const struct fact_test *test)
 {
 	const struct fact *fact = find_fact(test->name);
 	const char *actual;
@@ -424,4 +424,13 @@ enum truth facts_test(struct host *host, const struct fact_test *test)
 	    (test->max && fact->order(actual, test->max) > 0))
 		return TRUTH_NO;
 	return TRUTH_YES;
+}
+
+enum truth facts_test(struct host *host, const struct fact_test *test)
+{
+	enum truth truth = matches(host, test);
+
+	if (!test->is_negated || truth == TRUTH_UNKNOWN)
+		return truth;
+	return truth == TRUTH_YES ? TRUTH_NO : TRUTH_YES;
 }

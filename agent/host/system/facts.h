@@ -24,6 +24,7 @@ struct fact_test {
 	const char *name;
 	struct strv values;
 	const char *min, *max;
+	bool is_negated; /* it stands under "not". What cannot be told stays so */
 };
 
 /* Why no host could be tested so, or NULL. */
