@@ -3,7 +3,7 @@
 #include "cli/cli.h"
 #include "host/system/slurm.h"
 #include "report/topology.h"
-#include "rivals/rivals.h"
+#include "rivals/sources.h"
 #include "util/utf8.h"
 
 static void read_topology_and_rivals(struct host *host)

@@ -4,6 +4,7 @@
 #include "host/net/netdev.h"
 #include "host/system/slurm.h"
 #include "resources/file/mtu.h"
+#include "rivals/network/network.h"
 #include "rivals/rivals.h"
 #include "settings/setting.h"
 #include "util/number.h"
@@ -14,11 +15,14 @@ struct search {
 	struct map reported;
 	struct strv names; /* of those that were reported */
 	bool only_later;
+	const char *interface;     /* if not NULL, the only one that counts */
+	struct managers *managers; /* once they have been read */
+	struct map interfaces;     /* by their folders */
 };
 
 static void report(struct search *search, const struct entry *entry, const struct rival *rival, const char *what)
 {
-	bool wins = rival->is_later || !entry->enforce;
+	bool wins = !rival->is_doubtful && (rival->is_later || !entry->enforce);
 	enum command command = search->outcome->command;
 
 	if (search->only_later && !wins)
@@ -28,8 +32,10 @@ static void report(struct search *search, const struct entry *entry, const struc
 		return;
 	strv_add_once(&search->names, rival->who);
 	if (host_has(search->host, HAS_BOOTED) || !wins || (command != COMMAND_VERIFY && command != COMMAND_PLAN)) {
-		outcome_warn(search->outcome, "%s: %s %s%s", entry->setting, rival->who, what,
-			     wins ? "" : "; hosttune.service runs after it");
+		const char *remark =
+			rival->is_doubtful ? ", if it is for the same interface" : "; hosttune.service runs after it";
+
+		outcome_warn(search->outcome, "%s: %s %s%s", entry->setting, rival->who, what, wins ? "" : remark);
 		return;
 	}
 	VEC_PUSH(search->outcome->items,
@@ -111,55 +117,93 @@ static void compare_slurm(struct search *search, const struct profile *profile, 
 		       "gives jobs the submit host's limit (set PropagateResourceLimitsExcept=MEMLOCK)");
 }
 
-/* What the entry's "max" comes to on that interface, or NULL. */
+/* What "max" comes to for the entry on that interface, or NULL. */
 static const char *most_on(struct host *host, const struct entry *entry, const char *dir)
 {
-	const struct nic_value *ring;
-	struct nic_values rings;
+	const struct nic_value *value;
+	struct nic_values values;
 
 	if (!entry->member)
 		return number_format(mtu_limits(host, dir).most);
-	ethtool_get(host, dir, NIC_RINGS, &rings);
-	ring = nic_values_find(rings, entry->member);
-	return ring ? number_format(ring->most) : NULL;
+	ethtool_get(host, dir, str_after(network_setting(entry), "rings.") ? NIC_RINGS : NIC_CHANNELS, &values);
+	value = nic_values_find(values, entry->member);
+	return value ? number_format(value->most) : NULL;
 }
 
-static void compare_on_interface(struct search *search, const struct entry *entry, const char *dir)
+/* Whether one side says "max", and the other the number that this comes to. */
+static bool agrees_on_most(struct host *host, const struct entry *entry, const struct rival *rival, const char *dir)
 {
-	VEC_FOREACH(rival, rivals_of_interface(search->host, entry, dir)) {
-		const char *value = rival->value.one_of.at[0], *most = dir ? most_on(search->host, entry, dir) : NULL;
-		bool is_the_most = streq(value, "max") ?
-					   most && constraint_holds(&entry->constraint, most) :
-					   streq(value, most) && constraint_holds(&entry->constraint, "max");
+	const char *most;
 
-		if (!is_the_most)
-			compare(search, entry, rival);
-	}
+	if (strv_contains(rival->value.one_of, "max") == strv_contains(entry->constraint.one_of, "max"))
+		return false;
+	most = dir ? most_on(host, entry, dir) : NULL;
+	return most && (strv_contains(rival->value.one_of, most) || constraint_holds(&entry->constraint, most));
+}
+
+/* An image does not tell which interfaces any selector will match but "nic" and a name. */
+static bool selects(struct host *host, const char *selector, const struct interface *interface)
+{
+	const char *glob = str_after(selector, "netdev=");
+
+	if (interface->dir)
+		return strv_contains(netdevs_select(host, selector), interface->dir);
+	return glob && fnmatch(glob, interface->properties[PROPERTY_NAME], 0) == 0;
 }
 
 /* A more specific selector may have taken an interface from the entry. */
-static bool is_overruled(struct host *host, const struct profile *profile, const struct entry *entry, const char *dir)
+static bool is_overruled(struct host *host, const struct profile *profile, const struct entry *entry,
+			 const struct interface *interface)
 {
 	bool is_later = false;
 
 	VEC_EACH(other, profile->entries) {
 		if (other != entry && other->key == entry->key && streq(other->member, entry->member) &&
 		    selector_rank(other->name) + is_later > selector_rank(entry->name) &&
-		    strv_contains(netdevs_select(host, other->name), dir))
+		    selects(host, other->name, interface))
 			return true;
 		is_later |= other == entry;
 	}
 	return false;
 }
 
+static struct interfaces interfaces_of(struct search *search, const char *selector)
+{
+	struct interfaces interfaces = { 0 };
+
+	if (!host_has(search->host, HAS_BOOTED) &&
+	    (streq(selector, "nic") || str_after(selector, "netdev=") || str_after(selector, "driver=")))
+		return interfaces_expected(search->managers, selector);
+	VEC_EACH(dir, netdevs_select(search->host, selector))
+		if (!search->interface || streq(search->interface, path_base(dir)))
+			VEC_PUSH(interfaces, *MAP_ENSURE(&search->interfaces, dir, interface_read(search->host, dir)));
+	return interfaces;
+}
+
+/* A rival is reported once, so the doubtful come last. */
 static void compare_network(struct search *search, const struct profile *profile, const struct entry *entry)
 {
-	/* An image does not tell which interfaces any other selector will match. */
-	if (!host_has(search->host, HAS_BOOTED) && (streq(entry->name, "nic") || strchr(entry->name, '=')))
-		compare_on_interface(search, entry, NULL);
-	VEC_EACH(dir, netdevs_select(search->host, entry->name))
-		if (!is_overruled(search->host, profile, entry, dir))
-			compare_on_interface(search, entry, dir);
+	const char *setting = network_setting(entry);
+	struct rivals doubtful = { 0 };
+
+	if (!search->managers)
+		search->managers = network_read(search->host);
+	if (!network_may_set(search->managers, setting))
+		return;
+	VEC_EACH(interface, interfaces_of(search, entry->name)) {
+		if (is_overruled(search->host, profile, entry, interface))
+			continue;
+		VEC_FOREACH(rival, network_rivals(search->managers, interface, setting)) {
+			if (agrees_on_most(search->host, entry, rival, interface->dir))
+				continue;
+			if (rival->is_doubtful)
+				VEC_PUSH(doubtful, *rival);
+			else
+				compare(search, entry, rival);
+		}
+	}
+	VEC_FOREACH(rival, doubtful)
+		compare(search, entry, rival);
 }
 
 static void compare_all(struct search *search, const struct profile *profile, struct strv only)
@@ -170,8 +214,7 @@ static void compare_all(struct search *search, const struct profile *profile, st
 	VEC_EACH(entry, profile->entries) {
 		const char *path = setting_is_selected(only, entry->setting) ? setting_file(entry) : NULL;
 
-		if (setting_is_selected(only, entry->setting) &&
-		    str_in(entry->key->pattern, WORDS("devices.*.mtu", "devices.*.rings.*")))
+		if (network_setting(entry) && setting_is_selected(only, entry->setting))
 			compare_network(search, profile, entry);
 		if (!path)
 			continue;
@@ -189,23 +232,24 @@ static void compare_all(struct search *search, const struct profile *profile, st
 	}
 }
 
-static const char *names_of(struct host *host, const struct profile *profile, const char *setting, bool only_later)
+static const char *names_of(struct search search, const struct profile *profile, const char *setting)
 {
-	struct search search = { host, NEW(struct outcome), .only_later = only_later };
-
+	search.outcome = NEW(struct outcome);
 	compare_all(&search, profile, strv_from(WORDS(setting)));
-	host_take_fault(host); /* then it is just not known */
+	host_take_fault(search.host); /* then it is just not known */
 	return search.names.n ? strv_join(search.names, ", ") : NULL;
 }
 
 const char *rivals_name(struct host *host, const struct profile *profile, const char *setting)
 {
-	return names_of(host, profile, setting, false);
+	return names_of((struct search){ host }, profile, setting);
 }
 
-const char *rivals_later(struct host *host, const struct profile *profile, const char *setting)
+const char *rivals_later(struct host *host, const struct profile *profile, const char *setting, const char *target)
 {
-	return names_of(host, profile, setting, true);
+	/* An offload's name may follow the interface's. */
+	return names_of((struct search){ host, .only_later = true, .interface = str_until(target, " ") }, profile,
+			setting);
 }
 
 void rivals_report(struct host *host, const struct profile *profile, struct strv only, struct outcome *outcome)

@@ -7,7 +7,7 @@
 #include "host/system/units.h"
 #include "import/import.h"
 #include "import/tuned_reader.h"
-#include "rivals/rivals.h"
+#include "rivals/sources.h"
 #include "settings/setting.h"
 #include "settings/system/kernel_files.h"
 
@@ -97,7 +97,7 @@ static const char *tuned_key_path(const char *line)
 	return str_after(key, "/sys/") ? key : sysctl_path(key);
 }
 
-static bool read_tuned_profile(struct host *host, const char *name, struct rivals *rivals)
+static bool read_tuned_profile(struct host *host, const char *name, struct tuned_settings *tuned)
 {
 	const struct profile_file *file = NULL;
 	struct entries entries = { 0 };
@@ -111,9 +111,33 @@ static bool read_tuned_profile(struct host *host, const char *name, struct rival
 	if (!file || import_for_host(host, file, &entries, &lost, &ignored) < 0)
 		return false;
 	VEC_EACH(line, lost)
+		VEC_PUSH(tuned->lost, line);
+	VEC_EACH(entry, entries)
+		VEC_PUSH(tuned->entries, entry);
+	return true;
+}
+
+struct tuned_settings rivals_read_tuned(struct host *host)
+{
+	struct strv names = str_split(fs_text(host, "/etc/tuned/active_profile"), BLANKS);
+	const char *last = str_trim(str_or(fs_text(host, "/etc/tuned/post_loaded_profile"), ""));
+	struct tuned_settings tuned = { .is_known = names.n > 0 };
+
+	if (*last)
+		VEC_PUSH(names, last);
+	VEC_EACH(name, names)
+		tuned.is_known = read_tuned_profile(host, name, &tuned) && tuned.is_known;
+	return tuned;
+}
+
+static void find_tuned(struct host *host, struct rivals *rivals)
+{
+	struct tuned_settings tuned = rivals_read_tuned(host);
+
+	VEC_EACH(line, tuned.lost)
 		if (tuned_key_path(line))
 			add(rivals, tuned_key_path(line), NULL, str_fmt("tuned.service (%s)", str_trim(line)), true);
-	VEC_EACH(entry, entries) {
+	VEC_EACH(entry, tuned.entries) {
 		struct constraint value = entry->constraint;
 
 		value.one_of.n = MIN(value.one_of.n, 1); /* it tries them in order */
@@ -121,22 +145,7 @@ static bool read_tuned_profile(struct host *host, const char *name, struct rival
 			VEC_PUSH(*rivals, { setting_file(entry), value,
 					    str_fmt("tuned.service (%s)", origin_format(entry->origin)), true });
 	}
-	return true;
-}
-
-/* Without a profile that can be read, it picks one at boot, which may set anything. */
-static void find_tuned(struct host *host, struct rivals *rivals)
-{
-	struct strv names = str_split(fs_text(host, "/etc/tuned/active_profile"), BLANKS);
-	const char *last = str_trim(str_or(fs_text(host, "/etc/tuned/post_loaded_profile"), ""));
-	bool known = names.n > 0;
-
-	if (*last)
-		VEC_PUSH(names, last);
-
-	VEC_EACH(name, names)
-		known = read_tuned_profile(host, name, rivals) && known;
-	if (!known)
+	if (!tuned.is_known)
 		add(rivals, ANY_FILE, NULL, "tuned.service", true);
 }
 

@@ -142,3 +142,10 @@ bool boolean_parse(const char *text, bool *ret)
 	*ret = str_in_any_case(text, WORDS("true", "yes", "on", "1", "enabled", "enable"));
 	return *ret || str_in_any_case(text, WORDS("false", "no", "off", "0", "disabled", "disable"));
 }
+
+bool boolean_or(const char *text, bool fallback)
+{
+	bool on;
+
+	return text && boolean_parse(text, &on) ? on : fallback;
+}

@@ -29,3 +29,5 @@ bool is_unlimited_word(const char *text);
 
 /* true, yes, on, 1 or enabled, and their opposites, in any letter case. */
 bool boolean_parse(const char *text, bool *ret);
+/* The fallback if the text is NULL or something else. */
+bool boolean_or(const char *text, bool fallback);

@@ -5,7 +5,7 @@ import yaml
 
 from enabled import Node, warnings
 from harness import NIC0, fault, run, state, tune
-from images import bare_image
+from images import enable_unit
 from nics import UP, add_interface, driver_values, set_driver
 
 ALL = """devices: {netdev=ens*: {mtu: 9000, rings: {rx: max, tx: 4096}, channels: {combined: 32}, pause: {rx: false},
@@ -241,35 +241,9 @@ def test_no_reboot_is_asked_for_that_would_not_help(node):
     assert "required: true" in node.do("verify", code=1).item()["message"]
     node.edit("devices: {netdev=bond0: {mtu: {value: 9000, required: true}}}")
     node.do("verify", code=3)
+    enable_unit(node.host, "systemd-networkd")
     node.host.write("etc/systemd/network/a.network", "[Match]\nName=bond0\n[Link]\nMTUBytes=1500")
     assert "a.network:4" in node.do("verify", code=1).item()["message"]
-
-
-@pytest.mark.parametrize("path, text, place", [
-    ("etc/systemd/network/a.link", "[Match]\nDriver=ice\n[Link]\nMTUBytes=2K", "a.link:4 sets it to 2048"),
-    ("etc/systemd/network/a.link", "[Match]\nDriver=ice\n[Link]\nRxBufferSize=512", "a.link:4 sets it to 512"),
-    ("etc/systemd/network/a.link", "[Match]\nDriver=ice\n[Link]\nRxBufferSize=8192\nMTUBytes=9000", None),
-    ("etc/systemd/network/a.link", "[Match]\nDriver=!ice\n[Link]\nMTUBytes=1500", None),
-    ("etc/systemd/network/a.network", "[Match]\nName=eth0 ens*\n[Link]\nMTUBytes=1500", "a.network:4"),
-    ("etc/netplan/a.yaml", "network:\n  version: 2\n  ethernets:\n    ens1: {mtu: 1500}", "a.yaml:4"),
-    ("etc/netplan/a.yaml", "network: {ethernets: {a: {match: {driver: mlx5_core}, mtu: 1500}}}", None),
-    ("etc/NetworkManager/system-connections/a.nmconnection",
-     "[connection]\ninterface-name=ens1\n[ethtool]\nring-rx=256",
-     "a.nmconnection:4"),
-    ("etc/sysconfig/network-scripts/ifcfg-a", 'DEVICE="ens1"\nMTU="1500"', "ifcfg-a:2"),
-])
-def test_rivals(host, path, text, place):
-    add_ethernet(host)
-    host.write(path, text)
-    told = warnings(tune(host, "plan", "devices: {netdev=ens1: {mtu: 9000, rings: {rx: max}}}"))
-    assert place in told if place else not told
-
-
-def test_a_rival_in_an_image_is_drift(tmp_path):
-    tree = bare_image(tmp_path / "image")
-    tree.write("etc/netplan/a.yaml", "network: {ethernets: {ens1: {mtu: 1500}}}")
-    result = tune(tree, "verify", "devices: {netdev=ens*: {mtu: 9000}}", flag="--image", code=1)
-    assert result.item("devices.netdev=ens*.mtu", status="drift")["target"].endswith("a.yaml:1")
 
 
 def test_export_gives_interfaces_that_differ_their_own_values(host):

@@ -6,16 +6,43 @@
 #include "host/system/elf_file.h"
 #include "host/system/slurm.h"
 #include "inventory/redact.h"
-#include "rivals/rivals.h"
+#include "rivals/network/network.h"
+
+static void judge_network(struct host *host)
+{
+	const struct managers *managers;
+
+	fuzz_put(host, "/usr/lib/systemd/system-generators/netplan", "", 0);
+	fuzz_put(host, "/etc/rc.d/rc3.d/S10network", "", 0);
+	FOREACH_WORD(name, WORDS("systemd-networkd", "NetworkManager", "networking", "wicked"))
+		fs_symlink(host, str_fmt("/run/systemd/units/invocation:%s.service", name), "1");
+	managers = network_read(host);
+	VEC_EACH(interface, interfaces_expected(managers, "netdev=*"))
+		FOREACH_WORD(setting, WORDS("mtu", "offloads.tso"))
+			network_rivals(managers, interface, setting);
+}
 
 void fuzz(const char *text, size_t size)
 {
 	static const char *const paths[] = {
-		"/boot/grub/grub.cfg",   "/boot/loader/entries/a.conf",
-		"/etc/sysctl.d/a.conf",  "/etc/tmpfiles.d/a.conf",
-		"/etc/sysfs.conf",       "/etc/default/cpufrequtils",
-		"/etc/slurm/slurm.conf", "/bin/sh",
-		"/boot/EFI/Linux/a.efi", "/boot/loader/loader.conf",
+		"/boot/grub/grub.cfg",
+		"/boot/loader/entries/a.conf",
+		"/etc/sysctl.d/a.conf",
+		"/etc/tmpfiles.d/a.conf",
+		"/etc/sysfs.conf",
+		"/etc/default/cpufrequtils",
+		"/etc/slurm/slurm.conf",
+		"/bin/sh",
+		"/boot/EFI/Linux/a.efi",
+		"/boot/loader/loader.conf",
+		"/etc/netplan/a.yaml",
+		"/etc/systemd/network/a.link",
+		"/etc/systemd/network/a.network",
+		"/etc/NetworkManager/NetworkManager.conf",
+		"/etc/NetworkManager/system-connections/a",
+		"/etc/network/interfaces",
+		"/etc/sysconfig/network/ifcfg-a",
+		"/etc/sysconfig/network-scripts/ifcfg-a",
 	};
 	const char *path = paths[(unsigned char)text[0] % ELEMENTSOF(paths)], *found;
 	struct host *host = fuzz_tree();
@@ -29,7 +56,9 @@ void fuzz(const char *text, size_t size)
 	grub_defaults_with_block(text, false);
 	VEC_FOREACH(entry, entries)
 		cmdline_has(redact_cmdline(entry->cmdline), "hugepagesz=1G hugepages=2 pci=realloc", 2 << 20, &found);
+	fs_set_mode(host, path, 0600); /* or NetworkManager would ignore it */
 	rivals_find(host);
+	judge_network(host);
 	slurm_memlock_read(host, NULL);
 	elf_missing_libraries(host, "/bin/sh");
 	fs_remove(host, path);

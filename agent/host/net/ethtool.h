@@ -63,6 +63,8 @@ const char *ethtool_file_field(struct host *host, const char *dir, const char *w
 
 /* The one spelling of any of them: the short name if there is one. NULL if no kernel would have that name. */
 const char *offload_spelling(const char *name);
+/* Whether two such spellings have an offload in common. */
+bool offloads_overlap(const char *a, const char *b);
 /* For a hint. */
 struct strv offload_short_names(void);
 /*

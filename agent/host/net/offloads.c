@@ -39,15 +39,28 @@ struct strv offload_short_names(void)
 	return names;
 }
 
+static const char *pattern_of(const char *spelling)
+{
+	for (const struct alias *alias = aliases; alias < aliases + ELEMENTSOF(aliases); alias++)
+		if (streq(spelling, alias->short_name))
+			return alias->pattern;
+	return spelling;
+}
+
+bool offloads_overlap(const char *a, const char *b)
+{
+	/* "tso" does not always stand for this one. */
+	if (strstr(a, "mangleid") || strstr(b, "mangleid"))
+		return streq(a, b);
+	return streq(a, b) || fnmatch(pattern_of(a), b, 0) == 0 || fnmatch(pattern_of(b), a, 0) == 0;
+}
+
 struct nic_values offloads_meant(struct nic_values all, const char *spelling, bool on)
 {
 	struct nic_values meant = { 0 };
 	const struct nic_value *fixed = NULL;
-	const char *pattern = spelling;
+	const char *pattern = pattern_of(spelling);
 
-	for (const struct alias *alias = aliases; alias < aliases + ELEMENTSOF(aliases); alias++)
-		if (streq(spelling, alias->short_name))
-			pattern = alias->pattern;
 	VEC_FOREACH(value, all) {
 		/* A few of the kernel's names have an underscore. */
 		if (fnmatch(pattern, str_replace_char(value->name, '_', '-'), 0) != 0)

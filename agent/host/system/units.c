@@ -130,5 +130,13 @@ bool unit_is_running(struct host *host, const char *unit)
 
 bool unit_is_in_play(struct host *host, const char *unit)
 {
-	return unit_is_running(host, unit) || (unit_links(host, unit).n > 0 && !unit_find(host, unit).masked);
+	struct unit_file file;
+
+	if (unit_is_running(host, unit))
+		return true;
+	if (unit_links(host, unit).n == 0)
+		return false;
+	/* A package that is removed may leave its links behind. */
+	file = unit_find(host, unit);
+	return file.path && !file.masked;
 }

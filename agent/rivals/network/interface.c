@@ -1,0 +1,121 @@
+/* The properties by which the managers pick an interface. */
+#include <fnmatch.h>
+#include <linux/if_arp.h>
+
+#include "host/fs/fs.h"
+#include "host/net/netdev.h"
+#include "rivals/network/network.h"
+#include "util/number.h"
+
+static void read_udev(struct host *host, struct interface *interface)
+{
+	const char *path = str_fmt("/run/udev/data/n%s", interface->properties[PROPERTY_INDEX]);
+	struct conf_lines lines = { 0 };
+
+	private_file_read(host, path, &lines);
+	interface->properties[PROPERTY_PATH] = lines.n > 0 ? "" : NULL;
+	VEC_FOREACH(line, lines) {
+		if (!line->value)
+			continue;
+		if (streq(line->key, "E:ID_PATH"))
+			interface->properties[PROPERTY_PATH] = line->value;
+		else if (streq(line->key, "E:ID_NET_LINK_FILE"))
+			interface->link_file = path_base(line->value);
+		else if (streq(line->key, "E:NM_UNMANAGED"))
+			interface->udev_unmanaged = boolean_or(line->value, false);
+	}
+}
+
+static const char *type_of(struct host *host, const char *dir)
+{
+	VEC_EACH(line, str_split(fs_try_line(host, path_join(dir, "uevent")), "\n"))
+		if (str_after(line, "DEVTYPE="))
+			return str_after(line, "DEVTYPE=");
+	return netdev_number(host, dir, "type") == ARPHRD_INFINIBAND ? "infiniband" : "ethernet";
+}
+
+const struct interface *interface_read(struct host *host, const char *dir)
+{
+	const char *address = fs_try_line(host, path_join(dir, "address"));
+	const char *before_bond = fs_try_line(host, path_join(dir, "bonding_slave/perm_hwaddr"));
+	struct interface *interface = NEW_FROM(struct interface, dir);
+	const char **properties = interface->properties;
+	bool is_stacked = netdev_is_stacked(host, dir);
+
+	properties[PROPERTY_NAME] = path_base(dir);
+	properties[PROPERTY_INDEX] = str_or(fs_try_line(host, path_join(dir, "ifindex")), "0");
+	properties[PROPERTY_TYPE] = type_of(host, dir);
+	properties[PROPERTY_KIND] = is_stacked ? properties[PROPERTY_TYPE] : "";
+	properties[PROPERTY_DRIVER] = path_base(str_or(fs_link(host, path_join(dir, "device/driver")), ""));
+	if (address) {
+		properties[PROPERTY_ADDRESS] = address_spelling(address);
+		properties[PROPERTY_PERMANENT_ADDRESS] =
+			is_stacked ? "" : address_spelling(str_or(before_bond, address));
+	}
+	read_udev(host, interface);
+	return interface;
+}
+
+static const char *first_of(struct strv list)
+{
+	return list.n > 0 ? list.at[0] : NULL;
+}
+
+/* What a stanza with that very name says of it or, failing that, what the name does. NULL if it is not known. */
+static const char *type_expected(struct stanzas all, const char *name)
+{
+	VEC_EACH(stanza, all)
+		if (stanza->type && !strpbrk(name, "*?[") && strv_contains(stanza_globs(stanza, PROPERTY_NAME), name))
+			return stanza->type;
+	if (str_after(name, "ib"))
+		return "infiniband";
+	return str_matches(name, WORDS("en*", "eth*")) ? "ethernet" : str_after(name, "bond") ? "bond" : NULL;
+}
+
+/* The interface of that name for which the stanza was written; or NULL if the selector would not match it. */
+static struct interface *expected_by(struct stanzas all, const struct stanza *stanza, const char *name,
+				     const char *selector)
+{
+	const char *glob = str_after(selector, "netdev="), *driver = str_after(selector, "driver="), *type;
+	struct interface *interface = NEW(struct interface);
+	const char **properties = interface->properties;
+	bool is_port;
+
+	if (glob && !streq(glob, name) && fnmatch(glob, name, 0) != 0)
+		return NULL;
+	for (enum property property = 0; property < PROPERTY_OTHER; property++)
+		properties[property] = first_of(stanza_globs(stanza, property));
+	type = str_or(properties[PROPERTY_TYPE], str_or(properties[PROPERTY_KIND], type_expected(all, name)));
+	is_port = !type || str_in(type, WORDS("ethernet", "infiniband"));
+	if (!is_port && !(glob && str_in(type, WORDS("bond", "vlan"))))
+		return NULL;
+	if (driver && properties[PROPERTY_DRIVER] && fnmatch(properties[PROPERTY_DRIVER], driver, 0) != 0)
+		return NULL;
+	interface->is_doubtful = driver && !properties[PROPERTY_DRIVER] && stanza->conditions.n > 0;
+	properties[PROPERTY_NAME] = name;
+	properties[PROPERTY_TYPE] = type;
+	properties[PROPERTY_KIND] = is_port ? "" : type;
+	properties[PROPERTY_DRIVER] = str_or(driver, properties[PROPERTY_DRIVER]);
+	return interface;
+}
+
+struct interfaces interfaces_expected(const struct managers *managers, const char *selector)
+{
+	const char *own_name = str_or(str_after(selector, "netdev="), "*");
+	const struct interface *interface;
+	struct interfaces interfaces = { 0 };
+
+	VEC_EACH(stanza, managers->all) {
+		struct strv names = stanza_globs(stanza, PROPERTY_NAME);
+
+		if (names.n == 0)
+			VEC_PUSH(names, "*");
+		VEC_EACH(name, names)
+			if ((interface = expected_by(managers->all, stanza, name, selector)))
+				VEC_PUSH(interfaces, interface);
+	}
+	/* This one stands for those that no file is written for. */
+	if ((interface = expected_by(managers->all, NEW(struct stanza), own_name, selector)))
+		VEC_PUSH(interfaces, interface);
+	return interfaces;
+}

@@ -1,0 +1,28 @@
+/* What else sets an interface's MTU, or its driver's values: udev, the network managers, DHCP and TuneD. */
+#pragma once
+
+#include "rivals/network/managers.h"
+#include "rivals/sources.h"
+
+VEC_NAMED(interfaces, const struct interface *);
+
+/* "mtu", "rings.rx" and so on; NULL if the entry is about something else. */
+const char *network_setting(const struct entry *entry);
+
+struct managers *network_read(struct host *host);
+/* False if no file gives that setting to any interface. Then nothing more need be read. */
+bool network_may_set(const struct managers *managers, const char *setting);
+/* They have no path. */
+struct rivals network_rivals(const struct managers *managers, const struct interface *interface, const char *setting);
+
+/* interface.c */
+
+const struct interface *interface_read(struct host *host, const char *dir);
+/* An image has no interfaces. These are the ones that its files lead to expect, among those that the selector fits. */
+struct interfaces interfaces_expected(const struct managers *managers, const char *selector);
+
+/* lease.c: each assigns the MTU in the interface's lease, if it has one. */
+
+void lease_of_networkd(struct host *host, const struct interface *interface, struct stanza *stanza);
+void lease_of_network_manager(struct host *host, const struct interface *interface, struct stanza *stanza);
+void lease_of_dhclient(struct host *host, const struct interface *interface, struct stanza *stanza);

@@ -1,0 +1,30 @@
+/* What other tuners write into the kernel's files. */
+#pragma once
+
+#include "host/host.h"
+#include "profile/profile.h"
+
+#define ANY_FILE "/*"
+
+/* One value that something else writes. */
+struct rival {
+	const char *path;             /* of the kernel's file; a glob */
+	struct constraint value;      /* empty if it is not known */
+	const char *who;              /* a file and line, or a unit */
+	bool is_later;                /* it writes after hosttune.service has */
+	const struct map *exceptions; /* files that the glob leaves out, or NULL */
+	bool is_doubtful;             /* it may be for another interface */
+};
+
+VEC_NAMED(rivals, struct rival);
+
+struct rivals rivals_find(struct host *host);
+
+/* What TuneD's active profiles set. */
+struct tuned_settings {
+	struct entries entries;
+	struct strv lost; /* the lines that may set more */
+	bool is_known;    /* without a profile that can be read, it picks one at boot, which may set anything */
+};
+
+struct tuned_settings rivals_read_tuned(struct host *host);
