@@ -1,4 +1,4 @@
-"""What udev, the network managers, DHCP and TuneD set on an interface. tests/vm/cases/network-rivals.sh has the real ones."""
+"""What udev, network managers, DHCP and TuneD set on a NIC. tests/vm/cases/network-rivals.sh has the real ones."""
 
 import os
 import re
@@ -54,6 +54,8 @@ CASES = {
           "etc/netplan/b.yaml": netplan("ens1: {mtu: 1500}")}, ""),
         ({"etc/netplan/a.yaml": netplan("a: {match: {name: 'ens*'}, mtu: 9000}, b: {match: {name: 'en*'}, mtu: 1500}")},
          ""),
+        ({"etc/netplan/a.yaml": netplan(f"a: {{match: {{macaddress: '{MAC}'}}, set-name: ens1, mtu: 9000}}, "
+                                        "b: {match: {name: 'en*'}, mtu: 1500}")}, ""),
         ({"etc/netplan/a.yml": netplan("ens1: {mtu: 1500}")}, ""),
         ({"etc/netplan/a.yaml": netplan("ens1: {generic-receive-offload: n, tcp6-segmentation-offload: off}")},
          "~a.yaml:2=false ~a.yaml:2=false"),
@@ -99,7 +101,8 @@ CASES = {
         *(({PROFILES + name: keyfile()}, "") for name in ("a~", ".a", "a.backup", "a.PEM")),
         ({RUN_PROFILES + "a": keyfile()}, ""),
         ({"usr/lib/NetworkManager/system-connections/a.nmconnection": keyfile()}, "a.nmconnection:2=1500"),
-        ({PROFILES + "a": keyfile("uuid=1"), RUN_PROFILES + "b.nmconnection": keyfile("uuid=1\nautoconnect=false")}, ""),
+        ({PROFILES + "a": keyfile("uuid=1"), RUN_PROFILES + "b.nmconnection": keyfile("uuid=1\nautoconnect=false")},
+         ""),
         ({PROFILES + "a": keyfile(), PROFILES + "b": keyfile("interface-name=ens1\nautoconnect-priority=1", 9000)}, ""),
         ({PROFILES + "a": keyfile("autoconnect-priority=-1", 9000), PROFILES + "b": keyfile()}, "b:2=1500"),
         ({PROFILES + "a": keyfile("", more="[match]\ninterface-name=ens*;!ens1;")}, ""),
@@ -147,7 +150,8 @@ CASES = {
                       " post-up ip l set up dev ens1 mtu 1400\n down ip link set ens1 mtu 1300"},
          "interfaces:3=4 interfaces:5=1400"),
         ({INTERFACES: "source interfaces\nsource /etc/network/more/*.cfg\nallow-hotplug ens1",
-          "etc/network/more/a.cfg": "iface ens1 inet manual\n mtu 1500"}, "a.cfg:2=1500"),
+          "etc/network/more/a.cfg": "iface ens1 inet manual\n mtu 1500", "lib/systemd/system/ifup@.service": "[Unit]"},
+         "a.cfg:2=1500"),
         ({INTERFACES: "auto ens1\nsource-directory more", "etc/network/more/a": "iface ens1 inet manual\n mtu 1500",
           "etc/network/more/b.cfg": "iface ens1 inet manual\n mtu 1400"}, "a:2=1500"),
         ({INTERFACES: "auto ens1\niface ens1 inet manual\n offload-gro off", "etc/network/if-up.d/ethtool": ""},
@@ -225,7 +229,8 @@ ON_A_HOST = [
     ("udev", {SYSTEMD + "a.link": unit("Driver=!ice")}, ""),
     ("udev", {SYSTEMD + "a.link": unit("Path=pci-0000:70:*"), "run/udev/data/n7": "E:ID_PATH=pci-0000:70:00.0"},
      "~a.link:4=1500"),
-    ("udev", {SYSTEMD + "a.link": unit("OriginalName=eth0"), "run/udev/data/n7": f"E:ID_NET_LINK_FILE=/{SYSTEMD}a.link"},
+    ("udev", {SYSTEMD + "a.link": unit("OriginalName=eth0"),
+              "run/udev/data/n7": f"E:ID_NET_LINK_FILE=/{SYSTEMD}a.link"},
      "~a.link:4=1500"),
     ("netplan", {"etc/netplan/a.yaml": netplan("a: {match: {driver: [mlx5_core, ice]}, mtu: 1500}")}, "a.yaml:2=1500"),
     ("netplan", {"etc/netplan/a.yaml": netplan("a: {match: {driver: mlx5_core}, mtu: 1500}")}, ""),
@@ -245,8 +250,8 @@ ON_A_HOST = [
                                      ("sbin/dhclient", "", ""), ("sbin/dhcpcd", "option interface-mtu 1460;", "")]),
     ("NetworkManager", {PROFILES + "a": keyfile("", more=f"mac-address={MAC}")}, "a:2=1500"),
     ("NetworkManager", {PROFILES + "a": keyfile("", more="mac-address=02:00:00:00:00:0B")}, ""),
-    ("NetworkManager", {PROFILES + "a": keyfile("uuid=1"), "run/NetworkManager/devices/8": "[device]\nconnection-uuid=1"},
-     ""),
+    ("NetworkManager", {PROFILES + "a": keyfile("uuid=1"),
+                        "run/NetworkManager/devices/8": "[device]\nconnection-uuid=1"}, ""),
     ("NetworkManager", {PROFILES + "a": keyfile("uuid=1", 9000), PROFILES + "b": keyfile("uuid=2"),
                         "var/lib/NetworkManager/timestamps": "[timestamps]\n1=100\n2=200"}, "b:2=1500"),
     ("NetworkManager", {PROFILES + "a": keyfile(), "run/udev/data/n7": "E:NM_UNMANAGED=1"}, ""),

@@ -8,15 +8,22 @@
 #include "inventory/redact.h"
 #include "rivals/network/network.h"
 
-static void judge_network(struct host *host)
+static void start_managers(struct host *host)
 {
-	const struct managers *managers;
-
 	fuzz_put(host, "/usr/lib/systemd/system-generators/netplan", "", 0);
 	fuzz_put(host, "/etc/rc.d/rc3.d/S10network", "", 0);
-	FOREACH_WORD(name, WORDS("systemd-networkd", "NetworkManager", "networking", "wicked"))
-		fs_symlink(host, str_fmt("/run/systemd/units/invocation:%s.service", name), "1");
-	managers = network_read(host);
+	FOREACH_WORD(name, WORDS("systemd-networkd", "NetworkManager", "networking", "wicked")) {
+		const char *unit = str_fmt("/usr/lib/systemd/system/%s.service", name);
+
+		fuzz_put(host, unit, "[Unit]", strlen("[Unit]"));
+		fs_symlink(host, path_join("/etc/systemd/system/multi-user.target.wants", path_base(unit)), unit);
+	}
+}
+
+static void judge_network(struct host *host)
+{
+	const struct managers *managers = network_read(host);
+
 	VEC_EACH(interface, interfaces_expected(managers, "netdev=*"))
 		FOREACH_WORD(setting, WORDS("mtu", "offloads.tso"))
 			network_rivals(managers, interface, setting);
@@ -48,6 +55,8 @@ void fuzz(const char *text, size_t size)
 	struct host *host = fuzz_tree();
 	struct boot_entries entries;
 
+	if (!fs_exists(host, "/lib/libc.so.6"))
+		start_managers(host);
 	fuzz_put(host, "/lib/libc.so.6", "", 0);
 	fuzz_put(host, path, text + (size > 0), size - (size > 0));
 	entries = boot_entries_read(host, BLS_READER_UNKNOWN);

@@ -15,7 +15,8 @@ struct iface {
 
 struct reading {
 	struct host *host;
-	struct map seen;       /* the files */
+	struct map seen; /* the files */
+	bool starts_auto, starts_hotplug;
 	struct strv automatic; /* the interfaces that a boot brings up */
 	VEC(struct iface *) ifaces;
 	bool is_ifupdown2;
@@ -55,7 +56,9 @@ static void read_file(struct reading *reading, const char *path, unsigned depth)
 					 words.n > 3 ? words.at[3] : "static");
 			VEC_PUSH(reading->ifaces, iface);
 		} else if (str_in(first, WORDS("auto", "allow-auto", "allow-hotplug"))) {
-			for (size_t i = 1; i < words.n; i++)
+			bool starts = streq(first, "allow-hotplug") ? reading->starts_hotplug : reading->starts_auto;
+
+			for (size_t i = 1; starts && i < words.n; i++)
 				VEC_PUSH(reading->automatic, words.at[i]);
 		} else if (str_in(first, WORDS("source", "source-dir", "source-directory"))) {
 			read_sources(reading, path, words, depth);
@@ -164,19 +167,23 @@ static struct stanza *read_options(const struct reading *reading, const struct i
 void ifupdown_read(struct managers *managers)
 {
 	struct reading reading = { managers->host };
-	bool starts, keeps_others_off;
+	struct unit_file hotplug;
+	bool keeps_others_off;
 
 	if (!fs_exists(managers->host, "/etc/network/interfaces"))
 		return;
-	starts = unit_is_in_play(managers->host, "networking.service");
+	/* udev starts this unit, whether or not the other is enabled. */
+	hotplug = unit_find(managers->host, "ifup@.service");
+	reading.starts_hotplug = hotplug.path && !hotplug.masked;
+	reading.starts_auto = unit_is_in_play(managers->host, "networking.service");
+	reading.is_ifupdown2 = fs_exists(managers->host, "/usr/share/ifupdown2");
 	keeps_others_off = nm_yields_to_ifupdown(managers);
-	if (starts || keeps_others_off)
+	if (reading.starts_auto || reading.starts_hotplug || keeps_others_off)
 		read_file(&reading, "/etc/network/interfaces", 0);
-	reading.is_ifupdown2 = starts && fs_exists(managers->host, "/usr/share/ifupdown2");
 	VEC_EACH(iface, reading.ifaces) {
 		if (keeps_others_off)
 			VEC_PUSH(managers->unmanaged, stanza_for(iface->name));
-		if (!starts || !strv_contains(reading.automatic, iface->name))
+		if (!strv_contains(reading.automatic, iface->name))
 			continue;
 		read_commands(managers, iface, WORDS("pre-up"));
 		VEC_PUSH(managers->scripts, read_options(&reading, iface));

@@ -61,12 +61,19 @@ static const char *first_of(struct strv list)
 	return list.n > 0 ? list.at[0] : NULL;
 }
 
-/* What a stanza with that very name says of it or, failing that, what the name does. NULL if it is not known. */
-static const char *type_expected(struct stanzas all, const char *name)
+/* Adds what the stanza tells of the interface that it was written for. */
+static void learn(struct interface *interface, const struct stanza *stanza)
 {
-	VEC_EACH(stanza, all)
-		if (stanza->type && !strpbrk(name, "*?[") && strv_contains(stanza_globs(stanza, PROPERTY_NAME), name))
-			return stanza->type;
+	const char **properties = interface->properties;
+
+	for (enum property property = 0; property < PROPERTY_OTHER; property++)
+		properties[property] = str_or(properties[property], first_of(stanza_globs(stanza, property)));
+	properties[PROPERTY_TYPE] = str_or(properties[PROPERTY_TYPE], str_or(properties[PROPERTY_KIND], stanza->type));
+}
+
+/* NULL if the name does not tell. */
+static const char *type_by_name(const char *name)
+{
 	if (str_after(name, "ib"))
 		return "infiniband";
 	return str_matches(name, WORDS("en*", "eth*")) ? "ethernet" : str_after(name, "bond") ? "bond" : NULL;
@@ -83,9 +90,11 @@ static struct interface *expected_by(struct stanzas all, const struct stanza *st
 
 	if (glob && !streq(glob, name) && fnmatch(glob, name, 0) != 0)
 		return NULL;
-	for (enum property property = 0; property < PROPERTY_OTHER; property++)
-		properties[property] = first_of(stanza_globs(stanza, property));
-	type = str_or(properties[PROPERTY_TYPE], str_or(properties[PROPERTY_KIND], type_expected(all, name)));
+	learn(interface, stanza);
+	VEC_EACH(other, all)
+		if (!strpbrk(name, "*?[") && stanza_names(other, name))
+			learn(interface, other);
+	type = str_or(properties[PROPERTY_TYPE], type_by_name(name));
 	is_port = !type || str_in(type, WORDS("ethernet", "infiniband"));
 	if (!is_port && !(glob && str_in(type, WORDS("bond", "vlan"))))
 		return NULL;

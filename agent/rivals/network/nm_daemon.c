@@ -56,7 +56,7 @@ static struct strv list_at(const struct managers *managers, const char *section,
 			const char *sign = streq(line->section, section) ? str_after(line->key, key) : NULL;
 			struct strv before = list, items;
 
-			if (!str_in(sign, WORDS("", "+", "-")))
+			if (!sign || !str_in(sign, WORDS("", "+", "-")))
 				continue;
 			items = items_of(line->value);
 			list = *sign == '-' ? (struct strv){ 0 } : items;

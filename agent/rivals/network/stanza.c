@@ -35,6 +35,14 @@ struct strv stanza_globs(const struct stanza *stanza, enum property property)
 	return globs;
 }
 
+bool stanza_names(const struct stanza *stanza, const char *name)
+{
+	VEC_FOREACH(condition, stanza->conditions)
+		if (condition->property == PROPERTY_NAME && strv_contains(condition->globs, name))
+			return true;
+	return false;
+}
+
 static bool has_property(const struct interface *interface, enum property property, const char *glob)
 {
 	const char *value = interface->properties[property];

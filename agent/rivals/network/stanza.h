@@ -57,6 +57,8 @@ VEC_NAMED(stanzas, struct stanza *);
 void stanza_require(struct stanza *stanza, enum property property, struct strv globs);
 /* Those of a property that are not negated. */
 struct strv stanza_globs(const struct stanza *stanza, enum property property);
+/* Whether it has that very name among its conditions. */
+bool stanza_names(const struct stanza *stanza, const char *name);
 enum truth stanza_matches(const struct stanza *stanza, const struct interface *interface);
 bool stanza_assigns(const struct stanza *stanza, const char *setting);
 

@@ -135,6 +135,11 @@ same "ifupdown" 'site=2500 site=2048' "$(rivals "$intel" "$ODD, rings: {rx: 128}
 same "an interface that is not automatic" 1500 "$(mtu "$queues")$(rivals "$queues" "$ODD")"
 eventually 60 bash -c "ip route show dev $vmxnet | grep 'mtu 1460'"
 same "dhcpcd leaves the interface's MTU alone" 1500 "$(mtu "$vmxnet")$(rivals "$vmxnet" "$ODD")"
+systemctl stop networking && sed -i "1c allow-hotplug $queues" /etc/network/interfaces.d/site
+udevadm trigger --settle --action=add "/sys/class/net/$queues"
+eventually 60 has 1300 mtu "$queues"
+same "an interface that udev brings up" site=1300 "$(rivals "$queues" "$ODD")"
+rm /etc/network/interfaces.d/site
 
 # TuneD
 install -D -m 644 /dev/stdin /etc/tuned/profiles/site/tuned.conf <<<$'[net]\ndevices='"$queues"$'\nmtu=1420\nchannels=combined 3'
