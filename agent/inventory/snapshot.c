@@ -195,11 +195,13 @@ static void save_excerpts(struct copier *copier)
 /* What only the drivers can tell, and what configfs shows only on request. */
 static void save_network(struct copier *copier)
 {
-	VEC_EACH(dir, netdevs_select(copier->host, "netdev=*")) {
+	VEC_EACH(dir, netdevs_on_nics(copier->host)) {
 		const char *text = ethtool_file_format(copier->host, dir);
 
 		if (text)
 			mirror_text(&copier->mirror, str_fmt("%s/" ETHTOOL_FILE, dir), text);
+		if (host_has(copier->host, HAS_NET_NAMESPACE) && netdev_has_address(copier->host, dir))
+			mirror_text(&copier->mirror, path_join(dir, NETDEV_ADDRESS_MARK), "");
 		note_fault(copier);
 	}
 	VEC_EACH(port, ports_select(copier->host, "rdma")) {

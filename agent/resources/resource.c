@@ -112,6 +112,8 @@ struct finding claim_judge(struct host *host, const struct claim *claim, struct 
 	reading.caveat = claim->caveat;
 	if (reading.verdict == VERDICT_HOLDS && claim->resource.kind->caveat)
 		reading.caveat = claim->resource.kind->caveat(host, &claim->resource, reading.state);
+	if (claim->review)
+		claim->review(host, claim, &reading);
 	return host->fault ? finding_unknown(host_take_fault(host)) : reading;
 }
 

@@ -220,6 +220,8 @@ struct claim {
 
 	/* Replaces the test of the constraint. Gets what was read, and sets the verdict and what goes with it. */
 	void (*judge)(struct host *host, const struct claim *claim, struct finding *finding);
+	/* Optional: has the last word on what was read and judged. */
+	void (*review)(struct host *host, const struct claim *claim, struct finding *finding);
 
 	const struct diagnosis *diagnosis; /* for a finding that has none; or NULL */
 	const char *caveat;                /* a warning that goes with it, whatever is found */

@@ -63,8 +63,8 @@ and beside it any of
 
 *required*
 	Whether it is drift if the thing is absent. Hardware that a host lacks is skipped by default.
-	What the profile names outright (a sysctl key, a sysfs path, a module, a unit, a PCI address, a
-	huge page size) is required by default, since its absence is probably a typo.
+	What the profile names outright (a sysctl key, a sysfs path, a module, a unit, a PCI address, an
+	interface, an RDMA device, a huge page size) is required by default, since its absence is probably a typo.
 
 *enforce: false*
 	Check, but never write.
@@ -151,6 +151,10 @@ wins, then the later.
 for what must be set at boot. That goes for any ConnectX, and for a Broadcom or Intel NIC that offers
 RoCE to a driver which is not blacklisted. *roce* and *rdma=* also match each member of a bond that
 has one RDMA device for all, and the NIC below Soft-RoCE.
+
+For the settings of interfaces, *all*, *nic*, *driver=* and *netdev=* also match NICs on other buses
+than PCI. A BMC's USB link takes its driver or its name. Only *netdev=* matches bonds, VLANs and
+partitions; with a name and no glob, it matches any interface.
 
 GPUs are numbered from 0 in address order, as nvidia-smi does.
 
@@ -354,10 +358,10 @@ effect although the key holds.
 
 *devices.SELECTOR.mtu*
 	The largest packet of each network interface, in bytes. With netdev=, bonds and VLANs count too. It
-	is the same thing as the interface's mtu file under sysfs. Takes max or a whole number, also as min
-	and max. Risk: Every host and switch on the network must take packets of that size. Most drivers
-	take the link down for some seconds, so on an interface that is up it waits for --disruptive or the
-	next boot.
+	is the same thing as the interface's mtu file under sysfs. It is drift if the interface that carries
+	the traffic, such as a bond, has another. Takes max or a whole number, also as min and max. Risk:
+	Every host and switch on the network must take packets of that size. Most drivers take the link down
+	for some seconds, so on an interface that is up it waits for --disruptive or the next boot.
 
 *devices.SELECTOR.rings.RING*
 	How many descriptors a NIC's rings have, as in ethtool -G: rx, tx, rx\_mini or rx\_jumbo. A size

@@ -1,5 +1,6 @@
 #include <fnmatch.h>
 #include <linux/if.h>
+#include <linux/if_arp.h>
 
 #include "host/fs/fs.h"
 #include "host/net/netdev.h"
@@ -54,6 +55,11 @@ struct strv netdevs_of(struct host *host, const struct pci_device *device)
 	return dirs;
 }
 
+struct pci_device *netdev_function(struct host *host, const char *dir)
+{
+	return pci_find(host, path_base(path_dir(path_dir(dir))));
+}
+
 struct strv netdev_neighbours(struct host *host, const char *dir, const char *side)
 {
 	struct strv links = fs_glob(host, str_fmt("%s/%s_*", dir, side));
@@ -61,6 +67,35 @@ struct strv netdev_neighbours(struct host *host, const char *dir, const char *si
 	for (size_t i = 0; i < links.n; i++)
 		links.at[i] = str_or(fs_realpath(host, links.at[i]), links.at[i]);
 	return links;
+}
+
+struct strv netdev_uppers(struct host *host, const char *dir)
+{
+	struct strv uppers = netdev_neighbours(host, dir, "upper");
+
+	if (netdev_number(host, dir, "type") != ARPHRD_INFINIBAND || str_after(dir, VIRTUAL_DIR "/"))
+		return uppers;
+	VEC_EACH(other, fs_glob(host, path_join(path_dir(dir), "*")))
+		if (!streq(other, dir) && netdev_number(host, other, "iflink") == netdev_number(host, dir, "ifindex"))
+			VEC_PUSH(uppers, other);
+	return uppers;
+}
+
+struct strv netdev_members(struct host *host, const char *dir)
+{
+	struct strv lowers = netdev_neighbours(host, dir, "lower"), members = { 0 };
+
+	if (lowers.n == 0 || netdev_is(host, dir, "bond"))
+		return lowers;
+	/* A bridge, Open vSwitch and a VRF are masters too, but leave their ports' MTUs alone. Only a VRF has no ARP.
+	 */
+	if (netdev_is(host, dir, "bridge") || streq(path_base(dir), "ovs-system") ||
+	    number_or(fs_attribute(host, dir, "flags"), 0) & IFF_NOARP)
+		return members;
+	VEC_EACH(lower, lowers)
+		if (streq(path_base(str_or(fs_link(host, path_join(lower, "master")), "")), path_base(dir)))
+			VEC_PUSH(members, lower);
+	return members;
 }
 
 struct strv netdev_stack_below(struct host *host, const char *dir)

@@ -4,11 +4,25 @@
 #include "host/pci/pci.h"
 
 #define NET_CLASS_DIR "/sys/class/net"
+/* The kernel stacks no higher, but a tree's links may run in a circle. */
+#define NETDEV_MAX_LAYERS 8
+/* In a tree, a file of this name in an interface's folder stands for its IP addresses. */
+#define NETDEV_ADDRESS_MARK "has_address"
 
 /* The folders of a function's own interfaces: neither a switch's representors nor partitions of an InfiniBand port. */
 struct strv netdevs_of(struct host *host, const struct pci_device *device);
-/* The folders of those that a selector matches. Only netdev= matches bonds, VLANs and partitions. */
+/* The PCI function in whose folder the interface lies, or NULL. */
+struct pci_device *netdev_function(struct host *host, const char *dir);
+
+/*
+ * The folders of those that a selector matches (select.c). Only netdev= matches bonds, VLANs and partitions, and it
+ * matches any other virtual interface only by its name. A BMC's link takes its name or its driver.
+ */
 struct strv netdevs_select(struct host *host, const char *selector);
+/* Whether the selector can match an interface that belongs to no PCI function. */
+bool netdevs_reach_past_pci(const char *selector);
+/* Those of all NICs, and the bonds, teams, VLANs, partitions and bridges on top of them. */
+struct strv netdevs_on_nics(struct host *host);
 
 /* Whether the kernel calls it a "bond" or a "vlan". */
 bool netdev_is(struct host *host, const char *dir, const char *type);
@@ -18,11 +32,18 @@ bool netdev_is_stacked(struct host *host, const char *dir);
 bool netdev_has_port(struct host *host, const char *dir);
 /* The folders of the interfaces directly on its "upper" or its "lower" side. */
 struct strv netdev_neighbours(struct host *host, const char *dir, const char *side);
+/* Those on its upper side, and the partitions of an InfiniBand port, to which no link leads. */
+struct strv netdev_uppers(struct host *host, const char *dir);
+/* Those that it sends through and gives its MTU to: the members of a bond or a team, or the virtual function of netvsc.
+ */
+struct strv netdev_members(struct host *host, const char *dir);
 /* The interface and all that it stands on. */
 struct strv netdev_stack_below(struct host *host, const char *dir);
 /* The interface's folder in a path that lies below one, or NULL. */
 const char *netdev_folder_in(const char *path);
 bool netdev_is_up(struct host *host, const char *dir);
+/* Whether it has been given an IP address (addresses.c). */
+bool netdev_has_address(struct host *host, const char *dir);
 bool netdev_has_driver(struct host *host, const char *dir, const char *driver);
 /*
  * Says that a restart of the interface may take its link down or, for a bond, that of a member; or NULL if nothing can

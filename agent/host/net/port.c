@@ -67,7 +67,8 @@ static void add_software_ports(struct host *host, const char *selector, struct p
 	}
 }
 
-static void add_stacked_ports(struct host *host, const char *selector, struct ports *ports)
+/* For the interfaces that are no port of a PCI function. */
+static void add_other_ports(struct host *host, const char *selector, struct ports *ports)
 {
 	struct strv netdevs = netdevs_select(host, selector), with_port = { 0 };
 
@@ -75,7 +76,8 @@ static void add_stacked_ports(struct host *host, const char *selector, struct po
 		if (port->netdev)
 			VEC_PUSH(with_port, port->netdev);
 	VEC_EACH(netdev, netdevs)
-		if (!strv_contains(with_port, netdev) && netdev_is_stacked(host, netdev))
+		if (!strv_contains(with_port, netdev) &&
+		    (!netdev_function(host, netdev) || !netdev_has_port(host, netdev)))
 			VEC_PUSH(*ports,
 				 NEW_FROM(struct port, path_base(netdev), NULL, netdev, NULL, path_base(netdev)));
 }
@@ -116,8 +118,8 @@ static struct ports find_selected(struct host *host, const char *selector)
 				VEC_PUSH(ports, port);
 	}
 	add_software_ports(host, selector, &ports);
-	if (str_after(selector, "netdev="))
-		add_stacked_ports(host, selector, &ports);
+	if (netdevs_reach_past_pci(selector))
+		add_other_ports(host, selector, &ports);
 	return ports;
 }
 

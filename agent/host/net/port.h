@@ -9,7 +9,7 @@ struct port {
 	const char *name;          /* as its tools have it: "mlx5_3/1", or "ens1" without RDMA */
 	const char *dir;           /* an RDMA port's folder, or NULL */
 	const char *netdev;        /* its interface's folder, or NULL */
-	struct pci_device *device; /* NULL for a port in software, a bond or a VLAN */
+	struct pci_device *device; /* NULL for a port in software or on another bus, a bond or a VLAN */
 	const char *target;        /* for reports; it is the same on a host of the same make */
 };
 
@@ -36,7 +36,7 @@ struct port_errors {
 struct ports ports_of(struct host *host, struct pci_device *device);
 /*
  * Those of the devices that it matches, and Soft-RoCE's on them. "rdma" has all of the latter. A bond, a VLAN or a
- * partition that netdev= matches counts as a port too.
+ * partition that netdev= matches counts as a port too, and so does a NIC on another bus.
  */
 struct ports ports_select(struct host *host, const char *selector);
 

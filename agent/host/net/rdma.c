@@ -46,7 +46,7 @@ static struct strv names_in_bond(struct host *host, struct pci_device *device)
 	struct strv names = { 0 };
 
 	VEC_EACH(dir, fellow_members(host, device)) {
-		struct pci_device *member = pci_find(host, path_base(path_dir(path_dir(dir))));
+		struct pci_device *member = netdev_function(host, dir);
 
 		if (member && pci_vendor(host, member) == pci_vendor(host, device) &&
 		    pci_device_id(host, member) == pci_device_id(host, device))

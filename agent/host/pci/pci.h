@@ -109,5 +109,7 @@ const char *selector_parse(const char *text, const char **ret_cause);
 /* Higher is more specific. */
 int selector_rank(const char *selector);
 bool selector_is_address(const char *selector);
+/* The one interface or RDMA device that it names outright, with no glob; or NULL. */
+const char *selector_name(const char *selector);
 /* In address order. */
 struct pci_list selector_find(struct host *host, const char *selector);

@@ -77,6 +77,13 @@ bool selector_is_address(const char *selector)
 	return !strchr(selector, '=') && strchr(selector, '.');
 }
 
+const char *selector_name(const char *selector)
+{
+	const char *name = str_or(str_after(selector, "netdev="), str_after(selector, "rdma="));
+
+	return name && !strpbrk(name, "*?[") ? name : NULL;
+}
+
 int selector_rank(const char *selector)
 {
 	const struct device_class *class = find_class(selector);

@@ -3,7 +3,7 @@
 
 #include "host/cpu/cpus.h"
 #include "host/fs/fs.h"
-#include "host/pci/pci.h"
+#include "host/net/netdev.h"
 #include "host/system/elf_file.h"
 #include "host/system/facts.h"
 #include "host/system/modules.h"
@@ -363,7 +363,8 @@ static enum truth has_device(struct host *host, struct strv selectors)
 	host->unread = NULL;
 	VEC_EACH(selector, selectors)
 		found |= supplied ? strv_contains(str_split(supplied, " "), selector) :
-				    selector_find(host, selector).n > 0;
+				    selector_find(host, selector).n > 0 ||
+					    (netdevs_reach_past_pci(selector) && netdevs_select(host, selector).n > 0);
 	host->unread = callers;
 	is_unread = host_take_fault(host);
 	return found ? TRUTH_YES : is_unread ? TRUTH_UNKNOWN : TRUTH_NO;

@@ -7,8 +7,6 @@
 #include "resources/nic.h"
 #include "util/number.h"
 
-/* The kernel stacks no higher, but a tree's links may run in a circle. */
-#define MAX_LAYERS 8
 #define MOST_IN_A_DATAGRAM 4092U
 
 bool mtu_is_file(const char *path)
@@ -20,7 +18,7 @@ struct mtu_range mtu_limits(struct host *host, const char *dir)
 {
 	struct mtu_range all = { 0 };
 
-	VEC_EACH(layer, netdev_is_stacked(host, dir) ? netdev_stack_below(host, dir) : strv_from(WORDS(dir))) {
+	VEC_EACH(layer, netdev_stack_below(host, dir)) {
 		struct mtu_range own = ethtool_mtu_range(host, layer);
 
 		/* IP over InfiniBand tells the limit of its connected mode in either. */
@@ -52,7 +50,8 @@ const char *mtu_guard(struct host *host, const char *path, const char *state, st
 	return NULL;
 }
 
-/* A bond gives its MTU to its members, and a VLAN's comes down with that of the interface below it. */
+/* A bond, a team or netvsc gives its MTU to its members, and a VLAN's comes down with that of the interface below it.
+ */
 void mtu_disturbs(struct host *host, const struct resource *resource, struct side_effects *effects)
 {
 	struct strv reached = strv_from(WORDS(path_dir(resource->id)));
@@ -60,8 +59,8 @@ void mtu_disturbs(struct host *host, const struct resource *resource, struct sid
 	for (size_t i = 0; i < reached.n; i++) {
 		VEC_EACH(dir, netdev_neighbours(host, reached.at[i], "upper"))
 			strv_add_once(&reached, dir);
-		if (i == 0 && netdev_is(host, reached.at[i], "bond"))
-			VEC_EACH(dir, netdev_neighbours(host, reached.at[i], "lower"))
+		if (i == 0)
+			VEC_EACH(dir, netdev_members(host, reached.at[i]))
 				strv_add_once(&reached, dir);
 	}
 	for (size_t i = 0; i < reached.n; i++) {
@@ -77,24 +76,24 @@ void mtu_disturbs(struct host *host, const struct resource *resource, struct sid
 	}
 }
 
-/* A bond goes before its members. Any other interface goes after all that it stands on. */
+/* One that has members goes before them. Any other interface goes after all that it stands on. */
 int mtu_rank(struct host *host, const char *path)
 {
 	struct strv lower = strv_from(WORDS(path_dir(path)));
 	int layers = 0;
 
-	if (netdev_is(host, lower.at[0], "bond"))
-		return RANK_GROUP - MAX_LAYERS - 1;
-	while (layers < MAX_LAYERS && (lower = netdev_neighbours(host, lower.at[0], "lower")).n > 0)
+	if (netdev_members(host, lower.at[0]).n > 0)
+		return RANK_GROUP - NETDEV_MAX_LAYERS - 1;
+	while (layers < NETDEV_MAX_LAYERS && (lower = netdev_neighbours(host, lower.at[0], "lower")).n > 0)
 		layers++;
-	return RANK_GROUP - MAX_LAYERS + layers;
+	return RANK_GROUP - NETDEV_MAX_LAYERS + layers;
 }
 
-/* The interface and, for a bond, its members. */
+/* The interface and its members. */
 static struct strv links_of(struct host *host, const char *path)
 {
-	return netdev_is(host, path_dir(path), "bond") ? netdev_stack_below(host, path_dir(path)) :
-							 strv_from(WORDS(path_dir(path)));
+	return netdev_members(host, path_dir(path)).n > 0 ? netdev_stack_below(host, path_dir(path)) :
+							    strv_from(WORDS(path_dir(path)));
 }
 
 /* The kernel lets a member be set apart from its bond. */

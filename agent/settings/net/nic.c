@@ -6,6 +6,7 @@
 #include "resources/file/file.h"
 #include "resources/file/mtu.h"
 #include "settings/net/interfaces.h"
+#include "settings/net/mtu_in_effect.h"
 #include "util/number.h"
 
 /* The group that the row's pattern names. */
@@ -89,6 +90,7 @@ static void claim_up_to(struct expansion *expansion, struct resource resource, c
 		claim->constraint = constraint_exact(number_format(most));
 	if (wants_max(entry) && resource.kind == &nic_kind)
 		claim->judge = judge_max;
+	claim_mtu_in_effect(expansion, claim);
 }
 
 static void expand_mtu(struct expansion *expansion)
@@ -159,13 +161,13 @@ static void expand_values(struct expansion *expansion)
 		claim_values(expansion, dir);
 }
 
-/* A VLAN or a bond goes by its name. */
+/* An interface on top of the NICs goes by its name. */
 static struct strv mtus_present(struct host *host)
 {
 	struct strv selectors = { 0 };
 
-	VEC_EACH(dir, netdevs_select(host, "netdev=*"))
-		strv_add_once(&selectors, netdev_is_stacked(host, dir) ? str_fmt("netdev=%s", path_base(dir)) : "nic");
+	VEC_EACH(dir, netdevs_on_nics(host))
+		strv_add_once(&selectors, netdev_has_port(host, dir) ? "nic" : str_fmt("netdev=%s", path_base(dir)));
 	return selectors;
 }
 
@@ -201,8 +203,10 @@ const struct setting nic_settings[] = {
 		NIC_ROW,
 		DEVICE_KEY("mtu"),
 		NUMBER_OR_MAX(68),
-		.key.help = "The largest packet of each network interface, in bytes. With netdev=, bonds and VLANs "
-			    "count too. It is the same thing as the interface's mtu file under sysfs.",
+		.key.help =
+			"The largest packet of each network interface, in bytes. With netdev=, bonds and VLANs "
+			"count too. It is the same thing as the interface's mtu file under sysfs. It is drift if the "
+			"interface that carries the traffic, such as a bond, has another.",
 		.key.risk = "Every host and switch on the network must take packets of that size. " LINK_RISK,
 		.expand = expand_mtu,
 		SURVEY(FOUND, "1500"),
@@ -210,7 +214,8 @@ const struct setting nic_settings[] = {
 		.reads = WORDS(NET_CLASS_DIR "/*/uevent", NET_CLASS_DIR "/*/ifindex", NET_CLASS_DIR "/*/iflink",
 			       NET_CLASS_DIR "/*/flags", NET_CLASS_DIR "/*/mode", NET_CLASS_DIR "/*/dev_port",
 			       NET_CLASS_DIR "/*/phys_port_name", NET_CLASS_DIR "/*/upper_*/",
-			       NET_CLASS_DIR "/*/lower_*/"),
+			       NET_CLASS_DIR "/*/lower_*/", NET_CLASS_DIR "/*/master/", NET_CLASS_DIR "/*/mtu",
+			       NET_CLASS_DIR "/*/type", NET_CLASS_DIR "/*/device/sriov_numvfs"),
 	},
 	{
 		DRIVER_ROW("rings"),

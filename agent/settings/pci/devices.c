@@ -1,4 +1,5 @@
 #include "settings/pci/devices.h"
+#include "host/net/netdev.h"
 #include "util/number.h"
 
 static const char *parse_selector(UNUSED const struct key *key, const char *text, const char **ret_cause)
@@ -8,13 +9,64 @@ static const char *parse_selector(UNUSED const struct key *key, const char *text
 
 const struct name_type name_selector = { "SELECTOR", parse_selector, false };
 
+/* The NIC that may have given what the selector names to a pod. Nothing tells what that is called there. */
+static struct pci_device *possible_lender(struct host *host, const char *selector)
+{
+	const char *netdev = str_after(selector, "netdev=");
+	struct pci_list named = selector_find(host, selector);
+	bool may_be_virtual = !netdev || str_matches(netdev, WORDS("*v[0-9]*"));
+
+	PCI_EACH_PART(nic, named.n > 0 ? named : selector_find(host, "nic"), host)
+		if (pci_has_lent(host, nic, netdev || named.n > 0 ? "net" : "infiniband") &&
+		    (may_be_virtual || !pci_is_virtual_function(host, nic)))
+			return nic;
+	return NULL;
+}
+
+/* For a selector that names one interface or RDMA device. */
+static void claim_no_such_name(struct expansion *expansion, const char *noun)
+{
+	struct host *host = expansion->host;
+	const struct entry *entry = expansion->entry;
+	const char *name = selector_name(entry->name), *message = str_fmt("no %s matches %s", noun, entry->name);
+	struct pci_device *lender;
+
+	/* It is no typo that a bond has no interrupts. */
+	if (netdevs_select(host, entry->name).n > 0) {
+		claim_absent(expansion, str_fmt("%s is there, but has no %s that this could apply to", name, noun));
+		return;
+	}
+	if (selector_find(host, entry->name).n == 0)
+		message = str_fmt("there is no %s %s", str_after(entry->name, "rdma=") ? "RDMA device" : "interface",
+				  name);
+	lender = entry->required == REQUIRED_BY_DEFAULT ? possible_lender(host, entry->name) : NULL;
+	if (lender)
+		claim_finding(
+			expansion,
+			finding_skipped(REASON_INACTIVE,
+					str_fmt("%s, but %s has lent one to another network namespace, such as a pod's",
+						message, lender->name)),
+			"");
+	else
+		claim_absent(expansion, message)->required = entry_requires_target(entry);
+}
+
+bool entry_requires_target(const struct entry *entry)
+{
+	if (entry->required != REQUIRED_BY_DEFAULT)
+		return entry->required == REQUIRED_YES;
+	return selector_is_address(entry->name) || selector_name(entry->name);
+}
+
 void claim_no_match(struct expansion *expansion, const char *noun)
 {
 	const struct entry *entry = expansion->entry;
-	struct claim *claim = claim_absent(expansion, str_fmt("no %s matches %s", noun, entry->name));
 
-	if (entry->required == REQUIRED_BY_DEFAULT)
-		claim->required = selector_is_address(entry->name);
+	if (selector_name(entry->name))
+		claim_no_such_name(expansion, noun);
+	else
+		claim_absent(expansion, str_fmt("no %s matches %s", noun, entry->name))->required =
+			entry_requires_target(entry);
 }
 
 /* For each target of some entry of this setting, the entry that wins it. */

@@ -1,4 +1,5 @@
 #include "settings/system/kernel_files.h"
+#include "settings/net/mtu_in_effect.h"
 
 #include "host/cpu/cpus.h"
 #include "host/fs/fs.h"
@@ -188,6 +189,7 @@ static void expand_pattern(struct expansion *expansion)
 			continue;
 		claim = claim_path(expansion, path, real, is_glob ? path : "");
 		claim->noun = "files";
+		claim_mtu_in_effect(expansion, claim);
 		claim->caveat = is_glob && str_after(real, SYSCTL_DIR "/") ? reaches_excluded(expansion, claim) : NULL;
 		if (is_glob && file_is_transient(real)) /* it may go between now and the write */
 			claim->required = false;
