@@ -17,13 +17,48 @@ static const char *mask_path(const struct ban *ban)
 	return str_fmt("%s/smp_affinity", irq_dir(ban->irq));
 }
 
+/*
+ * A hardened unit, as on Debian 13, gives irqbalance a /proc of its own, and each mount keeps the mode that it has once
+ * seen. So the mode is set in both, and irqbalance's is the one that counts.
+ */
+static const char *mask_path_of_daemon(struct host *host, const struct ban *ban)
+{
+	unsigned pid = irqbalance_pid(host);
+
+	return pid ? str_fmt("/proc/%u/root%s", pid, mask_path(ban)) : mask_path(ban);
+}
+
 /* Where the kernel manages the vector, it has made both files read-only itself. */
 static bool is_sealed(struct host *host, const struct ban *ban)
 {
+	const char *path = mask_path_of_daemon(host, ban);
 	struct stat mask, list;
 
-	return fs_stat(host, mask_path(ban), &mask) == 0 && !(mask.st_mode & 0222) &&
-	       fs_stat(host, str_fmt("%s_list", mask_path(ban)), &list) == 0 && (list.st_mode & 0222);
+	return fs_stat(host, path, &mask) == 0 && !(mask.st_mode & 0222) &&
+	       fs_stat(host, str_fmt("%s_list", path), &list) == 0 && (list.st_mode & 0222);
+}
+
+/* The file that counts is sealed first and unsealed last, so a run that is killed in between can be undone. */
+static int seal(struct host *host, const struct ban *ban)
+{
+	int r = fs_set_mode(host, mask_path_of_daemon(host, ban), 0444);
+
+	return r < 0 ? r : fs_set_mode(host, mask_path(ban), 0444);
+}
+
+/*
+ * Since 1.9.3, irqbalance gives up an IRQ that it may not write, until it rescans. It is asked first in case this run
+ * is killed in between, and again in case it has just met the read-only file once more.
+ */
+static int unseal(struct host *host, const struct ban *ban)
+{
+	int r = irqbalance_rescan(host);
+
+	if (r == 0)
+		r = fs_set_mode(host, mask_path(ban), 0644);
+	if (r == 0)
+		r = fs_set_mode(host, mask_path_of_daemon(host, ban), 0644);
+	return r < 0 ? r : irqbalance_rescan(host);
 }
 
 static int read_list(struct host *host, const struct ban *ban, struct strv *ret)
@@ -71,9 +106,9 @@ static int ban_write(struct host *host, const struct resource *resource, const c
 	if (r == 0 && wanted.n != bans.n)
 		r = irqbalance_set_bans(host, wanted);
 	if (banning && r == -E2BIG && irqbalance_heeds_modes(host))
-		r = fs_set_mode(host, mask_path(ban), 0444);
+		r = seal(host, ban);
 	else if (!banning && r == 0 && is_sealed(host, ban))
-		r = fs_set_mode(host, mask_path(ban), 0644);
+		r = unseal(host, ban);
 	if (r < 0)
 		result->message = r == -E2BIG ? "irqbalance's list of bans is full; stop it, or tune fewer devices" :
 						no_answer(r);

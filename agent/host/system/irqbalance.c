@@ -1,6 +1,7 @@
 #include "host/system/irqbalance.h"
 
 #include <linux/capability.h>
+#include <signal.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -135,6 +136,14 @@ int irqbalance_set_bans(struct host *host, struct strv bans)
 	r = exchange(host, command, &(struct buf){ 0 });
 	host->cache.irqbalance = NULL;
 	return r;
+}
+
+/* A new list of bans has the same effect, but the list that it has may be too long to send back. */
+int irqbalance_rescan(struct host *host)
+{
+	pid_t pid = (pid_t)irqbalance_pid(host);
+
+	return pid > 0 && kill(pid, SIGHUP) < 0 && errno != ESRCH ? -errno : 0;
 }
 
 bool irqbalance_heeds_modes(struct host *host)

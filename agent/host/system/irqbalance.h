@@ -12,5 +12,7 @@ int irqbalance_bans(struct host *host, struct strv *ret);
 bool irqbalance_passes_over(struct host *host, unsigned irq, struct strv names);
 /* Replaces the whole list. -E2BIG, with nothing sent, if irqbalance would cut it short. */
 int irqbalance_set_bans(struct host *host, struct strv bans);
+/* Has it forget what it has learnt about each IRQ, at its next round. It keeps its bans, and need not be running. */
+int irqbalance_rescan(struct host *host);
 /* Whether it heeds a file's mode, as it does once it has dropped root's capabilities. */
 bool irqbalance_heeds_modes(struct host *host);

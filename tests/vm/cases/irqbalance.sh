@@ -1,6 +1,6 @@
 # shellcheck shell=bash source=tests/vm/lib.sh
 # Debian's irqbalance leaves our IRQs alone, also after a restart, and keeps everyone else's bans.
-# kernels: 6.1
+# kernels: 6.1 debian-13
 . ./lib.sh
 install_stage
 
@@ -17,6 +17,7 @@ ask() { # COMMAND
 bans() { ask setup | grep -oP 'IRQ \K\d+' | sort -n | xargs; }
 irqs() { find "$PCI/$1/msi_irqs" -type f -printf '%f\n' | sort -n | xargs; }
 scatter() { for irq in $(irqs "$1"); do echo 0-3 >"/proc/irq/$irq/smp_affinity_list"; done; }
+sealed() { for irq in $(irqs $VMXNET); do find "/proc/irq/$irq/smp_affinity" -perm 0444; done | wc -l; }
 is_balanced() { [[ $(masks "$1") != *0-3* ]]; }
 
 link_up $VMXNET && link_up $E1000
@@ -62,10 +63,39 @@ eventually 60 is_balanced $VMXNET
 many=$(seq 1000 1094 | xargs)
 ask "settings ban irqs $many" >/dev/null
 exits 0 hosttune apply
-same "IRQs held by their file's mode" 3 "$(find /proc/irq -name smp_affinity -perm 0444 | wc -l)"
+same "IRQs held by their file's mode" 3 "$(sealed)"
 stays_put
 exits 0 hosttune revert
-same "after that revert" "$many 0" "$(bans) $(find /proc/irq -name smp_affinity -perm 0444 | wc -l)"
+same "after that revert" "$many 0" "$(bans) $(sealed)"
+
+# With a full list, no change to it makes irqbalance look again at the IRQs that it has given up.
+full=$(seq 1000 1095 | xargs)
+ask "settings ban irqs $full" >/dev/null
+daemon=$(systemctl show irqbalance -p MainPID --value)
+given_up() { journalctl -q -b -u irqbalance | grep -c "IRQ $(irqs $VMXNET | cut -d' ' -f1) affinity is now unmanaged"; }
+has_given_up_since() { (($(given_up) > $1)); }
+hold_by_mode() { # irqbalance will not rewrite the mask that comes back unless it places the IRQ anew
+	local before
+	scatter $VIRTIO && ask 'settings cpus NULL' >/dev/null && eventually 60 is_balanced $VIRTIO
+	scatter $VMXNET && before=$(given_up)
+	exits 0 hosttune apply
+	same "IRQs held by their file's mode" 5 "$(sealed)"
+	stays_put
+	[[ $(dpkg-query -Wf '${Version}' irqbalance) == 1.9.2* ]] || eventually 30 has_given_up_since "$before"
+}
+hold_by_mode
+exits 0 hosttune revert
+eventually 60 is_balanced $VMXNET
+hold_by_mode
+systemctl restart irqbalance # a new one gives them up too
+daemon=$(systemctl show irqbalance -p MainPID --value)
+eventually 60 hosttune verify
+stays_put
+ask "settings ban irqs $full" >/dev/null && stays_put
+exits 0 hosttune apply --prune - <<<'sysctl: {vm.swappiness: 60}'
+eventually 60 is_balanced $VMXNET
+exits 0 hosttune revert
+same "the daemon and its bans" "$daemon $full" "$(systemctl show irqbalance -p MainPID --value) $(bans)"
 same "its configuration" "$configuration" "$(cksum /etc/default/irqbalance)"
 
 # Its other ways to ban are not in that list. Such IRQs pass, and need no ban of ours.
