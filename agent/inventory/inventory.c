@@ -21,6 +21,8 @@ static const char *whole_value(struct host *host, const struct entry *subject, s
 	struct strv values = survey->written ? survey->written(host, subject->setting) : (struct strv){ 0 };
 	const char *detail = NULL, *value = survey_value(host, subject, sightings, &detail);
 
+	if (!value && survey->otherwise)
+		return survey->otherwise(host, subject);
 	if (values.n == 0)
 		return value && detail ? str_fmt("%s (%s)", value, detail) : value;
 	for (size_t i = 0; i < values.n; i++)

@@ -7,9 +7,8 @@ static const char *affinity_path(const struct irq_place *place)
 	return str_fmt("%s/smp_affinity_list", irq_dir(place->number));
 }
 
-static void irq_read(struct host *host, const struct resource *resource, struct finding *finding)
+static void read_mask(struct host *host, const struct irq_place *place, struct finding *finding)
 {
-	const struct irq_place *place = resource->data;
 	const char *path = affinity_path(place);
 	const struct pci_device *device;
 	struct fs_file file;
@@ -33,6 +32,25 @@ static void irq_read(struct host *host, const struct resource *resource, struct 
 	else
 		finding->state = cpuset_format(cpus);
 	finding->found = cpuset_format(cpus);
+}
+
+static void irq_read(struct host *host, const struct resource *resource, struct finding *finding)
+{
+	struct irq_place *place = (struct irq_place *)resource->data;
+
+	if (place->ahead)
+		*finding = *place->ahead;
+	else
+		read_mask(host, place, finding);
+	place->ahead = NULL;
+}
+
+struct finding irq_read_ahead(struct host *host, const struct resource *irq)
+{
+	struct finding finding = resource_read(host, irq);
+
+	((struct irq_place *)irq->data)->ahead = mem_copy(&finding, sizeof(finding));
+	return finding;
 }
 
 static int irq_write(struct host *host, const struct resource *resource, const char *state, struct write_result *result)

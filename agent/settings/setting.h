@@ -36,7 +36,8 @@ struct survey {
 	struct strv (*names)(struct host *host); /* what may stand for the key's "*" on that host */
 	struct strv (*members)(struct host *host, const struct key *key); /* instead: "NAME.MEMBER", for two "*" */
 	const char *(*find)(struct host *host, const char **ret_detail); /* for SURVEY_OWN; diff shows the detail too */
-	struct strv (*written)(struct host *host, const char *setting);  /* for SURVEY_WRITTEN */
+	const char *(*otherwise)(struct host *host, const struct entry *subject); /* for diff, where it has no value */
+	struct strv (*written)(struct host *host, const char *setting);           /* for SURVEY_WRITTEN */
 	const char *(*steady)(struct host *host, const char *target,
 			      const char *found); /* without what varies by itself */
 	bool only_checked;                        /* export gives it enforce: false */

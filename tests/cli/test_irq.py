@@ -1,12 +1,17 @@
+import re
 import shutil
+import tarfile
 from collections import Counter
 
 import pytest
+import yaml
 
-from harness import GPU0, NIC0, cpus, fault, masks, state, tune
+from captures import DATA, needs_data
+from harness import GPU0, NIC0, cpus, fault, masks, run, state, tune
 from hosttree import CPU, ETHERNET, GPU, NODE, NVME, NVSWITCH, HostTree
 
 LOCAL = "devices: {gpu: {irq_affinity: local}}"
+LOCAL_NIC = "devices: {nic: {irq_affinity: local}}"
 SPREAD = "devices: {nic: {irq_affinity: spread}}"
 
 
@@ -42,6 +47,133 @@ def test_masks_wider_than_a_word(tmp_path):
     host.write(affinity(host.irqs[gpu][1]), "4095")
     tune(host, "apply", LOCAL)
     assert masks(host, gpu) == ["1000-4095", "4095"]
+
+
+def adapter(root, vectors, local=48):
+    """Each vector is a mask, or a mask and its effective CPUs. The other node is as large as the adapter's."""
+    host = HostTree(root).add_cpus({0: range(local), 1: range(local, 2 * local)}, cpufreq=False)
+    host.add_device(NIC0, ETHERNET, "15b3:1021", node=0, vectors=len(vectors))
+    for irq, vector in zip(host.irqs[NIC0], vectors):
+        mask, _, effective = str(vector).partition(" ")
+        host.write(affinity(irq), mask)
+        if effective:
+            host.write(f"proc/irq/{irq}/effective_affinity_list", effective)
+    return host
+
+
+@pytest.mark.parametrize("vectors, local, moved, most", [
+    ([0] * 64, 48, 62, 2),
+    ([3, 40] * 32, 48, 60, 2),
+    (["0-47 0"] * 64, 48, 62, 2),
+    (["0-95 5"] * 64, 48, 64, 2),  # a mask of all the local CPUs would leave them there
+    (["0-1"] * 64, 48, 60, 2),
+    (["4 9"] * 32 + [f"4 {cpu}" for cpu in range(32)], 48, 62, 2),  # the moves wait for an interrupt
+    ([7] * 20 + list(range(44)), 48, 19, 2),
+    ([0, 1] * 32, 8, 48, 8),
+    ([1] * 64, 2, 32, 32),
+    ([0] * 9, 48, 8, 1),
+    ([60] * 64, 48, 64, 2),
+])
+def test_crowded_vectors_are_drift_and_apply_spreads_them(tmp_path, vectors, local, moved, most):
+    host = adapter(tmp_path / "host", vectors, local)
+    before = masks(host, NIC0)
+    assert len(tune(host, "verify", LOCAL_NIC, code=1).items(status="drift")) == moved
+    assert len(tune(host, "apply", LOCAL_NIC).items(status="changed")) == moved
+    after = masks(host, NIC0)
+    pinned = [int(mask) for mask in after if mask.isdigit()]
+    assert sum(old != new for old, new in zip(before, after)) == moved <= len(pinned)
+    assert max(pinned) < local and max(Counter(pinned).values()) == most
+    assert tune(host, "apply", LOCAL_NIC).writes == []
+    tune(host, "revert")
+    assert masks(host, NIC0) == before
+
+
+@pytest.mark.parametrize("vectors, local", [
+    (["0-63 0"] + list(range(63)), 64),  # as mlx5 leaves them
+    ([0] * 8, 48),
+    ([0, 1, 2, 3] * 16, 4),
+    ([0] * 64, 1),
+    ([f"0-47 {index % 48}" for index in range(64)], 48),
+    (["0-47"] * 64, 48),
+    (["0-47 50"] * 64, 48),  # the kernel has yet to pick
+    (["0-7 0-7"] * 32, 8),
+    (list(range(0, 48, 3)) * 4, 48),
+])
+def test_vectors_that_are_spread_well_enough_are_left(tmp_path, vectors, local):
+    result = tune(adapter(tmp_path / "host", vectors, local), "apply", LOCAL_NIC)
+    assert result.statuses() == {"ok"} and result.writes == []
+
+
+@needs_data
+def test_what_irqbalance_has_left_on_a_real_host_is_not_crowded(tmp_path):
+    with tarfile.open(DATA / "hosts/dell_2_numa/sysinfo.tgz") as archive:
+        files = {file.name.lstrip("./"): archive.extractfile(file).read().decode() for file in archive
+                 if file.isfile() and re.search("proc/(irq|interrupts)", file.name)}
+    devices = {}
+    for irq, hwirq in re.findall(r"^ *(\d+):.*MSI (\d+)-edge +(?:i40e|mlx5)", files["proc/interrupts"], re.M):
+        devices.setdefault(int(hwirq) >> 11, []).append(int(files[f"proc/irq/{irq}/effective_affinity_list"]) // 2)
+    assert max(max(Counter(vectors).values()) for vectors in devices.values()) == 9
+    for name, vectors in devices.items():  # its two nodes have the even and the odd CPUs
+        assert tune(adapter(tmp_path / str(name), vectors, 52), "verify", LOCAL_NIC).statuses() == {"ok"}
+
+
+def test_vectors_without_a_handler_are_only_parked_on_the_first_cpu(tmp_path):
+    host = adapter(tmp_path / "host", ["0-47 0"] * 64)
+    for irq in host.irqs[NIC0]:
+        host.write(f"sys/kernel/irq/{irq}/actions", "")
+    tune(host, "verify", LOCAL_NIC)
+
+
+def test_a_list_may_crowd_them(tmp_path):
+    host = adapter(tmp_path / "host", [0] * 64)
+    for value in "0", "{one_of: [local, 0]}":
+        assert tune(host, "apply", f"devices: {{nic: {{irq_affinity: {value}}}}}").writes == []
+
+
+def test_a_full_cpu_leaves_the_choice_to_the_kernel(tmp_path):
+    host = adapter(tmp_path / "host", [0] * 64)
+    assert "64 of the device's 64 vectors are crowded on CPU 0" in \
+        tune(host, "verify", LOCAL_NIC, code=1).items(status="drift")[0]["message"]
+    tune(host, "apply", LOCAL_NIC, faults=[fault("write", f"*/irq/{host.irqs[NIC0][0]}/*", "ENOSPC", nth=1)])
+    assert masks(host, NIC0)[0] == "1-47" and tune(host, "apply", LOCAL_NIC).writes == []
+
+
+def test_crowded_vectors_that_refuse_are_not_tried_for_ever(tmp_path):
+    host = adapter(tmp_path / "host", [0] * 64)
+    refused = [fault("write", f"*/irq/{irq}/*", "EIO") for irq in host.irqs[NIC0][:12]]
+    tune(host, "apply", LOCAL_NIC, faults=refused)
+    assert masks(host, NIC0).count("0") == 14
+    assert tune(host, "apply", LOCAL_NIC, faults=refused).log == []
+    tune(host, "verify", LOCAL_NIC)
+
+
+def test_a_vector_whose_cpu_cannot_be_read_is_unknown(tmp_path):
+    host = adapter(tmp_path / "host", [f"0-47 {cpu}" for cpu in range(16)])
+    irq = host.irqs[NIC0][3]
+    result = tune(host, "verify", LOCAL_NIC, faults=[fault("read", f"*/{irq}/effective_affinity_list", "EIO")], code=4)
+    assert result.item(status="unknown")["target"] == f"{NIC0} irq {irq}" and len(result.items(status="ok")) == 15
+
+
+@pytest.mark.parametrize("crowded, spread, value", [
+    ([0] * 64, [f"0-47 {index % 48}" for index in range(64)], "local"),
+    (["0-47 3"] * 32, [f"0-47 {index}" for index in range(32)], "local"),
+    ([50] * 64, range(64), None),
+])
+def test_diff_and_export_tell_a_crowded_host_from_its_twin(tmp_path, crowded, spread, value):
+    def differences():
+        for name, host in hosts.items():
+            shutil.rmtree(tmp_path / f"{name}.snapshot", ignore_errors=True)
+            assert run("snapshot", tmp_path / f"{name}.snapshot", "--root", host.root).code == 0
+        return run("diff", "--format=json", *(tmp_path / f"{name}.snapshot" for name in hosts)).json["differences"]
+
+    hosts = {"a": adapter(tmp_path / "a", crowded), "b": adapter(tmp_path / "b", spread)}
+    assert [(row["setting"], row["first"]) for row in differences()] == \
+        [(f"devices.{selector}.irq_affinity", "crowded") for selector in ("nic", "rdma")]
+    assert [yaml.safe_load(run("export", "--root", host.root).out)["devices"]["nic"].get("irq_affinity")
+            for host in hosts.values()] == [None, value]
+    for host in hosts.values():
+        tune(host, "apply", LOCAL_NIC)
+    assert differences() == []
 
 
 def test_spread_is_even_and_a_new_vector_moves_no_other(host):

@@ -3,12 +3,16 @@
 #include "host/fs/fs.h"
 #include "host/system/irqbalance.h"
 #include "settings/pci/devices.h"
+#include "settings/pci/irq_crowding.h"
+#include "util/number.h"
 
 /* One way for a vector to be right. */
 struct placement {
 	struct cpuset cpus;
 	const char *text;
-	bool any_part; /* a mask within the CPUs will do */
+	bool any_part;    /* a mask within the CPUs will do */
+	const char *best; /* what to write before the text is tried, or NULL */
+	const char *why;  /* if the mask alone does not show what is wrong; or NULL */
 };
 
 VEC_NAMED(placements, struct placement);
@@ -40,8 +44,12 @@ static void judge_affinity(UNUSED struct host *host, const struct claim *claim, 
 					  cpuset_equal(mask, placement->cpus))
 			return;
 	finding->verdict = VERDICT_DIFFERS;
-	VEC_FOREACH(placement, *placements)
-		VEC_PUSH(finding->fixes, placement->text);
+	VEC_FOREACH(placement, *placements) {
+		if (placement->best)
+			VEC_PUSH(finding->fixes, placement->best);
+		strv_add_once(&finding->fixes, placement->text);
+		finding->message = str_or(finding->message, placement->why);
+	}
 }
 
 /* Devices that share CPUs start at evenly spaced points among them, so that their vectors interleave. */
@@ -64,13 +72,50 @@ static struct home *find_homes(struct host *host, struct pci_list devices)
 	return homes;
 }
 
-static struct placement place(const char *policy, const struct home *home, struct irq_vector vector)
+static struct seating seat_vectors(struct host *host, struct pci_device *device, struct irq_vectors vectors,
+				   const struct home *home, struct cpuset allowed)
+{
+	struct seating seating = { 0 };
+
+	/* A read would take a fault that is waiting for its own. */
+	if (vectors.n <= FEW_VECTORS || home->count == 0 || host->fault)
+		return seating;
+	VEC_FOREACH(vector, vectors) {
+		struct resource irq = irq_resource(device, *vector);
+
+		HOST_PART(host, irq.id)
+			seating_add(host, &seating, irq, host->fault ? NULL : irq_read_ahead(host, &irq).state,
+				    allowed);
+	}
+	if (seating.seats.n > FEW_VECTORS)
+		seating_plan(&seating, home->local.cpus, home->start);
+	return seating;
+}
+
+/* What "local" asks of a vector, which may have no seat. */
+static struct placement place_locally(const struct home *home, const struct seating *seating, const struct seat *seat)
+{
+	struct placement placement = home->local;
+
+	if (!seat || seat->destination < 0)
+		return placement;
+	placement.best = number_format((unsigned)seat->destination);
+	if (seat->cpu < 0)
+		return placement;
+	placement.cpus = cpuset_minus(placement.cpus, seating->crowded);
+	placement.text = cpuset_format(placement.cpus);
+	placement.why =
+		str_fmt("%u of the device's %zu vectors are crowded on CPU%s %s", seating->n_crowded, seating->seats.n,
+			cpuset_count(seating->crowded) > 1 ? "s" : "", cpuset_format(seating->crowded));
+	return placement;
+}
+
+/* For spread, or a list. */
+static struct placement place_exactly(const char *policy, const struct home *home, struct irq_vector vector)
 {
 	struct placement placement = { .text = policy };
 	unsigned index = vector.index == IRQ_LEGACY ? 0 : (unsigned)vector.index;
 
-	if (streq(policy, "local"))
-		return home->local;
 	if (streq(policy, "spread")) {
 		cpuset_add(&placement.cpus, cpuset_nth(home->local.cpus, (home->start + index) % MAX(home->count, 1)));
 		placement.text = cpuset_format(placement.cpus);
@@ -107,7 +152,7 @@ static void claim_ban(struct expansion *expansion, struct pci_device *device, co
 
 	/* A read would take a fault that is waiting for its own. */
 	if (!irqbalance_pid(expansion->host) || expansion->host->fault ||
-	    resource_read(expansion->host, irq).verdict == VERDICT_SKIPPED)
+	    irq_read_ahead(expansion->host, irq).verdict == VERDICT_SKIPPED)
 		return;
 	claim = claim_on_device(expansion, irq_ban_resource(expansion->host, place->number), device);
 	claim->target = str_fmt("%s in irqbalance", irq->id);
@@ -119,15 +164,16 @@ static void claim_ban(struct expansion *expansion, struct pci_device *device, co
 }
 
 static void claim_vector(struct expansion *expansion, struct pci_device *device, const struct home *home,
-			 struct irq_vector vector)
+			 struct irq_vector vector, const struct seating *seating, const struct seat *seat)
 {
-	struct resource resource = irq_resource(device, vector);
+	struct resource resource = seat ? seat->irq : irq_resource(device, vector);
 	struct claim *claim = claim_on_device(expansion, resource, device);
 	struct placements *placements = NEW(struct placements);
 
 	claim->constraint = (struct constraint){ 0 };
 	VEC_EACH(policy, expansion->entry->constraint.one_of) {
-		VEC_PUSH(*placements, place(policy, home, vector));
+		VEC_PUSH(*placements, streq(policy, "local") ? place_locally(home, seating, seat) :
+							       place_exactly(policy, home, vector));
 		VEC_PUSH(claim->constraint.one_of, placements->at[placements->n - 1].text);
 	}
 	claim->want = constraint_describe(&claim->constraint, NULL);
@@ -137,6 +183,25 @@ static void claim_vector(struct expansion *expansion, struct pci_device *device,
 	claim->judge = judge_affinity;
 	claim->data = placements;
 	claim_ban(expansion, device, &resource);
+}
+
+static void claim_vectors(struct expansion *expansion, struct pci_device *device, const struct home *home,
+			  struct irq_vectors vectors)
+{
+	struct seating seating = { 0 };
+	struct map seats = { 0 };
+
+	if (strv_contains(expansion->entry->constraint.one_of, "local"))
+		seating = seat_vectors(expansion->host, device, vectors, home, home->local.cpus);
+	VEC_FOREACH(seat, seating.seats)
+		map_set(&seats, seat->irq.id, seat);
+	VEC_FOREACH(vector, vectors) {
+		const char *id = irq_resource(device, *vector).id;
+
+		HOST_PART(expansion->host, id)
+			if (irq_has_index(expansion->host, *vector))
+				claim_vector(expansion, device, home, *vector, &seating, map_get(&seats, id));
+	}
 }
 
 /* One that cannot be looked at counts, and is then unknown by itself. */
@@ -160,10 +225,7 @@ static void expand_device(struct expansion *expansion, struct pci_device *device
 			finding.message =
 				str_also(finding.message, "an NVIDIA GPU has them only while it is open or persistent");
 	} else if (home->count > 0 || !(strv_contains(policies, "local") || strv_contains(policies, "spread"))) {
-		VEC_FOREACH(vector, vectors)
-			HOST_PART(expansion->host, irq_resource(device, *vector).id)
-				if (irq_has_index(expansion->host, *vector))
-					claim_vector(expansion, device, home, *vector);
+		claim_vectors(expansion, device, home, vectors);
 		return;
 	}
 	claim_on_device(expansion, finding_resource(finding), device);
@@ -179,17 +241,34 @@ static void expand_affinity(struct expansion *expansion)
 			expand_device(expansion, devices.at[i], &homes[i]);
 }
 
+/* On any CPUs, so that diff tells such a host from a twin that is spread well, though not locally. */
+static const char *find_crowding(struct host *host, const struct entry *subject)
+{
+	struct pci_list devices = selector_find(host, subject->name);
+	const struct home *homes = find_homes(host, devices);
+
+	for (size_t i = 0; i < devices.n; i++) {
+		struct irq_vectors vectors = irq_vectors(host, devices.at[i], false);
+
+		if (seat_vectors(host, devices.at[i], vectors, &homes[i], cpus_online(host)).n_crowded > 0)
+			return "crowded";
+	}
+	return NULL;
+}
+
 const struct setting irq_settings[] = {
 	{
 		DEVICE_KEY("irq_affinity"), .key.type = &type_cpu_list, .key.choices = WORDS("local", "spread"),
 		.key.help =
 			"The CPUs that handle the device's interrupts. local: any that are beside the device, online "
-			"and not isolated; an IRQ that is already among them is not rewritten. spread: one such CPU "
+			"and not isolated; an IRQ that is already among them is not rewritten, unless the device's "
+			"vectors are crowded there. A CPU is crowded if it has more than eight of them, and either "
+			"four times an even share or nearly all. Apply then spreads them. spread: one such CPU "
 			"for each vector, evenly. A list is exact. Vectors that the kernel manages and shared legacy "
 			"lines are skipped as immovable. A running irqbalance is told to leave the others alone.",
 		.key.risk = "A short list can overload those CPUs, or run out of interrupt vectors.",
 		.phase = PHASE_IRQS, .expand = expand_affinity, IF_UNSET(SLOWS), .late = true,
-		SURVEY(PASSING, "spread", "local"), .survey.names = devices_present,
+		SURVEY(PASSING, "spread", "local"), .survey.names = devices_present, .survey.otherwise = find_crowding,
 		.survey.as_a_whole = true, /* which CPU has which IRQ differs from boot to boot */
 	},
 	{},
