@@ -51,6 +51,8 @@ TYPES: dict[str, list[Json]] = {
     "boolean": [{"enum": [True, False, 0, 1]}, words(TRUE_WORDS + FALSE_WORDS)],
     "choice": [],
     "number": NUMBER,
+    "latency": NUMBER + [text(r"(cstate\.(id|name)(_no_zero)?:[^|]+\| *)*"
+                              r"(cstate\.(id|name)(_no_zero)?:[^|]+|\+?[0-9]+)")],
     "size": SIZE,
     "size-limit": SIZE + UNLIMITED,
     "count-limit": NUMBER + UNLIMITED,

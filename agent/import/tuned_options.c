@@ -144,12 +144,41 @@ static const char *to_no_turbo(const struct transfer *transfer)
 		       "it is not 0 or 1";
 }
 
+/* TuneD allows blanks around a number, but not before "cstate" or around a name. */
+static bool is_latency_for_tuned(const char *text)
+{
+	const char *id = str_or(str_after(text, "cstate.id:"), str_after(text, "cstate.id_no_zero:"));
+	const char *name = str_or(str_after(text, "cstate.name:"), str_after(text, "cstate.name_no_zero:"));
+	const char *number = str_trim(str_or(id, text));
+
+	if (name)
+		return *name && streq(name, str_trim(name));
+	number += *number == '+';
+	return *number && str_only(number, DIGITS);
+}
+
+/* The states stay as they are, since their latencies are each host's own. "None" ends the list, as a number does. */
 static const char *to_latency(const struct transfer *transfer)
 {
-	if (!str_only(transfer->value, DIGITS))
-		return "it names a C-state, whose latency depends on the CPU; set cpu.max_idle_latency_us in "
-		       "microseconds";
-	return to_typed(transfer);
+	struct strv kept = { 0 };
+	const char *cause = NULL;
+
+	VEC_EACH(choice, str_split(transfer->value, "|")) {
+		if (str_in(choice, WORDS("none", "None")))
+			break;
+		if (!is_latency_for_tuned(choice)) {
+			cause = str_also(cause,
+					 str_fmt("TuneD takes no latency from '%s', so that is left out", choice));
+			continue;
+		}
+		VEC_PUSH(kept, choice);
+		if (!str_after(choice, "cstate."))
+			break;
+	}
+	if (kept.n == 0)
+		return cause;
+	return str_also(transfer_put(transfer, WORDS("cpu", "max_idle_latency_us"), yaml_string(strv_join(kept, "|"))),
+			cause);
 }
 
 /* The file takes names, but reads back as a number. */

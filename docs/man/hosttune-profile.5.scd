@@ -231,8 +231,11 @@ effect although the key holds.
 
 *cpu.max\_idle\_latency\_us*
 	Idle states that take longer than this many microseconds to leave are disabled. Faster ones are not
-	touched. Takes a whole number, also as min and max. Risk: Idle CPUs draw more power, and leave busy
-	ones less room for turbo.
+	touched. As in TuneD, cstate.id:N or cstate.name:NAME stands for the latency of that state on the
+	host's first CPU. Of several with | between them, the first that the host has counts, and the last
+	may be a number. cstate.id\_no\_zero and cstate.name\_no\_zero pass over a state whose latency is 0.
+	Takes a whole number, or idle states as in cstate.name:C1|cstate.id:1|3, also as min and max. Risk:
+	Idle CPUs draw more power, and leave busy ones less room for turbo.
 
 *memory.thp*
 	Transparent huge pages: for all anonymous memory, only where a program asks with madvise(), or
@@ -277,10 +280,12 @@ effect although the key holds.
 
 *devices.SELECTOR.irq\_affinity*
 	The CPUs that handle the device's interrupts. local: any that are beside the device, online and not
-	isolated; an IRQ that is already among them is not rewritten. spread: one such CPU for each vector,
-	evenly. A list is exact. Vectors that the kernel manages and shared legacy lines are skipped as
-	immovable. A running irqbalance is told to leave the others alone. Takes local, spread or a CPU list
-	such as 0-7,16. Risk: A short list can overload those CPUs, or run out of interrupt vectors.
+	isolated; an IRQ that is already among them is not rewritten, unless the device's vectors are
+	crowded there. A CPU is crowded if it has more than eight of them, and either four times an even
+	share or nearly all. Apply then spreads them. spread: one such CPU for each vector, evenly. A list
+	is exact. Vectors that the kernel manages and shared legacy lines are skipped as immovable. A
+	running irqbalance is told to leave the others alone. Takes local, spread or a CPU list such as
+	0-7,16. Risk: A short list can overload those CPUs, or run out of interrupt vectors.
 
 *devices.SELECTOR.aspm*
 	PCIe link power saving, on every link from the device up to its root port. It is judged from each
@@ -444,6 +449,11 @@ effect although the key holds.
 	off. Takes unlimited or a size such as 64G, also as min and max. Risk: A training job's dump is as
 	large as its memory, and can fill a shared file system.
 
+*limits.rtprio*
+	The highest real-time priority that a process may give itself without privilege, in login sessions
+	(PAM) and as systemd's default for services. 0 allows none, and 99 all. Takes unlimited or a whole
+	number, also as min and max. Risk: Any user can then keep ordinary processes off a CPU.
+
 *services.UNIT.memlock*
 	How much memory one service may lock, and the jobs or containers that inherit from it. It is judged
 	on the running process, and is pending until that has been restarted. Takes unlimited or a size such
@@ -468,6 +478,11 @@ effect although the key holds.
 	The size of a core dump, for one service and what inherits from it. It is pending until the service
 	has been restarted. Takes unlimited or a size such as 64G, also as min and max. Risk: A training
 	job's dump is as large as its memory.
+
+*services.UNIT.rtprio*
+	The highest real-time priority for one service and what inherits from it. It is pending until the
+	service has been restarted. Takes unlimited or a whole number, also as min and max. Risk: Its jobs
+	can then keep ordinary processes off a CPU.
 
 *limits.remove\_ipc*
 	Whether logind removes a user's shared memory when their last session ends. A batch job is not a

@@ -305,6 +305,64 @@ def test_nvidias_profiles_lose_only_a_script():
         assert profile["boot"]["module_options"] == {"ib_umad": {"opt1": "noop"}}
 
 
+INTEL = {"POLL": 0, "C1": 1, "C1E": 2, "C6": 190}
+AMD = {"POLL": 0, "C1": 0, "C2": 18, "C3": 800}  # some firmware gives C1 no latency
+
+
+@pytest.mark.parametrize("value, on_intel, on_amd", [
+    ("cstate.id_no_zero:1|3", ["C1E", "C6"], ["C2", "C3"]),
+    ("cstate.id_no_zero:1|20", ["C1E", "C6"], ["C3"]),
+    ("cstate.id:1|20", ["C1E", "C6"], ["C2", "C3"]),
+    ("cstate.id:2", ["C6"], ["C3"]),
+    ("cstate.id:4| 1", ["C1E", "C6"], ["C2", "C3"]),
+    ("cstate.name:C1E|cstate.name_no_zero:C1|cstate.name:C2|0", ["C6"], ["C3"]),
+    ("cstate.name:c1|cstate.name:C1E|None|0", ["C6"], []),
+    ("20|cstate.id:0", ["C6"], ["C3"]),
+])
+def test_a_latency_given_by_state_is_each_hosts_own(host, tmp_path, value, on_intel, on_amd):
+    _, text = imported(tuned(tmp_path, site=f"[cpu]\nforce_latency={value}"), 0)
+    for states, expected in (INTEL, on_intel), (AMD, on_amd):
+        folders = {name: [f"{CPU}/cpu{cpu}/cpuidle/state{index}" for cpu in (0, 5)]
+                   for index, name in enumerate(states)}
+        for name in states:
+            for folder in folders[name]:
+                host.fill(folder, name=name, latency=states[name], disable=0)
+        tune(host, "apply", text)
+        for cpu in 0, 1:
+            assert [name for name in states if host.read(f"{folders[name][cpu]}/disable") == "1"] == expected
+        assert tune(host, "verify", text, code=None).statuses() == {"ok" if expected else "skipped"}
+        tune(host, "revert")
+
+
+@pytest.mark.parametrize("value, code, expected", [
+    ("None", 0, None), ("cstate.id:x|7", 1, 7), ("cstate.name:C1 | cstate.id:2 | 5", 1, 5), ("-1", 1, None)])
+def test_a_latency_that_tuned_passes_over_is_left_out(tmp_path, value, code, expected):
+    profile, _ = imported(tuned(tmp_path, site=f"[cpu]\nboost=1\nforce_latency={value}"), code)
+    assert profile["cpu"].get("max_idle_latency_us") == expected
+
+
+@pytest.mark.parametrize("value", ["3|cstate.id:1", "cstate.id:../x", "'cstate.name:'", "C1", "{max: cstate.id:1}"])
+def test_a_bad_latency_is_refused(value):
+    assert run("validate", "-", stdin=f"cpu:\n  max_idle_latency_us: {value}").code == 2
+
+
+def test_a_state_that_cannot_be_read_does_not_fall_back(host):
+    host.fill(f"{CPU}/cpu0/cpuidle/state1", name="C1", latency=1, disable=0)
+    result = tune(host, "apply", "cpu: {max_idle_latency_us: 'cstate.name:C1|0'}", code=4,
+                  faults=[fault("read", "*/state1/name", "EIO")])
+    assert result.writes == []
+
+
+@needs_data
+def test_tuneds_own_profiles_keep_their_latency():
+    found = {}
+    for path in DATA.glob("tuned/upstream/*/tuned.conf"):
+        text = run("import", path).out
+        assert "force_latency" not in text
+        found[path.parent.name] = yaml.safe_load(text).get("cpu", {}).get("max_idle_latency_us")
+    assert (found["hpc-compute"], found["virtual-host"]) == ("cstate.id_no_zero:1|3", "cstate.id_no_zero:3|70")
+
+
 def test_disks(tmp_path):
     profile, _ = imported(tuned(tmp_path, site="[disk]\nreadahead=>8192 s\n[fast]\ntype=disk\ndevices=nvme*, sdb\n"
                                                "elevator=none"), 0)
@@ -326,10 +384,12 @@ root - memlock unlimited
 @hpc - stack 65536
 * - rtprio 99
 * - stack 64M
+* - nice -5
 """))
     profile, text = imported(tmp_path / "a.conf", 1)
-    assert profile["limits"] == {"memlock": "unlimited", "nofile": {"min": 65536}, "core": 0, "nproc": 8192}
-    assert re.findall(r"NOT IMPORTED: a.conf:(\d+)", text) == ["6", "9", "10", "11"]
+    assert profile["limits"] == {"memlock": "unlimited", "nofile": {"min": 65536}, "core": 0, "nproc": 8192,
+                                 "rtprio": 99}
+    assert re.findall(r"NOT IMPORTED: a.conf:(\d+)", text) == ["6", "9", "11", "12"]
 
 
 @needs_data

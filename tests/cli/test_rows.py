@@ -99,6 +99,8 @@ CHANGES = {
     "limits.stack": (default_limit("stack", 16384, "16M"), "16M"),
     "limits.nproc": (default_limit("nproc", 5000, 5000), {"min": 5000}),
     "limits.core": (default_limit("core", 1024, "1M"), "1M"),
+    "limits.rtprio": (default_limit("rtprio", 50, 50), 50),
+    "services.slurmd.rtprio": (lambda host: host.add_service("slurmd", "LimitRTPRIO=70"), 70),
     "services.slurmd.nproc": (lambda host: host.add_service("slurmd", "LimitNPROC=7000"), {"min": 7000}),
     "services.slurmd.core": (lambda host: host.add_service("slurmd", "LimitCORE=2M"), "2M"),
     "limits.remove_ipc": (lambda host: host.write("etc/systemd/logind.conf", "[Login]\nRemoveIPC=no"), False),

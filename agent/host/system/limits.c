@@ -15,6 +15,7 @@ static const struct limit_type types[] = {
 	{ "stack", "LimitSTACK", "Max stack size", RLIMIT_STACK, true, false, { 8 * MIB, UNLIMITED } },
 	{ "nproc", "LimitNPROC", "Max processes", RLIMIT_NPROC, false, true, { UNLIMITED, UNLIMITED } },
 	{ "core", "LimitCORE", "Max core file size", RLIMIT_CORE, true, true, { 0, UNLIMITED } },
+	{ "rtprio", "LimitRTPRIO", "Max realtime priority", RLIMIT_RTPRIO, false, true, { 0, 0 } },
 };
 
 const struct limit_type *limit_type_find(const char *name)

@@ -202,6 +202,8 @@ static struct strv job_launchers(UNUSED struct host *host)
 #define LIMIT_ON_SIZE .key.type = &type_size_limit, SURVEY(FOUND, "0")
 #define LIMIT_ON_FILES .key.type = &type_count_limit, .key.least = 64, SURVEY(FLOOR, "64")
 #define LIMIT_ON_PROCESSES .key.type = &type_count_limit, .key.least = 1024, SURVEY(FLOOR, "1024")
+/* It is optional since the inventories of 0.2 lack it. */
+#define LIMIT_ON_PRIORITY .key.type = &type_count_limit, SURVEY(FOUND, "0"), .survey.optional = true
 #define LIMIT_ON_STACK                                                                                             \
 	.key.type = &type_size_limit, .key.discourage = discourage_unlimited_stack, .caution = caution_huge_stack, \
 	SURVEY(FOUND, "1M")
@@ -252,6 +254,14 @@ const struct setting limit_settings[] = {
 		.key.risk = "A training job's dump is as large as its memory, and can fill a shared file system.",
 	},
 	{
+		DEFAULT_LIMIT("rtprio"),
+		IF_UNSET(ADVICE),
+		LIMIT_ON_PRIORITY,
+		.key.help = "The highest real-time priority that a process may give itself without privilege, in login "
+			    "sessions (PAM) and as systemd's default for services. 0 allows none, and 99 all.",
+		.key.risk = "Any user can then keep ordinary processes off a CPU.",
+	},
+	{
 		SERVICE_LIMIT("memlock"),
 		IF_UNSET(BREAKS),
 		LIMIT_ON_SIZE,
@@ -290,6 +300,14 @@ const struct setting limit_settings[] = {
 		.key.help = "The size of a core dump, for one service and what inherits from it. It is pending until "
 			    "the service has been restarted.",
 		.key.risk = "A training job's dump is as large as its memory.",
+	},
+	{
+		SERVICE_LIMIT("rtprio"),
+		IF_UNSET(ADVICE),
+		LIMIT_ON_PRIORITY,
+		.key.help = "The highest real-time priority for one service and what inherits from it. It is pending "
+			    "until the service has been restarted.",
+		.key.risk = "Its jobs can then keep ordinary processes off a CPU.",
 	},
 	{},
 };
