@@ -47,6 +47,7 @@ SCALAR: Json = {"type": ["string", "number", "boolean"]}
 NUMBER = [{"type": "integer", "minimum": 0}, text(r"\+?([0-9]+|0[xX][0-9a-fA-F]+)")]
 SIZE = [{"const": 0}, text(r"0|[0-9]+(\.[0-9]+)? *([KMGTPEkmgtpe][iI]?[bB]?|[bB])")]
 UNLIMITED = [{"const": -1}, words(["unlimited", "infinity", "-1"])]
+PRIORITY: Json = {"anyOf": [{"type": "integer", "minimum": 0, "maximum": 7}, text("[0-7]")]}
 TYPES: dict[str, list[Json]] = {
     "boolean": [{"enum": [True, False, 0, 1]}, words(TRUE_WORDS + FALSE_WORDS)],
     "choice": [],
@@ -68,6 +69,12 @@ TYPES: dict[str, list[Json]] = {
     "version": [{"type": "number", "minimum": 0}, text(r"[0-9]+(\.[0-9]+){0,2}")],
     "firmware": [{"type": "number", "minimum": 0}, text("[A-Za-z0-9][A-Za-z0-9._+-]*")],
     "auto": [{"enum": [True, 1]}, words(TRUE_WORDS)],
+    "priorities": [{"type": "array", "items": PRIORITY, "uniqueItems": True}, PRIORITY, {"const": False},
+                   text("[0-7]([, ]+[0-7])+"), words(["none", *FALSE_WORDS])],
+    "shares": [words(["strict"]), {"type": "object", "minProperties": 1,
+                                   "propertyNames": {"enum": [*range(8), *"01234567"]},
+                                   "additionalProperties": {"anyOf": [{"type": "integer", "minimum": 0, "maximum": 100},
+                                                                      text("[0-9]{1,3} *%?"), words(["strict"])]}}],
     "phrase": [{"type": "string"}],
     "cpu-list": or_list({"anyOf": [NUMBER[0], text("[0-9]+( *[-,] *[0-9]+)*")]}),
 }

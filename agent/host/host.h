@@ -87,7 +87,7 @@ struct host {
 		struct map files, folders, module_indexes;
 		struct kernel_log *kernel_log;
 		struct boot_view *boot;
-		struct map nvml_answers, nic_answers;
+		struct map nvml_answers, nic_answers, dcb_answers;
 		struct irqbalance *irqbalance;
 		struct map *learnt[N_LEARNT_SUBJECTS];
 	} cache;

@@ -5,6 +5,7 @@
 #include "inventory/snapshot.h"
 #include "host/gpu/amdgpu.h"
 #include "host/gpu/nvidia.h"
+#include "host/net/dcb.h"
 #include "host/net/ethtool.h"
 #include "host/net/netdev.h"
 #include "host/net/port.h"
@@ -202,6 +203,9 @@ static void save_network(struct copier *copier)
 			mirror_text(&copier->mirror, str_fmt("%s/" ETHTOOL_FILE, dir), text);
 		if (host_has(copier->host, HAS_NET_NAMESPACE) && netdev_has_address(copier->host, dir))
 			mirror_text(&copier->mirror, path_join(dir, NETDEV_ADDRESS_MARK), "");
+		text = dcb_file_format(copier->host, dir);
+		if (text)
+			mirror_text(&copier->mirror, str_fmt("%s/" DCB_FILE, dir), text);
 		note_fault(copier);
 	}
 	VEC_EACH(port, ports_select(copier->host, "rdma")) {

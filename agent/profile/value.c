@@ -48,12 +48,29 @@ static int check_scalar(const struct ynode *node, const struct entry *entry, str
 	return 0;
 }
 
+static int parse_pairs(const struct ynode *node, const struct entry *entry, const char **ret, struct error *error)
+{
+	struct strv pairs = { 0 };
+
+	VEC_FOREACH(pair, node->pairs) {
+		if (check_scalar(pair->value, entry, error) < 0)
+			return -1;
+		VEC_PUSH(pairs, str_fmt("%s:%s", pair->key->text, pair->value->text));
+	}
+	return parse_text(node, strv_join(pairs, ","), entry, ret, error);
+}
+
 static int parse_one(const struct ynode *node, const struct entry *entry, const char **ret, struct error *error)
 {
 	enum list_meaning list = entry->key->type->list;
+	bool is_joined = list == LIST_IS_SET ?
+				 node->type == YNODE_SEQUENCE :
+				 node->items.n > 0 && (list == LIST_JOINED_BY_COMMAS || list == LIST_JOINED_BY_SPACES);
 	struct strv parts = { 0 };
 
-	if (node->items.n == 0 || (list != LIST_JOINED_BY_COMMAS && list != LIST_JOINED_BY_SPACES))
+	if (list == LIST_OF_PAIRS && node->type == YNODE_MAPPING)
+		return parse_pairs(node, entry, ret, error);
+	if (!is_joined)
 		return check_scalar(node, entry, error) < 0 ? -1 : parse_text(node, node->text, entry, ret, error);
 
 	VEC_EACH(item, node->items) {
@@ -61,7 +78,7 @@ static int parse_one(const struct ynode *node, const struct entry *entry, const 
 			return -1;
 		VEC_PUSH(parts, item->text);
 	}
-	return parse_text(node, strv_join(parts, list == LIST_JOINED_BY_COMMAS ? "," : " "), entry, ret, error);
+	return parse_text(node, strv_join(parts, list == LIST_JOINED_BY_SPACES ? " " : ","), entry, ret, error);
 }
 
 /* One value, or a list of alternatives. */
@@ -174,13 +191,13 @@ static int parse_form(const struct ynode *node, struct entry *entry, struct erro
 
 int value_parse(const struct ynode *node, struct entry *entry, struct error *error)
 {
+	bool is_form = node->type == YNODE_MAPPING && (entry->key->type->list != LIST_OF_PAIRS || value_is_form(node));
 	const char *refusal;
 
 	entry->enforce = !entry->key->check_only;
 	if (entry->key->excludable && ynode_get(node, "exclude"))
 		return parse_exclusion(node, entry, error);
-	if ((node->type == YNODE_MAPPING ? parse_form(node, entry, error) : parse_values(node, false, entry, error)) <
-	    0)
+	if ((is_form ? parse_form(node, entry, error) : parse_values(node, false, entry, error)) < 0)
 		return -1;
 	if (entry->enforce && entry_only_checks(entry) && ynode_get(node, "enforce"))
 		return error_at(error, node->origin, "%s: auto only checks, so it cannot be enforced", entry->setting);

@@ -6,11 +6,13 @@
 #include "resources/irq.h"
 #include "resources/nic.h"
 #include "resources/pci_bits.h"
+#include "resources/qos/qos.h"
 #include "resources/roce_tos.h"
 
 /* Those that the journal can name. */
-static const struct resource_kind *const kinds[] = { &file_kind, &pci_bits_kind, &irq_kind, &irq_ban_kind, &dropin_kind,
-						     &gpu_kind,  &boot_kind,     &nic_kind, &roce_tos_kind };
+static const struct resource_kind *const kinds[] = { &file_kind,     &pci_bits_kind, &irq_kind,  &irq_ban_kind,
+						     &dropin_kind,   &gpu_kind,      &boot_kind, &nic_kind,
+						     &roce_tos_kind, &dcb_kind,      &ecn_kind };
 
 const struct resource_kind *resource_kind_find(const char *name)
 {

@@ -3,6 +3,7 @@
 #include "host/fs/fs.h"
 #include "host/net/netdev.h"
 #include "resources/nic.h"
+#include "resources/qos/qos.h"
 #include "util/number.h"
 
 /* The id is this, and a path as if the value were a file: "ethtool /sys/devices/.../net/ens1/rings/rx". */
@@ -21,7 +22,7 @@ struct resource nic_resource(const char *dir, enum nic_group group, const char *
 
 static const char *path_of(const struct resource *resource)
 {
-	return resource->id + strlen(PREFIX);
+	return strchr(resource->id, ' ') + 1;
 }
 
 static const char *state_of(const struct knob *knob, uint32_t value)
@@ -152,6 +153,27 @@ static const char *nic_guard(struct host *host, const struct resource *resource,
 	return most > 0 && value_of(state) > most ? str_fmt("the device takes at most %" PRIu32, most) : NULL;
 }
 
+/* mlx5 cannot have both, so the write would end a lossless network under its jobs. */
+static const char *nic_harms(struct host *host, const struct resource *resource, const char *state,
+			     struct changes coming)
+{
+	const struct knob *knob = resource->data;
+	struct resource pfc = pfc_resource(knob->dir);
+	struct finding now;
+
+	if (knob->group != NIC_PAUSE || streq(knob->name, "autoneg") || !streq(state, "true") ||
+	    streq(changes_state(coming, pfc.id), NO_PRIORITY))
+		return NULL;
+	now = resource_read(host, &pfc);
+	if (now.verdict == VERDICT_UNKNOWN)
+		return now.message;
+	return priorities_of(now.state) ?
+		       str_fmt("PFC is on for priority %s, and a link cannot have pause too; leave pause "
+			       "out, or add qos: {pfc: []}",
+			       now.state) :
+		       NULL;
+}
+
 /* The stack does these by itself, or decides them for each packet. For the others, drivers rebuild their rings. */
 static bool is_gentle_offload(struct host *host, const struct knob *knob)
 {
@@ -232,21 +254,21 @@ static const char *nic_shortfall(const struct resource *resource, const char *wa
 		       wanted, str_or(state, ""));
 }
 
-static bool nic_is_gone(struct host *host, const struct resource *resource)
+bool nic_is_gone(struct host *host, const struct resource *resource)
 {
-	const struct knob *knob = resource->data;
+	const char *dir = netdev_folder_in(path_of(resource));
 
-	return host_has(host, HAS_NET_NAMESPACE) && fs_is_absent(fs_stat(host, knob->dir, NULL));
+	return dir && host_has(host, HAS_NET_NAMESPACE) && fs_is_absent(fs_stat(host, dir, NULL));
 }
 
-static const char *nic_label(const struct resource *resource)
+const char *nic_label(const struct resource *resource)
 {
-	const struct knob *knob = resource->data;
+	const char *path = path_of(resource);
 
-	return str_fmt("%s %s", path_base(knob->dir), knob->name);
+	return str_fmt("%s %s", path_base(str_or(netdev_folder_in(path), "")), path_base(path));
 }
 
-static const char *nic_lasting_name(struct host *host, const struct resource *resource)
+const char *nic_lasting_name(struct host *host, const struct resource *resource)
 {
 	return netdev_lasting_path(host, path_of(resource));
 }
@@ -270,6 +292,7 @@ const struct resource_kind nic_kind = {
 	.read = nic_read,
 	.write = nic_write,
 	.guard = nic_guard,
+	.harms = nic_harms,
 	.disrupts = nic_disrupts,
 	.reads_back = nic_reads_back,
 	.is_gone = nic_is_gone,

@@ -16,3 +16,8 @@ void nic_add_side_effects(struct host *host, const char *dir, enum nic_group gro
 
 /* Its limit now, or 0. */
 uint32_t nic_most(struct host *host, const struct resource *resource);
+
+/* These serve any kind whose id is a word, a space and a path in an interface's folder. */
+bool nic_is_gone(struct host *host, const struct resource *resource);
+const char *nic_label(const struct resource *resource);
+const char *nic_lasting_name(struct host *host, const struct resource *resource);

@@ -6,16 +6,17 @@
 struct keys settings_keys(void)
 {
 	static const struct setting *const families[] = {
-		cpu_settings,         idle_settings,       memory_settings,     memory_error_settings,
-		hugepage_settings,    fact_settings,       count_settings,      irq_settings,
-		pcie_settings,        link_settings,       bound_settings,      pcie_error_settings,
-		board_settings,       drive_settings,      driver_log_settings, firmware_settings,
-		nic_settings,         port_state_settings, port_settings,       verbs_settings,
-		limit_settings,       logind_settings,     service_settings,    locality_settings,
-		supply_settings,      shm_settings,        nccl_settings,       process_settings,
-		kernel_file_settings, module_settings,     boot_settings,       gpu_settings,
-		gpu_power_settings,   gpu_link_settings,   gpu_peer_settings,   gpu_clock_settings,
-		gpu_memory_settings,  fabric_settings,     nvidia_settings,     xid_settings,
+		cpu_settings,        idle_settings,      memory_settings,      memory_error_settings,
+		hugepage_settings,   fact_settings,      count_settings,       irq_settings,
+		pcie_settings,       link_settings,      bound_settings,       pcie_error_settings,
+		board_settings,      drive_settings,     driver_log_settings,  firmware_settings,
+		nic_settings,        qos_settings,       port_state_settings,  port_settings,
+		roce_class_settings, verbs_settings,     limit_settings,       logind_settings,
+		service_settings,    locality_settings,  supply_settings,      shm_settings,
+		nccl_settings,       process_settings,   kernel_file_settings, module_settings,
+		boot_settings,       gpu_settings,       gpu_power_settings,   gpu_link_settings,
+		gpu_peer_settings,   gpu_clock_settings, gpu_memory_settings,  fabric_settings,
+		nvidia_settings,     xid_settings,
 	};
 	struct keys keys = { 0 };
 

@@ -93,9 +93,9 @@ extern const struct setting fact_settings[], count_settings[], cpu_settings[], i
 	service_settings[], process_settings[], kernel_file_settings[], module_settings[], boot_settings[],
 	gpu_settings[], nvidia_settings[], xid_settings[], bound_settings[], pcie_error_settings[], firmware_settings[],
 	gpu_clock_settings[], gpu_link_settings[], gpu_peer_settings[], gpu_power_settings[], gpu_memory_settings[],
-	fabric_settings[], nic_settings[], port_state_settings[], port_settings[], board_settings[], verbs_settings[],
-	memory_error_settings[], drive_settings[], driver_log_settings[], locality_settings[], supply_settings[],
-	shm_settings[], nccl_settings[];
+	fabric_settings[], nic_settings[], qos_settings[], port_state_settings[], port_settings[],
+	roce_class_settings[], board_settings[], verbs_settings[], memory_error_settings[], drive_settings[],
+	driver_log_settings[], locality_settings[], supply_settings[], shm_settings[], nccl_settings[];
 
 #define SETTING_SLURM_MEMLOCK "slurm.memlock"
 

@@ -395,6 +395,39 @@ effect although the key holds.
 	Most drivers take the link down to change how they receive, so on an interface that is up those
 	offloads wait for --disruptive or the next boot.
 
+*devices.SELECTOR.qos.trust*
+	What gives a packet its priority: the DSCP in its IP header, or the PCP in its VLAN tag. A NIC goes
+	by DSCP while it has any entry under qos.dscp. So pcp removes them all, and dscp alone gives each
+	DSCP the usual priority, an eighth of its number. Takes dscp or pcp. Risk: The switches must agree.
+	Most drivers take the link down for some seconds, so on an interface that is up it waits for
+	\--disruptive or the next boot.
+
+*devices.SELECTOR.qos.dscp.DSCP*
+	The priority of the packets with that DSCP, as in dcb app. Other DSCPs keep theirs. Takes none or a
+	whole number, also as min and max. Risk: The switches must agree. The first entry turns the trust
+	mode to dscp, and so waits for --disruptive or the next boot, as does a removal. mlx5 gives a DSCP
+	whose entry is removed priority 0, whatever it had before the entry.
+
+*devices.SELECTOR.qos.pfc*
+	The priorities that priority flow control makes lossless, as in dcb pfc. It is off for the others.
+	It excludes pause, which mlx5 turns off for it and a revert turns on again. bnxt takes it only with
+	qos.ets. Takes a list of priorities from 0 to 7, such as [3], or [] for none. Risk: The switches
+	must agree. Most drivers take the link down for some seconds, so on an interface that is up it waits
+	for --disruptive or the next boot.
+
+*devices.SELECTOR.qos.ets*
+	The per cent of a busy link that each priority is sure to get, as in dcb ets. A strict one is sent
+	before all of those. Priorities that are not named go with 0, and if 0 is not named it gets what is
+	left of 100. Takes a share for each of some priorities, such as {3: 90, 6: strict}, or strict. Risk:
+	A strict priority can starve the others. Except on mlx5, the link goes down for it, so it waits for
+	\--disruptive or the next boot.
+
+*devices.SELECTOR.qos.ecn*
+	Priorities on which RoCE slows down when a switch marks congestion. The others stay as they are, but
+	\[] turns it off for all. Only NVIDIA's own mlx5 driver has a switch for it, so it is skipped on any
+	other. Takes a list of priorities from 0 to 7, such as [3], or [] for none. Risk: Without it, a
+	congested lossless network stalls as a whole.
+
 *devices.SELECTOR.port\_state* (check only)
 	That each port is active: those of InfiniBand, RoCE and EFA, and the interfaces of other NICs. Under
 	auto, one that has had no link in this boot is a spare and is skipped, unless most of its twins have
@@ -413,8 +446,14 @@ effect although the key holds.
 *devices.SELECTOR.roce\_tos*
 	The IP type of service of a RoCE port's connections, as cma\_roce\_tos sets it: 106 is DSCP 26 with
 	ECN. It holds for programs that use the RDMA connection manager. NCCL does not; give that
-	NCCL\_IB\_TC. Reading it takes root. Takes a whole number, also as min and max. Risk: The switches
-	must treat that class as lossless.
+	NCCL\_IB\_TC, or set traffic\_class, which overrides both. Reading it takes root. Takes a whole
+	number, also as min and max. Risk: The switches must treat that class as lossless.
+
+*devices.SELECTOR.traffic\_class*
+	The IP type of service of every connection of a RoCE port, whatever its program asks for; none
+	leaves the choice to programs. Only NVIDIA's own mlx5 driver has this switch, so it is skipped on
+	any other. Takes none or a whole number, also as min and max. Risk: The switches must treat that
+	class as lossless. It also reaches the connections of running jobs.
 
 *devices.SELECTOR.verbs* (check only)
 	Whether programs can open each RDMA port that is in use: it has a verbs device, and that one's file

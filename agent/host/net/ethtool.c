@@ -9,6 +9,7 @@
 
 #include "host/net/ethtool.h"
 #include "host/net/netdev.h"
+#include "host/net/netlink.h"
 #include "util/number.h"
 
 /* Room for 256 offloads. Linux 6.12 has 64. */
@@ -293,24 +294,16 @@ const char *ethtool_firmware(struct host *host, const char *dir)
 /* These two are the only ones that the ioctl does not give. */
 static struct mtu_range ask_mtu_range(struct host *host, const char *dir)
 {
-	const struct {
-		struct nlmsghdr header;
-		struct ifinfomsg link;
-	} request = { { sizeof(request), RTM_GETLINK, NLM_F_REQUEST },
-		      { .ifi_index = (int)(netdev_number(host, dir, "ifindex") & INT32_MAX) } };
-	CLEANUP_CLOSE int fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE);
-	struct nlmsghdr reply[32768 / sizeof(struct nlmsghdr)];
-	ssize_t got = fd < 0 || send(fd, &request, sizeof(request), 0) < 0 ? -1 : recv(fd, reply, sizeof(reply), 0);
+	struct ifinfomsg link = { .ifi_index = (int)(netdev_number(host, dir, "ifindex") & INT32_MAX) };
+	struct netlink_bytes answer = { 0 };
 	struct mtu_range range = { 0 };
-	unsigned left;
+	struct buf request = { 0 };
 
-	if (got < 0 || !NLMSG_OK(reply, (size_t)got) || reply->nlmsg_type != RTM_NEWLINK)
+	buf_add_bytes(&request, (const char *)&link, sizeof(link));
+	if (netlink_ask(RTM_GETLINK, request, &answer) < 0)
 		return range;
-	left = (unsigned)IFLA_PAYLOAD(reply);
-	for (struct rtattr *field = IFLA_RTA(NLMSG_DATA(reply)); RTA_OK(field, left); field = RTA_NEXT(field, left))
-		if (field->rta_type == IFLA_MIN_MTU || field->rta_type == IFLA_MAX_MTU)
-			memcpy(field->rta_type == IFLA_MIN_MTU ? &range.least : &range.most, RTA_DATA(field),
-			       sizeof(uint32_t));
+	netlink_get(netlink_after(answer, sizeof(link)), IFLA_MIN_MTU, &range.least, sizeof(range.least));
+	netlink_get(netlink_after(answer, sizeof(link)), IFLA_MAX_MTU, &range.most, sizeof(range.most));
 	return range;
 }
 

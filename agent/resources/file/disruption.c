@@ -106,7 +106,7 @@ static const struct disruptive {
 	{ WORDS(INTERFACE "carrier"), WORDS("1"), NULL, restarts_link },
 	{ WORDS(INTERFACE "proto_down"), WORDS("0"), NULL, restarts_link },
 	{ WORDS(INTERFACE "bonding/*", INTERFACE "bridge/*", INTERFACE "brport/*", INTERFACE "mode",
-		INTERFACE "compat/devlink/*"),
+		INTERFACE "compat/devlink/*", INTERFACE "qos/trust"),
 	  NULL, NULL, restarts_link },
 
 	{ WORDS(CPU_DIR "/cpu*/online"), WORDS("1", "on"), "it may take CPUs offline" },

@@ -78,6 +78,8 @@ static void file_read(struct host *host, const struct resource *resource, struct
 	}
 
 	text = str_replace_char(str_trim(file.text), '\t', ' ');
+	if (path_matches(path, TRAFFIC_CLASS_FILES))
+		text = file_traffic_class(text);
 	finding->state = str_after(path, "/sys/") ? fs_selected(text) : text;
 	finding->secret = host_has(host, HAS_REAL_KERNEL) && !(file.stat.st_mode & S_IROTH);
 	if (strchr(text, '\n') || !utf8_is_valid(text))
@@ -156,6 +158,8 @@ static int file_write(struct host *host, const struct resource *resource, const 
 	/* The kernel would take that word for a driver's name. An empty line unsets it. */
 	if (is_override(path) && streq(state, FILE_UNSET))
 		state = "";
+	if (path_matches(path, TRAFFIC_CLASS_FILES) && streq(state, NO_TRAFFIC_CLASS))
+		state = "-1";
 	r = mtu_is_file(path) ? mtu_write(host, path, state) : fs_write(host, path, state);
 	if (r == 0 && streq(state, "1") && path_matches(path, KERNEL_DIR "/*watchdog"))
 		turn_on_watchdog(host, path);

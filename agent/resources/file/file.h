@@ -12,3 +12,6 @@ struct resource file_resource(const char *path);
 const char *file_is_foreign(const struct host *host, const char *path);
 /* Whether it belongs to something that comes and goes, such as a container's interface, and starts afresh each time. */
 bool file_is_transient(const char *path);
+
+/* The state of an RDMA port's traffic_class file that has that text: a number, or NO_TRAFFIC_CLASS (spelling.c). */
+const char *file_traffic_class(const char *text);

@@ -18,6 +18,9 @@
 /* What a text that has never been set reads as. */
 #define FILE_UNSET "(null)"
 
+#define TRAFFIC_CLASS_FILES "/sys/*/infiniband/*/tc/*/traffic_class"
+#define NO_TRAFFIC_CLASS "none"
+
 /* In these patterns a "*" crosses directories. */
 static inline bool path_matches(const char *path, const char *pattern)
 {

@@ -4,6 +4,7 @@
  */
 #include "host/fs/fs.h"
 #include "host/system/facts.h"
+#include "resources/file/file.h"
 #include "resources/file/rules.h"
 #include "util/number.h"
 
@@ -62,6 +63,23 @@ static const char *as_preference(const struct write *write)
 static const char *as_override(const struct write *write)
 {
 	return *write->value ? write->value : FILE_UNSET;
+}
+
+/* It reads "Global tclass=106" after a write of 106, and nothing after one of -1. Further lines are for some addresses.
+ */
+const char *file_traffic_class(const char *text)
+{
+	const char *line = str_trim(str_until(text, "\n"));
+	const char *number = str_or(str_after(str_or(str_after(line, "Global "), line), "tclass="), line);
+
+	return number_or(number, UINT64_MAX) <= UINT8_MAX ? number : NO_TRAFFIC_CLASS;
+}
+
+static const char *as_traffic_class(const struct write *write)
+{
+	const char *number = file_traffic_class(write->value);
+
+	return streq(number, NO_TRAFFIC_CLASS) && !str_ends_with(write->value, "-1") ? write->value : number;
 }
 
 static uint64_t milliseconds_through_ticks(uint64_t milliseconds, uint64_t hz)
@@ -173,6 +191,7 @@ static const struct rule {
 	{ WORDS(CPU_DIR "/*/energy_perf_bias"), as_bias },
 	{ WORDS(POLICY_DIR "/energy_performance_preference"), as_preference },
 	{ WORDS("/sys/*/driver_override"), as_override },
+	{ WORDS(TRAFFIC_CLASS_FILES), as_traffic_class },
 	{ WORDS("/sys/fs/cgroup/*/memory.*max", "/sys/fs/cgroup/*/memory.*high", "/sys/fs/cgroup/*/memory.low",
 		"/sys/fs/cgroup/*/memory.min"),
 	  as_size_in_pages },

@@ -1,9 +1,8 @@
-/* The rates and errors of the ports of a host's fabric, and RoCE's type of service. */
+/* The rates and errors of the ports of a host's fabric. */
 #include <inttypes.h>
 
 #include "host/fs/fs.h"
 #include "host/net/netdev.h"
-#include "resources/roce_tos.h"
 #include "settings/net/port_check.h"
 #include "util/number.h"
 
@@ -77,30 +76,6 @@ static struct finding check_errors(struct expansion *expansion, const struct por
 	return errors.has_silent_counter ? without_counters(expansion, port, finding) : finding;
 }
 
-static void expand_tos(struct expansion *expansion)
-{
-	VEC_EACH_PART(port, ports_won(expansion), expansion->host, port->target) {
-		struct claim *claim;
-
-		if (!port_is_roce(expansion->host, port)) {
-			claim_finding(expansion, finding_skipped(REASON_ABSENT, "it is no RoCE port"), port->target)
-				->optional = true;
-			continue;
-		}
-		claim = claim_add(expansion, roce_tos_resource(port), port->target);
-		/* A RoCE port without the setting is no other kind of host, but one that lacks a module. */
-		claim->required = expansion->entry->required != REQUIRED_NO;
-		port_label(claim, port);
-	}
-}
-
-/* Those where it can be read, since the survey would find it missing on any other. */
-static struct strv tos_present(struct host *host)
-{
-	return fs_exists(host, ROCE_CONFIG_DIR) && ports_select(host, "rdma").n > 0 ? strv_from(WORDS("rdma")) :
-										      (struct strv){ 0 };
-}
-
 const struct setting port_settings[] = {
 	{
 		DEVICE_CHECK("rate_gbps"),
@@ -129,19 +104,6 @@ const struct setting port_settings[] = {
 		.reads = WORDS(PORT_FILES("*counters/link_*"), PORT_FILES("*counters/*_err*"),
 			       NET_CLASS_DIR "/*/statistics/*_errors", NET_CLASS_DIR "/*/statistics/rx_packets",
 			       NET_CLASS_DIR "/*/bonding_slave/", NET_CLASS_DIR "/*/device/"),
-	},
-	{
-		DEVICE_KEY("roce_tos"),
-		.key.type = &type_number,
-		.key.most = 255,
-		.key.help = "The IP type of service of a RoCE port's connections, as cma_roce_tos sets it: 106 is DSCP "
-			    "26 with ECN. It holds for programs that use the RDMA connection manager. NCCL does not; "
-			    "give that NCCL_IB_TC. Reading it takes root.",
-		.key.risk = "The switches must treat that class as lossless.",
-		.late = true,
-		.expand = expand_tos,
-		IF_UNSET(SLOWS),
-		SURVEY_OF(tos_present, FOUND, "0"),
 	},
 	{},
 };

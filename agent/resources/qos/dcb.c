@@ -1,0 +1,359 @@
+/*
+ * No driver of a NIC has a switch for the trust mode. It goes by DSCPs while the kernel's table has an entry for any,
+ * and by the VLAN tag's priority (PCP) otherwise. So the trust mode and the table's entries change each other.
+ */
+#include "host/fs/fs.h"
+#include "host/net/netdev.h"
+#include "host/system/units.h"
+#include "resources/nic.h"
+#include "resources/qos/qos.h"
+#include "util/number.h"
+
+/* The id is this, and a path as if the value were a file: "dcb /sys/devices/.../net/ens1/dscp-26". */
+#define PREFIX "dcb "
+
+enum part {
+	PART_TRUST,
+	PART_PFC,
+	PART_ETS,
+	PART_DSCP,
+};
+
+struct knob {
+	const char *dir;
+	enum part part;
+	unsigned dscp;
+};
+
+/* Where drivers are not listed, they restart the link for any change, as ice does. */
+static const struct driver {
+	const char *const *names;
+	bool keeps_link_for_ets;
+	bool keeps_link_for_dscp; /* as long as the trust mode stays */
+	bool replaces_entries;    /* the others need a DSCP's old entry removed first */
+	bool ignores_dscp;        /* the kernel would keep the table all the same */
+	bool needs_ets_for_pfc;   /* it picks the lossless queues when PFC is set, by the classes that it has then */
+} drivers[] = {
+	{ WORDS("mlx5_core"), .keeps_link_for_ets = true, .keeps_link_for_dscp = true, .replaces_entries = true },
+	{ WORDS("bnxt_en"), .keeps_link_for_dscp = true, .needs_ets_for_pfc = true },
+	{ WORDS("amd-xgbe", "bnx2x", "cxgb4", "fm10k", "i40e", "ixgbe", "mlx4_core", "qede", "qlcnic"),
+	  .ignores_dscp = true },
+	{},
+};
+
+static const struct driver *driver_of(struct host *host, const char *dir)
+{
+	const char *name = path_base(str_or(fs_link(host, path_join(dir, "device/driver")), ""));
+	const struct driver *driver = drivers;
+
+	while (driver->names && !str_in(name, driver->names))
+		driver++;
+	return driver;
+}
+
+static struct resource resource_for(struct knob knob)
+{
+	static const char *const names[] = { "trust", "pfc", "ets" };
+	const char *name = knob.part == PART_DSCP ? str_fmt("dscp-%u", knob.dscp) : names[knob.part];
+
+	return (struct resource){ &dcb_kind, str_fmt(PREFIX "%s/%s", knob.dir, name), mem_copy(&knob, sizeof(knob)) };
+}
+
+struct resource trust_resource(const char *dir)
+{
+	return resource_for((struct knob){ dir, PART_TRUST });
+}
+
+struct resource dscp_resource(const char *dir, unsigned dscp)
+{
+	return resource_for((struct knob){ dir, PART_DSCP, dscp });
+}
+
+struct resource pfc_resource(const char *dir)
+{
+	return resource_for((struct knob){ dir, PART_PFC });
+}
+
+struct resource ets_resource(const char *dir)
+{
+	return resource_for((struct knob){ dir, PART_ETS });
+}
+
+static bool trusts_dscp(const struct dcb *dcb)
+{
+	return memcmp(dcb->dscp, (uint8_t[N_DSCPS]){ 0 }, N_DSCPS) != 0;
+}
+
+/* Why hosttune must keep its hands off, or NULL. By default lldpad takes on every interface that has DCB. */
+static const char *other_owner(struct host *host, const char *dir, const struct dcb *dcb)
+{
+	if (!(dcb->mode & DCB_CAP_DCBX_HOST) || dcb->mode & DCB_CAP_DCBX_LLD_MANAGED)
+		return str_fmt("the firmware of %s takes its DCB settings from the switch; set them there, or turn the "
+			       "firmware's DCBX off",
+			       path_base(dir));
+	if (*MAP_ENSURE(&host->cache.dcb_answers, "lldpad", unit_is_in_play(host, "lldpad.service")))
+		return "lldpad owns the DCB settings; set them with lldptool, or disable and stop lldpad.service";
+	return NULL;
+}
+
+static struct finding unreadable(struct host *host, const char *dir, int error)
+{
+	return error == -EOPNOTSUPP ? finding_skipped(REASON_ABSENT, "its driver has no DCB") :
+				      nic_unreadable(host, dir, NIC_PAUSE, error);
+}
+
+/* A driver that has the standard's DCB has both of these, so there the firmware has not answered. */
+static struct finding untold(const struct knob *knob, const struct dcb *dcb)
+{
+	const char *what = knob->part == PART_PFC ? "PFC" : "ETS";
+
+	if (dcb->mode & DCB_CAP_DCBX_VER_IEEE)
+		return finding_unknown(str_fmt("the driver of %s does not tell its %s; see the kernel log",
+					       path_base(knob->dir), what));
+	return finding_skipped(REASON_ABSENT, str_fmt("its driver has no %s by IEEE 802.1Qaz", what));
+}
+
+static void dcb_read(struct host *host, const struct resource *resource, struct finding *finding)
+{
+	const struct knob *knob = resource->data;
+	struct dcb dcb;
+	int r = dcb_get(host, knob->dir, &dcb);
+
+	if (r < 0)
+		*finding = unreadable(host, knob->dir, r);
+	else if ((knob->part == PART_PFC && !dcb.has_pfc) || (knob->part == PART_ETS && !dcb.has_ets))
+		*finding = untold(knob, &dcb);
+	else if (knob->part == PART_PFC)
+		finding->state = priorities_format(dcb.pfc.pfc_en);
+	else if (knob->part == PART_ETS)
+		finding->state = ets_state(&dcb.ets);
+	else if (driver_of(host, knob->dir)->ignores_dscp)
+		*finding = finding_skipped(REASON_ABSENT, "its driver does not sort packets by DSCP");
+	else if (knob->part == PART_TRUST)
+		finding->state = trusts_dscp(&dcb) ? "dscp" : "pcp";
+	else
+		finding->state = priorities_format(dcb.dscp[knob->dscp]);
+	if (finding->state)
+		finding->message = finding->refusal = other_owner(host, knob->dir, &dcb);
+}
+
+/* bnxt forgets a DSCP when any of its entries goes, and ice takes no second one. But mlx5 would drop to PCP meanwhile.
+ */
+static int write_dscp(struct host *host, const char *dir, unsigned dscp, uint8_t before, uint8_t wanted)
+{
+	bool replaces = wanted && driver_of(host, dir)->replaces_entries;
+	int r = 0;
+
+	for (unsigned priority = 0; priority < N_PRIORITIES && r == 0 && !replaces; priority++)
+		if (before & ~wanted & 1U << priority)
+			r = dcb_set_dscp(host, dir, dscp, priority, false);
+	for (unsigned priority = 0; priority < N_PRIORITIES && r == 0; priority++)
+		if (wanted & ~before & 1U << priority)
+			r = dcb_set_dscp(host, dir, dscp, priority, true);
+	/* A driver that has replaced the old entries has left none to remove. */
+	for (unsigned priority = 0; priority < N_PRIORITIES && r == 0 && replaces; priority++) {
+		struct dcb now;
+
+		r = dcb_get(host, dir, &now);
+		if (r == 0 && now.dscp[dscp] & ~wanted & 1U << priority)
+			r = dcb_set_dscp(host, dir, dscp, priority, false);
+	}
+	return r;
+}
+
+/* With no entry to go by, every DSCP gets its usual priority, as with mlnx_qos --trust dscp. */
+static int write_trust(struct host *host, const char *dir, const struct dcb *dcb, bool by_dscp)
+{
+	int r = 0;
+
+	for (unsigned dscp = 0; dscp < N_DSCPS && r == 0 && trusts_dscp(dcb) != by_dscp; dscp++)
+		r = write_dscp(host, dir, dscp, dcb->dscp[dscp],
+			       (uint8_t)((unsigned)by_dscp << dscp_usual_priority(dscp)));
+	return r;
+}
+
+static int write_part(struct host *host, const struct knob *knob, struct dcb *dcb, const char *state)
+{
+	int r;
+
+	if (knob->part == PART_TRUST)
+		return write_trust(host, knob->dir, dcb, streq(state, "dscp"));
+	if (knob->part == PART_DSCP)
+		return write_dscp(host, knob->dir, knob->dscp, dcb->dscp[knob->dscp], priorities_of(state));
+	if (knob->part == PART_PFC) {
+		dcb->pfc.pfc_en = priorities_of(state);
+		return dcb_set_pfc(host, knob->dir, &dcb->pfc);
+	}
+	ets_lay_out(state, &dcb->ets);
+	r = dcb_set_ets(host, knob->dir, &dcb->ets);
+	if (r == 0 && dcb->pfc.pfc_en && driver_of(host, knob->dir)->needs_ets_for_pfc)
+		r = dcb_set_pfc(host, knob->dir, &dcb->pfc);
+	return r;
+}
+
+static const char *refusal_hint(struct host *host, const struct knob *knob, int error)
+{
+	/* The low byte of the kernel's internal ENOTSUPP, which bnxt returns, is that of ENOMEM. */
+	if (error == -EOPNOTSUPP || error == -ENOMEM)
+		return "its driver or its firmware cannot do that";
+	if (error != -EINVAL)
+		return errno_text(error);
+	if (knob->part == PART_PFC && driver_of(host, knob->dir)->needs_ets_for_pfc)
+		return "the driver refuses; it needs qos.ets too, and has only a few lossless classes";
+	return "the driver refuses that value; see the kernel log";
+}
+
+static int dcb_write(struct host *host, const struct resource *resource, const char *state, struct write_result *result)
+{
+	const struct knob *knob = resource->data;
+	uint64_t losses = netdev_link_losses(host, knob->dir);
+	struct dcb dcb;
+	int r = dcb_get(host, knob->dir, &dcb);
+
+	if (r == 0)
+		r = write_part(host, knob, &dcb, state);
+	past_note_losses(host, knob->dir, losses);
+	if (r < 0)
+		result->message = str_fmt("cannot set it: %s", refusal_hint(host, knob, r));
+	else if (knob->part == PART_DSCP && !trusts_dscp(&dcb))
+		result->message = "with its first entry, the NIC goes by DSCP";
+	return r;
+}
+
+static const char *dcb_guard(struct host *host, const struct resource *resource, const char *state,
+			     UNUSED struct changes coming)
+{
+	const struct knob *knob = resource->data;
+	struct dcb dcb;
+
+	if (knob->part != PART_ETS || dcb_get(host, knob->dir, &dcb) < 0 || dcb.ets.ets_cap == 0)
+		return NULL;
+	ets_lay_out(state, &dcb.ets);
+	return ets_classes_used(&dcb.ets) > dcb.ets.ets_cap ?
+		       str_fmt("the device has only %u classes, so name no more priorities than that",
+			       dcb.ets.ets_cap) :
+		       NULL;
+}
+
+/* A revert asks this too, so it leaves what has got another owner since. */
+static const char *dcb_harms(struct host *host, const struct resource *resource, UNUSED const char *state,
+			     UNUSED struct changes coming)
+{
+	struct finding now = { 0 };
+
+	dcb_read(host, resource, &now);
+	return now.refusal;
+}
+
+static const char *dcb_disrupts(struct host *host, const struct resource *resource, const char *state)
+{
+	const struct knob *knob = resource->data;
+	const struct driver *driver = driver_of(host, knob->dir);
+	struct dcb dcb;
+
+	if (knob->part == PART_ETS && driver->keeps_link_for_ets)
+		return NULL;
+	/* Any removal may be the last, once the run's other writes are made. A change of trust reopens the queues. */
+	if (knob->part == PART_DSCP && driver->keeps_link_for_dscp && !streq(state, NO_PRIORITY) &&
+	    dcb_get(host, knob->dir, &dcb) == 0 && trusts_dscp(&dcb))
+		return NULL;
+	return netdev_link_at_risk(host, knob->dir);
+}
+
+static void dcb_disturbs(struct host *host, const struct resource *resource, const char *state,
+			 struct side_effects *effects)
+{
+	const struct knob *knob = resource->data;
+
+	/* mlx5 turns the pause of the whole link off for it. */
+	if (knob->part == PART_PFC && !streq(state, NO_PRIORITY))
+		nic_add_side_effects(host, knob->dir, NIC_PAUSE, NULL, effects);
+	for (unsigned dscp = 0; knob->part == PART_TRUST && dscp < N_DSCPS; dscp++)
+		VEC_PUSH(*effects, { dscp_resource(knob->dir, dscp), NULL });
+}
+
+/* PFC comes after ETS and after pause is off, and goes before them. The entries may leave nothing for the trust to do.
+ */
+static int dcb_rank(UNUSED struct host *host, const struct resource *resource, const char *state)
+{
+	const struct knob *knob = resource->data;
+
+	if (knob->part == PART_PFC)
+		return streq(state, NO_PRIORITY) ? RANK_GROUP : RANK_LATE;
+	return knob->part == PART_TRUST ? RANK_LATE : RANK_USUAL;
+}
+
+/* Another tool's layout of the same shares is as good as ours. */
+static const char *dcb_reads_back(UNUSED struct host *host, const struct resource *resource, const char *value,
+				  const char *state, UNUSED const char **ret_note)
+{
+	const struct knob *knob = resource->data;
+	struct ieee_ets ets = { 0 };
+
+	if (knob->part != PART_ETS)
+		return value;
+	ets_lay_out(state, &ets);
+	return streq(ets_shares(&ets), value) ? state : value;
+}
+
+/* The claim on that resource, if it rules that value out. */
+static const struct claim *claim_against(struct claims claims, struct resource resource, const char *value)
+{
+	VEC_EACH(claim, claims)
+		if (streq(claim->resource.id, resource.id) && !constraint_holds(&claim->constraint, value))
+			return claim;
+	return NULL;
+}
+
+static struct conflict dcb_conflict(UNUSED struct host *host, struct claims claims)
+{
+	VEC_EACH(claim, claims) {
+		const struct knob *knob = claim->resource.kind == &dcb_kind ? claim->resource.data : NULL;
+		const struct claim *other;
+
+		if (!knob || constraint_holds(&claim->constraint, NO_PRIORITY))
+			continue;
+		other = knob->part == PART_DSCP ? claim_against(claims, trust_resource(knob->dir), "dscp") : NULL;
+		if (other)
+			return (struct conflict){ claim->entry, other->entry, DSCP_NEEDS_TRUST };
+		FOREACH_WORD(direction, knob->part == PART_PFC ? WORDS("rx", "tx") : NULL) {
+			other = claim_against(claims, nic_resource(knob->dir, NIC_PAUSE, direction), "false");
+			if (other)
+				return (struct conflict){ claim->entry, other->entry,
+							  str_fmt("both reach %s, and " PFC_EXCLUDES_PAUSE,
+								  path_base(knob->dir)) };
+		}
+	}
+	return (struct conflict){ 0 };
+}
+
+static bool dcb_from_name(struct host *host, const char *name, struct resource *resource)
+{
+	const char *path = netdev_current_path(host, name);
+	uint64_t dscp = number_or(str_after(path_base(path), "dscp-"), 0);
+
+	for (enum part part = 0; part <= PART_DSCP && dscp < N_DSCPS; part++) {
+		*resource = resource_for((struct knob){ path_dir(path), part, (unsigned)dscp });
+		if (streq(resource->id + strlen(PREFIX), path))
+			return str_after(path, "/sys/devices/") && path_is_plain(path);
+	}
+	return false;
+}
+
+const struct resource_kind dcb_kind = {
+	.name = "dcb",
+	.coupled = true,
+	.read = dcb_read,
+	.write = dcb_write,
+	.guard = dcb_guard,
+	.harms = dcb_harms,
+	.disrupts = dcb_disrupts,
+	.conflict = dcb_conflict,
+	.reads_back = dcb_reads_back,
+	.is_gone = nic_is_gone,
+	.disturbs = dcb_disturbs,
+	.rank = dcb_rank,
+	.label = nic_label,
+	.lasting_name = nic_lasting_name,
+	.from_name = dcb_from_name,
+};
