@@ -12,7 +12,7 @@ enum list_meaning {
 	LIST_REFUSED,
 	LIST_JOINED_BY_COMMAS,
 	LIST_JOINED_BY_SPACES,
-	LIST_IS_SET,   /* joined by commas, and it may be empty */
+	LIST_IS_SET,   /* joined by commas; an empty one is "[]" */
 	LIST_OF_PAIRS, /* the value is a mapping instead, joined as "key:value,key:value" */
 	LIST_ANY_OF,
 	LIST_ACCUMULATES, /* each item is an entry of its own */

@@ -78,7 +78,8 @@ static int parse_one(const struct ynode *node, const struct entry *entry, const 
 			return -1;
 		VEC_PUSH(parts, item->text);
 	}
-	return parse_text(node, strv_join(parts, list == LIST_JOINED_BY_SPACES ? " " : ","), entry, ret, error);
+	return parse_text(node, parts.n ? strv_join(parts, list == LIST_JOINED_BY_SPACES ? " " : ",") : "[]", entry,
+			  ret, error);
 }
 
 /* One value, or a list of alternatives. */

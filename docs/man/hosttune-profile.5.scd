@@ -386,7 +386,7 @@ effect although the key holds.
 
 *devices.SELECTOR.pause.DIRECTION*
 	Ethernet's flow control, as in ethtool -A: rx, tx or autoneg. Takes true or false. Risk: It must
-	agree with the switch, and excludes priority flow control. Most drivers take the link down for some
+	agree with the switch, and is not turned on beside qos.pfc. Most drivers take the link down for some
 	seconds, so on an interface that is up it waits for --disruptive or the next boot.
 
 *devices.SELECTOR.offloads.OFFLOAD*

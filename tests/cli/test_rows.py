@@ -9,7 +9,7 @@ import yaml
 from gpus import add_driver, addresses, live, set_gpu
 from harness import run
 from hosttree import ACS_AT, CPU, EXPRESS_AT, NODE, THP, HostTree, gpu_server
-from nics import add_interface, add_port, set_driver, tos_file
+from nics import add_interface, add_port, add_qos, dscp_table, set_dcb, set_driver, tos_file
 
 ROWS = {row["key"]: row for row in run("explain", "--format=json").json["settings"]}
 PORTS = [f"0000:{switch}{port}" for switch in "12" for port in ("0:01.0", "2:00.0")]
@@ -65,6 +65,11 @@ def on_interfaces(name, value):
                          for path in host.root.glob("sys/class/net/*")]
 
 
+def on_dcb(**values):
+    return lambda host: [set_dcb(host, path.relative_to(host.root), **values)
+                         for path in host.root.glob("sys/class/net/*")]
+
+
 # For each setting: how to change a host, and what export then says.
 CHANGES = {
     "cpu.governor": (files(f"{CPU}/cpufreq/policy*/scaling_governor", "schedutil"), "schedutil"),
@@ -93,6 +98,13 @@ CHANGES = {
     "devices.rdma.port_state": (files("sys/class/infiniband/*/ports/1/state", "2: INIT"), None),
     "devices.rdma.rate_gbps": (files("sys/class/infiniband/*/ports/1/rate", "100 Gb/sec (4X EDR)"), {"min": 100}),
     "devices.rdma.roce_tos": (files(tos_file("*"), 106), 106),
+    "devices.rdma.traffic_class": (files("sys/class/infiniband/*/tc/1/traffic_class", "Global tclass=106"), 106),
+    "devices.roce.qos.trust": (on_dcb(dscp=dscp_table({26: 3})), "dscp"),
+    "devices.roce.qos.dscp.26": (on_dcb(dscp=dscp_table({26: 3})), 3),
+    "devices.roce.qos.pfc": (on_dcb(pfc=[0b11000]), [3, 4]),
+    "devices.roce.qos.ets": (on_dcb(prio_tc=[0, 0, 0, 1] + [0] * 4, tc_tsa=[2] * 8, tc_bw=[30, 70] + [0] * 6),
+                             {0: 30, 3: 70}),
+    "devices.roce.qos.ecn": (files("sys/class/net/*/ecn/*/enable/3", 1), [3]),
     "pcie.aspm_policy": (files("sys/module/pcie_aspm/parameters/policy", "default [performance]"), "performance"),
     "limits.memlock": (default_limit("memlock", 1048576, "1G"), "1G"),
     "limits.nofile": (default_limit("nofile", 5000, 5000), {"min": 5000}),
@@ -130,7 +142,7 @@ FROM_NVML = {f"devices.gpu.{key}" for key in ("persistence", "power_limit_w", "e
 
 
 def row_of(setting):
-    pattern = re.sub(r"\.(gpu|nic|rdma|slurmd|2M|a|b|rx|combined|adaptive_rx|lro)\b", ".*", setting)
+    pattern = re.sub(r"\.(gpu|nic|rdma|roce|26|slurmd|2M|a|b|rx|combined|adaptive_rx|lro)\b", ".*", setting)
     return ROWS["sysctl.*" if setting.startswith("sysctl.") else pattern]
 
 
@@ -138,8 +150,8 @@ def full_host(root):
     host = add_driver(gpu_server(root, cpus=4, gpus=2, gpu_vectors=2, nic_vectors=2))
     host.write(f"{CPU}/intel_pstate/no_turbo", 0)
     for index in range(2):
-        add_interface(host, f"ib{index}", f"0000:{index + 1}4:00.0")
-        add_port(host, f"0000:{index + 1}4:00.0", f"mlx5_{index}", "Ethernet")
+        add_qos(host, add_interface(host, f"ib{index}", f"0000:{index + 1}4:00.0"),
+                add_port(host, f"0000:{index + 1}4:00.0", f"mlx5_{index}", "Ethernet"))
     for cpu in host.cpus:
         host.write(f"{CPU}/cpufreq/policy{cpu}/energy_performance_preference", "performance")
         for state, latency in enumerate((2, 200)):

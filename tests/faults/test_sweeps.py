@@ -4,14 +4,14 @@ import pytest
 
 from harness import BINARY, BUILD, fault, run, state
 from sampling import READ_STRIDE, WRITE_STRIDE, positions
-from small import Checkpoint, assert_nothing_is_half_written, small_host
+from small import Checkpoint, assert_nothing_is_half_written, lossless_host, small_host
 
 FAST = BUILD / "hosttune"
 
 
 def without_drafts(files):
-    """Of the file that stands for a NIC's driver, which a real host does not have."""
-    return {path: data for path, data in files.items() if "/.ethtool" not in path}
+    """Of the files that stand for a NIC's driver, which a real host does not have."""
+    return {path: data for path, data in files.items() if "/.ethtool" not in path and "/.dcb" not in path}
 
 
 def essence(files):
@@ -22,8 +22,8 @@ def essence(files):
 
 
 class Lab:
-    def __init__(self, directory):
-        self.host, self.log = small_host(directory / "host"), directory / "log"
+    def __init__(self, directory, make_host):
+        self.host, self.log = make_host(directory / "host"), directory / "log"
         self.untuned = Checkpoint(self.host)
         self.drift = {(item["setting"], item["target"]) for item in self.run("verify").items(status="drift")}
         assert self.run("apply").code == 0
@@ -69,12 +69,18 @@ class Lab:
 
 @pytest.fixture
 def lab(tmp_path):
-    return Lab(tmp_path)
+    return Lab(tmp_path, small_host)
+
+
+@pytest.fixture(params=[small_host, lossless_host])
+def each_lab(tmp_path, request):
+    return Lab(tmp_path, request.param)
 
 
 @pytest.mark.parametrize("verb", ["apply", "revert"])
 @pytest.mark.parametrize("signal", ["kill", "term"])
-def test_a_signal_at_each_write_and_rename(lab, verb, signal):
+def test_a_signal_at_each_write_and_rename(each_lab, verb, signal):
+    lab = each_lab
     for result in lab.sweep(verb, "write,rename,unlink", signal):
         assert result.code == -9 if signal == "kill" else result.code in (0, 4), result
         if result.code == 0:
@@ -92,7 +98,8 @@ WRITING = [("write", "short")] + [("write,rename,unlink,sync,mkdir", error)
 
 @pytest.mark.parametrize("operations, action", READING + WRITING)
 @pytest.mark.parametrize("verb", ["apply", "revert"])
-def test_a_writer_tells_the_truth_and_loses_nothing(lab, verb, operations, action):
+def test_a_writer_tells_the_truth_and_loses_nothing(each_lab, verb, operations, action):
+    lab = each_lab
     goal = lab.tuned if verb == "apply" else lab.untuned
     for result in lab.sweep(verb, operations, action):
         assert result.code in (0, 1, 4) and result.json["exit_code"] == result.code, result
@@ -108,7 +115,8 @@ def test_a_writer_tells_the_truth_and_loses_nothing(lab, verb, operations, actio
 
 
 @pytest.mark.parametrize("operations, action", READING)
-def test_verify_passes_nothing_that_it_could_not_read(lab, operations, action):
+def test_verify_passes_nothing_that_it_could_not_read(each_lab, operations, action):
+    lab = each_lab
     for result in lab.sweep("verify", operations, action):
         assert result.code in (1, 4), result
         if "error" not in result.json:

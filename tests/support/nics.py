@@ -63,3 +63,33 @@ def set_driver(host, path, name, value):
     lines = [line.split() for line in host.read(f"{path}/ethtool").splitlines()]
     host.write(f"{path}/ethtool", "\n".join(" ".join([name, str(value), *words[2:]] if words[0] == name else words)
                                             for words in lines))
+
+
+# As mlx5 starts: the host is in charge, each priority has a class, and the firmware shares the link out.
+DCB = dict(mode=[13], pfc=[0], classes=[8], prio_tc=[1, 0, 2, 3, 4, 5, 6, 7], tc_tsa=[255] * 8, tc_bw=[0] * 8,
+           dscp=[0] * 64)
+
+
+def dcb_values(host, path):
+    return {words[0]: list(map(int, words[1:])) for words in map(str.split, host.read(f"{path}/dcb").splitlines())}
+
+
+def set_dcb(host, path, **values):
+    """A value of None leaves that line out."""
+    known = dcb_values(host, path) if (host / f"{path}/dcb").exists() else DCB
+    host.write(f"{path}/dcb", "\n".join(" ".join(map(str, [name, *numbers]))
+                                        for name, numbers in (known | values).items() if numbers))
+
+
+def dscp_table(entries):
+    return [1 << entries[dscp] if dscp in entries else 0 for dscp in range(64)]
+
+
+def add_qos(host, path, port):
+    """Gives an interface and its RDMA port what NVIDIA's own driver has. Returns the file of the traffic class."""
+    set_dcb(host, path)
+    for point in "np", "rp":
+        host.fill(f"{path}/ecn/roce_{point}/enable", **{str(priority): 0 for priority in range(8)})
+    traffic_class = port.replace("/ports/", "/tc/") + "/traffic_class"
+    host.write(traffic_class, -1)
+    return traffic_class

@@ -6,13 +6,19 @@ import shutil
 
 from harness import GPU0, JOURNAL, NIC0, state
 from hosttree import CPU, HostTree
-from nics import add_interface, add_port
+from nics import add_interface, add_port, add_qos, dscp_table, set_dcb
 
 PROFILE = """include: [gpu-node]
 cpu: {energy_preference: performance}
 memory: {hugepages: {2M: 4}}
 devices: {rdma: {irq_affinity: spread, max_read_request: 4096, mtu: 4092, rings: {rx: max}, roce_tos: 106}}
 sysctl: {vm.min_free_kbytes: 90000}
+"""
+LOSSLESS = """devices:
+  roce:
+    pause: {rx: false}
+    qos: {trust: dscp, pfc: [3], dscp: {26: 3, 48: 6}, ets: {3: 90}, ecn: [3]}
+    traffic_class: 106
 """
 
 
@@ -26,6 +32,16 @@ def small_host(root):
         host.fill(f"{CPU}/cpufreq/policy{cpu}", energy_performance_preference="power")
     host.write(f"{host.paths[GPU0]}/link/l1_aspm", 1)
     host.write("etc/hosttune/profile.yaml", PROFILE)
+    return host
+
+
+def lossless_host(root):
+    host = HostTree(root).add_kernel().add_cpus({0: [0], 1: [1]})
+    host.add_gpu_switch(0, 0, 1, 1)
+    nic = add_interface(host, "ens1", NIC0, ethtool="pause.rx 1 1")
+    add_qos(host, nic, add_port(host, NIC0, "mlx5_0", "Ethernet"))
+    set_dcb(host, nic, dscp=dscp_table({26: 4}))
+    host.write("etc/hosttune/profile.yaml", LOSSLESS)
     return host
 
 

@@ -84,6 +84,17 @@ static bool trusts_dscp(const struct dcb *dcb)
 	return memcmp(dcb->dscp, (uint8_t[N_DSCPS]){ 0 }, N_DSCPS) != 0;
 }
 
+/* The standard's priority for a DSCP, which is also what mlx5's firmware starts with; as a set. */
+static uint8_t usual_priority(unsigned dscp)
+{
+	return (uint8_t)(1U << dscp / (N_DSCPS / N_PRIORITIES));
+}
+
+bool dscp_is_usual(const struct dcb *dcb, unsigned dscp)
+{
+	return !memchr(dcb->dscp, 0, N_DSCPS) && dcb->dscp[dscp] == usual_priority(dscp);
+}
+
 /* Why hosttune must keep its hands off, or NULL. By default lldpad takes on every interface that has DCB. */
 static const char *other_owner(struct host *host, const char *dir, const struct dcb *dcb)
 {
@@ -167,8 +178,7 @@ static int write_trust(struct host *host, const char *dir, const struct dcb *dcb
 	int r = 0;
 
 	for (unsigned dscp = 0; dscp < N_DSCPS && r == 0 && trusts_dscp(dcb) != by_dscp; dscp++)
-		r = write_dscp(host, dir, dscp, dcb->dscp[dscp],
-			       (uint8_t)((unsigned)by_dscp << dscp_usual_priority(dscp)));
+		r = write_dscp(host, dir, dscp, dcb->dscp[dscp], by_dscp ? usual_priority(dscp) : 0);
 	return r;
 }
 
@@ -270,6 +280,25 @@ static void dcb_disturbs(struct host *host, const struct resource *resource, con
 		nic_add_side_effects(host, knob->dir, NIC_PAUSE, NULL, effects);
 	for (unsigned dscp = 0; knob->part == PART_TRUST && dscp < N_DSCPS; dscp++)
 		VEC_PUSH(*effects, { dscp_resource(knob->dir, dscp), NULL });
+	if (knob->part == PART_DSCP)
+		VEC_PUSH(*effects, { trust_resource(knob->dir), NULL });
+}
+
+/* So that a prune neither ends the trust that an entry needs, nor takes an entry out of the trust mode's own table. */
+static struct strv dcb_aliases(struct host *host, const struct resource *resource)
+{
+	const struct knob *knob = resource->data;
+	struct strv ids = { 0 };
+	struct dcb dcb;
+
+	if (dcb_get(host, knob->dir, &dcb) < 0)
+		return ids;
+	for (unsigned dscp = 0; knob->part == PART_TRUST && dscp < N_DSCPS; dscp++)
+		if (dcb.dscp[dscp])
+			VEC_PUSH(ids, dscp_resource(knob->dir, dscp).id);
+	if (knob->part == PART_DSCP && dscp_is_usual(&dcb, knob->dscp))
+		VEC_PUSH(ids, trust_resource(knob->dir).id);
+	return ids;
 }
 
 /* PFC comes after ETS and after pause is off, and goes before them. The entries may leave nothing for the trust to do.
@@ -352,6 +381,7 @@ const struct resource_kind dcb_kind = {
 	.reads_back = dcb_reads_back,
 	.is_gone = nic_is_gone,
 	.disturbs = dcb_disturbs,
+	.aliases = dcb_aliases,
 	.rank = dcb_rank,
 	.label = nic_label,
 	.lasting_name = nic_lasting_name,

@@ -17,11 +17,8 @@ struct resource dscp_resource(const char *dir, unsigned dscp);
 struct resource pfc_resource(const char *dir);
 /* Its state is that of ets_state(). */
 struct resource ets_resource(const char *dir);
-/* The standard's priority for a DSCP, which is also what mlx5's firmware starts with. */
-static inline unsigned dscp_usual_priority(unsigned dscp)
-{
-	return dscp / (N_DSCPS / N_PRIORITIES);
-}
+/* Whether the entry says nothing beyond the trust mode: it is the usual one, in a table that has every DSCP. */
+bool dscp_is_usual(const struct dcb *dcb, unsigned dscp);
 
 /* A write of some priorities turns ECN on for those, and leaves the others; a write of none turns it off for all. */
 struct resource ecn_resource(const char *dir);

@@ -1,6 +1,7 @@
 /* What a network interface and its driver are set to. */
 #include "resources/nic.h"
 #include "host/fs/fs.h"
+#include "host/net/dcb.h"
 #include "host/net/ethtool.h"
 #include "host/net/netdev.h"
 #include "resources/file/file.h"
@@ -171,6 +172,20 @@ static struct strv mtus_present(struct host *host)
 	return selectors;
 }
 
+/* bnxt leaves pause on beside PFC, but a profile that asked for both would be refused. */
+static bool has_pause_beside_pfc(struct host *host, const char *direction)
+{
+	struct nic_values values;
+	struct dcb dcb;
+
+	VEC_EACH(dir, netdevs_select(host, "nic"))
+		if (dcb_get(host, dir, &dcb) == 0 && dcb.pfc.pfc_en &&
+		    ethtool_get(host, dir, NIC_PAUSE, &values) == 0 && nic_values_find(values, direction) &&
+		    nic_values_find(values, direction)->now)
+			return true;
+	return false;
+}
+
 /* "nic.NAME" for each value of the group that some NIC can change. A driver gives 0 for coalescing that it lacks. */
 static struct strv values_present(struct host *host, const struct key *key)
 {
@@ -185,6 +200,8 @@ static struct strv values_present(struct host *host, const struct key *key)
 			bool is_rare = group == NIC_COALESCE &&
 				       !str_matches(name, WORDS("adaptive_*", "?x_usecs", "?x_frames"));
 
+			if (group == NIC_PAUSE && has_pause_beside_pfc(host, name))
+				continue;
 			if (name && value->most > 0 && (value->now > 0 || !is_rare))
 				strv_add_once(&names, str_fmt("nic.%s", name));
 		}
@@ -249,7 +266,7 @@ const struct setting nic_settings[] = {
 		.key.member = &name_pause,
 		.key.type = &type_switch,
 		.key.help = "Ethernet's flow control, as in ethtool -A: rx, tx or autoneg.",
-		.key.risk = "It must agree with the switch, and excludes priority flow control. " LINK_RISK,
+		.key.risk = "It must agree with the switch, and is not turned on beside qos.pfc. " LINK_RISK,
 		SURVEY(FOUND, "false"),
 	},
 	{

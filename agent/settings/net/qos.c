@@ -27,7 +27,7 @@ static const char *parse_priorities(UNUSED const struct entry *entry, const char
 		}
 		set |= 1U << priority;
 	}
-	return priorities_format((uint8_t)set);
+	return set || streq(text, "[]") ? priorities_format((uint8_t)set) : NULL;
 }
 
 static const char *show_priorities(const char *value)
@@ -259,10 +259,10 @@ static struct strv dscps_present(struct host *host, UNUSED const struct key *key
 
 	VEC_EACH(selector, qos_present(host)) {
 		VEC_EACH(dir, netdevs_select(host, selector)) {
-			bool is_read = dcb_get(host, dir, &dcb) == 0, is_full = !memchr(dcb.dscp, 0, N_DSCPS);
+			bool is_read = dcb_get(host, dir, &dcb) == 0;
 
 			for (unsigned dscp = 0; is_read && dscp < N_DSCPS; dscp++)
-				if (dcb.dscp[dscp] != (unsigned)is_full << dscp_usual_priority(dscp))
+				if (dcb.dscp[dscp] && !dscp_is_usual(&dcb, dscp))
 					strv_add_once(&names, str_fmt("%s.%u", selector, dscp));
 		}
 	}
