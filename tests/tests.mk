@@ -11,6 +11,8 @@ FUZZ_CFLAGS = -fsanitize=fuzzer-no-link -fno-sanitize-coverage=stack-depth
 PYTEST = HOSTTUNE_BUILD=$(abspath $(BUILD)) PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest
 
 C_FILES = agent/main.c $(SOURCES) $(wildcard tests/*/*.c)
+# Only the guest has the kernel's headers for this, and there it is built with -Werror.
+GUEST_MODULE = tests/vm/labdcb/labdcb.c
 HEADERS = $(wildcard agent/*/*.h agent/*/*/*.h tests/*/*.h)
 SHELL_FILES = $(shell grep -rlE '^(.!/bin/(ba)?sh|. shellcheck shell)' .ci fleet packaging scripts tests units)
 PYTHON_SOURCES = $(wildcard scripts/*.py fleet/ansible/roles/*/library/*.py)
@@ -107,7 +109,7 @@ ANALYZER_DEPTH = -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
 
 lint:
 	@scripts/install-deps build lint
-	clang-format --dry-run --Werror $(C_FILES) $(HEADERS)
+	clang-format --dry-run --Werror $(C_FILES) $(HEADERS) $(GUEST_MODULE)
 	gcc $(OWN_CFLAGS) $(LIBRARY_CFLAGS) -Werror -fsyntax-only $(C_FILES)
 	clang $(OWN_CFLAGS) $(LIBRARY_CFLAGS) -Werror -fsyntax-only $(C_FILES)
 	@$(MAKE) -s -k -j$(JOBS) $(TIDY_TARGETS)
@@ -119,7 +121,7 @@ $(TIDY_TARGETS): tidy/%:
 	@output=$$(clang-tidy --quiet $* -- $(OWN_CFLAGS) $(LIBRARY_CFLAGS) $(ANALYZER_DEPTH) 2>&1) || { echo "$$output"; exit 1; }
 
 format:
-	clang-format -i $(C_FILES) $(HEADERS)
+	clang-format -i $(C_FILES) $(HEADERS) $(GUEST_MODULE)
 
 -include $(wildcard $(BUILD)/tests/fuzz/*.d)
 

@@ -95,6 +95,14 @@ masks() { # ADDRESS: its vectors' CPU lists, in order
 		[[ ! -e /proc/irq/$irq ]] || echo "$(<"/proc/irq/$irq/smp_affinity_list")"
 	done | xargs
 }
+DCB=0000:00:10.0 QUEUES=0000:83:00.0 # after add_dcb_nic, and with GUEST_QUEUES
+load_labdcb() { # [PARAMETER]...: in place of the device's own driver, now and at each boot
+	rmmod ne2k_pci labdcb 2>/dev/null
+	install -D labdcb.ko /opt/labdcb.ko
+	echo "install ne2k_pci /usr/sbin/insmod /opt/labdcb.ko $*" >/etc/modprobe.d/labdcb.conf
+	modprobe ne2k_pci && udevadm settle
+}
+shown() { ethtool "$1" "$2" | awk -v label="$3:" '$1 == label { value = $2 } END { print value }'; } # OPTION INTERFACE LABEL
 pose() { # ADDRESS CLASS: QEMU cannot be an NVIDIA device, but sysfs can be covered
 	echo 0x10de >/run/vendor && echo "$2" >"/run/class-$1"
 	mount --bind /run/vendor "$PCI/$1/vendor" && mount --bind "/run/class-$1" "$PCI/$1/class"

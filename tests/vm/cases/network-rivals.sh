@@ -5,11 +5,9 @@
 . ./lib.sh
 export SYSTEMCTL_SKIP_SYSV=1
 install_stage
-QUEUES=0000:83:00.0
 intel=$(netdev $E1000) virtio=$(netdev $VIRTIO) vmxnet=$(netdev $VMXNET) queues=$(netdev $QUEUES)
 
 mtu() { ip -o link show "$1" | sed 's/.* mtu \([0-9]*\) .*/\1/'; }
-shown() { ethtool "$1" "$2" | awk -v label="$3:" '$1 == label { value = $2 } END { print value }'; } # OPTION INTERFACE LABEL
 rivals() { # INTERFACE SETTINGS: the values that others set, and where
 	hosttune plan - <<<"devices: {netdev=$1: {$2}}" 2>&1 |
 		sed -En 's/.*warning.*\/([^/:)]*)[:0-9)]* sets it to ([^;]*).*/\1=\2/p; /cannot tell/p' | xargs
