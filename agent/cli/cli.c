@@ -38,8 +38,8 @@ static const struct verb {
 	  ANY_FORMAT, false, verb_plan, "show what apply would change; write nothing" },
 	{ "apply", "[PROFILE]", 0, 1,
 	  ON_SETTINGS | OPTION(ATOMIC) | OPTION(DISRUPTIVE) | OPTION(PRUNE) | OPTION(RELOAD) | OPTION(WAIT) |
-		  OPTION(REFRESH) | OPTION(EARLY) | OPTION(FROM_UNIT) | OPTION(NEW_KERNEL) | OPTION(EVERY) |
-		  OPTION(RETRY) | OPTION(CONFIRM_BOOT),
+		  OPTION(REFRESH) | OPTION(EARLY) | OPTION(NICS) | OPTION(FROM_UNIT) | OPTION(NEW_KERNEL) |
+		  OPTION(EVERY) | OPTION(RETRY) | OPTION(CONFIRM_BOOT),
 	  ANY_FORMAT, false, verb_apply, "write what differs, and read it back" },
 	{ "verify", "[PROFILE...]", 0, SIZE_MAX,
 	  ON_SETTINGS | ON_JOBS | OPTION(STRICT) | OPTION(VERIFY) | OPTION(EVERY) | OPTION(REBOOT_FILE) |

@@ -45,7 +45,9 @@ static const struct option_row {
 	[OPTION_EACH] = { "each", NULL, "try one setting at a time" },
 	[OPTION_EXPECT] = { "expect", "HOSTLIST", "the hosts that diff should find; it names those that gave nothing" },
 	[OPTION_REFRESH] = { "refresh", NULL, "for the units: hold the host to what is in force; see status" },
-	[OPTION_EARLY] = { "early", NULL, "for the units: only the sysctls that are there, before the network starts" },
+	[OPTION_EARLY] = { "early", NULL,
+			   "for the units: only the sysctls and NICs that are there, before the network starts" },
+	[OPTION_NICS] = { "nics", NULL, "for the units: only the NICs, before the network is online" },
 	[OPTION_FROM_UNIT] = { "from-unit", NULL,
 			       "for the units: log to the system journal; reload systemd during boot" },
 	[OPTION_NEW_KERNEL] = { "new-kernel", "VERSION",
@@ -61,7 +63,7 @@ static const struct option_row {
 };
 
 #define HOW_TO_WRITE (OPTION(ATOMIC) | OPTION(DISRUPTIVE) | OPTION(PRUNE) | OPTION(RETRY))
-#define WHEN_TO_WRITE (OPTION(REFRESH) | OPTION(EARLY) | OPTION(FROM_UNIT) | OPTION(EVERY))
+#define WHEN_TO_WRITE (OPTION(REFRESH) | OPTION(EARLY) | OPTION(NICS) | OPTION(FROM_UNIT) | OPTION(EVERY))
 
 /* Options that cannot go together. */
 static const struct exclusion {
@@ -70,10 +72,11 @@ static const struct exclusion {
 	const char *verb; /* NULL for any */
 } exclusions[] = {
 	{ OPTION_HOST, OPTION(ROOT) | OPTION(IMAGE) },
-	{ OPTION_IMAGE, OPTION(NOW) | OPTION(REFRESH) | OPTION(EARLY) | OPTION(EVERY) },
+	{ OPTION_IMAGE, OPTION(NOW) | OPTION(REFRESH) | OPTION(EARLY) | OPTION(NICS) | OPTION(EVERY) },
 	{ OPTION_REFRESH, HOW_TO_WRITE | OPTION(EARLY) },
 	{ OPTION_EARLY, HOW_TO_WRITE | OPTION(RELOAD) | OPTION(WAIT) },
-	{ OPTION_EVERY, OPTION(ONLY) | OPTION(REFRESH) | OPTION(EARLY) | OPTION(FROM_UNIT), "apply" },
+	{ OPTION_NICS, HOW_TO_WRITE | OPTION(RELOAD) | OPTION(REFRESH) | OPTION(EARLY) | OPTION(ONLY) },
+	{ OPTION_EVERY, OPTION(ONLY) | OPTION(REFRESH) | OPTION(EARLY) | OPTION(NICS) | OPTION(FROM_UNIT), "apply" },
 	{ OPTION_NEW_KERNEL, HOW_TO_WRITE | WHEN_TO_WRITE | OPTION(ONLY) | OPTION(RELOAD) | OPTION(WAIT) },
 	{ OPTION_CONFIRM_BOOT, HOW_TO_WRITE | WHEN_TO_WRITE | OPTION(ONLY) | OPTION(RELOAD) | OPTION(NEW_KERNEL) },
 	{ OPTION_RETRY, WHEN_TO_WRITE },
@@ -282,6 +285,7 @@ static void finish(struct options *options)
 	request->dry_run = options_have(options, OPTION(DRY_RUN));
 	request->purpose = options_have(options, OPTION(REFRESH))   ? PURPOSE_REFRESH :
 			   options_have(options, OPTION(EARLY))     ? PURPOSE_EARLY :
+			   options_have(options, OPTION(NICS))      ? PURPOSE_NICS :
 			   options_have(options, OPTION(FROM_UNIT)) ? PURPOSE_BOOT :
 								      PURPOSE_COMMAND;
 }

@@ -3,6 +3,7 @@
 #include "enforce/choose_profile.h"
 #include "enforce/enforce.h"
 #include "enforce/next_boot.h"
+#include "enforce/nics_at_boot.h"
 #include "enforce/record_run.h"
 #include "enforce/set_aside.h"
 #include "host/system/systemd.h"
@@ -96,7 +97,7 @@ static int apply(struct standing *standing, const struct profile *profile, const
 	struct request request = *given;
 
 	outcome_set_profile(standing->outcome, profile);
-	if (request.purpose == PURPOSE_EARLY)
+	if (purpose_rights[request.purpose].role == RUN_EARLY)
 		return engine_apply(standing->host, profile, &request, standing->outcome, error);
 	boot_try_prepare(standing->host, profile, &request, standing->outcome);
 	if (request.purpose == PURPOSE_REFRESH) {
@@ -169,6 +170,18 @@ int enforce_apply_configured(struct standing *standing, const struct request *re
 	return fall_back(standing, request, error);
 }
 
+/* For a command that names no profile. */
+static int apply_bare(struct standing *standing, const struct request *request, struct error *error)
+{
+	if (request->purpose == PURPOSE_NICS)
+		return nics_at_boot_finish(standing, request, enforce_apply_configured, error);
+	if (enforce_apply_configured(standing, request, error) < 0)
+		return -1;
+	if (request->purpose == PURPOSE_EARLY)
+		nics_at_boot_begin(standing, request, enforce_apply_configured);
+	return 0;
+}
+
 /* What only the boot's own run of hosttune.service may do. */
 static int begin_boot(struct standing *standing, bool is_bare, struct request *request, struct error *error)
 {
@@ -201,6 +214,7 @@ int enforce_apply(struct host *host, const char *reference, const struct request
 		  struct error *error)
 {
 	bool is_named = reference && !profile_is_generation(reference);
+	bool is_early = purpose_rights[given->purpose].role == RUN_EARLY;
 	struct request request = *given;
 	struct standing standing;
 	struct profile profile;
@@ -209,7 +223,7 @@ int enforce_apply(struct host *host, const char *reference, const struct request
 	if (is_named && (profile_load(host, host, settings_keys(), reference, &profile, error) < 0 ||
 			 engine_validate(&profile, error) < 0))
 		return -1;
-	if (request.purpose == PURPOSE_EARLY)
+	if (is_early)
 		store_await(host);
 	if (standing_lock(host, false, outcome, &standing, error) < 0) {
 		/* A unit leaves the host to a trial, which asks for a refresh when it ends. */
@@ -217,8 +231,10 @@ int enforce_apply(struct host *host, const char *reference, const struct request
 			return 0;
 		return prefer_bad_profile(host, reference, error);
 	}
-	if (request.purpose == PURPOSE_BOOT || request.purpose == PURPOSE_EARLY)
+	if (request.purpose == PURPOSE_BOOT || is_early)
 		request.disruptive |= next_boot_has_come(&standing);
+	if (request.purpose == PURPOSE_BOOT && !given->disruptive)
+		request.spared = nics_at_boot_finished(host);
 	if (request.purpose == PURPOSE_BOOT && begin_boot(&standing, !reference, &request, error) < 0)
 		return -1;
 
@@ -226,8 +242,7 @@ int enforce_apply(struct host *host, const char *reference, const struct request
 		return -1;
 	if (reference && request.purpose == PURPOSE_REFRESH && refresh_rests(&standing, false))
 		return 0;
-	if ((reference ? apply(&standing, &profile, &request, error) :
-			 enforce_apply_configured(&standing, &request, error)) < 0)
+	if ((reference ? apply(&standing, &profile, &request, error) : apply_bare(&standing, &request, error)) < 0)
 		return -1;
 	record_run(&standing, request.purpose);
 	return 0;

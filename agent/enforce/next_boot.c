@@ -40,8 +40,6 @@ static const char *obstacle_to(struct host *host, const struct profile *next, co
 		return "it has failed, or has not lasted, in this boot already";
 	if (root_is_on_network(host))
 		return "a boot does not make it either, since the root file system is on the network";
-	if (claim->boot_may_miss)
-		return "for a boot to wait for this interface, select it by name, without required: false";
 	rival = rivals_later(host, next, item->setting, item->target);
 	return rival ? str_fmt("a boot would not last, since %s sets it too", rival) : NULL;
 }

@@ -215,7 +215,8 @@ static const char *add_to_history(struct standing *standing, enum purpose purpos
 		.changes = outcome->changes,
 	};
 
-	return history_append(standing->host, &run, purpose == PURPOSE_REFRESH, purpose == PURPOSE_EARLY);
+	return history_append(standing->host, &run, purpose == PURPOSE_REFRESH,
+			      purpose_rights[purpose].role == RUN_EARLY);
 }
 
 void record_run(struct standing *standing, enum purpose purpose)
@@ -231,7 +232,7 @@ void record_run(struct standing *standing, enum purpose purpose)
 	if (is_history || purpose != PURPOSE_COMMAND)
 		outcome->circumstances.by = caller_name(purpose != PURPOSE_COMMAND);
 	/* /var may not be writable yet, and the main pass follows. */
-	if (purpose == PURPOSE_EARLY) {
+	if (purpose_rights[purpose].role == RUN_EARLY) {
 		if (is_history)
 			add_to_history(standing, purpose);
 		return;

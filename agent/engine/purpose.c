@@ -1,4 +1,5 @@
 #include "engine/purpose.h"
+#include "settings/setting.h"
 
 static bool is_cheap(const struct claim *claim)
 {
@@ -9,6 +10,11 @@ static bool is_cheap(const struct claim *claim)
 static bool is_early(const struct claim *claim)
 {
 	return claim->enforce && claim->resource.kind->is_early && claim->resource.kind->is_early(&claim->resource);
+}
+
+static bool sets_nic(const struct claim *claim)
+{
+	return setting_sets_nic(claim->entry);
 }
 
 const struct rights purpose_rights[N_PURPOSES] = {
@@ -28,6 +34,11 @@ const struct rights purpose_rights[N_PURPOSES] = {
 			    .is_routine = true,
 			    .falls_back = true,
 			    .role = RUN_EARLY },
+	[PURPOSE_NICS] = { .covers = sets_nic,
+			   .disrupts = true,
+			   .is_routine = true,
+			   .falls_back = true,
+			   .role = RUN_EARLY },
 	[PURPOSE_REFRESH] = { .covers = is_cheap,
 			      .restores = true,
 			      .is_routine = true,

@@ -7,6 +7,7 @@ enum purpose {
 	PURPOSE_COMMAND, /* a person has asked for it, or their configuration management has */
 	PURPOSE_BOOT,    /* the first whole apply of a boot */
 	PURPOSE_EARLY,   /* what has to be in place before the network starts */
+	PURPOSE_NICS,    /* what has to be in place before the network is online */
 	PURPOSE_REFRESH, /* holding the host to the generation in force */
 	PURPOSE_TRIAL,   /* writes that are to be taken back in a moment */
 	N_PURPOSES,

@@ -23,7 +23,7 @@ static enum step_result classify(struct run *run, struct step *step)
 		return STEP_UNTOUCHED;
 	if (record->finished && !holds(step, step->start, record->after.state))
 		return STEP_LEFT;
-	if (!run->request->disruptive)
+	if (!run->request->disruptive || strv_contains(run->request->spared, record->setting))
 		disruption = resource_disrupts(run->host, &step->resource, record->before.state);
 	step->harm = disruption.harm;
 	step->message = disruption.problem ? str_fmt("not restored: %s", disruption.problem) : NULL;

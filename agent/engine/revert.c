@@ -4,19 +4,22 @@
 
 /* The runs that --last is about: the latest that someone asked for, and after it the refreshes that it passes over. */
 struct last_change {
-	size_t first, end; /* the change itself, which at boot is two runs */
+	size_t first, end; /* the change itself, which at boot is several runs */
 };
 
 static struct last_change find_last_change(const struct journal *journal)
 {
 	struct journal_run *const *runs = journal->runs.at;
-	size_t end = journal_last_change(journal);
+	size_t end = journal_last_change(journal), first;
 
 	if (end == 0)
 		return (struct last_change){ 0, 0 };
 	if (runs[end - 1]->role == RUN_TRIAL)
 		return (struct last_change){ end - 1, end };
-	return (struct last_change){ end > 1 && runs[end - 2]->role == RUN_EARLY ? end - 2 : end - 1, end };
+	first = end - 1;
+	while (first > 0 && runs[first - 1]->role == RUN_EARLY)
+		first--;
+	return (struct last_change){ first, end };
 }
 
 /* What the change wrote. If a refresh has written the same resource since, that is what it should hold now. */

@@ -13,8 +13,8 @@ struct run run_new(enum command command, struct host *host, const struct request
 			     .request = request,
 			     .may = may,
 			     .outcome = outcome,
-			     .selection = { request->only, request->left_alone, request->staged, may->covers,
-					    may->disrupts && request->disruptive, may->is_fleeting },
+			     .selection = { request->only, request->left_alone, request->staged, request->spared,
+					    may->covers, may->disrupts && request->disruptive, may->is_fleeting },
 			     .first_change = N_PHASES };
 }
 
@@ -113,6 +113,15 @@ int run_begin(struct run *run, struct error *error)
 	return 0;
 }
 
+/* If hosttune.service had nothing left to write, the early runs are a change of their own, and no part of the next. */
+static void close_early_runs(const struct run *run)
+{
+	struct journal_run *last = run->journal.runs.n ? run->journal.runs.at[run->journal.runs.n - 1] : NULL;
+
+	if (last && last->role == RUN_EARLY && run->request->purpose == PURPOSE_COMMAND)
+		last->role = RUN_CHANGED;
+}
+
 struct record *run_record(struct run *run, const struct resource *resource, const struct record *details)
 {
 	const char *name = resource_lasting_name(run->host, resource), *key = journal_key(resource->kind, name);
@@ -121,6 +130,7 @@ struct record *run_record(struct run *run, const struct resource *resource, cons
 	if (run->host->fault)
 		return NULL;
 	if (!run->writes) {
+		close_early_runs(run);
 		run->writes = NEW_FROM(struct journal_run, .profile = run->outcome->profile);
 		run->writes->role = run->may->role;
 		VEC_PUSH(run->journal.runs, run->writes);

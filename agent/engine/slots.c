@@ -43,7 +43,8 @@ struct layout layout_build(struct host *host, const struct profile *profile, str
 			member = NEW_FROM(struct member, .claim = claim, .slot = slot_for(&layout, &by_id, claim));
 			VEC_PUSH(member->slot->members, member);
 			member->slot->is_on_trial = selection.trial;
-			member->slot->may_disrupt = selection.disruptive;
+			member->slot->may_disrupt =
+				selection.disruptive && !strv_contains(selection.spared, entry->setting);
 			VEC_PUSH(layout.members, member);
 		}
 	}

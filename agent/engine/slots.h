@@ -45,7 +45,7 @@ struct layout {
 /* The part of a profile that a run deals with. */
 struct selection {
 	struct strv only;                         /* settings or sections; empty for all */
-	struct strv left_alone, staged;           /* as in struct request */
+	struct strv left_alone, staged, spared;   /* as in struct request */
 	bool (*wants)(const struct claim *claim); /* NULL for all */
 	bool disruptive, trial;
 };

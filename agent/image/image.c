@@ -36,7 +36,8 @@ static void note_fault(struct host *host, struct item *item)
 static bool applies_all(struct strv words)
 {
 	for (size_t i = 1; i < words.n; i++)
-		if (str_matches(words.at[i], WORDS("--only*", "--root*", "--image*", "--refresh", "--early", "-")) ||
+		if (str_matches(words.at[i],
+				WORDS("--only*", "--root*", "--image*", "--refresh", "--early", "--nics", "-")) ||
 		    (words.at[i][0] != '-' && !streq(words.at[i], "apply") &&
 		     !str_in(words.at[i - 1], WORDS("--wait", "--timeout", "--fact", "--format", "--output"))))
 			return false;

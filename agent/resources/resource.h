@@ -214,9 +214,8 @@ struct claim {
 	bool required;
 	bool enforce;
 	bool warn_only;
-	bool lenient;       /* a warning only, but for --strict */
-	bool boot_may_miss; /* its target may appear only after hosttune.service has run */
-	bool optional;      /* no item at all if it is absent */
+	bool lenient;  /* a warning only, but for --strict */
+	bool optional; /* no item at all if it is absent */
 
 	/* Replaces the test of the constraint. Gets what was read, and sets the verdict and what goes with it. */
 	void (*judge)(struct host *host, const struct claim *claim, struct finding *finding);

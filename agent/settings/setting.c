@@ -124,6 +124,15 @@ const char *setting_file(const struct entry *entry)
 	return setting->file ? setting->file(entry) : setting->path;
 }
 
+bool setting_sets_nic(const struct entry *entry)
+{
+	const char *file = setting_file(entry);
+
+	if (!entry->enforce || !setting_of(entry->key)->late || setting_phase(entry->key) != PHASE_MAIN)
+		return false;
+	return file ? file_may_disrupt_nic(file) : setting_is_under(entry->setting, "devices");
+}
+
 struct claim *claim_add(struct expansion *expansion, struct resource resource, const char *target)
 {
 	const struct entry *entry = expansion->entry;

@@ -129,6 +129,11 @@ const char *setting_shown(const struct entry *entry);
 bool settings_have_credential(const struct profile *profile);
 /* The kernel's file that takes the entry's value as it is, perhaps as a glob; or NULL. */
 const char *setting_file(const struct entry *entry);
+/*
+ * Whether it writes to a NIC, and so is applied before the network is online. That is every late row under devices in
+ * the main phase, and the kernel files that can take a link away. It holds whether or not the NIC is there yet.
+ */
+bool setting_sets_nic(const struct entry *entry);
 
 /* For expand functions. */
 

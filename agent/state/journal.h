@@ -33,7 +33,7 @@ VEC_NAMED(records, struct record *);
 enum run_role {
 	RUN_CHANGED, /* someone asked for it, so it is one step back */
 	RUN_HELD,  /* it only held the host to its generation, or all that can be has been undone; it is passed over */
-	RUN_EARLY, /* the first part of the run after it */
+	RUN_EARLY, /* a part of the boot's run, which comes after it */
 	/* A trial's writes. It stays while it is empty, or --last would undo the change before a killed trial. */
 	RUN_TRIAL,
 };

@@ -20,6 +20,7 @@ static const struct subject {
 	[LEARNT_LINK_LOSSES] = { "link-losses" },
 	[LEARNT_IMMOVABLE] = { "immovable" },
 	[LEARNT_IN_VAIN] = { "in-vain" },
+	[LEARNT_NICS_AT_BOOT] = { "nics-at-boot" },
 	[LEARNT_ACTIVE_PORTS] = { "active-ports", .is_from_checks = true },
 	[LEARNT_INFOROMS] = { "inforoms", .is_from_checks = true },
 	[LEARNT_KERNEL_LOG] = { "kernel-log", .is_from_checks = true },

@@ -70,10 +70,13 @@ json_t *learnt_migrate(struct host *host, enum learnt_subject subject)
 	case LEARNT_INFOROMS:
 		take_inforoms(host, entries);
 		break;
-	default:
+	case LEARNT_KERNEL_LOG:
 		old = read_old(host, MEMOS "kernel-log.json", "");
 		if (old)
 			json_put_text(entries, "ring", json_format(old, JSON_COMPACT));
+		break;
+	default:
+		break;
 	}
 	return entries;
 }

@@ -154,6 +154,37 @@ bool systemd_active_for(struct host *host, const char *unit, uint64_t *ret_ms)
 	return true;
 }
 
+/* Returns whether one of the units has a job, and counts all the jobs that are running. */
+static bool has_job(struct host *host, const char *const *units, unsigned *ret_running)
+{
+	CLEANUP(sd_bus_message_unrefp) sd_bus_message *reply = NULL;
+	const char *unit, *state;
+	bool found = false;
+
+	*ret_running = 0;
+	if (connect_manager(host) < 0 ||
+	    called(host, sd_bus_call_method(host->bus, SERVICE, MANAGER_PATH, SERVICE ".Manager", "ListJobs", NULL,
+					    &reply, "")) < 0 ||
+	    sd_bus_message_enter_container(reply, 'a', "(usssoo)") < 0)
+		return false;
+	while (sd_bus_message_read(reply, "(usssoo)", NULL, &unit, NULL, &state, NULL, NULL) > 0) {
+		found |= str_matches(unit, units);
+		*ret_running += streq(state, "running");
+	}
+	return found;
+}
+
+void systemd_await_jobs(struct host *host, const char *const *units, uint64_t deadline_ms)
+{
+	unsigned running, times_alone = 0;
+
+	/* One look may fall between the end of a job and the start of the next. */
+	while (times_alone < 5 && clock_ms_until(deadline_ms) > 0 && has_job(host, units, &running)) {
+		times_alone = running > 1 ? 0 : times_alone + 1;
+		clock_sleep_ms(100);
+	}
+}
+
 /* The signature says how many of the unit and a job's mode the method takes. */
 static int call_manager(struct host *host, const char *method, const char *signature, const char *unit)
 {

@@ -22,6 +22,11 @@ int systemd_logind_removes_ipc(struct host *host, bool *ret);
 bool systemd_is_starting(struct host *host);
 /* Whether the unit is active, and if so for how long it has been. */
 bool systemd_active_for(struct host *host, const char *unit, uint64_t *ret_ms);
+/*
+ * For a unit that is starting: waits until no unit that matches one of the globs has a job. It gives up at the
+ * deadline, or once the caller's is the only job that runs, since the others may then be waiting for the caller.
+ */
+void systemd_await_jobs(struct host *host, const char *const *units, uint64_t deadline_ms);
 int systemd_reload(struct host *host);
 /* Queues a start or a stop. For hosttune's own triggers only. */
 int systemd_set_running(struct host *host, const char *unit, bool running);

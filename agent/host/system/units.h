@@ -4,6 +4,7 @@
 #include "host/fs/conf.h"
 
 #define BOOT_UNIT "hosttune.service"
+#define NICS_UNIT "hosttune-nics.service"
 #define UNITS_ETC_DIR "/etc/systemd/system"
 #define BOOT_LINK UNITS_ETC_DIR "/multi-user.target.wants/" BOOT_UNIT
 #define CONFIRM_UNIT "hosttune-confirm.service"

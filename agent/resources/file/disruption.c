@@ -7,6 +7,7 @@
 
 #include "host/fs/fs.h"
 #include "host/net/netdev.h"
+#include "resources/file/file.h"
 #include "resources/file/rules.h"
 #include "resources/nic.h"
 #include "util/number.h"
@@ -139,6 +140,15 @@ const char *file_disrupts(struct host *host, const struct resource *resource, co
 	if (!row || (row->harmless && str_matches(state, row->harmless)))
 		return NULL;
 	return row->find_harm ? row->find_harm(host, resource->id, state) : row->harm;
+}
+
+bool file_may_disrupt_nic(const char *path)
+{
+	/* The sysctls for all interfaces are there from the start, and so need no NIC to be waited for. */
+	if (str_matches(path, WORDS(NET_DIR "/ipv?/conf/all/*", NET_DIR "/ipv?/conf/default/*")))
+		return false;
+	return find_disruptive(path) && str_matches(path, WORDS(INTERFACE "*", NET_DIR "/ipv?/conf/*", "*/sriov_numvfs",
+								"*/mlx5_num_vfs", "*/mlx4_port?"));
 }
 
 /* The families under /sys where writing the old value back, with those in couplings.c, undoes all that a write did. */

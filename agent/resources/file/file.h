@@ -15,3 +15,5 @@ bool file_is_transient(const char *path);
 
 /* The state of an RDMA port's traffic_class file that has that text: a number, or NO_TRAFFIC_CLASS (spelling.c). */
 const char *file_traffic_class(const char *text);
+/* Whether a write to it, or to what the glob matches, can disrupt one NIC or interface (disruption.c). */
+bool file_may_disrupt_nic(const char *path);

@@ -26,8 +26,5 @@ struct claim *claim_on_interface(struct expansion *expansion, struct resource re
 	struct claim *claim = claim_add(expansion, resource, target);
 
 	claim->noun = "interfaces";
-	/* The unit waits for a virtual interface only if the profile requires it by name. */
-	claim->boot_may_miss = !(selector_name(entry->name) && entry_requires_target(entry)) &&
-			       str_after(entry->name, "netdev=") && !netdev_has_port(expansion->host, dir);
 	return claim;
 }
