@@ -2,6 +2,7 @@
 #include "enforce/boot_try.h"
 #include "enforce/choose_profile.h"
 #include "enforce/enforce.h"
+#include "enforce/last_boot.h"
 #include "enforce/next_boot.h"
 #include "enforce/nics_at_boot.h"
 #include "enforce/record_run.h"
@@ -75,6 +76,7 @@ static int apply_whole(struct standing *standing, const struct profile *profile,
 		for_engine.purpose = PURPOSE_COMMAND;
 	if (engine_apply(standing->host, &own, &for_engine, standing->outcome, error) < 0)
 		return -1;
+	last_boot_judge_checks(standing);
 
 	if (is_files)
 		holding->declined = profile_meaning(successor); /* until they are in force */
@@ -182,6 +184,16 @@ static int apply_bare(struct standing *standing, const struct request *request, 
 	return 0;
 }
 
+/* From here on a write that is withheld has had its boot, even if this run is killed. */
+static void note_what_is_booted(struct standing *standing, struct request *request)
+{
+	struct profile meant;
+
+	if (choose_profile(standing, NULL, PURPOSE_BOOT, &meant, NEW(struct error)) == 0)
+		standing->holding.booted = profile_meaning(&meant);
+	request->spared = nics_at_boot_finished(standing->host);
+}
+
 /* What only the boot's own run of hosttune.service may do. */
 static int begin_boot(struct standing *standing, bool is_bare, struct request *request, struct error *error)
 {
@@ -218,6 +230,7 @@ int enforce_apply(struct host *host, const char *reference, const struct request
 	struct request request = *given;
 	struct standing standing;
 	struct profile profile;
+	bool is_boots_own;
 
 	/* Standard input may take its time, so a profile that is named is read before the lock is taken. */
 	if (is_named && (profile_load(host, host, settings_keys(), reference, &profile, error) < 0 ||
@@ -231,10 +244,10 @@ int enforce_apply(struct host *host, const char *reference, const struct request
 			return 0;
 		return prefer_bad_profile(host, reference, error);
 	}
-	if (request.purpose == PURPOSE_BOOT || is_early)
-		request.disruptive |= next_boot_has_come(&standing);
-	if (request.purpose == PURPOSE_BOOT && !given->disruptive)
-		request.spared = nics_at_boot_finished(host);
+	is_boots_own = (request.purpose == PURPOSE_BOOT || is_early) && next_boot_has_come(&standing);
+	request.disruptive |= is_boots_own;
+	if (request.purpose == PURPOSE_BOOT && is_boots_own)
+		note_what_is_booted(&standing, &request);
 	if (request.purpose == PURPOSE_BOOT && begin_boot(&standing, !reference, &request, error) < 0)
 		return -1;
 
@@ -244,6 +257,8 @@ int enforce_apply(struct host *host, const char *reference, const struct request
 		return 0;
 	if ((reference ? apply(&standing, &profile, &request, error) : apply_bare(&standing, &request, error)) < 0)
 		return -1;
+	if (request.purpose == PURPOSE_BOOT && is_boots_own)
+		standing.holding.booted_generation = standing.holding.generation;
 	record_run(&standing, request.purpose);
 	return 0;
 }

@@ -3,6 +3,7 @@
 #include "enforce/boot_try.h"
 #include "enforce/choose_profile.h"
 #include "enforce/enforce.h"
+#include "enforce/last_boot.h"
 #include "enforce/next_boot.h"
 #include "image/image.h"
 #include "rivals/rivals.h"
@@ -35,6 +36,7 @@ int enforce_plan(struct host *host, const char *reference, const struct request 
 	boot_try_set_terms(host, &profile, &request, false);
 	if (engine_plan(host, &profile, &request, outcome, error) < 0)
 		return -1;
+	last_boot_judge_checks(&standing);
 	/* Configuration management applies only if the plan has a change, and until then the old settings are held. */
 	outcome->changed |= successor && standing.holding.generation && !standing_holds(&standing, successor);
 	report_surroundings(host, &profile, request.only, outcome);
@@ -106,6 +108,7 @@ static int verify_one(struct standing *standing, const struct profile *profile, 
 	boot_try_set_terms(standing->host, profile, &request, false);
 	if (engine_verify(standing->host, profile, &request, standing->outcome, error) < 0)
 		return -1;
+	last_boot_judge_checks(standing);
 	report_surroundings(standing->host, profile, request.only, standing->outcome);
 	return 0;
 }

@@ -1,7 +1,9 @@
 #include "enforce/next_boot.h"
 #include "enforce/choose_profile.h"
+#include "enforce/last_boot.h"
 #include "host/boot/root_disk.h"
 #include "host/system/systemd.h"
+#include "host/system/units.h"
 #include "rivals/rivals.h"
 #include "state/learnt.h"
 
@@ -20,15 +22,11 @@ bool next_boot_has_come(struct standing *standing)
 	       !root_is_on_network(host);
 }
 
-const char *next_boot_write_key(const struct item *item)
-{
-	return str_fmt("%s %s %s", item->setting, item->target, str_or(item->want, ""));
-}
-
-static const char *obstacle_to(struct host *host, const struct profile *next, const struct item *item,
+static const char *obstacle_to(struct standing *standing, const struct profile *next, const struct item *item,
 			       const struct claim *claim)
 {
 	const struct entry *entry = profile_find(next, item->setting);
+	struct host *host = standing->host;
 	const char *rival;
 
 	/* What is to be undone goes with the boot, unless the unit writes it again. */
@@ -36,12 +34,15 @@ static const char *obstacle_to(struct host *host, const struct profile *next, co
 		return entry && entry->enforce ? "" : NULL;
 	if (!profile_has(next, claim->entry))
 		return "";
-	if (learnt_recall(host, LEARNT_IN_VAIN, next_boot_write_key(item)))
+	if (learnt_recall(host, LEARNT_IN_VAIN, item_key(item)))
 		return "it has failed, or has not lasted, in this boot already";
 	if (root_is_on_network(host))
 		return "a boot does not make it either, since the root file system is on the network";
+	if (unit_find(host, BOOT_UNIT).masked)
+		return "a boot does not make it either, since " BOOT_UNIT " is masked";
 	rival = rivals_later(host, next, item->setting, item->target);
-	return rival ? str_fmt("a boot would not last, since %s sets it too", rival) : NULL;
+	return rival ? str_fmt("a boot would not last, since %s sets it too", rival) :
+		       last_boot_missed(standing, next, claim->entry, item);
 }
 
 static const char *why_not(struct next_boot *next_boot, const struct item *item, const struct claim *claim)
@@ -54,7 +55,7 @@ static const char *why_not(struct next_boot *next_boot, const struct item *item,
 	if (!standing_is_enabled(standing) ||
 	    (!forecast->profile && choose_profile(standing, NULL, PURPOSE_BOOT, &next, &(struct error){ 0 }) < 0))
 		return "";
-	obstacle = obstacle_to(standing->host, forecast->profile ? forecast->profile : &next, item, claim);
+	obstacle = obstacle_to(standing, forecast->profile ? forecast->profile : &next, item, claim);
 	host_take_fault(standing->host); /* it only chose between two ways to say that the write is not made */
 	return obstacle;
 }

@@ -7,5 +7,3 @@
 bool next_boot_has_come(struct standing *standing);
 /* For a request. The profile is the one that the boot will apply, or NULL if this command does not change that. */
 struct next_boot *next_boot_of(struct standing *standing, const struct profile *profile);
-/* What LEARNT_IN_VAIN calls the item's write. */
-const char *next_boot_write_key(const struct item *item);

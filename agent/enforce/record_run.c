@@ -1,6 +1,5 @@
 #include "enforce/record_run.h"
 #include "enforce/boot_try.h"
-#include "enforce/next_boot.h"
 #include "host/system/caller.h"
 #include "host/system/systemd.h"
 #include "host/system/units.h"
@@ -164,7 +163,7 @@ static void learn_vain_writes(struct host *host, const struct outcome *outcome)
 		if (outcome->command != COMMAND_REVERT && (item->status == STATUS_FAILED || is_doubtful) &&
 		    !item->secret &&
 		    str_matches(item->setting, WORDS("devices.*.mtu", "devices.*.*.*", "sysfs.*", "sysctl.*")))
-			learnt_learn(host, LEARNT_IN_VAIN, next_boot_write_key(item), "");
+			learnt_learn(host, LEARNT_IN_VAIN, item_key(item), "");
 	}
 }
 
@@ -231,6 +230,8 @@ void record_run(struct standing *standing, enum purpose purpose)
 		return;
 	if (is_history || purpose != PURPOSE_COMMAND)
 		outcome->circumstances.by = caller_name(purpose != PURPOSE_COMMAND);
+	if (purpose == PURPOSE_NICS)
+		learn_vain_writes(host, outcome);
 	/* /var may not be writable yet, and the main pass follows. */
 	if (purpose_rights[purpose].role == RUN_EARLY) {
 		if (is_history)

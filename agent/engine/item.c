@@ -18,6 +18,11 @@ const char *item_title(const struct item *item)
 	return str_is_empty(item->target) ? item->setting : str_fmt("%s %s", item->setting, item_target(item));
 }
 
+const char *item_key(const struct item *item)
+{
+	return str_fmt("%s %s %s", item->setting, item->target, str_or(item->want, ""));
+}
+
 const char *command_name(enum command command)
 {
 	return WORDS("plan", "apply", "verify", "revert", "enable", "disable", "rollback")[command];

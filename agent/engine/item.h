@@ -86,6 +86,8 @@ struct outcome {
 const char *item_target(const struct item *item);
 /* Its setting, and that target if it has one. */
 const char *item_title(const struct item *item);
+/* What state files call it: "SETTING TARGET VALUE", with the value that is wanted. */
+const char *item_key(const struct item *item);
 const char *status_name(enum status status);
 const char *command_name(enum command command);
 /* NULL for REASON_NONE. */

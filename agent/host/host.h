@@ -186,6 +186,8 @@ const char *host_name(struct host *host);
 /* Its kernel's release, and which boot this is. NULL if they are not known. */
 const char *host_kernel(struct host *host);
 const char *host_boot_id(struct host *host);
+/* When it booted, in seconds since the epoch; 0 if that is not known. */
+long long host_boot_time(struct host *host);
 /* The kind of namespace through which that sysctl, or all that the glob matches, would not be the host's; or NULL. */
 const char *host_foreign_namespace(const struct host *host, const char *path);
 /* Whether what is called the host is a container, which may be shown only some devices and processes. */

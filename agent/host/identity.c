@@ -28,6 +28,13 @@ const char *host_boot_id(struct host *host)
 	return fs_line(host, BOOT_ID_PATH);
 }
 
+long long host_boot_time(struct host *host)
+{
+	const char *line = strstr(str_or(fs_text(host, "/proc/stat"), ""), "\nbtime ");
+
+	return line ? strtoll(line + strlen("\nbtime "), NULL, 10) : 0;
+}
+
 const char *host_lockdown(struct host *host)
 {
 	const char *modes = fs_try_line(host, "/sys/kernel/security/lockdown");

@@ -51,11 +51,13 @@ struct holding {
 	/* These start afresh at each boot. A meaning is from profile_meaning(). */
 	enum pause pause;
 	bool unit_has_run;
-	const char *unnumbered;    /* with no generation in force: the meaning of the files that are held */
-	const char *declined;      /* the meaning of files that no refresh is to follow */
-	struct remarks left_alone; /* an enum leaving, as the count */
-	struct remarks pending;    /* the action */
-	struct remarks put_back;   /* the target, and how many refreshes have put it back */
+	const char *booted;         /* the meaning that the boot's own run set out to apply, or NULL */
+	unsigned booted_generation; /* the one that was in force when that run ended */
+	const char *unnumbered;     /* with no generation in force: the meaning of the files that are held */
+	const char *declined;       /* the meaning of files that no refresh is to follow */
+	struct remarks left_alone;  /* an enum leaving, as the count */
+	struct remarks pending;     /* the action */
+	struct remarks put_back;    /* the target, and how many refreshes have put it back */
 
 	/* These are not saved. */
 	const char *boot_id;

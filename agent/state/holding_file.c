@@ -83,6 +83,8 @@ static void get_for_boot(const json_t *root, struct holding *holding)
 
 	holding->pause = (enum pause)get_choice(root, "pause", pause_names, PAUSE_NOTHING_APPLIED);
 	holding->unit_has_run = json_is_true(json_object_get(root, "unit_has_run"));
+	holding->booted = json_get_text(root, "booted");
+	holding->booted_generation = json_get_number(root, "booted_generation");
 	holding->unnumbered = json_get_text(root, "unnumbered");
 	holding->declined = json_get_text(root, "declined");
 	json_object_foreach(left_alone, setting, ignored)
@@ -111,6 +113,8 @@ static const char *format(const struct holding *holding, bool for_boot)
 	json_put_text(root, "boot_id", holding->boot_id);
 	json_put_text(root, "pause", pause_names[holding->pause]);
 	json_put_bool(root, "unit_has_run", holding->unit_has_run);
+	json_put_text(root, "booted", holding->booted);
+	json_put_number(root, "booted_generation", holding->booted_generation);
 	json_put_text(root, "unnumbered", holding->unnumbered);
 	json_put_text(root, "declined", holding->declined);
 	left_alone = json_put_object(root, "left_alone");

@@ -281,8 +281,12 @@ Options go before or after the verb. Two that exclude each other are an error.
 	*refresh: follow*, new settings in the files are applied whole.
 
 *--early*
-	For hosttune-early.service: apply only the sysctls that are there, huge pages aside. It does not
-	start refreshes.
+	For hosttune-early.service: apply only the sysctls that are there, huge pages aside. While the
+	system starts, and if the profile sets a NIC, also wait for the drivers, set the NICs that are there, and start
+	hosttune-nics.service. It does not start refreshes.
+
+*--nics*
+	For hosttune-nics.service: apply only what the profile sets on NICs, and wait for the links that this took down.
 
 *--from-unit*
 	For hosttune's units: log to the system journal, and reload systemd, if that is needed, while the
@@ -391,7 +395,12 @@ interface takes some values only when it first comes up. That unit never fails. 
 mounted, for at most a minute, since _/var_ tells which generation is meant. Where _/var_ is on the network it applies
 the files, and *hosttune.service* corrects that after a rollback.
 
-Once it has run, or *enable* has, *hosttune-refresh.service* applies the generation in force again after hardware events, after
+If the profile sets a NIC, that unit also waits for udev and openibd, for at most another minute, and sets the NICs
+that are there. It then starts *hosttune-nics.service*, which sets bonds, VLANs and whatever has been reset, after the
+network manager and before network-online.target and sshd. After that the boot takes no link down. A disruptive write
+that the boot has missed, or that something has undone, is drift, and asks for no other reboot.
+
+Once *hosttune.service* has run, or *enable* has, *hosttune-refresh.service* applies the generation in force again after hardware events, after
 irqbalance starts, and once a minute. See *GENERATIONS* for what it leaves alone.
 
 *systemctl status hosttune* shows the summary, and why refreshes are paused. Each change (MESSAGE_ID
@@ -464,6 +473,9 @@ _/run/hosttune/lock_
 
 _/var/lib/hosttune/reboot-request.json_
 	What *--reboot-file* last asked a reboot for.
+
+_/var/lib/hosttune/awaited.json_
+	The checks, such as *ecc*, that root has found pending a reboot. In a later boot they are drift.
 
 _/run/hosttune/every.lock_
 	Held while *apply --every* runs.

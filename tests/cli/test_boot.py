@@ -326,7 +326,17 @@ def test_no_state_asks_for_a_reboot_for_ever(bls):
         statuses += bls.do("apply", boot("nosmt"), code=None).statuses()
         bls.add_kernel("6.1.0", "root=/dev/md0 ro quiet")
         bls.reboot()
-    assert statuses == ["pending", "pending", "drift", "drift"]
+    assert statuses == ["pending", "drift", "drift", "drift"]
+
+
+def test_a_rewrite_of_what_was_in_effect_has_asked_for_no_reboot(bls):
+    bls.do("apply", boot("nosmt"))
+    bls.reboot()
+    bls.add_kernel("6.1.0", "root=/dev/md0 ro quiet")
+    assert bls.do("apply", boot("nosmt")).statuses() == {"changed"}
+    bls.add_kernel("6.1.0", "root=/dev/md0 ro quiet")
+    bls.reboot()
+    assert bls.do("apply", boot("nosmt")).statuses() == {"pending"}
 
 
 def test_what_somebody_else_has_just_configured_is_pending(bls):

@@ -22,6 +22,18 @@ def test_a_healthy_host_passes(gpus):
     assert not any(item["enforced"] for item in result.items())
 
 
+def test_a_mode_is_not_pending_again_after_its_reboot(gpus):
+    def status_in(boot, ecc="0 1"):
+        gpus.write("proc/sys/kernel/random/boot_id", boot)
+        set_gpu(gpus, GPU0, ecc=ecc)
+        return verify(gpus, "devices: {gpu: {ecc: true}}", code=None).item(target=GPU0)["status"]
+
+    assert [status_in(boot) for boot in "aabc"] == ["pending", "pending", "drift", "drift"]
+    assert (gpus / "var/lib/hosttune/awaited.json").stat().st_mode & 0o777 == 0o644
+    assert status_in("d", ecc="1 1") == "ok" and not (gpus / "var/lib/hosttune/awaited.json").exists()
+    assert status_in("e") == "pending"
+
+
 def test_gpu_health_would_write_nothing_even_to_a_gpu_that_differs(gpus):
     """A plan with NVML in reach. The guest's case "gpus" applies it."""
     set_gpu(gpus, GPU0, persistence=0, ecc="0 0", power=300000)

@@ -156,7 +156,7 @@ def test_only_the_first_run_of_a_boot_takes_a_link_down(node):
     assert node.do("apply").item()["action"] == "reboot" and node.do("verify", code=3).statuses() == {"pending"}
     assert node.boot().statuses() == {"changed"}
     node.host.write(f"{node.nic}/mtu", 1500)
-    assert node.refresh().statuses() == node.do("apply", "--from-unit").statuses() == {"pending"}
+    assert node.refresh().statuses() == node.do("apply", "--from-unit", code=1).statuses() == {"drift"}
     assert node.host.read(f"{node.nic}/mtu") == "1500"
     assert node.do("verify", "devices: {netdev=ens1: {mtu: 4000}}", code=1).statuses() == {"drift"}
 

@@ -9,6 +9,18 @@ static void boot_read(struct host *host, const struct resource *resource, struct
 	finding->state = wish ? wish_format(wish) : NULL;
 }
 
+/* A write to an image asks for no reboot, and nor does one of what is in effect. The latter starts the count anew. */
+static unsigned count_boots(struct host *host, const struct wish *wish, const struct wish *old)
+{
+	const char *running = boot_running_line(host);
+
+	if (!running || wish_holds(wish, running, NULL))
+		return 0;
+	if (!old || !old->boot_id || !streq(old->text, wish->text))
+		return 1;
+	return old->boots + !streq(old->boot_id, wish->boot_id);
+}
+
 static int boot_write(struct host *host, const struct resource *resource, const char *state,
 		      struct write_result *result)
 {
@@ -23,7 +35,7 @@ static int boot_write(struct host *host, const struct resource *resource, const 
 	if (state)
 		wish_fit(&wish, host);
 	wish.boot_id = host_has(host, HAS_BOOTED) ? host_boot_id(host) : NULL;
-	wish.boots = old && streq(old->text, wish.text) ? old->boots + !streq(old->boot_id, wish.boot_id) : 1;
+	wish.boots = state ? count_boots(host, &wish, old) : 0;
 	if (!boot_is_drafted(host))
 		host->boot_draft = NEW_FROM(struct boot_draft, .former = wishes, .is_open = true);
 	host->boot_draft->wishes = wishes_with(wishes, resource->id, state ? &wish : NULL);

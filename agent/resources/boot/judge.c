@@ -48,6 +48,12 @@ static bool is_written_in_this_boot(const struct inquiry *inquiry)
 	       streq(inquiry->written->boot_id, host_boot_id(inquiry->host));
 }
 
+/* Whether an earlier boot wrote it too, and asked for the reboot that has not brought it. */
+static bool has_had_its_reboot(const struct inquiry *inquiry)
+{
+	return is_written_in_this_boot(inquiry) && inquiry->written->boots > 1;
+}
+
 /* Whether that file of ours has the wish, or will once the draft is committed. */
 static bool is_listed_in(const struct inquiry *inquiry, const char *path)
 {
@@ -86,6 +92,9 @@ static void judge_modprobe_file(const struct inquiry *inquiry, const struct load
 	if ((effect.problem || is_too_late) && loader->is_in_ram)
 		set_beyond_apply(inquiry, str_also(effect.problem, "the root is in RAM, so no reboot would help"),
 				 "put " MODPROBE_DROPIN " into its image");
+	else if (is_too_late && has_had_its_reboot(inquiry))
+		set_beyond_apply(inquiry, str_fmt("it has had to be written in %u boots", inquiry->written->boots),
+				 "find what removes " MODPROBE_DROPIN ", and then reboot");
 	else if (is_too_late)
 		set_pending(inquiry, "reboot");
 	else if (effect.problem)
@@ -137,14 +146,13 @@ static bool awaits_generator(const struct inquiry *inquiry, const struct loader 
 /* For what somebody else has put into the entries, their age is all there is to go by. */
 static bool entries_are_new(struct host *host, const struct loader *loader)
 {
-	const char *line = strstr(str_or(fs_text(host, "/proc/stat"), ""), "\nbtime ");
+	long long booted = host_boot_time(host);
 	struct stat info;
 
 	VEC_FOREACH(entry, loader->entries)
-		if (line && fs_stat(host, entry->path, &info) == 0 &&
-		    info.st_mtime > strtoll(line + strlen("\nbtime "), NULL, 10))
+		if (fs_stat(host, entry->path, &info) == 0 && info.st_mtime > booted)
 			return true;
-	return !line;
+	return booted == 0;
 }
 
 /* Whether it would be news to the loader's usual entries. */
@@ -161,7 +169,7 @@ static void judge_running(const struct inquiry *inquiry, const struct loader *lo
 
 	if (wish_holds(inquiry->wish, inquiry->running, &inquiry->finding->found))
 		judge_effect(inquiry);
-	else if (is_written_in_this_boot(inquiry) && inquiry->written->boots >= MAX_BOOTS)
+	else if (has_had_its_reboot(inquiry))
 		set_beyond_apply(inquiry, str_fmt("it has had to be written in %u boots", inquiry->written->boots),
 				 "find what rewrites the entries, and then reboot");
 	else if (inquiry->written ? awaits_boot || is_written_in_this_boot(inquiry) :

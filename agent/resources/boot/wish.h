@@ -23,7 +23,7 @@ struct wish {
 
 	/* Once it has been written. */
 	const char *boot_id; /* in which; NULL in an image */
-	unsigned boots;      /* in how many boots it has had to be written */
+	unsigned boots;      /* in how many boots it has had to be written, and was not in effect */
 };
 
 VEC_NAMED(wishes, struct wish);

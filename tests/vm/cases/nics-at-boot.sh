@@ -29,8 +29,8 @@ fi
 exits 0 hosttune verify -v && said 'rounds 4096 to 4032' # to whole jumbo frames
 same "after the boot" 'up 9000 4032' "$(<"/sys/class/net/$(netdev $VMXNET)/operstate") $(mtu $VMXNET) $(ring $VMXNET)"
 ip link set "$(netdev $VMXNET)" mtu 1500
-exits 0 systemctl restart hosttune && same "after a restart of the unit" 1500 "$(mtu $VMXNET)"
-exits 0 hosttune status && said 'reboot'
+exits 1 systemctl restart hosttune && same "after a restart of the unit" 1500 "$(mtu $VMXNET)"
+exits 1 as_user hosttune verify && said 'hosttune set it to 9000 at .*something has changed it since'
 
 systemctl stop hosttune-refresh.timer # so that only an event can explain what follows
 touch plug
