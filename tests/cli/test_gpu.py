@@ -1,6 +1,7 @@
 """The checks that go through NVML, against a stand-in, and those on the driver's files."""
 
 import ctypes.util
+import os
 import time
 
 import pytest
@@ -22,6 +23,7 @@ def test_a_healthy_host_passes(gpus):
     assert not any(item["enforced"] for item in result.items())
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root keeps what checks have asked for")
 def test_a_mode_is_not_pending_again_after_its_reboot(gpus):
     def status_in(boot, ecc="0 1"):
         gpus.write("proc/sys/kernel/random/boot_id", boot)

@@ -56,7 +56,8 @@ case $GUEST_BOOT in
 	echo 'none /srv tmpfs _netdev' >>/etc/fstab
 	mkdir -p /var/lib/cloud/seed/nocloud && cd /var/lib/cloud/seed/nocloud || exit
 	echo 'instance-id: lab' >meta-data
-	printf '#cloud-config\nssh_deletekeys: false\nssh_genkeytypes: []\nusers: []\n' >user-data
+	printf '#cloud-config\n{}\n' >user-data
+	printf '%s\n' 'system_info: {network: {renderers: [netplan]}}' 'cloud_init_modules: [bootcmd]' >/etc/cloud/cloud.cfg.d/99-case.cfg
 	cat >network-config <<-END
 		version: 2
 		ethernets: {$PORT: {addresses: [192.0.2.1/24], link-local: []}, $MEMBER: {}}
