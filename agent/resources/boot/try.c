@@ -271,6 +271,14 @@ void try_decide(struct host *host, struct ledger *ledger, struct wishes wanted, 
 
 void try_pass(struct ledger *ledger)
 {
+	struct wishes passed = { 0 };
+
+	/* The reboot has helped, so one that has to be written again may ask for another. */
+	VEC_FOREACH(wish, ledger->wanted) {
+		VEC_PUSH(passed, *wish);
+		passed.at[passed.n - 1].boots = 0;
+	}
+	ledger->wanted = passed;
 	ledger->try = try_at_stage(ledger->try, TRY_PASSED);
 	forget_doubts(ledger);
 }
