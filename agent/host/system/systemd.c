@@ -4,6 +4,7 @@
 
 #include "host/fs/fs.h"
 #include "util/clock.h"
+#include "util/interrupt.h"
 #include "util/number.h"
 
 #define SERVICE "org.freedesktop.systemd1"
@@ -179,7 +180,7 @@ void systemd_await_jobs(struct host *host, const char *const *units, uint64_t de
 	unsigned running, times_alone = 0;
 
 	/* One look may fall between the end of a job and the start of the next. */
-	while (times_alone < 5 && clock_ms_until(deadline_ms) > 0 && has_job(host, units, &running)) {
+	while (times_alone < 5 && !interrupted() && clock_ms_until(deadline_ms) > 0 && has_job(host, units, &running)) {
 		times_alone = running > 1 ? 0 : times_alone + 1;
 		clock_sleep_ms(100);
 	}
