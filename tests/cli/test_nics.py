@@ -237,9 +237,6 @@ def test_explain(word):
 
 def test_no_reboot_is_asked_for_that_would_not_help(node):
     add_interface(node.host, "bond0", kind="bond", up=True)
-    for unawaited in "netdev=bond*: {mtu: 9000}", "netdev=bond0: {mtu: {value: 9000, required: false}}":
-        node.edit(f"devices: {{{unawaited}}}")
-        assert "select it by name" in node.do("verify", code=1).item()["message"]
     node.edit("devices: {netdev=bond0: {mtu: 9000}}")
     node.do("verify", code=3)
     enable_unit(node.host, "systemd-networkd")

@@ -7,7 +7,7 @@ import pytest
 
 from enabled import SWAPPINESS, Node
 from harness import fault
-from nics import add_interface, driver_values
+from nics import add_interface, dcb_values, driver_values, set_dcb
 
 ETHERNET, MTU = "0000:70:00.0", "devices: {netdev=ens1: {mtu: 9000}}"
 
@@ -44,6 +44,15 @@ def test_the_runs_before_the_network_set_a_nic_by_whatever_key(node, option, set
     node.power_on()
     assert node.do("apply", option).statuses() == {"changed"}
     assert node.host.read(node.mtu) == "9000" and node.values()[1] == "madvise"
+
+
+@pytest.mark.parametrize("option", ["--early", "--nics"])
+def test_they_set_priority_flow_control_too(node, option):
+    set_dcb(node.host, node.nic)
+    node.edit("devices: {netdev=ens1: {qos: {pfc: [3]}}}")
+    node.power_on()
+    node.do("apply", option)
+    assert dcb_values(node.host, node.nic)["pfc"] == [8]
 
 
 def test_the_early_pass_says_nothing_of_a_bond_that_is_yet_to_be_made(node):

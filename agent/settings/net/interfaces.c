@@ -19,8 +19,7 @@ struct strv interfaces_of(struct host *host, const struct entry *entry)
 	return netdevs_select(host, entry->name);
 }
 
-struct claim *claim_on_interface(struct expansion *expansion, struct resource resource, UNUSED const char *dir,
-				 const char *target)
+struct claim *claim_on_interface(struct expansion *expansion, struct resource resource, const char *target)
 {
 	struct claim *claim = claim_add(expansion, resource, target);
 

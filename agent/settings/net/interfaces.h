@@ -8,9 +8,8 @@
 struct strv interfaces_matched(struct expansion *expansion);
 /* The same without that claim, for devices_entry_wins(). */
 struct strv interfaces_of(struct host *host, const struct entry *entry);
-/* claim_add(), for a resource of that interface. */
-struct claim *claim_on_interface(struct expansion *expansion, struct resource resource, const char *dir,
-				 const char *target);
+/* claim_add(), for a resource of an interface. */
+struct claim *claim_on_interface(struct expansion *expansion, struct resource resource, const char *target);
 
 #define LINK_RISK                                                                                                    \
 	"Most drivers take the link down for some seconds, so on an interface that is up it waits for --disruptive " \

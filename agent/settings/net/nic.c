@@ -86,7 +86,7 @@ static void claim_up_to(struct expansion *expansion, struct resource resource, c
 			->noun = "interfaces";
 		return;
 	}
-	claim = claim_on_interface(expansion, resource, dir, target);
+	claim = claim_on_interface(expansion, resource, target);
 	if (wants_max(entry))
 		claim->constraint = constraint_exact(number_format(most));
 	if (wants_max(entry) && resource.kind == &nic_kind)

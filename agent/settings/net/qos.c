@@ -156,7 +156,7 @@ static void expand_with(struct expansion *expansion,
 				REASON_ABSENT, "a virtual function has what its physical one is given"));
 		else
 			resource = resource_at(expansion, dir);
-		claim_on_interface(expansion, resource, dir, path_base(dir));
+		claim_on_interface(expansion, resource, path_base(dir));
 	}
 }
 
