@@ -7,7 +7,7 @@ struct ledger;
 /* What a boot can show once, and a later run would be slow or unable to find again. Keys and values are text. */
 enum learnt_subject {
 	LEARNT_ROUNDINGS,    /* what a NIC's driver made of a value that was written to it */
-	LEARNT_LINK_LOSSES,  /* how often our own writes have taken an interface's link down */
+	LEARNT_LINK_LOSSES,  /* by how much the counts of an interface's lost links are too high */
 	LEARNT_IMMOVABLE,    /* resources that have refused a write, and always will */
 	LEARNT_IN_VAIN,      /* writes that another boot would not make good; the key is "SETTING TARGET VALUE" */
 	LEARNT_NICS_AT_BOOT, /* the settings that hosttune-nics.service has had, after which no link may go down */

@@ -434,14 +434,14 @@ effect although the key holds.
 	one. So is one that a pod has borrowed. Takes auto or active.
 
 *devices.SELECTOR.rate\_gbps* (check only)
-	The rate at which each port runs, in whole Gb/s. One that has had no link in this boot is skipped.
-	Under auto, a rate below that of most of its twins is drift, and below that of some a warning. Takes
-	auto or a whole number, also as min and max.
+	The rate at which each port runs, in whole Gb/s; for RoCE, the speed of its interface. One that has
+	had no link in this boot is skipped. Under auto, a rate below that of most of its twins is drift,
+	and below that of some a warning. Takes auto or a whole number, also as min and max.
 
 *devices.SELECTOR.port\_errors* (check only)
 	How often a port has lost its link, and the errors that a bad cable causes, since its counters were
-	last cleared. Under auto any is a warning; a number is a ceiling on their sum. Takes auto or a whole
-	number, also as min and max.
+	last cleared; for EFA, its impaired connections. Under auto any is a warning; a number is a ceiling
+	on their sum. Takes auto or a whole number, also as min and max.
 
 *devices.SELECTOR.roce\_tos*
 	The IP type of service of a RoCE port's connections, as cma\_roce\_tos sets it: 106 is DSCP 26 with

@@ -1,13 +1,15 @@
-"""rdma-health and the keys for ports, on trees. tests/vm/cases/nics.sh has Soft-RoCE."""
+"""rdma-health and the keys for ports, on trees. tests/vm/cases/nics.sh and health.sh have Soft-RoCE."""
 
+import os
 import shutil
 
 import pytest
 
 from enabled import warnings
+from gpus import verify
 from harness import NIC0, fault, run, tune
 from hosttree import INFINIBAND
-from nics import add_interface, add_port, tos_file
+from nics import DRIVER, add_interface, add_port, tos_file
 
 NIC1 = "0000:24:00.0"
 POLLING = dict(state="1: DOWN", phys_state="2: Polling", rate="10 Gb/sec (4X SDR)")
@@ -184,6 +186,188 @@ def test_roce_on_connectx(host, port):
     tune(host, "verify", "rdma-health", code=1)
     host.fill(roce, state="4: ACTIVE"), host.write(f"{nic}/bonding_slave/state", "backup")  # by the other member
     tune(host, "verify", "rdma-health", code=1)
+
+
+class Nic:
+    """A RoCE port whose interface is up, with the counts of its driver and of its adapter."""
+
+    def __init__(self, host, driver="mlx5_core", slot=0, rate="400 Gb/sec (4X NDR)", **files):
+        self.host, self.driver, self.name = host, driver, f"ens{slot}"
+        self.address = host.add_device(f"0000:7{slot}:00.0", 0x020000,
+                                       "14e4:1760" if driver == "bnxt_en" else "15b3:1021", driver=driver)
+        self.path = add_interface(host, self.name, self.address, up=True,
+                                  **{"speed": 400000, "statistics/rx_crc_errors": 0} | files)
+        self.port = add_port(host, self.address, f"roce{slot}", "Ethernet", rate=rate)
+
+    def count(self, carrier=1, ups=1, downs=None, packets=9, port_packets=None, interval=1000000):
+        self.host.fill(self.path, carrier=carrier, carrier_up_count=ups, **{"statistics/rx_packets": packets})
+        self.host.fill(self.port, **dict(state="4: ACTIVE", phys_state="5: LinkUp") if carrier else
+                       dict(state="1: DOWN", phys_state="3: Disabled"))
+        counters = {"link_down_events": downs} if self.driver == "bnxt_en" else {
+            "rx_packets": packets, "rx_packets_phy": packets if port_packets is None else port_packets,
+            "link_down_events_phy": downs}
+        lines = [] if downs is None else [f"{name} {count}" for name, count in counters.items()]
+        self.host.fill(self.path, counters="\n".join([f"rx{queue}_packets 77" for queue in range(300)] + lines),
+                       ethtool="\n".join([DRIVER, f"coalesce.stats_block_usecs {interval} 1000000",
+                                          *(f"stats.{line}" for line in lines)]))
+        return self
+
+    def losses(self, live=False, **options):
+        profile = f"devices: {{netdev={self.name}: {{port_errors: auto}}}}"
+        result = verify(self.host, profile, **options) if live else tune(self.host, "verify", profile)
+        return int(result.item()["found"])
+
+
+@pytest.mark.parametrize("driver, downs", [("mlx5_core", 0), ("mlx5_core", 6), ("mlx5_core", None), ("mlx4_core", None)])
+@pytest.mark.parametrize("opens", [1, 4])
+def test_an_uncabled_port_has_lost_nothing_and_is_not_in_use(host, port, driver, downs, opens):
+    """6 is what the adapter counted before a warm reboot, and None a snapshot from before its count was saved."""
+    nic = Nic(host, driver).count(carrier=0, ups=opens, downs=downs, packets=0)
+    host.fill(f"{nic.port}/counters", link_downed=downs or 0)
+    result = tune(host, "verify", "rdma-health")
+    assert "no link in this boot" in result.item("devices.rdma.port_state", target=nic.address)["message"]
+    assert not warnings(result)
+    assert tune(host, "apply", "devices: {netdev=ens0: {mtu: 9000, rings: {rx: max}}}").statuses() == {"changed"}
+    tune(host, "verify", "rdma-health")
+
+
+@pytest.mark.parametrize("driver, packets", [("mlx5_core", 9), ("bnxt_en", 0)])
+def test_a_port_that_has_had_a_link_has_lost_it_and_is_in_use(host, port, driver, packets):
+    Nic(host, driver).count(carrier=0, ups=1, downs=0, packets=packets)
+    assert "has lost its link" in tune(host, "verify", "rdma-health", code=1).item(status="drift")["message"]
+    assert tune(host, "apply", "devices: {netdev=ens0: {mtu: 9000}}", code=1).writes == []
+
+
+@pytest.mark.parametrize("driver, counts, losses", [
+    ("mlx5_core", dict(ups=5, downs=0), 0),  # ethtool -G, four times
+    ("mlx5_core", dict(ups=9, downs=2), 2),
+    ("mlx5_core", dict(ups=2, downs=40), 0),  # the first open after a warm reboot or a reload
+    ("mlx5_core", dict(ups=5, downs=40), 3),
+    ("mlx5_core", dict(ups=5, downs=0, port_packets=0), 3),  # a virtual function, in a guest
+    ("mlx5_core", dict(ups=5), 3),
+    ("bnxt_en", dict(ups=5, downs=1), 1),
+    ("bnxt_en", dict(ups=2, downs=40), 1),
+    ("bnxt_en", dict(ups=1, downs=0, carrier=0), 1),  # its count stands still without a link
+    ("bnxt_en", dict(ups=5, downs=0, interval=0), 4),
+])
+def test_a_loss_is_one_that_the_adapter_and_the_kernel_both_count(host, driver, counts, losses):
+    nic = Nic(host, driver).count(**counts)
+    assert nic.losses() == losses
+    copy = host.root.parent / "copy"
+    assert run("snapshot", copy, "--root", host.root).code == 0
+    assert run("verify", "-", "--root", copy, "--format=json", stdin="devices: {netdev=ens0: {port_errors: auto}}"
+               ).json["items"][0]["found"] == str(losses)
+
+
+@pytest.mark.parametrize("old", [0, 40])
+@pytest.mark.parametrize("first", ["adapter", "kernel"])
+def test_a_link_that_our_own_write_took_down_does_not_count(host, old, first):
+    """The write takes the physical link down, and either count may lag behind it."""
+    nic = Nic(host).count(ups=2, downs=old)
+    change = f"ethtool=stats.link_down_events_phy {old + 1}" if first == "adapter" else "carrier_up_count=3"
+    faults = [fault("write", "*/ens0/mtu", f"also={host / nic.path}/{change}")]
+    tune(host, "apply", "devices: {netdev=ens0: {mtu: 9000}}", "--disruptive", faults=faults)
+    assert nic.count(ups=3, downs=old + 1).losses() == 0
+    assert nic.count(ups=4, downs=old + 2).losses() == 1
+    host.fill(nic.path, ifindex=99, iflink=99)  # the driver is loaded again
+    assert nic.count(ups=2, downs=old + 3).losses() == 0
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root remembers what it has seen")
+def test_a_check_learns_what_the_adapter_had_counted_before(host):
+    nic = Nic(host)
+    assert nic.count(ups=1, downs=40).losses(live=True) == 0
+    assert nic.count(ups=2, downs=41).losses(live=True) == 1
+    assert nic.count(ups=6, downs=41).losses(live=True) == nic.losses() == 1  # ethtool -G, four times
+    assert nic.count(ups=7, downs=1).losses(live=True) == 1  # cleared, and lost once more
+    assert nic.count(ups=8, downs=2).losses(live=True) == 2
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root remembers what it has seen")
+def test_a_port_without_losses_is_asked_once_in_a_boot(host):
+    nic = Nic(host).count(ups=4, downs=0)
+    failing = [fault("ioctl", "*/ens0/counters", "EIO")]
+    assert "cannot ask the driver of ens0" in verify(host, "devices: {netdev=ens0: {port_errors: 0}}", code=4,
+                                                     faults=failing).item(status="unknown")["message"]
+    assert nic.losses(live=True) == nic.losses(live=True, faults=failing) == 0
+
+
+@pytest.mark.parametrize("at_first", [1, 302])
+def test_counters_that_are_added_while_they_are_read(host, at_first):
+    nic = Nic(host).count(ups=9, downs=2)
+    assert nic.losses(live=True, env={"FAULT_FEWER_COUNTERS": str(at_first)}) == 2
+
+
+def test_a_saved_count_that_is_no_number_never_passes(host):
+    Nic(host).count(ups=9, downs="many")
+    tune(host, "verify", "devices: {netdev=ens0: {port_errors: 0}}", code=4)
+
+
+CAPPED, AT_400 = "100 Gb/sec (4X EDR)", "devices: {rdma: {rate_gbps: {min: 400}}}"
+
+
+def test_a_roce_port_runs_at_its_interfaces_speed(host, port):
+    nics = [Nic(host, "bnxt_en", slot, CAPPED, dev_port=slot % 2) for slot in range(4)]
+    tune(host, "verify", AT_400)
+    assert "roce1/1 active 400 Gb/s" in run("topology", "--root", host.root).out
+    host.fill(nics[1].path, speed=200000)
+    assert "roce1/1 (ens1) runs at 200 Gb/s, and its 3 twins have 400" in \
+        tune(host, "verify", "rdma-health", code=1).item(status="drift")["message"]
+    host.fill(nics[1].path, speed=-1), host.fill(nics[1].port, rate="2.5 Gb/sec (1X SDR)")
+    assert "no rate" in tune(host, "verify", AT_400).item(status="skipped")["message"]
+
+
+def test_hosts_whose_kernels_name_the_same_speed_differently_are_alike(host, port):
+    nic = Nic(host, "bnxt_en")
+    before = host.root.parent / "before"
+    assert run("snapshot", before, "--root", host.root).code == 0
+    host.fill(nic.port, rate=CAPPED)
+    assert run("diff", before, host.root).code == 0
+    host.fill(nic.path, speed=200000)
+    assert "rate_gbps" in run("diff", before, host.root).out
+
+
+@pytest.mark.parametrize("driver, rate, status", [
+    ("bnxt_en", CAPPED, "skipped"), ("bnxt_en", "200 Gb/sec (4X HDR)", "drift"), ("mlx5_core", CAPPED, "drift")])
+def test_the_rate_of_a_roce_port_whose_interface_a_pod_has(host, port, driver, rate, status):
+    nic = Nic(host, driver, rate=rate)
+    shutil.rmtree(host / nic.path), (host / "sys/class/net/ens0").unlink()
+    assert tune(host, "verify", AT_400, code=status == "drift").item(target=nic.address)["status"] == status
+
+
+def test_each_member_of_a_roce_bond_has_its_own_rate(host, port):
+    nics = [Nic(host, slot=slot, rate="800 Gb/sec (8X NDR)") for slot in range(2)]
+    shutil.rmtree(host / host.paths[nics[1].address] / "infiniband"), (host / "sys/class/infiniband/roce1").unlink()
+    add_interface(host, "bond0", kind="bond", lower=[nic.path for nic in nics], up=True, speed=600000)
+    for nic, speed in zip(nics, (400000, 200000)):
+        host.fill(nic.path, speed=speed, **{"bonding_slave/state": "active"})
+    result = tune(host, "verify", AT_400, code=1)
+    assert [result.item(target=nic.address)["found"] for nic in nics] == ["400", "200"]
+
+
+@pytest.fixture
+def efa(host, port):
+    path = add_port(host, host.add_device("0000:71:00.0", 0x020000, "1d0f:efa2", driver="efa"), "rdmap113s0", "Unknown")
+    shutil.rmtree(host / path / "counters")
+    host.fill(f"{path}/hw_counters", rdma_read_wr_err=7, rdma_write_wr_err=7, rx_drops=7)
+    return f"{path}/hw_counters"
+
+
+def test_efa_is_judged_by_its_impaired_connections(host, efa):
+    assert "no error counters" in tune(host, "verify", NO_ERRORS).item(status="skipped")["message"]
+    host.fill(efa, retrans_pkts=900, retrans_timeout_events=5, unresponsive_remote_events=2,
+              impaired_remote_conn_events=0)
+    assert not warnings(tune(host, "verify", "rdma-health"))
+    item = tune(host, "verify", NO_ERRORS).item(target="0000:71:00.0")
+    assert item["status"] == "ok" and "retrans_timeout_events 5, unresponsive_remote_events 2" in item["message"]
+    host.fill(efa, impaired_remote_conn_events=3)
+    assert "impaired_remote_conn_events 3" in warnings(tune(host, "verify", "rdma-health"))
+    assert run("snapshot", host.root.parent / "copy", "--root", host.root).code == 0
+    for root in host.root, host.root.parent / "copy":
+        item, = [item for item in run("verify", "-", "--root", root, "--format=json", stdin=NO_ERRORS).json["items"]
+                 if item["status"] == "drift"]
+        assert item["found"] == "3" and "replace the instance" in item["message"] and "cable" not in item["message"]
+    tune(host, "verify", NO_ERRORS, code=4, faults=[fault("read", "*/impaired_remote_conn_events", "ETIME")])
 
 
 def test_efa_without_its_driver(host, port):

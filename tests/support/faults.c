@@ -18,6 +18,7 @@
  * FAULT_ROOT names a tree that takes the place of this machine's /sys, /proc, /etc and so on, for reading only.
  * In it, a plain file in place of an NVMe controller holds the status of a command and then the first bytes of the
  * SMART log, as numbers. A read of that file stands for the command.
+ * The file "counters" of an interface stands for `ethtool -S`, and the operation for that is ioctl.
  * A file NAME.later takes the place of NAME once the program has slept for over half a second. A file "blocks" in a
  * folder has the size of its file system and what is free of that, in MiB. FAULT_NO_OPENAT2 makes openat2() fail as on
  * Linux before 5.6.
@@ -28,8 +29,10 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
+#include <linux/ethtool.h>
 #include <linux/nvme_ioctl.h>
 #include <linux/sockios.h>
+#include <net/if.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdbool.h>
@@ -325,7 +328,63 @@ static int answer_as_drive(int fd, const struct nvme_admin_cmd *command)
 	return status;
 }
 
-/* A tree that stands for this machine has none of its interfaces. */
+/*
+ * A tree that stands for this machine has none of its interfaces. Its drivers answer only for their counters, which are
+ * the lines "NAME COUNT" of the interface's file "counters". As older kernels do, they write all of those, whatever
+ * room they are told of. FAULT_FEWER_COUNTERS is how many they count at first, as before queues are added.
+ */
+static int answer_as_nic(const struct ifreq *request)
+{
+	struct ethtool_sset_info *sets = (void *)request->ifr_data;
+	struct ethtool_gstrings *names = (void *)request->ifr_data;
+	struct ethtool_stats *values = (void *)request->ifr_data;
+	char path[PATH_MAX], name[ETH_GSTRING_LEN] = "", number[24];
+	const char *fewer = getenv("FAULT_FEWER_COUNTERS");
+	static bool has_counted;
+	uint32_t n = 0;
+	FILE *file;
+	int ends[2], r = 0;
+
+	snprintf(path, sizeof(path), "%s/sys/class/net/%s/counters", getenv("FAULT_ROOT"), request->ifr_name);
+	errno = EOPNOTSUPP;
+	if (!(sets->cmd == ETHTOOL_GSSET_INFO && sets->sset_mask == 1U << ETH_SS_STATS) &&
+	    values->cmd != ETHTOOL_GSTATS && !(names->cmd == ETHTOOL_GSTRINGS && names->string_set == ETH_SS_STATS))
+		return -1;
+	if (fails(consult_fd("ioctl", AT_FDCWD, path)))
+		return -1;
+	file = NEXT(fopen, "fopen")(path, "re");
+	if (!file) {
+		errno = EOPNOTSUPP;
+		return -1;
+	}
+	if (pipe(ends) < 0)
+		abort();
+	/* What goes through a pipe is copied by the kernel, which fails with EFAULT where the caller has no room. */
+	for (; r == 0 && fscanf(file, "%31s %23s", name, number) == 2; n++) {
+		bool is_name = names->cmd == ETHTOOL_GSTRINGS;
+		uint64_t count = strtoull(number, NULL, 10);
+		long size = is_name ? ETH_GSTRING_LEN : (long)sizeof(count);
+
+		if (sets->cmd == ETHTOOL_GSSET_INFO)
+			continue;
+		syscall(SYS_write, ends[1], is_name ? (void *)name : &count, size);
+		if (syscall(SYS_read, ends[0],
+			    is_name ? (void *)&names->data[(size_t)n * ETH_GSTRING_LEN] : &values->data[n],
+			    size) != size)
+			r = -1;
+	}
+	if (sets->cmd == ETHTOOL_GSSET_INFO)
+		sets->data[0] = fewer && !has_counted ? (uint32_t)strtoul(fewer, NULL, 10) : n;
+	else
+		*(names->cmd == ETHTOOL_GSTRINGS ? &names->len : &values->n_stats) = n;
+	has_counted = true;
+	fclose(file);
+	close(ends[0]);
+	close(ends[1]);
+	errno = EFAULT;
+	return r;
+}
+
 int ioctl(int fd, unsigned long request, ...)
 {
 	va_list arguments;
@@ -334,10 +393,8 @@ int ioctl(int fd, unsigned long request, ...)
 	va_start(arguments, request);
 	argument = va_arg(arguments, void *);
 	va_end(arguments);
-	if (request == SIOCETHTOOL && getenv("FAULT_ROOT")) {
-		errno = EOPNOTSUPP;
-		return -1;
-	}
+	if (request == SIOCETHTOOL && getenv("FAULT_ROOT"))
+		return answer_as_nic(argument);
 	if (request == NVME_IOCTL_ADMIN_CMD && getenv("FAULT_ROOT"))
 		return answer_as_drive(fd, argument);
 	return NEXT(ioctl, "ioctl")(fd, request, argument);

@@ -127,33 +127,42 @@ static int ask(struct host *host, const char *dir, unsigned long what, struct if
 	return host->net_fd < 0 || ioctl(host->net_fd, what, request) < 0 ? -errno : 0;
 }
 
-static int call(struct host *host, const char *dir, void *data)
+int ethtool_call(struct host *host, const char *dir, void *data)
 {
 	return ask(host, dir, SIOCETHTOOL, &(struct ifreq){ .ifr_data = data });
+}
+
+int ethtool_count_strings(struct host *host, const char *dir, uint32_t set, uint32_t *ret)
+{
+	struct {
+		uint32_t command, unused;
+		uint64_t sets;
+		uint32_t count;
+	} size = { ETHTOOL_GSSET_INFO, 0, 1U << set };
+	int r = ethtool_call(host, dir, &size);
+
+	*ret = size.count;
+	return r;
 }
 
 /* They are the same for every interface. */
 static int learn_feature_names(struct host *host, const char *dir)
 {
 	struct {
-		uint32_t command, unused;
-		uint64_t sets;
-		uint32_t count;
-	} size = { ETHTOOL_GSSET_INFO, 0, 1U << ETH_SS_FEATURES };
-	struct {
 		uint32_t command, set, count;
 		char names[MOST_FEATURES][ETH_GSTRING_LEN];
 	} * strings;
+	uint32_t count;
 	int r;
 
 	if (host->feature_names.n > 0)
 		return 0;
-	r = call(host, dir, &size);
-	if (r < 0 || size.count > MOST_FEATURES)
+	r = ethtool_count_strings(host, dir, ETH_SS_FEATURES, &count);
+	if (r < 0 || count > MOST_FEATURES)
 		return r < 0 ? r : -EOVERFLOW;
-	strings = NEW_FROM(__typeof__(*strings), ETHTOOL_GSTRINGS, ETH_SS_FEATURES, size.count);
-	r = call(host, dir, strings);
-	for (uint32_t i = 0; r == 0 && i < size.count; i++)
+	strings = NEW_FROM(__typeof__(*strings), ETHTOOL_GSTRINGS, ETH_SS_FEATURES, count);
+	r = ethtool_call(host, dir, strings);
+	for (uint32_t i = 0; r == 0 && i < count; i++)
 		VEC_PUSH(host->feature_names,
 			 str_slice(strings->names[i], strnlen(strings->names[i], ETH_GSTRING_LEN)));
 	return r;
@@ -164,7 +173,7 @@ static int read_features(struct host *host, const char *dir, struct features *re
 	int r = learn_feature_names(host, dir);
 
 	*ret = (struct features){ ETHTOOL_GFEATURES, FEATURE_BLOCKS };
-	return r < 0 ? r : call(host, dir, ret);
+	return r < 0 ? r : ethtool_call(host, dir, ret);
 }
 
 static int get_offloads(struct host *host, const char *dir, struct nic_values *ret)
@@ -187,7 +196,7 @@ static int wish_for(struct host *host, const char *dir, const struct features *f
 	struct feature_wishes wishes = { ETHTOOL_SFEATURES, features->n_blocks };
 
 	wishes.blocks[index / 32] = (struct ethtool_set_features_block){ 1U << index % 32, on << index % 32 };
-	return call(host, dir, &wishes);
+	return ethtool_call(host, dir, &wishes);
 }
 
 static int set_offload(struct host *host, const char *dir, const char *name, uint32_t on)
@@ -221,7 +230,7 @@ static int ask_driver(struct host *host, const char *dir, enum nic_group group, 
 	if (group == NIC_OFFLOADS)
 		return get_offloads(host, dir, ret);
 	parameters.words[0] = commands[group].get;
-	r = call(host, dir, &parameters);
+	r = ethtool_call(host, dir, &parameters);
 	for (const struct field *field = fields; r == 0 && field < fields + ELEMENTSOF(fields); field++) {
 		uint32_t now = parameters.words[field->word];
 
@@ -270,12 +279,12 @@ int ethtool_set(struct host *host, const char *dir, enum nic_group group, const 
 		return set_offload(host, dir, name, value != 0);
 
 	parameters.words[0] = commands[group].get;
-	r = call(host, dir, &parameters);
+	r = ethtool_call(host, dir, &parameters);
 	parameters.words[0] = commands[group].set;
 	for (const struct field *field = fields; field < fields + ELEMENTSOF(fields); field++)
 		if (field->group == group && streq(field->name, name))
 			parameters.words[field->word] = value;
-	return r < 0 ? r : call(host, dir, &parameters);
+	return r < 0 ? r : ethtool_call(host, dir, &parameters);
 }
 
 const char *ethtool_firmware(struct host *host, const char *dir)
@@ -285,7 +294,7 @@ const char *ethtool_firmware(struct host *host, const char *dir)
 
 	if (!host_has(host, HAS_DRIVERS))
 		return ethtool_file_field(host, dir, "firmware");
-	if (call(host, dir, &info) < 0)
+	if (ethtool_call(host, dir, &info) < 0)
 		return NULL;
 	version = str_slice(info.fw_version, strnlen(info.fw_version, sizeof(info.fw_version)));
 	return strpbrk(version, DIGITS) ? str_until(version, "\n") : NULL; /* or it is empty, or "N/A" */

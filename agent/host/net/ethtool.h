@@ -50,12 +50,38 @@ const char *ethtool_firmware(struct host *host, const char *dir);
 /* The interface's own, whatever lies below it. */
 struct mtu_range ethtool_mtu_range(struct host *host, const char *dir);
 
+/* For ethtool_stats.c: one request of the ioctl, and how many names a set has, which is 0 if the driver lacks it. */
+int ethtool_call(struct host *host, const char *dir, void *data);
+int ethtool_count_strings(struct host *host, const char *dir, uint32_t set, uint32_t *ret);
+
+/* ethtool_stats.c */
+
+enum nic_stat {
+	NIC_STAT_LINK_DOWNS,      /* bnxt's: how often the physical link went down */
+	NIC_STAT_PORT_LINK_DOWNS, /* the same of mlx5 */
+	NIC_STAT_PACKETS,         /* that the driver has received */
+	NIC_STAT_PORT_PACKETS,    /* mlx5's: that the physical port has received */
+	N_NIC_STATS
+};
+
+/* As `ethtool -S` has them. */
+extern const char *const nic_stat_names[N_NIC_STATS];
+
+struct nic_stats {
+	bool has[N_NIC_STATS];
+	uint64_t count[N_NIC_STATS];
+};
+
+/* It has none if the driver has none, or is out of this process's reach. Any other failure is noted as a fault. */
+struct nic_stats ethtool_stats(struct host *host, const char *dir);
+
 /* ethtool_file.c */
 
 /* All of the above, as the text of that file. */
 const char *ethtool_file_format(struct host *host, const char *dir);
 int ethtool_file_get(struct host *host, const char *dir, enum nic_group group, struct nic_values *ret);
 int ethtool_file_set(struct host *host, const char *dir, enum nic_group group, const char *name, uint32_t value);
+int ethtool_file_stats(struct host *host, const char *dir, struct nic_stats *ret);
 /* The rest of the line that starts with that word, or NULL. */
 const char *ethtool_file_field(struct host *host, const char *dir, const char *word);
 

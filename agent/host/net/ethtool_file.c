@@ -4,6 +4,7 @@
  *   firmware 28.39.1002 (MT_0000000838)
  *   mtu 68 9978            the least and the most
  *   rings.rx 1024 8192     the value, and the most or 0 if it is fixed
+ *   stats.rx_packets 7     a counter
  */
 #include <inttypes.h>
 
@@ -16,6 +17,7 @@ const char *ethtool_file_format(struct host *host, const char *dir)
 	const char *firmware = ethtool_firmware(host, dir);
 	struct mtu_range range = ethtool_mtu_range(host, dir);
 	struct nic_values values;
+	struct nic_stats stats;
 	struct buf out = { 0 };
 
 	if (firmware)
@@ -33,6 +35,10 @@ const char *ethtool_file_format(struct host *host, const char *dir)
 			buf_fmt(&out, "%s.%s %" PRIu32 " %" PRIu32 "\n", nic_group_names[group], value->name,
 				value->now, value->most);
 	}
+	stats = ethtool_stats(host, dir);
+	for (enum nic_stat stat = 0; stat < N_NIC_STATS; stat++)
+		if (stats.has[stat])
+			buf_fmt(&out, "stats.%s %" PRIu64 "\n", nic_stat_names[stat], stats.count[stat]);
 	return buf_text(&out);
 }
 
@@ -68,6 +74,18 @@ int ethtool_file_get(struct host *host, const char *dir, enum nic_group group, s
 	if (lines.n == 0)
 		return fs_exists(host, dir) ? -ENODATA : -ENODEV;
 	return ret->n > 0 ? 0 : -EOPNOTSUPP;
+}
+
+int ethtool_file_stats(struct host *host, const char *dir, struct nic_stats *ret)
+{
+	for (enum nic_stat stat = 0; stat < N_NIC_STATS; stat++) {
+		const char *count = ethtool_file_field(host, dir, str_fmt("stats.%s", nic_stat_names[stat]));
+
+		if (count && !number_parse(count, &ret->count[stat]))
+			return -EBADMSG;
+		ret->has[stat] = count != NULL;
+	}
+	return 0;
 }
 
 int ethtool_file_set(struct host *host, const char *dir, enum nic_group group, const char *name, uint32_t value)

@@ -125,8 +125,11 @@ static bool may_be_in_use(struct host *host, const char *dir)
 	/* A reset of the device reaches its virtual functions too. */
 	if (netdev_number(host, dir, "device/sriov_numvfs") > 0)
 		return true;
-	return netdev_is_up(host, dir) &&
-	       !(streq(attribute(host, dir, "carrier"), "0") && streq(attribute(host, dir, "carrier_up_count"), "0"));
+	if (!netdev_is_up(host, dir))
+		return false;
+	/* One that does not tell may well have a link. */
+	return !streq(attribute(host, dir, "carrier"), "0") || !*attribute(host, dir, "carrier_up_count") ||
+	       netdev_has_had_link(host, dir);
 }
 
 const char *netdev_link_at_risk(struct host *host, const char *dir)

@@ -47,7 +47,7 @@ bool netdev_has_address(struct host *host, const char *dir);
 bool netdev_has_driver(struct host *host, const char *dir, const char *driver);
 /*
  * Says that a restart of the interface may take its link down or, for a bond, that of a member; or NULL if nothing can
- * be using it, since it is down or has never been up, and has no virtual functions.
+ * be using it, since it is down or has never had a link, and has no virtual functions.
  */
 const char *netdev_link_at_risk(struct host *host, const char *dir);
 /* One of its files as a number; 0 if it has none. */
@@ -79,8 +79,13 @@ struct qdiscs qdiscs_by_default(struct host *host);
 const char *past_rounding(struct host *host, const char *path, const char *value);
 void past_note_rounding(struct host *host, const char *path, const char *value, const char *result);
 
-/* How often the interface has lost its link, and how often that was one of our writes. */
+/* link_history.c: what has become of an interface's link since its driver made it. */
+
+bool netdev_has_had_link(struct host *host, const char *dir);
+/* How often it has lost its link, other than by our own writes. */
 uint64_t netdev_link_losses(struct host *host, const char *dir);
-uint64_t past_own_losses(struct host *host, const char *dir);
-/* After a write, with the count from before it. */
+/* After a write, with the count from before it: whatever has been counted since was that write's doing. */
 void past_note_losses(struct host *host, const char *dir, uint64_t losses_before);
+/* After a check, with its count: whatever more has been counted was no loss. Only root on the host itself learns that.
+ */
+void past_note_check(struct host *host, const char *dir, uint64_t losses);

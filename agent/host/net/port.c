@@ -15,10 +15,15 @@ static const char *const rdma_counters[] = {
 	"counters/port_rcv_errors",
 	"counters/local_link_integrity_errors",
 	"counters/excessive_buffer_overrun_errors",
-	"hw_counters/rdma_read_wr_err", /* EFA has no others */
-	"hw_counters/rdma_write_wr_err",
 	NULL,
 };
+/*
+ * EFA counts each connection that it has slowed down for being impaired. Its time-outs come of that too, but also of a
+ * peer that has died, so they are only shown. Its failed work requests include any program's own mistakes.
+ */
+static const char *const efa_counters[] = { "hw_counters/impaired_remote_conn_events", NULL };
+static const char *const efa_timeouts[] = { "hw_counters/retrans_timeout_events",
+					    "hw_counters/unresponsive_remote_events", NULL };
 static const char *const ethernet_counters[] = { "statistics/rx_crc_errors", "statistics/rx_frame_errors",
 						 "statistics/tx_carrier_errors", NULL };
 
@@ -42,8 +47,10 @@ struct ports ports_of(struct host *host, struct pci_device *device)
 	VEC_EACH(dir, dirs) {
 		struct port *port = rdma_port(dir, device);
 
+		/* Older bnxt numbers an interface by its place on the card, and each function's RDMA port as 1. */
 		VEC_EACH(netdev, netdevs)
-			if (netdev_number(host, netdev, "dev_port") + 1 == number_or(path_base(dir), 0))
+			if ((dirs.n == 1 && netdevs.n == 1) ||
+			    netdev_number(host, netdev, "dev_port") + 1 == number_or(path_base(dir), 0))
 				port->netdev = netdev;
 		VEC_PUSH(ports, port);
 	}
@@ -169,6 +176,34 @@ static const char *without_number(const char *text)
 	return text ? text + strspn(text, DIGITS ": ") : NULL;
 }
 
+static void add_interface_rate(struct host *host, const char *netdev, struct port_status *status)
+{
+	uint64_t speed_mbps = netdev_number(host, netdev, "speed");
+
+	status->has_rate = speed_mbps > 0;
+	status->rate_gbps = (unsigned)(speed_mbps / 1000);
+}
+
+/*
+ * A RoCE port's own rate is the nearest of InfiniBand's that the kernel knows, or a made-up one if it knows none. Older
+ * kernels say 100 for all above 40, except for mlx5. So it is taken only where a pod has the interface.
+ */
+static void add_rdma_rate(struct host *host, const struct port *port, struct port_status *status)
+{
+	bool is_roce = port_is_roce(host, port);
+	unsigned gbps;
+
+	if (is_roce && port->netdev) {
+		add_interface_rate(host, port->netdev, status);
+		return;
+	}
+	gbps = (unsigned)strtoul(str_or(read_numbered(host, port, "rate"), ""), NULL, 10);
+	if (is_roce && gbps == 100 && !(port->device && streq(pci_driver(host, port->device), "mlx5_core")))
+		return;
+	status->has_rate = gbps > 0;
+	status->rate_gbps = gbps;
+}
+
 static struct port_status rdma_status(struct host *host, const struct port *port)
 {
 	const char *path = path_join(port->dir, "state");
@@ -185,8 +220,7 @@ static struct port_status rdma_status(struct host *host, const struct port *port
 	status.is_active = streq(status.state, "active");
 	status.has_link = str_in(status.physical, WORDS("LinkUp", "PortConfigurationTraining", "LinkErrorRecovery"));
 	if (status.is_active)
-		status.rate_gbps = (unsigned)strtoul(str_or(read_numbered(host, port, "rate"), ""), NULL, 10);
-	status.has_rate = status.rate_gbps > 0;
+		add_rdma_rate(host, port, &status);
 	return status;
 }
 
@@ -214,7 +248,6 @@ static bool has_carrier(struct host *host, const char *netdev, unsigned depth)
 struct port_status port_status(struct host *host, const struct port *port)
 {
 	struct port_status status = { 0 };
-	uint64_t speed_mbps;
 
 	if (port->dir && !(is_bond_member(host, port) && port_is_roce(host, port)))
 		return rdma_status(host, port);
@@ -222,9 +255,8 @@ struct port_status port_status(struct host *host, const struct port *port)
 		return status;
 	status.is_active = status.has_link = has_carrier(host, port->netdev, 0);
 	status.state = status.is_active ? "active" : "down";
-	speed_mbps = status.is_active ? netdev_number(host, port->netdev, "speed") : 0;
-	status.has_rate = speed_mbps > 0;
-	status.rate_gbps = (unsigned)(speed_mbps / 1000);
+	if (status.is_active)
+		add_interface_rate(host, port->netdev, &status);
 	return status;
 }
 
@@ -254,18 +286,19 @@ static uint64_t counter(struct host *host, const char *dir, const char *name)
 	return read_counter(host, dir, name, &count) ? count : 0;
 }
 
-/* When mlx5 is brought up without a link, it counts one that came and went. */
-static uint64_t false_ups(struct host *host, const struct port *port)
+/* An InfiniBand port has its link with or without its interface. */
+static bool goes_by_interface(struct host *host, const struct port *port)
 {
-	return port->netdev && netdev_has_driver(host, port->netdev, "mlx5_core");
+	return port->netdev && !streq(port_link_layer(host, port), "InfiniBand");
 }
 
 bool port_was_active(struct host *host, const struct port *port)
 {
-	return host->store->recall(host, LEARNT_ACTIVE_PORTS, port->target) ||
-	       counter(host, port->netdev, "carrier_up_count") > false_ups(host, port) ||
-	       counter(host, port->netdev, "statistics/rx_packets") ||
-	       counter(host, port->dir, "counters/link_downed") || counter(host, port->dir, "hw_counters/link_downed");
+	if (host->store->recall(host, LEARNT_ACTIVE_PORTS, port->target) ||
+	    (port->netdev && netdev_has_had_link(host, port->netdev)))
+		return true;
+	return !goes_by_interface(host, port) && (counter(host, port->dir, "counters/link_downed") ||
+						  counter(host, port->dir, "hw_counters/link_downed"));
 }
 
 /* A fabric's manager may clear the counters. */
@@ -302,10 +335,11 @@ static uint64_t link_losses(struct host *host, const struct port *port, struct p
 {
 	uint64_t losses;
 
-	if (!port->netdev || streq(port_link_layer(host, port), "InfiniBand"))
+	if (!goes_by_interface(host, port))
 		return read_error_counter(host, port->dir, "counters/link_downed", errors, &losses) ? losses : 0;
 	losses = netdev_link_losses(host, port->netdev);
-	return losses ? losses - MIN(losses, past_own_losses(host, port->netdev) + false_ups(host, port)) : 0;
+	past_note_check(host, port->netdev, losses);
+	return losses;
 }
 
 /* A bond adds up its members' errors. A VLAN or a partition always shows 0, whatever its cable does. */
@@ -332,6 +366,14 @@ struct port_errors port_errors(struct host *host, const struct port *port)
 {
 	struct port_errors errors = { 0 };
 
+	if (port_is_efa(host, port)) {
+		struct port_errors timeouts = { 0 };
+
+		add_errors(host, port->dir, efa_counters, &errors);
+		add_errors(host, port->dir, efa_timeouts, &timeouts);
+		errors.uncounted = timeouts.raised;
+		return errors;
+	}
 	add_errors(host, port->dir, rdma_counters, &errors);
 	if (streq(port_link_layer(host, port), "Ethernet") && sees_the_cable(host, port->netdev))
 		add_errors(host, port->netdev, ethernet_counters, &errors);
@@ -350,4 +392,9 @@ bool port_must_count(struct host *host, const struct port *port)
 bool port_is_roce(struct host *host, const struct port *port)
 {
 	return port->dir && streq(port_link_layer(host, port), "Ethernet");
+}
+
+bool port_is_efa(struct host *host, const struct port *port)
+{
+	return port->dir && port->device && pci_vendor(host, port->device) == PCI_VENDOR_AMAZON;
 }

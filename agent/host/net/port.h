@@ -22,7 +22,7 @@ struct port_status {
 	bool is_silent;     /* its adapter answers with an error */
 	bool has_link;      /* or is training one */
 	bool has_rate;      /* it is active, and tells */
-	unsigned rate_gbps; /* rounded down; 0 without a rate */
+	unsigned rate_gbps; /* rounded down; 0 without a rate. That of a bond's member is its own */
 };
 
 struct port_errors {
@@ -31,6 +31,7 @@ struct port_errors {
 	uint64_t losses;         /* of its link, not counting those that hosttune has caused */
 	uint64_t sum;            /* of the errors, without the losses */
 	struct strv raised;      /* those that are not 0, as "symbol_error 12" */
+	struct strv uncounted;   /* likewise, those that another host can raise as well, and that are not in the sum */
 };
 
 struct ports ports_of(struct host *host, struct pci_device *device);
@@ -48,6 +49,7 @@ const char *port_title(const struct port *port);
 /* "InfiniBand" or "Ethernet"; for EFA, "Unknown". */
 const char *port_link_layer(struct host *host, const struct port *port);
 bool port_is_roce(struct host *host, const struct port *port);
+bool port_is_efa(struct host *host, const struct port *port);
 struct port_status port_status(struct host *host, const struct port *port);
 /* Whether it has been active in this boot, as far as its counters and root's earlier checks tell. */
 bool port_was_active(struct host *host, const struct port *port);

@@ -2,7 +2,6 @@
 #include "host/fs/fs.h"
 #include "host/pci/pci.h"
 
-#define VENDOR_AMAZON 0x1d0f
 #define VENDOR_INTEL 0x8086
 
 /* A plain VGA controller is a compute GPU or a BMC's display, and only its maker tells which. */
@@ -55,7 +54,7 @@ bool pci_is_only_for_rdma(struct host *host, struct pci_device *device)
 {
 	/* EFA is efa0, efa1 and so on. */
 	return pci_is_infiniband(host, device) ||
-	       (pci_vendor(host, device) == VENDOR_AMAZON && pci_device_id(host, device) >> 4 == 0xefa);
+	       (pci_vendor(host, device) == PCI_VENDOR_AMAZON && pci_device_id(host, device) >> 4 == 0xefa);
 }
 
 /* ConnectX adapters count before their RDMA driver has loaded, so that the answer is the same all through a boot. */

@@ -5,6 +5,7 @@
 #include "util/cpuset.h"
 
 #define PCI_DIR "/sys/bus/pci/devices"
+#define PCI_VENDOR_AMAZON 0x1d0f
 #define PCI_VENDOR_AMD 0x1002
 #define PCI_VENDOR_MELLANOX 0x15b3
 #define PCI_VENDOR_NVIDIA 0x10de

@@ -69,6 +69,13 @@ static struct finding check_errors(struct expansion *expansion, const struct por
 		VEC_PUSH(errors.raised, str_fmt("its link lost %" PRIu64 " time%s", losses, losses == 1 ? "" : "s"));
 	diagnosis = MEND(SERVICE, str_fmt("has errors, which matter if they grow: %s", strv_join(errors.raised, ", ")),
 			 NULL, port_title(port));
+	if (port_is_efa(expansion->host, port))
+		diagnosis.fix = "run this again later; if they grow here and not on its peers, replace the instance";
+	if (errors.uncounted.n > 0) {
+		finding.message = str_fmt("not counted, since a peer that dies raises them too: %s",
+					  strv_join(errors.uncounted, ", "));
+		diagnosis.problem = str_fmt("%s (%s)", diagnosis.problem, finding.message);
+	}
 	if (entry_is_auto(expansion->entry) && sum > 0)
 		finding = finding_remark(finding.found, NULL, diagnosis);
 	else if (!entry_is_auto(expansion->entry) && sum > entry_ceiling(expansion->entry))
@@ -82,8 +89,10 @@ const struct setting port_settings[] = {
 		.key.type = &type_number,
 		.key.choices = WORDS("auto"),
 		.key.refuse = refuse_choice_among_others,
-		.key.help = "The rate at which each port runs, in whole Gb/s. One that has had no link in this boot is "
-			    "skipped. Under auto, a rate below that of most of its twins is drift, and below that of "
+		.key.help = "The rate at which each port runs, in whole Gb/s; for RoCE, the speed of its interface. "
+			    "One that "
+			    "has had no link in this boot is skipped. Under auto, a rate below that of most of its "
+			    "twins is drift, and below that of "
 			    "some a warning.",
 		EACH_PORT(check_rate),
 		IF_WRONG(SLOWS, SERVICE),
@@ -95,15 +104,16 @@ const struct setting port_settings[] = {
 		.key.type = &type_number,
 		.key.choices = WORDS("auto"),
 		.key.refuse = refuse_all_but_ceiling,
-		.key.help =
-			"How often a port has lost its link, and the errors that a bad cable causes, since its "
-			"counters were last cleared. Under auto any is a warning; a number is a ceiling on their sum.",
+		.key.help = "How often a port has lost its link, and the errors that a bad cable causes, since its "
+			    "counters were last cleared; for EFA, its impaired connections. Under auto any is a "
+			    "warning; a number is a ceiling on their sum.",
 		EACH_PORT(check_errors),
 		IF_WRONG(SLOWS, SERVICE, .fix = "run this again later; if they have grown, clean or replace its cable"),
 		NO_SURVEY("it counts events, and is no setting of the host"),
 		.reads = WORDS(PORT_FILES("*counters/link_*"), PORT_FILES("*counters/*_err*"),
-			       NET_CLASS_DIR "/*/statistics/*_errors", NET_CLASS_DIR "/*/statistics/rx_packets",
-			       NET_CLASS_DIR "/*/bonding_slave/", NET_CLASS_DIR "/*/device/"),
+			       PORT_FILES("hw_counters/*_events"), NET_CLASS_DIR "/*/statistics/*_errors",
+			       NET_CLASS_DIR "/*/statistics/rx_packets", NET_CLASS_DIR "/*/bonding_slave/",
+			       NET_CLASS_DIR "/*/device/"),
 	},
 	{},
 };

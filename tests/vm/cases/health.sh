@@ -1,5 +1,5 @@
 # shellcheck shell=bash source=tests/vm/lib.sh
-# What health makes of a real kernel's namespaces, verbs devices and processes; GKE's library.
+# What health makes of a real kernel's namespaces, links, verbs devices and processes; GKE's library.
 # kernels: 6.12
 . ./lib.sh
 install_stage
@@ -10,6 +10,14 @@ e1000=$(netdev $E1000)
 profile <<<"devices: {'$E1000': {port_state: auto}, '$NVME': {bound: true}}"
 link_up $E1000 && eventually 20 grep -x 1 "/sys/class/net/$e1000/carrier"
 exits 0 hosttune verify
+profile <<<"devices: {'$E1000': {port_state: auto, port_errors: 0}, '$NVME': {bound: true}}"
+exits 0 hosttune apply - --disruptive <<<"devices: {'$E1000': {mtu: 9000}}"
+eventually 20 grep -x 1 "/sys/class/net/$e1000/carrier"
+same "our write took the link down" 2 "$(<"/sys/class/net/$e1000/carrier_up_count")"
+exits 0 as_user hosttune verify
+ip link set "$e1000" mtu 1500 && eventually 20 grep -x 1 "/sys/class/net/$e1000/carrier"
+exits 1 hosttune verify && said 'its link lost 1 time'
+profile <<<"devices: {'$E1000': {port_state: auto}, '$NVME': {bound: true}}"
 ip link set "$e1000" down
 exits 1 hosttune verify && said 'ip link set'
 ip netns add pod && ip link set "$e1000" netns pod
@@ -33,6 +41,25 @@ chmod 666 $uverbs && mv $uverbs /dev/moved
 exits 1 hosttune verify && said 'is missing'
 exits 0 unshare -pf --mount-proc hosttune verify && said 'this container was not given it'
 mv /dev/moved $uverbs
+
+virtio=$(netdev $VIRTIO)
+profile <<<'devices: {rdma: {rate_gbps: 800}}'
+same "the kernel makes up a rate" '2.5 Gb/sec (1X SDR)' "$(</sys/class/infiniband/rxe0/ports/1/rate)"
+exits 0 hosttune verify -v && said 'tells no rate'
+ethtool -s "$virtio" speed 800000 duplex full
+same "the kernel caps a rate" '400 Gb/sec (4X NDR)' "$(</sys/class/infiniband/rxe0/ports/1/rate)"
+exits 0 hosttune verify --strict
+ethtool -s "$virtio" speed 300000
+exits 1 hosttune verify && said 'runs at 300 Gb/s'
+
+# No NIC here counts its lost links, but a snapshot reads e1000e's rx_packets in the same way.
+e1000=$(netdev $E1000)
+received() { ethtool -S "$e1000" | awk '$1 == "rx_packets:" { print $2 }'; }
+hear_virtio() { ip link set "$virtio" down && ip link set "$virtio" up && sleep 2 && (($(received) > 0)); }
+link_up $E1000 && eventually 60 hear_virtio
+ip link set "$virtio" down && ip link set "$e1000" down
+exits 0 as_user hosttune snapshot /tmp/copy
+same "a driver's counter" "stats.rx_packets $(received)" "$(grep ^stats "/tmp/copy/sys/class/net/$e1000/ethtool")"
 
 pose_as_gpu $VMXNET
 gpu=/run/nvml-standin/0000$VMXNET
