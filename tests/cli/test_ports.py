@@ -218,7 +218,8 @@ class Nic:
         return int(result.item()["found"])
 
 
-@pytest.mark.parametrize("driver, downs", [("mlx5_core", 0), ("mlx5_core", 6), ("mlx5_core", None), ("mlx4_core", None)])
+@pytest.mark.parametrize("driver, downs", [
+    ("mlx5_core", 0), ("mlx5_core", 6), ("mlx5_core", None), ("mlx4_core", None)])
 @pytest.mark.parametrize("opens", [1, 4])
 def test_an_uncabled_port_has_lost_nothing_and_is_not_in_use(host, port, driver, downs, opens):
     """6 is what the adapter counted before a warm reboot, and None a snapshot from before its count was saved."""

@@ -96,7 +96,7 @@ CHANGES = {
     "devices.nic.pause.rx": (on_interfaces("pause.rx", 0), False),
     "devices.nic.offloads.lro": (on_interfaces("offloads.rx-lro", 1), True),
     "devices.rdma.port_state": (files("sys/class/infiniband/*/ports/1/state", "2: INIT"), None),
-    "devices.rdma.rate_gbps": (files("sys/class/infiniband/*/ports/1/rate", "100 Gb/sec (4X EDR)"), {"min": 100}),
+    "devices.rdma.rate_gbps": (files("sys/class/net/ib*/speed", 50000), {"min": 50}),
     "devices.rdma.roce_tos": (files(tos_file("*"), 106), 106),
     "devices.rdma.traffic_class": (files("sys/class/infiniband/*/tc/1/traffic_class", "Global tclass=106"), 106),
     "devices.roce.qos.trust": (on_dcb(dscp=dscp_table({26: 3})), "dscp"),

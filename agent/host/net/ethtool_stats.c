@@ -58,11 +58,13 @@ static int ask_for(struct host *host, const char *dir, uint32_t count, struct ni
 	if (r == -EFAULT || (r == 0 && (names->len != count || values->n_stats != count)))
 		return -EAGAIN;
 	for (size_t i = 0; r == 0 && i < count; i++) {
+		const char *name = (const char *)names->data + i * ETH_GSTRING_LEN;
+
 		for (enum nic_stat stat = 0; stat < N_NIC_STATS; stat++) {
-			if (strncmp((char *)names->data + i * ETH_GSTRING_LEN, nic_stat_names[stat], ETH_GSTRING_LEN))
-				continue;
-			ret->has[stat] = true;
-			ret->count[stat] = values->data[i];
+			if (strncmp(name, nic_stat_names[stat], ETH_GSTRING_LEN) == 0) {
+				ret->has[stat] = true;
+				ret->count[stat] = values->data[i];
+			}
 		}
 	}
 	return r;
