@@ -461,9 +461,9 @@ _/run/hosttune/holding.json_, _/run/hosttune/generations/_
 	What refreshes hold in this boot, and a copy of *@current*.
 
 _/run/hosttune/learnt/_
-	What this boot's writes have shown: the values that NIC drivers round, the link losses that they caused, immovable
-	vectors, and writes that did not last. Only for root: what checks have read of the kernel's log, which ports have been
-	active, and when each infoROM was last validated.
+	What this boot's writes have shown: the values that NIC drivers round, immovable vectors, and writes that did not
+	last. How far each NIC's counts of lost links are too high. Only for root: what checks have read of the kernel's log,
+	which ports have been active, and when each infoROM was last validated.
 
 _/run/hosttune.refresh_
 	That an event asks for a refresh.

@@ -8,7 +8,7 @@ import pytest
 from enabled import warnings
 from gpus import verify
 from harness import NIC0, fault, run, tune
-from hosttree import INFINIBAND
+from hosttree import INFINIBAND, HostTree
 from nics import DRIVER, add_interface, add_port, tos_file
 
 NIC1 = "0000:24:00.0"
@@ -217,6 +217,11 @@ class Nic:
         result = verify(self.host, profile, **options) if live else tune(self.host, "verify", profile)
         return int(result.item()["found"])
 
+    def losses_in_a_snapshot(self):
+        copy = HostTree(self.host.root.parent / "copy")
+        assert run("snapshot", copy.root, "--root", self.host.root).code == 0
+        return int(tune(copy, "verify", f"devices: {{netdev={self.name}: {{port_errors: auto}}}}").item()["found"])
+
 
 @pytest.mark.parametrize("driver, downs", [
     ("mlx5_core", 0), ("mlx5_core", 6), ("mlx5_core", None), ("mlx4_core", None)])
@@ -253,11 +258,7 @@ def test_a_port_that_has_had_a_link_has_lost_it_and_is_in_use(host, port, driver
 ])
 def test_a_loss_is_one_that_the_adapter_and_the_kernel_both_count(host, driver, counts, losses):
     nic = Nic(host, driver).count(**counts)
-    assert nic.losses() == losses
-    copy = host.root.parent / "copy"
-    assert run("snapshot", copy, "--root", host.root).code == 0
-    assert run("verify", "-", "--root", copy, "--format=json", stdin="devices: {netdev=ens0: {port_errors: auto}}"
-               ).json["items"][0]["found"] == str(losses)
+    assert nic.losses() == nic.losses_in_a_snapshot() == losses
 
 
 @pytest.mark.parametrize("old", [0, 40])
@@ -269,7 +270,7 @@ def test_a_link_that_our_own_write_took_down_does_not_count(host, old, first):
     faults = [fault("write", "*/ens0/mtu", f"also={host / nic.path}/{change}")]
     tune(host, "apply", "devices: {netdev=ens0: {mtu: 9000}}", "--disruptive", faults=faults)
     assert nic.count(ups=3, downs=old + 1).losses() == 0
-    assert nic.count(ups=4, downs=old + 2).losses() == 1
+    assert nic.count(ups=4, downs=old + 2).losses() == nic.losses_in_a_snapshot() == 1
     host.fill(nic.path, ifindex=99, iflink=99)  # the driver is loaded again
     assert nic.count(ups=2, downs=old + 3).losses() == 0
 

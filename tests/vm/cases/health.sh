@@ -56,6 +56,7 @@ exits 1 hosttune verify && said 'runs at 300 Gb/s'
 e1000=$(netdev $E1000)
 received() { ethtool -S "$e1000" | awk '$1 == "rx_packets:" { print $2 }'; }
 hear_virtio() { ip link set "$virtio" down && ip link set "$virtio" up && sleep 2 && (($(received) > 0)); }
+ip address add 192.0.2.1/24 dev "$virtio" && echo 1 >"/proc/sys/net/ipv4/conf/$virtio/arp_notify"
 link_up $E1000 && eventually 60 hear_virtio
 ip link set "$virtio" down && ip link set "$e1000" down
 exits 0 as_user hosttune snapshot /tmp/copy
