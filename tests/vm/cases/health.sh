@@ -59,7 +59,7 @@ hear_virtio() { ip link set "$virtio" down && ip link set "$virtio" up && sleep 
 ip address add 192.0.2.1/24 dev "$virtio" && echo 1 >"/proc/sys/net/ipv4/conf/$virtio/arp_notify"
 link_up $E1000 && eventually 60 hear_virtio
 ip link set "$virtio" down && ip link set "$e1000" down
-exits 0 as_user hosttune snapshot /tmp/copy
+exits 4 as_user hosttune snapshot /tmp/copy && said 'PCI registers'
 same "a driver's counter" "stats.rx_packets $(received)" "$(grep ^stats "/tmp/copy/sys/class/net/$e1000/ethtool")"
 
 pose_as_gpu $VMXNET
