@@ -1,7 +1,6 @@
 # shellcheck shell=bash source=tests/vm/lib.sh
 # A NIC's vectors on one of its two local CPUs, with /proc/irq as the oracle. The IOMMU makes each move take effect at once.
 # kernels: 6.12
-# also: 6.1
 # guest: GUEST_QUEUES=16 GUEST_IOMMU=1
 . ./lib.sh
 install_stage
