@@ -1,7 +1,7 @@
 # shellcheck shell=bash source=tests/vm/lib.sh
 # What hosttune says that each network manager will set is what ip and ethtool show once that manager has run.
 # kernels: debian-13
-# guest: GUEST_QUEUES=4 GUEST_TIMEOUT=1500
+# guest: GUEST_QUEUES=4
 . ./lib.sh
 export SYSTEMCTL_SKIP_SYSV=1
 install_stage
@@ -48,7 +48,8 @@ same "its offload, as ethtool has it" off "$(shown -k "$queues" tx-tcp6-segmenta
 same "its offload" 50-cloud-init.yaml=false "$(rivals "$queues" 'offloads: {tso: true}')"
 eventually 120 has 1460 mtu "$vmxnet"
 eventually 60 has "$(<"/sys/class/net/$vmxnet/ifindex")=1460" rivals "$vmxnet" "$ODD"
-same "without root" '' "$(as_user hosttune verify - <<<"devices: {netdev=$intel: {mtu: 9000}}" 2>&1 | grep warning)"
+exits 0 as_user hosttune verify - <<<"devices: {netdev=$intel: {mtu: 9000}}"
+same "warnings without root" '' "$(grep warning $OUT)"
 
 systemctl stop systemd-networkd.socket systemd-networkd
 rm -r {/lib,/etc,/run}/netplan/*.yaml /etc/systemd/network/* /run/systemd/network/*
