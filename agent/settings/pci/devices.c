@@ -9,6 +9,14 @@ static const char *parse_selector(UNUSED const struct key *key, const char *text
 
 const struct name_type name_selector = { "SELECTOR", parse_selector, false };
 
+/* Whether it is drift if the selector matches nothing: by default, only if it names one thing outright. */
+static bool requires_match(const struct entry *entry)
+{
+	if (entry->required != REQUIRED_BY_DEFAULT)
+		return entry->required == REQUIRED_YES;
+	return selector_is_address(entry->name) || selector_name(entry->name);
+}
+
 /* The NIC that may have given what the selector names to a pod. Nothing tells what that is called there. */
 static struct pci_device *possible_lender(struct host *host, const char *selector)
 {
@@ -48,14 +56,7 @@ static void claim_no_such_name(struct expansion *expansion, const char *noun)
 						message, lender->name)),
 			"");
 	else
-		claim_absent(expansion, message)->required = entry_requires_target(entry);
-}
-
-bool entry_requires_target(const struct entry *entry)
-{
-	if (entry->required != REQUIRED_BY_DEFAULT)
-		return entry->required == REQUIRED_YES;
-	return selector_is_address(entry->name) || selector_name(entry->name);
+		claim_absent(expansion, message)->required = requires_match(entry);
 }
 
 void claim_no_match(struct expansion *expansion, const char *noun)
@@ -66,7 +67,7 @@ void claim_no_match(struct expansion *expansion, const char *noun)
 		claim_no_such_name(expansion, noun);
 	else
 		claim_absent(expansion, str_fmt("no %s matches %s", noun, entry->name))->required =
-			entry_requires_target(entry);
+			requires_match(entry);
 }
 
 /* For each target of some entry of this setting, the entry that wins it. */

@@ -9,9 +9,6 @@ extern const struct name_type name_selector;
 /* The entry's devices, less those that a more specific or later selector takes. If none matches, a claim says so. */
 struct pci_list devices_won(struct expansion *expansion);
 
-/* Whether it is drift if the selector matches nothing: by default, only if it names one thing outright. */
-bool entry_requires_target(const struct entry *entry);
-
 /* For targets that are parts of devices: the claim that nothing matches, and whether the entry wins a target. */
 typedef struct strv entry_targets_fn(struct host *host, const struct entry *entry);
 void claim_no_match(struct expansion *expansion, const char *noun);

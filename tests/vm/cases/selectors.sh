@@ -82,4 +82,5 @@ for kind in bridge team; do
 done
 gadget=$(basename "$(readlink "/sys/class/net/$usb/device")")
 echo "$gadget" >"/sys/bus/usb/drivers/$driver/unbind" && echo "$gadget" >"/sys/bus/usb/drivers/$driver/bind"
-eventually 60 has 1400 mtus "$usb"
+usb_mtu() { mtus "$(usb_name)"; } # udev may give it another name this time
+eventually 60 has 1400 usb_mtu
