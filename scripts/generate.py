@@ -140,7 +140,7 @@ def profile_schema(settings: list[Json]) -> Json:
     tests = ({fact: {"anyOf": or_list(SCALAR)} for fact in FACTS} |
              {fact: {"anyOf": [*or_list(SCALAR), bounds]} for fact in ORDERED_FACTS})
     negated = {"type": "object", "minProperties": 1, "additionalProperties": False, "properties": tests}
-    when = negated | {"properties": tests | {"not": negated}}
+    when = negated | {"properties": tests | {"not": negated | {"maxProperties": 1}}}
     definitions["override"] = {"type": "object", "required": ["when"], "additionalProperties": False,
                                "properties": {"when": when, **shared}}
     return {

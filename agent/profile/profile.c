@@ -101,7 +101,6 @@ static int parse_test(struct loader *loader, struct ypair pair, bool is_negated,
 
 VEC_NAMED(fact_tests, struct fact_test);
 
-/* "not" negates each of the tests under it, as it must under require, where several files add to one mapping. */
 static int parse_tests(struct loader *loader, const struct ynode *mapping, bool is_negated, struct fact_tests *tests)
 {
 	VEC_FOREACH(pair, mapping->pairs) {
@@ -115,7 +114,12 @@ static int parse_tests(struct loader *loader, const struct ynode *mapping, bool 
 			return error_at(loader->error, pair->key->origin, "take both nots out, since they cancel");
 		} else if (pair->value->pairs.n == 0) {
 			return error_at(loader->error, pair->key->origin,
-					"not takes the tests that must fail, as in 'not: {device: roce}'");
+					"not takes the test that must fail, as in 'not: {device: roce}'");
+		} else if (pair->value->pairs.n > 1) {
+			return error_at(
+				loader->error, pair->key->origin,
+				"not takes one test, since two could mean 'neither' or 'not both'; put one override "
+				"inside another for the first, or beside it for the second");
 		} else if (parse_tests(loader, pair->value, true, tests) < 0) {
 			return -1;
 		}

@@ -129,8 +129,8 @@ Each of the *overrides* has a *when*, whose tests must all pass. A list means an
 	A selector that matches some device or network interface.
 
 *not*
-	Tests of which none may pass. So *when: {device: gpu, not: {device: roce, virtual: true}}* is for
-	bare metal that has a GPU and no RoCE.
+	One test that must fail: *when: {device: gpu, not: {device: roce}}* is for a host with a GPU and no RoCE.
+	Under *require* it takes several, and rules out each.
 
 Conditions are evaluated once, before any write. A setting under one that cannot be decided, with or
 without *not*, is unknown and never written, and its message names the *--fact* to give.

@@ -67,15 +67,19 @@ def forms(tests):
 @pytest.mark.parametrize("tests, facts, truth", [
     ("{not: {device: roce}}", [], None), ("{not: {device: roce}}", ["device=none"], True),
     ("{not: {device: [roce, infiniband]}}", ["device=infiniband"], False),
-    ("{not: {device: roce, virtual: true}}", ["device=gpu"], None),
-    ("{not: {device: roce, virtual: true}}", ["virtual=true"], False),
-    ("{not: {device: roce, virtual: true}}", ["virtual=true", "device=gpu"], False),
-    ("{device: gpu, not: {device: roce, virtual: true}}", ["virtual=false", "device=gpu"], True),
+    ("{device: gpu, not: {virtual: true}}", ["device=gpu"], None),
+    ("{device: gpu, not: {virtual: true}}", ["virtual=true"], False),
+    ("{device: gpu, not: {virtual: true}}", ["virtual=false", "device=gpu"], True),
 ])
 def test_not_has_three_values(tmp_path, tests, facts, truth):
     facts = [word for fact in facts for word in ("--fact", fact)]
     shown = tune(bare_image(tmp_path / "image"), "show", forms(tests)[1], *facts, flag="--image")
     assert shown.json["overrides"][0]["matched"] is truth
+
+
+def test_not_with_two_tests_is_refused_since_it_has_two_readings(host):
+    error = tune(host, "verify", forms("{not: {device: roce, virtual: true}}")[1], code=2).json["error"]
+    assert "'neither' or 'not both'" in str(error)
 
 
 def test_a_device_that_cannot_be_read_is_not_taken_for_absent(host):

@@ -46,6 +46,7 @@ case $GUEST_BOOT in
 	END
 	# Its other modules have nothing to do with the network, and take a minute under emulation.
 	printf '%s: []\n' cloud_{init,config,final}_modules >/etc/cloud/cloud.cfg.d/90-quick.cfg
+	echo 'system_info: {network: {renderers: [netplan]}}' >/etc/cloud/cloud.cfg.d/90-netplan.cfg
 	rm /etc/cloud/cloud-init.disabled && site networkd
 	profile <<-END
 		devices:
