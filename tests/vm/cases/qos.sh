@@ -45,8 +45,8 @@ exits 0 hosttune revert --disruptive && same "after that revert" "$original" "$(
 
 # The kernel acknowledges these as if all were well.
 lab refuses 1
-exits 1 hosttune apply --disruptive /run/lossless.yaml
-same "the driver's own error" 4 "$(grep -E 'qos.(pfc|ets|dscp)' $OUT | grep -c 'Input/output error')"
+exits 1 hosttune apply --disruptive --format json /run/lossless.yaml
+same "items with the driver's own error" 5 "$(grep -c 'cannot set it: Input/output error' $OUT)"
 lab refuses 0 && lab is_silent 1
 exits 4 qos verify 'pfc: []' && said 'does not tell its PFC'
 lab is_silent 0
