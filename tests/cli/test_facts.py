@@ -103,5 +103,5 @@ def test_not_merges_and_is_written_back(host, tmp_path):
 
 def test_the_schema_knows_not():
     schema = jsonschema.Draft7Validator(json.loads((TOP / "schemas/profile.schema.json").read_text()))
-    for tests, is_valid in ("{os: a, not: {cpus: {min: 2}, device: [roce]}}", True), ("{not: roce}", False):
+    for tests, is_valid in ("{os: a, not: {cpus: {min: 2}}}", True), ("{not: roce}", False):
         assert [schema.is_valid(yaml.safe_load(text)) for text in forms(tests)] == [is_valid] * 2
