@@ -158,20 +158,22 @@ static const char *nic_harms(struct host *host, const struct resource *resource,
 			     struct changes coming)
 {
 	const struct knob *knob = resource->data;
-	struct resource pfc = pfc_resource(knob->dir);
-	struct finding now;
+	struct dcb dcb;
+	int r;
 
 	if (knob->group != NIC_PAUSE || streq(knob->name, "autoneg") || !streq(state, "true") ||
-	    streq(changes_state(coming, pfc.id), NO_PRIORITY))
+	    streq(changes_state(coming, pfc_resource(knob->dir).id), NO_PRIORITY))
 		return NULL;
-	now = resource_read(host, &pfc);
-	if (now.verdict == VERDICT_UNKNOWN)
-		return now.message;
-	return priorities_of(now.state) ?
-		       str_fmt("PFC is on for priority %s, and a link cannot have pause too; leave pause "
-			       "out, or add qos: {pfc: []}",
-			       now.state) :
-		       NULL;
+	r = dcb_get(host, knob->dir, &dcb);
+	if (r == -EOPNOTSUPP || r == -ENODATA)
+		return NULL;
+	if (r < 0 || (!dcb.has_pfc && dcb.mode & DCB_CAP_DCBX_VER_IEEE))
+		return "its driver does not tell whether PFC is on, which pause would end; see the kernel log";
+	if (!dcb.pfc.pfc_en)
+		return NULL;
+	return str_fmt(
+		"PFC is on for priority %s, and a link cannot have pause too; leave pause out, or add qos: {pfc: []}",
+		priorities_format(dcb.pfc.pfc_en));
 }
 
 /* The stack does these by itself, or decides them for each packet. For the others, drivers rebuild their rings. */

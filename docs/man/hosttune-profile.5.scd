@@ -399,14 +399,14 @@ effect although the key holds.
 	What gives a packet its priority: the DSCP in its IP header, or the PCP in its VLAN tag. A NIC goes
 	by DSCP while it has any entry under qos.dscp. So pcp removes them all, and dscp alone gives each
 	DSCP the usual priority, an eighth of its number. Takes dscp or pcp. Risk: The switches must agree.
-	Most drivers take the link down for some seconds, so on an interface that is up it waits for
+	It moves the traffic of running jobs to another priority, so on a link that is in use it waits for
 	\--disruptive or the next boot.
 
 *devices.SELECTOR.qos.dscp.DSCP*
 	The priority of the packets with that DSCP, as in dcb app. Other DSCPs keep theirs. Takes none or a
-	whole number, also as min and max. Risk: The switches must agree. The first entry turns the trust
-	mode to dscp, and so waits for --disruptive or the next boot, as does a removal. mlx5 gives a DSCP
-	whose entry is removed priority 0, whatever it had before the entry.
+	whole number, also as min and max. Risk: The switches must agree. It moves the traffic of running
+	jobs to another priority, so on a link that is in use it waits for --disruptive or the next boot.
+	mlx5 gives a DSCP whose entry is removed priority 0, whatever it had before the entry.
 
 *devices.SELECTOR.qos.pfc*
 	The priorities that priority flow control makes lossless, as in dcb pfc. It is off for the others.
@@ -426,7 +426,8 @@ effect although the key holds.
 	Priorities on which RoCE slows down when a switch marks congestion. The others stay as they are, but
 	\[] turns it off for all. Only NVIDIA's own mlx5 driver has a switch for it, so it is skipped on any
 	other. Takes a list of priorities from 0 to 7, such as [3], or [] for none. Risk: Without it, a
-	congested lossless network stalls as a whole.
+	congested lossless network stalls as a whole. So on a link that is in use, turning it off waits for
+	\--disruptive or the next boot.
 
 *devices.SELECTOR.port\_state* (check only)
 	That each port is active: those of InfiniBand, RoCE and EFA, and the interfaces of other NICs. Under
@@ -452,8 +453,9 @@ effect although the key holds.
 *devices.SELECTOR.traffic\_class*
 	The IP type of service of every connection of a RoCE port, whatever its program asks for; none
 	leaves the choice to programs. Only NVIDIA's own mlx5 driver has this switch, so it is skipped on
-	any other. Takes none or a whole number, also as min and max. Risk: The switches must treat that
-	class as lossless. It also reaches the connections of running jobs.
+	any other. Takes none or a whole number, also as min and max. Risk: The switches must agree. It
+	moves the traffic of running jobs to another priority, so on a link that is in use it waits for
+	\--disruptive or the next boot.
 
 *devices.SELECTOR.verbs* (check only)
 	Whether programs can open each RDMA port that is in use: it has a verbs device, and that one's file

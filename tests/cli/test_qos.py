@@ -17,7 +17,8 @@ def add_roce(host, index=0, driver="mlx5_core", **options):
     address = f"0000:7{index}:00.0"
     host.add_device(address, 0x020000, "15b3:1021" if driver == "mlx5_core" else "14e4:1760", driver=driver)
     nic = add_interface(host, f"ens{index}", address, **options)
-    host.traffic_class = add_qos(host, nic, add_port(host, address, f"roce{index}", "Ethernet"))
+    port = add_port(host, address, f"roce{index}", "Ethernet", state="4: ACTIVE" if options.get("up") else "1: DOWN")
+    host.traffic_class = add_qos(host, nic, port)
     return nic
 
 
@@ -55,14 +56,21 @@ def test_plan_apply_verify_and_revert(host):
 @pytest.mark.parametrize("driver, risky", [("mlx5_core", set()), ("bnxt_en", {"qos.ets"}), ("ice", {"qos.ets"})])
 def test_a_link_that_is_up_is_spared_both_ways(host, driver, risky):
     nic = add_roce(host, driver=driver, up=True)
-    before, risky = state(host), risky | {"qos.pfc", "qos.trust", "qos.dscp.26", "qos.dscp.48"}
+    before, risky = state(host), risky | {"qos.pfc", "qos.trust", "qos.dscp.26", "qos.dscp.48", "traffic_class"}
     assert names(tune(host, "apply", DESIGN, code=1), "drift") == risky
     assert dcb_values(host, nic)["pfc"] == [0] and not any(dcb_values(host, nic)["dscp"])
     assert names(tune(host, "apply", DESIGN, "--disruptive"), "changed") == risky
-    assert tune(host, "apply", DESIGN.replace("48: 6", "48: 7"), code=None).code == (driver == "ice")
-    assert names(tune(host, "revert", code=1), "drift") == risky and dcb_values(host, nic)["pfc"] == [8]
+    assert names(tune(host, "revert", code=1), "drift") == risky | {"qos.ecn"} and dcb_values(host, nic)["pfc"] == [8]
     tune(host, "revert", None, "--disruptive")
     assert state(host) == before
+
+
+def test_a_job_on_another_lossless_priority_is_left_there(host):
+    nic = add_roce(host, up=True)
+    set_dcb(host, nic, pfc=[1 << 4], dscp=dscp_table({26: 4}))
+    host.write(host.traffic_class, "Global tclass=136")
+    result = tune(host, "apply", "devices: {roce: {qos: {pfc: [3], dscp: {26: 3}}, traffic_class: 106}}", code=1)
+    assert result.statuses() == {"drift"} and result.writes == []
 
 
 @pytest.mark.parametrize("table, trust, result", [({}, "dscp", USUAL), (USUAL | {26: 5}, "pcp", {}), ({9: 2}, "pcp", {}),
@@ -107,9 +115,9 @@ def test_a_later_profile_leaves_only_its_own_entries(host, first, second, table)
     ("pfc: [4, 3]", "pfc: [3, 4]"), ("pfc: 3", "pfc: [3]"), ("pfc: '3,4'", "pfc: [3, 4]"), ("pfc: []", "pfc: []"),
     ("pfc: off", "pfc: []"), ("pfc: none", "pfc: []"), ("pfc: 0", "pfc: [0]"),
     ("pfc: {one_of: [[3], [3, 4]]}", "pfc: {one_of: [[3], [3, 4]]}"),
-    ("ets: {3: 90}", "ets: {0: 10, 3: 90}"), ("ets: {'3': 60%, 6: Strict, 1: 0}", "ets: {0: 40, 3: 60, 6: strict}"),
+    ("ets: {3: 90}", "ets: {0: 10, 3: 90}"), ("ets: {'3': 60%, 6: Strict}", "ets: {0: 40, 3: 60, 6: strict}"),
     ("ets: {0: strict}", "ets: {0: strict}"),
-    ("ets: {value: {3: 100}, severity: warn}", "ets: {value: {0: 0, 3: 100}, severity: warn}"),
+    ("ets: {value: {3: 99}, severity: warn}", "ets: {value: {0: 1, 3: 99}, severity: warn}"),
     ("ets: strict", f"ets: {{{', '.join(f'{priority}: strict' for priority in range(8))}}}"),
 ])
 def test_spellings(host, written, meant):
@@ -125,6 +133,7 @@ def test_spellings(host, written, meant):
     ("ets: {0: 10, 3: 80}", "add up to 90"), ("ets: {3: 90, 4: 20}", "add up to 110"), ("ets: {8: 100}", "'8:100'"),
     ("ets: {3: much}", "'3:much'"), ("ets: {}", "such as {3: 90"), ("ets: [10, 90]", "not a list"),
     ("ets: {0: strict, 3: 50}", "add up to 50"), ("trust: pcp, dscp: {26: 3}", "go by DSCP"),
+    ("ets: {3: 100}", "a share for priority 0"),
 ])
 def test_bad_values(host, text, cause):
     result = run("apply", "-", "--root", host.root, stdin=qos(text))
@@ -132,11 +141,13 @@ def test_bad_values(host, text, cause):
 
 
 @pytest.mark.parametrize("layout, found, code", [
-    # As mlnx_qos --tsa and --tcbw leave it, with a class for each priority.
-    (dict(prio_tc=list(range(8)), tc_tsa=[ETS] * 6 + [STRICT, ETS], tc_bw=[10, 0, 0, 90, 0, 0, 0, 0]),
+    (dict(prio_tc=[0, 0, 0, 3, 0, 0, 6, 0], tc_tsa=[ETS] * 6 + [STRICT, ETS], tc_bw=[10, 0, 0, 90, 0, 0, 0, 0]),
      "{0: 10, 3: 90, 6: strict}", 0),
-    # mlx5 has swapped the classes of 0 and 1, so those tools give the tenth to priority 1.
-    (dict(tc_tsa=[ETS] * 6 + [STRICT, ETS], tc_bw=[10, 0, 0, 90, 0, 0, 0, 0]), "{0: 0, 1: 10, 3: 90, 6: strict}", 1),
+    # mlx5 has swapped the classes of 0 and 1, so mlnx_qos --tcbw gives the tenth to priority 1, and starves the others.
+    (dict(tc_tsa=[ETS] * 6 + [STRICT, ETS], tc_bw=[10, 0, 0, 90, 0, 0, 0, 0]),
+     "{0: 0, 1: 10, 2: 0, 3: 90, 4: 0, 5: 0, 6: strict, 7: 0}", 1),
+    (dict(prio_tc=[0, 0, 0, 2, 0, 0, 1, 0], tc_tsa=[ETS] + [STRICT] * 7, tc_bw=[100] + [0] * 7),
+     "{0: 100, 3: strict, 6: strict after 3}", 1),
     (dict(prio_tc=[0, 0, 0, 1, 1, 0, 2, 0], tc_tsa=[ETS, ETS] + [STRICT] * 6, tc_bw=[10, 90] + [0] * 6),
      "{0: 10, 3: 90, 4: with 3, 6: strict}", 1),
 ])
@@ -156,6 +167,29 @@ def test_more_classes_than_the_device_has(host):
     assert "only 3 classes" in result.item()["message"] and result.writes == []
 
 
+def test_shares_that_the_driver_would_not_take_back_are_left(host):
+    set_dcb(host, add_roce(host), tc_tsa=[ETS] * 8, tc_bw=[14, 14, 14, 100, 14, 14, 14, 16])
+    result = tune(host, "apply", qos("ets: {3: 50}"), code=1)
+    assert "could not be undone" in result.item()["message"] and result.writes == []
+
+
+def test_bnxt_gets_no_table_of_64_and_its_entries_again_after_a_reset(host):
+    nic = add_roce(host, driver="bnxt_en")
+    assert "only one DSCP" in tune(host, "apply", qos("trust: dscp"), code=1).item()["message"]
+    set_dcb(host, nic, prio_tc=[0] * 8, tc_tsa=[STRICT] * 8, dscp=dscp_table({26: 3}))
+    writes = tune(host, "apply", qos("ets: {3: 50}, dscp: {26: 3}")).writes
+    assert writes.count(str(host / f"{nic}/dcb")) == 3 and dcb_values(host, nic)["dscp"] == dscp_table({26: 3})
+
+
+def test_bnxt_does_not_tell_what_its_firmware_has_negotiated(host):
+    nic = add_roce(host, driver="bnxt_en")
+    set_dcb(host, nic, mode=[10], pfc=[8])
+    for verb in "verify", "apply":
+        result = tune(host, verb, qos("pfc: [3]"), code=1)
+        assert "firmware owns" in result.item()["message"] and result.writes == []
+    assert run("export", "--root", host.root).code == 0
+
+
 def test_ecn_needs_both_halves_and_leaves_other_priorities(host):
     nic = add_roce(host)
     host.fill(f"{nic}/ecn/roce_np/enable", **{"0": 1, "3": 1})
@@ -168,7 +202,7 @@ def test_ecn_needs_both_halves_and_leaves_other_priorities(host):
     assert ecn(host, nic) == ["10010000", "10000100"]
 
 
-@pytest.mark.parametrize("owner", ["mlx5's firmware", "bnxt's firmware", "lldpad"])
+@pytest.mark.parametrize("owner", ["firmware", "lldpad"])
 def test_another_owner_is_named_and_nothing_is_written(host, owner):
     nic = add_roce(host)
     profile = qos("trust: dscp, dscp: {26: 3}, pfc: [3], ets: {3: 50}")
@@ -176,10 +210,10 @@ def test_another_owner_is_named_and_nothing_is_written(host, owner):
     if owner == "lldpad":
         host.link("run/systemd/units/invocation:lldpad.service", "0123")
     else:
-        set_dcb(host, nic, mode=[12 if "mlx5" in owner else 10])
+        set_dcb(host, nic, mode=[12])
     for verb, text in ("verify", profile), ("apply", profile), ("revert", None):
         result = tune(host, verb, text, code=1)
-        assert all(owner.split()[-1] in item["message"] for item in result.items()) and result.writes == []
+        assert all(owner in item["message"] for item in result.items()) and result.writes == []
     assert tune(host, "verify", qos("pfc: [4]")).statuses() == {"ok"}
 
 
@@ -222,11 +256,12 @@ def test_the_traffic_class_as_the_driver_prints_it(host, text, found, key):
     assert host.read(host.traffic_class) == found.replace("none", "-1")
 
 
-def test_the_traffic_class_overrides_roce_tos(host):
+@pytest.mark.parametrize("text", ["Global tclass=96", "dst_ip=10.0.0.0/8,tclass=96"])
+def test_the_traffic_class_overrides_roce_tos(host, text):
     add_roce(host)
-    host.write(host.traffic_class, "Global tclass=96")
+    host.write(host.traffic_class, text)
     item = tune(host, "apply", "devices: {roce: {roce_tos: 106}}", code=1).item(status="drift")
-    assert "traffic_class of 96 overrides" in item["message"] and host.read(tos_file("roce0")) == "106"
+    assert "96 overrides" in item["message"] and host.read(tos_file("roce0")) == "106"
     tune(host, "apply", "devices: {roce: {roce_tos: 106, traffic_class: 106}}")
 
 
@@ -235,7 +270,10 @@ def test_what_a_nic_lacks_is_skipped_and_what_it_does_not_tell_is_unknown(host):
     result = tune(host, "verify", DESIGN, code=1, faults=[fault("open", "*/ens0/[de]c[bn]*", "EIO")])
     assert names(result, "drift") == {"traffic_class"} and result.statuses() == {"unknown", "drift"}
     set_dcb(host, nic, pfc=None)
-    assert names(tune(host, "verify", DESIGN, code=None), "unknown") == {"qos.pfc"}
+    host.write(f"{nic}/ecn/roce_rp/enable/7", "")
+    assert names(tune(host, "verify", DESIGN, code=None), "unknown") == {"qos.pfc", "qos.ecn"}
+    set_driver(host, nic, "pause.rx", 0)
+    assert tune(host, "apply", "devices: {roce: {pause: {rx: true}}}", code=1).writes == []
     host.write(f"{nic}/dcb", "none")
     (host / f"{nic}/ecn/roce_np/enable/0").unlink()
     (host / host.traffic_class).unlink()

@@ -39,7 +39,7 @@ def lossless_host(root):
     host = HostTree(root).add_kernel().add_cpus({0: [0], 1: [1]})
     host.add_gpu_switch(0, 0, 1, 1)
     nic = add_interface(host, "ens1", NIC0, ethtool="pause.rx 1 1")
-    add_qos(host, nic, add_port(host, NIC0, "mlx5_0", "Ethernet"))
+    add_qos(host, nic, add_port(host, NIC0, "mlx5_0", "Ethernet", state="1: DOWN"))
     set_dcb(host, nic, dscp=dscp_table({26: 4}))
     host.write("etc/hosttune/profile.yaml", LOSSLESS)
     return host

@@ -35,6 +35,16 @@ static const char *changes_flags(struct host *host, const char *path, UNUSED con
 	return netdev_is_up(host, path_dir(path)) ? str_fmt("it may take %s down", path_base(path_dir(path))) : NULL;
 }
 
+/* The driver gives the new class to the connections that are open, too. */
+static const char *changes_traffic_class(struct host *host, const char *path, UNUSED const char *state)
+{
+	const char *device = path_dir(path_dir(path_dir(path))), *port = path_base(path_dir(path));
+
+	if (str_ends_with(str_or(fs_line(host, str_fmt("%s/ports/%s/state", device, port)), ""), "DOWN"))
+		return NULL;
+	return str_fmt("it may move the traffic of %s to another priority", path_base(device));
+}
+
 /* Forwarding drops the routes from router advertisements, but on an interface that takes those even so. */
 static bool is_lost_by_forwarding(struct host *host, const char *interface, const char *flags)
 {
@@ -103,6 +113,8 @@ static const struct disruptive {
 	{ WORDS(KERNEL_DIR "/shm_rmid_forced"), WORDS("0"), LOSES "the shared memory that nothing has attached" },
 
 	{ WORDS(INTERFACE "mtu"), NULL, NULL, changes_mtu },
+	{ WORDS(TRAFFIC_CLASS_FILES), NULL, NULL, changes_traffic_class },
+	{ WORDS(INTERFACE "ecn/*/enable/*"), WORDS("1"), NULL, restarts_link },
 	{ WORDS(INTERFACE "flags"), NULL, NULL, changes_flags },
 	{ WORDS(INTERFACE "carrier"), WORDS("1"), NULL, restarts_link },
 	{ WORDS(INTERFACE "proto_down"), WORDS("0"), NULL, restarts_link },

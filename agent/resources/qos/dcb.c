@@ -6,6 +6,7 @@
 #include "host/net/netdev.h"
 #include "host/system/units.h"
 #include "resources/nic.h"
+#include "resources/qos/drivers.h"
 #include "resources/qos/qos.h"
 #include "util/number.h"
 
@@ -24,32 +25,6 @@ struct knob {
 	enum part part;
 	unsigned dscp;
 };
-
-/* Where drivers are not listed, they restart the link for any change, as ice does. */
-static const struct driver {
-	const char *const *names;
-	bool keeps_link_for_ets;
-	bool keeps_link_for_dscp; /* as long as the trust mode stays */
-	bool replaces_entries;    /* the others need a DSCP's old entry removed first */
-	bool ignores_dscp;        /* the kernel would keep the table all the same */
-	bool needs_ets_for_pfc;   /* it picks the lossless queues when PFC is set, by the classes that it has then */
-} drivers[] = {
-	{ WORDS("mlx5_core"), .keeps_link_for_ets = true, .keeps_link_for_dscp = true, .replaces_entries = true },
-	{ WORDS("bnxt_en"), .keeps_link_for_dscp = true, .needs_ets_for_pfc = true },
-	{ WORDS("amd-xgbe", "bnx2x", "cxgb4", "fm10k", "i40e", "ixgbe", "mlx4_core", "qede", "qlcnic"),
-	  .ignores_dscp = true },
-	{},
-};
-
-static const struct driver *driver_of(struct host *host, const char *dir)
-{
-	const char *name = path_base(str_or(fs_link(host, path_join(dir, "device/driver")), ""));
-	const struct driver *driver = drivers;
-
-	while (driver->names && !str_in(name, driver->names))
-		driver++;
-	return driver;
-}
 
 static struct resource resource_for(struct knob knob)
 {
@@ -95,16 +70,27 @@ bool dscp_is_usual(const struct dcb *dcb, unsigned dscp)
 	return !memchr(dcb->dscp, 0, N_DSCPS) && dcb->dscp[dscp] == usual_priority(dscp);
 }
 
-/* Why hosttune must keep its hands off, or NULL. By default lldpad takes on every interface that has DCB. */
-static const char *other_owner(struct host *host, const char *dir, const struct dcb *dcb)
+static bool firmware_owns(const struct dcb *dcb)
 {
-	if (!(dcb->mode & DCB_CAP_DCBX_HOST) || dcb->mode & DCB_CAP_DCBX_LLD_MANAGED)
-		return str_fmt("the firmware of %s takes its DCB settings from the switch; set them there, or turn the "
-			       "firmware's DCBX off",
-			       path_base(dir));
+	return !(dcb->mode & DCB_CAP_DCBX_HOST) || dcb->mode & DCB_CAP_DCBX_LLD_MANAGED;
+}
+
+/* Why hosttune must keep its hands off, or NULL. By default lldpad takes on every interface that has DCB. */
+static const char *other_owner(struct host *host, const struct dcb *dcb)
+{
+	if (firmware_owns(dcb))
+		return "the NIC's firmware owns its DCB settings; to set them here, turn its LLDP and DCBX agents off";
 	if (*MAP_ENSURE(&host->cache.dcb_answers, "lldpad", unit_is_in_play(host, "lldpad.service")))
 		return "lldpad owns the DCB settings; set them with lldptool, or disable and stop lldpad.service";
 	return NULL;
+}
+
+/* It cannot pass, since what it would show is not what the NIC has now. */
+static struct finding hidden_by_firmware(struct host *host, const struct dcb *dcb)
+{
+	const char *why = str_fmt("its driver does not tell what is in effect while %s", other_owner(host, dcb));
+
+	return (struct finding){ .verdict = VERDICT_DIFFERS, .message = why, .refusal = why };
 }
 
 static struct finding unreadable(struct host *host, const char *dir, int error)
@@ -132,44 +118,22 @@ static void dcb_read(struct host *host, const struct resource *resource, struct 
 
 	if (r < 0)
 		*finding = unreadable(host, knob->dir, r);
+	else if (firmware_owns(&dcb) && dcb_driver_of(host, knob->dir)->is_bnxt)
+		*finding = hidden_by_firmware(host, &dcb);
 	else if ((knob->part == PART_PFC && !dcb.has_pfc) || (knob->part == PART_ETS && !dcb.has_ets))
 		*finding = untold(knob, &dcb);
 	else if (knob->part == PART_PFC)
 		finding->state = priorities_format(dcb.pfc.pfc_en);
 	else if (knob->part == PART_ETS)
 		finding->state = ets_state(&dcb.ets);
-	else if (driver_of(host, knob->dir)->ignores_dscp)
+	else if (dcb_driver_of(host, knob->dir)->ignores_dscp)
 		*finding = finding_skipped(REASON_ABSENT, "its driver does not sort packets by DSCP");
 	else if (knob->part == PART_TRUST)
 		finding->state = trusts_dscp(&dcb) ? "dscp" : "pcp";
 	else
 		finding->state = priorities_format(dcb.dscp[knob->dscp]);
 	if (finding->state)
-		finding->message = finding->refusal = other_owner(host, knob->dir, &dcb);
-}
-
-/* bnxt forgets a DSCP when any of its entries goes, and ice takes no second one. But mlx5 would drop to PCP meanwhile.
- */
-static int write_dscp(struct host *host, const char *dir, unsigned dscp, uint8_t before, uint8_t wanted)
-{
-	bool replaces = wanted && driver_of(host, dir)->replaces_entries;
-	int r = 0;
-
-	for (unsigned priority = 0; priority < N_PRIORITIES && r == 0 && !replaces; priority++)
-		if (before & ~wanted & 1U << priority)
-			r = dcb_set_dscp(host, dir, dscp, priority, false);
-	for (unsigned priority = 0; priority < N_PRIORITIES && r == 0; priority++)
-		if (wanted & ~before & 1U << priority)
-			r = dcb_set_dscp(host, dir, dscp, priority, true);
-	/* A driver that has replaced the old entries has left none to remove. */
-	for (unsigned priority = 0; priority < N_PRIORITIES && r == 0 && replaces; priority++) {
-		struct dcb now;
-
-		r = dcb_get(host, dir, &now);
-		if (r == 0 && now.dscp[dscp] & ~wanted & 1U << priority)
-			r = dcb_set_dscp(host, dir, dscp, priority, false);
-	}
-	return r;
+		finding->message = finding->refusal = other_owner(host, &dcb);
 }
 
 /* With no entry to go by, every DSCP gets its usual priority, as with mlnx_qos --trust dscp. */
@@ -178,27 +142,20 @@ static int write_trust(struct host *host, const char *dir, const struct dcb *dcb
 	int r = 0;
 
 	for (unsigned dscp = 0; dscp < N_DSCPS && r == 0 && trusts_dscp(dcb) != by_dscp; dscp++)
-		r = write_dscp(host, dir, dscp, dcb->dscp[dscp], by_dscp ? usual_priority(dscp) : 0);
+		r = dcb_write_dscp(host, dir, dscp, by_dscp ? usual_priority(dscp) : 0);
 	return r;
 }
 
 static int write_part(struct host *host, const struct knob *knob, struct dcb *dcb, const char *state)
 {
-	int r;
-
 	if (knob->part == PART_TRUST)
 		return write_trust(host, knob->dir, dcb, streq(state, "dscp"));
 	if (knob->part == PART_DSCP)
-		return write_dscp(host, knob->dir, knob->dscp, dcb->dscp[knob->dscp], priorities_of(state));
-	if (knob->part == PART_PFC) {
-		dcb->pfc.pfc_en = priorities_of(state);
-		return dcb_set_pfc(host, knob->dir, &dcb->pfc);
-	}
-	ets_lay_out(state, &dcb->ets);
-	r = dcb_set_ets(host, knob->dir, &dcb->ets);
-	if (r == 0 && dcb->pfc.pfc_en && driver_of(host, knob->dir)->needs_ets_for_pfc)
-		r = dcb_set_pfc(host, knob->dir, &dcb->pfc);
-	return r;
+		return dcb_write_dscp(host, knob->dir, knob->dscp, priorities_of(state));
+	if (knob->part == PART_ETS)
+		return dcb_write_ets(host, knob->dir, state);
+	dcb->pfc.pfc_en = priorities_of(state);
+	return dcb_set_pfc(host, knob->dir, &dcb->pfc);
 }
 
 static const char *refusal_hint(struct host *host, const struct knob *knob, int error)
@@ -208,7 +165,7 @@ static const char *refusal_hint(struct host *host, const struct knob *knob, int 
 		return "its driver or its firmware cannot do that";
 	if (error != -EINVAL)
 		return errno_text(error);
-	if (knob->part == PART_PFC && driver_of(host, knob->dir)->needs_ets_for_pfc)
+	if (knob->part == PART_PFC && dcb_driver_of(host, knob->dir)->is_bnxt)
 		return "the driver refuses; it needs qos.ets too, and has only a few lossless classes";
 	return "the driver refuses that value; see the kernel log";
 }
@@ -230,19 +187,35 @@ static int dcb_write(struct host *host, const struct resource *resource, const c
 	return r;
 }
 
+static const char *guard_ets(struct ieee_ets ets, const char *state)
+{
+	/* NVIDIA's own mlx5 driver reports this where one class has all of the link, and would not take it back. */
+	if (ets_sum(&ets) > 100)
+		return "its driver reports shares of more than 100 per cent, so a change could not be undone";
+	ets_lay_out(state, &ets);
+	if (ets.ets_cap > 0 && ets_classes_used(&ets) > ets.ets_cap)
+		return str_fmt("the device has only %u classes, so name no more priorities than that", ets.ets_cap);
+	return NULL;
+}
+
+static bool an_entry_is_coming(const char *dir, struct changes coming)
+{
+	for (unsigned dscp = 0; dscp < N_DSCPS; dscp++)
+		if (priorities_of(changes_state(coming, dscp_resource(dir, dscp).id)))
+			return true;
+	return false;
+}
+
 static const char *dcb_guard(struct host *host, const struct resource *resource, const char *state,
-			     UNUSED struct changes coming)
+			     struct changes coming)
 {
 	const struct knob *knob = resource->data;
 	struct dcb dcb;
 
-	if (knob->part != PART_ETS || dcb_get(host, knob->dir, &dcb) < 0 || dcb.ets.ets_cap == 0)
-		return NULL;
-	ets_lay_out(state, &dcb.ets);
-	return ets_classes_used(&dcb.ets) > dcb.ets.ets_cap ?
-		       str_fmt("the device has only %u classes, so name no more priorities than that",
-			       dcb.ets.ets_cap) :
-		       NULL;
+	if (knob->part == PART_TRUST && streq(state, "dscp") && dcb_driver_of(host, knob->dir)->is_bnxt &&
+	    !an_entry_is_coming(knob->dir, coming))
+		return "this driver gives RoCE only one DSCP, so name that, as in qos: {dscp: {26: 3}}";
+	return knob->part == PART_ETS && dcb_get(host, knob->dir, &dcb) == 0 ? guard_ets(dcb.ets, state) : NULL;
 }
 
 /* A revert asks this too, so it leaves what has got another owner since. */
@@ -255,19 +228,16 @@ static const char *dcb_harms(struct host *host, const struct resource *resource,
 	return now.refusal;
 }
 
-static const char *dcb_disrupts(struct host *host, const struct resource *resource, const char *state)
+/* A job whose packets get another priority may be on a lossy one, for good if the rest of the profile is withheld. */
+static const char *dcb_disrupts(struct host *host, const struct resource *resource, UNUSED const char *state)
 {
 	const struct knob *knob = resource->data;
-	const struct driver *driver = driver_of(host, knob->dir);
-	struct dcb dcb;
+	bool is_gentle = knob->part == PART_ETS && dcb_driver_of(host, knob->dir)->keeps_link_for_ets;
+	const char *harm = is_gentle ? NULL : netdev_link_at_risk(host, knob->dir);
 
-	if (knob->part == PART_ETS && driver->keeps_link_for_ets)
-		return NULL;
-	/* Any removal may be the last, once the run's other writes are made. A change of trust reopens the queues. */
-	if (knob->part == PART_DSCP && driver->keeps_link_for_dscp && !streq(state, NO_PRIORITY) &&
-	    dcb_get(host, knob->dir, &dcb) == 0 && trusts_dscp(&dcb))
-		return NULL;
-	return netdev_link_at_risk(host, knob->dir);
+	if (harm && (knob->part == PART_TRUST || knob->part == PART_DSCP))
+		return str_fmt("it may move the traffic of %s to another priority", path_base(knob->dir));
+	return harm;
 }
 
 static void dcb_disturbs(struct host *host, const struct resource *resource, const char *state,
@@ -282,6 +252,11 @@ static void dcb_disturbs(struct host *host, const struct resource *resource, con
 		VEC_PUSH(*effects, { dscp_resource(knob->dir, dscp), NULL });
 	if (knob->part == PART_DSCP)
 		VEC_PUSH(*effects, { trust_resource(knob->dir), NULL });
+	/* ice starts both afresh when the trust mode changes. */
+	if (knob->part == PART_TRUST || knob->part == PART_DSCP) {
+		VEC_PUSH(*effects, { ets_resource(knob->dir), NULL });
+		VEC_PUSH(*effects, { pfc_resource(knob->dir), NULL });
+	}
 }
 
 /* So that a prune neither ends the trust that an entry needs, nor takes an entry out of the trust mode's own table. */
@@ -301,7 +276,9 @@ static struct strv dcb_aliases(struct host *host, const struct resource *resourc
 	return ids;
 }
 
-/* PFC comes after ETS and after pause is off, and goes before them. The entries may leave nothing for the trust to do.
+/*
+ * The entries come first, and may leave nothing for the trust mode to do. PFC is turned on after ETS is set and pause
+ * is off, and turned off before them.
  */
 static int dcb_rank(UNUSED struct host *host, const struct resource *resource, const char *state)
 {
@@ -309,7 +286,7 @@ static int dcb_rank(UNUSED struct host *host, const struct resource *resource, c
 
 	if (knob->part == PART_PFC)
 		return streq(state, NO_PRIORITY) ? RANK_GROUP : RANK_LATE;
-	return knob->part == PART_TRUST ? RANK_LATE : RANK_USUAL;
+	return knob->part == PART_DSCP ? RANK_GLOBAL : knob->part == PART_TRUST ? RANK_GROUP : RANK_USUAL;
 }
 
 /* Another tool's layout of the same shares is as good as ours. */

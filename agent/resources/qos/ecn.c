@@ -35,6 +35,10 @@ static void ecn_read(struct host *host, const struct resource *resource, struct 
 							   "its driver has no switch for it, so the firmware decides");
 				return;
 			}
+			if (!str_in(text, WORDS("0", "1"))) {
+				*finding = finding_unknown("its firmware does not answer; see the kernel log");
+				return;
+			}
 			on[point] |= (uint8_t)((unsigned)streq(text, "1") << priority);
 		}
 	}
@@ -56,17 +60,20 @@ uint8_t ecn_priorities(const char *state)
 	return on_at(state, 0) & on_at(state, 1);
 }
 
+static bool leaves_others(const char *state)
+{
+	return !is_whole_state(state) && !streq(state, NO_PRIORITY);
+}
+
 static int ecn_write(struct host *host, const struct resource *resource, const char *state, struct write_result *result)
 {
-	bool leaves_others = !is_whole_state(state) && !streq(state, NO_PRIORITY);
-
 	for (size_t point = 0; point < ELEMENTSOF(points); point++) {
 		for (unsigned priority = 0; priority < N_PRIORITIES; priority++) {
 			const char *path = switch_path(resource, point, priority);
 			bool on = on_at(state, point) & 1U << priority;
 			int r;
 
-			if ((!on && leaves_others) || streq(fs_line(host, path), on ? "1" : "0"))
+			if ((!on && leaves_others(state)) || streq(fs_line(host, path), on ? "1" : "0"))
 				continue;
 			r = fs_write(host, path, on ? "1" : "0");
 			if (r < 0) {
@@ -76,6 +83,17 @@ static int ecn_write(struct host *host, const struct resource *resource, const c
 		}
 	}
 	return 0;
+}
+
+static const char *ecn_disrupts(struct host *host, const struct resource *resource, const char *state)
+{
+	struct finding now = { 0 };
+
+	ecn_read(host, resource, &now);
+	if (!now.state || leaves_others(state) || !(ecn_priorities(now.state) & ~ecn_priorities(state)) ||
+	    !netdev_link_at_risk(host, resource->data))
+		return NULL;
+	return str_fmt("it may take congestion control from the traffic of %s", path_base(resource->data));
 }
 
 static const char *ecn_reads_back(UNUSED struct host *host, UNUSED const struct resource *resource, const char *value,
@@ -108,6 +126,7 @@ const struct resource_kind ecn_kind = {
 	.name = "ecn",
 	.read = ecn_read,
 	.write = ecn_write,
+	.disrupts = ecn_disrupts,
 	.reads_back = ecn_reads_back,
 	.aliases = ecn_aliases,
 	.is_gone = nic_is_gone,

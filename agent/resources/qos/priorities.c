@@ -51,22 +51,40 @@ static void give_share(struct ieee_ets *ets, size_t tc, const char *share)
 			ets->tc_tsa[tc] = algorithms[i].algorithm;
 }
 
-/* A priority in a class without a share is promised nothing, so it needs no more mention than those beside 0. */
+static unsigned first_in_class(const struct ieee_ets *ets, unsigned priority)
+{
+	unsigned first = 0;
+
+	while (ets->prio_tc[first] != ets->prio_tc[priority])
+		first++;
+	return first;
+}
+
+/* The share of a priority that is the first in its class. Of two strict classes, the higher is served first. */
+static const char *own_share(const struct ieee_ets *ets, unsigned priority)
+{
+	const char *share = share_of_class(ets, ets->prio_tc[priority]);
+
+	for (unsigned lower = 0; lower < priority && streq(share, "strict"); lower++)
+		if (first_in_class(ets, lower) == lower && ets->prio_tc[lower] > ets->prio_tc[priority] &&
+		    streq(share_of_class(ets, ets->prio_tc[lower]), "strict"))
+			return str_fmt("strict after %u", lower);
+	return share;
+}
+
 const char *ets_shares(const struct ieee_ets *ets)
 {
 	struct strv shares = { 0 };
 	bool is_all_vendor = true;
 
 	for (unsigned priority = 0; priority < N_PRIORITIES; priority++) {
-		const char *share = share_of_class(ets, ets->prio_tc[priority]);
-		unsigned first = 0;
+		unsigned first = first_in_class(ets, priority);
 
-		while (ets->prio_tc[first] != ets->prio_tc[priority])
-			first++;
-		is_all_vendor &= streq(share, "vendor");
-		if (priority == 0 || (first > 0 && !streq(share, "0")))
-			VEC_PUSH(shares,
-				 str_fmt("%u:%s", priority, first == priority ? share : str_fmt("with %u", first)));
+		is_all_vendor &= streq(share_of_class(ets, ets->prio_tc[priority]), "vendor");
+		if (first == priority)
+			VEC_PUSH(shares, str_fmt("%u:%s", priority, own_share(ets, priority)));
+		else if (first > 0)
+			VEC_PUSH(shares, str_fmt("%u:with %u", priority, first));
 	}
 	return is_all_vendor ? "vendor" : strv_join(shares, ",");
 }
@@ -119,4 +137,13 @@ unsigned ets_classes_used(const struct ieee_ets *ets)
 	for (unsigned priority = 0; priority < N_PRIORITIES; priority++)
 		count = MAX(count, ets->prio_tc[priority] + 1U);
 	return count;
+}
+
+unsigned ets_sum(const struct ieee_ets *ets)
+{
+	unsigned sum = 0;
+
+	for (unsigned tc = 0; tc < N_PRIORITIES; tc++)
+		sum += ets->tc_tsa[tc] == IEEE_8021QAZ_TSA_ETS ? ets->tc_tx_bw[tc] : 0U;
+	return sum;
 }

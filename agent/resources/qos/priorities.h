@@ -23,3 +23,5 @@ const char *ets_state(const struct ieee_ets *ets);
 /* Takes either of those texts, and leaves the struct's other fields as they are. */
 void ets_lay_out(const char *state, struct ieee_ets *ets);
 unsigned ets_classes_used(const struct ieee_ets *ets);
+/* Of the shares, in per cent. */
+unsigned ets_sum(const struct ieee_ets *ets);

@@ -76,15 +76,16 @@ static const char *parse_shares(UNUSED const struct entry *entry, const char *te
 		sum = 100;
 	}
 	for (unsigned priority = 0; priority < N_PRIORITIES; priority++) {
-		if (!shares[priority] || (priority > 0 && streq(shares[priority], "0")))
+		if (!shares[priority])
 			continue;
 		VEC_PUSH(pairs, str_fmt("%u:%s", priority, shares[priority]));
 		is_shared |= !streq(shares[priority], "strict");
 	}
-	if (!is_shared || sum == 100)
-		return strv_join(pairs, ",");
-	*ret_cause = str_fmt("the shares add up to %s, not to 100", number_format(sum));
-	return NULL;
+	if (is_shared && sum != 100)
+		*ret_cause = str_fmt("the shares add up to %s, not to 100", number_format(sum));
+	else if (streq(shares[0], "0"))
+		*ret_cause = "leave a share for priority 0, which carries all other traffic";
+	return *ret_cause ? NULL : strv_join(pairs, ",");
 }
 
 /* Takes the shares, or the state of another tool's layout. */
@@ -270,7 +271,6 @@ static struct strv dscps_present(struct host *host, UNUSED const struct key *key
 }
 
 #define QOS_ROW(word) DEVICE_KEY("qos." word), IF_UNSET(SLOWS), .late = true, .survey.by_interface = true
-#define SWITCH_RISK "The switches must agree. "
 
 const struct setting qos_settings[] = {
 	{
@@ -281,7 +281,7 @@ const struct setting qos_settings[] = {
 			"What gives a packet its priority: the DSCP in its IP header, or the PCP in its VLAN tag. A "
 			"NIC goes by DSCP while it has any entry under qos.dscp. So pcp removes them all, and dscp "
 			"alone gives each DSCP the usual priority, an eighth of its number.",
-		.key.risk = SWITCH_RISK LINK_RISK,
+		.key.risk = SWITCH_RISK PRIORITY_RISK,
 		.expand = expand_trust,
 		SURVEY_OF(qos_present, FOUND, "dscp"),
 		.reads = WORDS(NET_CLASS_DIR "/*/qos/trust", NET_CLASS_DIR "/*/qos/dscp2prio"),
@@ -293,10 +293,8 @@ const struct setting qos_settings[] = {
 		.key.choices = WORDS(NO_PRIORITY),
 		.key.most = N_PRIORITIES - 1,
 		.key.help = "The priority of the packets with that DSCP, as in dcb app. Other DSCPs keep theirs.",
-		.key.risk =
-			SWITCH_RISK "The first entry turns the trust mode to dscp, and so waits for --disruptive or "
-				    "the next boot, as does a removal. mlx5 gives a DSCP whose entry is removed "
-				    "priority 0, whatever it had before the entry.",
+		.key.risk = SWITCH_RISK PRIORITY_RISK
+		" mlx5 gives a DSCP whose entry is removed priority 0, whatever it had before the entry.",
 		.expand = expand_dscp,
 		.conflict = conflict_beside,
 		SURVEY(FOUND, "0"),
@@ -333,7 +331,8 @@ const struct setting qos_settings[] = {
 			"Priorities on which RoCE slows down when a switch marks congestion. The others stay as they "
 			"are, but [] turns it off for all. Only NVIDIA's own mlx5 driver has a switch for it, so it is "
 			"skipped on any other.",
-		.key.risk = "Without it, a congested lossless network stalls as a whole.",
+		.key.risk = "Without it, a congested lossless network stalls as a whole. So on a link that is in use, "
+			    "turning it off waits for --disruptive or the next boot.",
 		.expand = expand_ecn,
 		SURVEY_OF(qos_present, FOUND, NO_PRIORITY),
 	},

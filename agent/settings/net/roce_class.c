@@ -3,6 +3,7 @@
 #include "resources/file/file.h"
 #include "resources/file/paths.h"
 #include "resources/roce_tos.h"
+#include "settings/net/interfaces.h"
 #include "settings/net/port_check.h"
 
 /* The entry's RoCE ports. Each of its other ports gets a claim that shows only if there is none. */
@@ -25,21 +26,31 @@ static const char *traffic_class_path(const struct port *port)
 	return str_fmt("%s/tc/%s/traffic_class", path_dir(path_dir(port->dir)), path_base(port->dir));
 }
 
-static void judge_tos(struct host *host, const struct claim *claim, struct finding *finding)
+/* The line of the port's traffic_class that overrides the wanted value, or NULL. A global class hides the other lines.
+ */
+static const char *overriding_line(struct host *host, const struct claim *claim)
 {
-	const char *forced = file_traffic_class(str_or(fs_line(host, traffic_class_path(claim->data)), ""));
+	const char *text = str_or(fs_line(host, traffic_class_path(claim->data)), ""),
+		   *global = file_traffic_class(text);
 
-	if (!constraint_holds(&claim->constraint, finding->state)) {
-		finding->verdict = VERDICT_DIFFERS;
-		finding->fixes = constraint_solve(&claim->constraint, finding->state);
-	} else if (!streq(forced, NO_TRAFFIC_CLASS) && !constraint_holds(&claim->constraint, forced)) {
-		finding->verdict = VERDICT_DIFFERS;
-		finding->is_beyond_apply = true;
-		finding->message =
-			str_fmt("it is not in effect, since the port's traffic_class of %s overrides it; set "
-				"that to the same, or to none",
-				forced);
-	}
+	if (!streq(global, NO_TRAFFIC_CLASS))
+		return constraint_holds(&claim->constraint, global) ? NULL : global;
+	VEC_EACH(rule, str_split(text, "\n"))
+		if (strstr(rule, ",tclass=") && !constraint_holds(&claim->constraint, strrchr(rule, '=') + 1))
+			return rule;
+	return NULL;
+}
+
+static void review_tos(struct host *host, const struct claim *claim, struct finding *finding)
+{
+	const char *line = finding->verdict == VERDICT_HOLDS ? overriding_line(host, claim) : NULL;
+
+	if (!line)
+		return;
+	finding->verdict = VERDICT_DIFFERS;
+	finding->is_beyond_apply = true;
+	finding->message =
+		str_fmt("not in effect, since the port's traffic_class of %s overrides it; set that to the same", line);
 }
 
 static void expand_tos(struct expansion *expansion)
@@ -49,7 +60,7 @@ static void expand_tos(struct expansion *expansion)
 
 		/* A RoCE port without the setting is no other kind of host, but one that lacks a module. */
 		claim->required = expansion->entry->required != REQUIRED_NO;
-		claim->judge = judge_tos;
+		claim->review = review_tos;
 		claim->data = port;
 		port_label(claim, port);
 	}
@@ -102,8 +113,7 @@ const struct setting roce_class_settings[] = {
 			    "none "
 			    "leaves the choice to programs. Only NVIDIA's own mlx5 driver has this switch, so it is "
 			    "skipped on any other.",
-		.key.risk = "The switches must treat that class as lossless. It also reaches the connections of "
-			    "running jobs.",
+		.key.risk = SWITCH_RISK PRIORITY_RISK,
 		.late = true,
 		.expand = expand_traffic_class,
 		IF_UNSET(SLOWS),

@@ -33,7 +33,7 @@ exits 0 as_user hosttune verify /run/lossless.yaml
 exits 0 strace -o /run/trace -e trace=sendto hosttune apply --disruptive /run/lossless.yaml
 same "changes in a second apply" 0 "$(grep -c RTM_SETDCB /run/trace)"
 exits 1 hosttune apply --disruptive - <<<"devices: {netdev=$nic: {pause: {rx: true}}}" && said 'PFC is on for priority 3'
-exits 0 qos apply 'dscp: {48: 7}' && same "a new priority for a DSCP" "26:3 48:7 $before" "$(entries) $(losses)"
+exits 0 qos apply 'dscp: {48: 7}' --disruptive && same "a new priority for a DSCP" "26:3 48:7 $before" "$(entries) $(losses)"
 exits 0 hosttune snapshot /run/copy && exits 0 hosttune export --root /run/copy --only devices
 said 'pfc: \[3\]' && said 'ets: \{0: 10, 3: 90\}' && said "'48': 7"
 exits 0 hosttune revert --disruptive && same "after revert" "$original" "$(all)"

@@ -75,6 +75,6 @@ case $GUEST_BOOT in
 	exits 1 hosttune revert && said 'needs --disruptive'
 	same "PFC on a link that is in use" 3:on "$(dcb pfc show dev "$rail" prio-pfc | grep -o '.:on')"
 	exits 0 hosttune revert --disruptive
-	same "the values after revert" "$ORIGINAL" "$(values | xargs)"
+	same "the values after revert, with netplan's MTU" "${ORIGINAL/1500,/9000,}" "$(values | xargs)"
 	;;
 esac
