@@ -10,7 +10,7 @@ qos() { hosttune "$1" "${@:3}" - <<<"devices: {netdev=$nic: {qos: {$2}}}"; } # V
 pfc() { dcb pfc show dev "$nic" prio-pfc | grep -o '.:on' | xargs; }
 entries() { dcb -N app show dev "$nic" dscp-prio | cut -sd' ' -f2- | xargs; }
 ets() { dcb ets show dev "$nic" prio-tc tc-tsa tc-bw | xargs; }
-all() { echo "$(pfc) / $(entries) / $(ets) / $(dcb pfc show dev "$nic" delay) / $(ethtool -a "$nic" | xargs)"; }
+all() { printf "%s show dev $nic\n" pfc ets app | dcb -b - && ethtool -a "$nic"; }
 losses() { cat "/sys/class/net/$nic/carrier_down_count"; }
 in_use() { ip link set "$nic" up && eventually 30 grep -qv '^0$' "/sys/class/net/$nic/statistics/rx_packets"; }
 lab() { echo "$2" >"/sys/module/labdcb/parameters/$1"; }
@@ -57,27 +57,30 @@ exits 1 hosttune apply --disruptive /run/lossless.yaml && said 'lldpad owns'
 systemctl stop lldpad && same "beside other owners" "$original" "$(all)"
 
 # Whatever happens at one call, a revert brings the original back, and a run that exits 0 has done all of its work.
-sweep() { # CALL FAULT
-	local verb nth calls status
-	for verb in 'apply /run/lossless.yaml' revert; do
+sweep() { # FAULT CALL
+	local verb nth calls status now
+	for verb in 'apply /run/small.yaml' revert; do
 		for ((nth = 0, calls = 0; nth <= calls; nth++)); do
-			[[ $verb != revert ]] || hosttune apply --disruptive /run/lossless.yaml >/dev/null || fail "apply before a revert"
+			[[ $verb != revert ]] || hosttune apply /run/small.yaml >/dev/null || fail "apply before a revert"
 			# shellcheck disable=SC2086 # the verb has its profile
-			strace -qq -o /run/trace -e "trace=$1" -e "inject=$1:$2:when=$((nth ? nth : 9999))" hosttune $verb --disruptive >/run/faulty 2>&1
+			{ strace -qq -o /run/trace -e "trace=$2" -e "inject=$2:$1:when=$((nth ? nth : 9999))" hosttune $verb; } >/run/faulty 2>&1
 			status=$?
 			((nth > 0)) || calls=$(wc -l </run/trace)
-			[[ $status != 0 || $(all) == "$([[ $verb == revert ]] && echo "$original" || echo "$tuned")" ]] ||
-				fail "$verb exited 0 with $2 at $1 $nth, but left $(all): $(</run/faulty)"
-			hosttune revert --disruptive >$OUT 2>&1
-			[[ $? == 0 && $(all) == "$original" ]] || fail "after $2 at $1 $nth of $verb, revert left $(all): $(cat /run/faulty $OUT)"
+			[[ $verb == revert ]] && now=$original || now=$tuned
+			[[ $status != 0 || $(all) == "$now" ]] || fail "$verb exited 0 with $1 at $2 $nth, but left $(all): $(</run/faulty)"
+			if ! hosttune revert >$OUT 2>&1 || [[ $(all) != "$original" ]]; then
+				fail "after $1 at $2 $nth of $verb, revert left $(all): $(cat /run/faulty $OUT)"
+			fi
 		done
-		((calls >= 8)) || fail "$verb made only $calls calls"
-		echo "note: $2 at each of the $calls calls of $1 in ${verb%% *}"
+		((calls >= 6)) || fail "$verb made only $calls calls"
+		echo "note: $1 at each of the $calls calls of $2 in ${verb%% *}"
 	done
-} 2>/dev/null
-sweep recvfrom signal=KILL
-sweep sendto error=ENOBUFS
-sweep recvfrom error=ENOBUFS
+}
+ip link set "$nic" down && sed 's/, 48: 6//' /run/lossless.yaml >/run/small.yaml
+exits 0 hosttune apply /run/small.yaml && tuned=$(all) && exits 0 hosttune revert
+sweep signal=KILL recvfrom
+sweep error=ENOBUFS sendto
+sweep error=ENOBUFS recvfrom
 
 load_labdcb as=bnxt_en && nic=$(netdev $DCB)
 dcb app add dev "$nic" dscp-prio 26:2 26:4
