@@ -2,7 +2,6 @@
 #   [doRoCE]    NVIDIA/doroce-linux, doRoCE.sh
 #   [mlnx_qos]  Mellanox/mlnx-tools, python/mlnx_qos
 #   [Thor]      Juniper's validated design for AMD clusters, "DCQCN configuration for RDMA Traffic on NICs"
-#   [bnxt]      Linux, drivers/net/ethernet/broadcom/bnxt/bnxt_dcb.c
 #
 # The switches must give DSCP 26 priority 3, with PFC and ECN. No host can tell whether they do, so auto never picks this.
 version: 1
@@ -28,12 +27,3 @@ overrides:
   - when: {device: roce}
     # roce_tos is this module's.
     modules: {rdma_cm: loaded}
-
-  - when: {device: driver=bnxt_en}
-    devices:
-      roce:
-        qos:
-          # This driver takes PFC only once the priorities have classes. An idle class lends its half. [bnxt]
-          ets: {0: 50, 3: 50, 7: strict}
-          # Broadcom's notices of congestion, which must not wait behind the congestion. [Thor]
-          dscp: {48: 7}

@@ -14,7 +14,7 @@ static bool is_asked(const struct key *key, const char *word)
 	if (key->member && str_ends_with(key->pattern, str_fmt(".%s.*", str_until(word, "."))))
 		return true;
 	return setting_is_under(title, word) || streq(key->pattern, word) || fnmatch(key->pattern, word, 0) == 0 ||
-	       str_ends_with(title, str_fmt(".%s", word));
+	       strstr(str_fmt("%s.", title), str_fmt(".%s.", word));
 }
 
 static void add_paragraph(struct buf *out, const char *text)

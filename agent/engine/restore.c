@@ -139,6 +139,10 @@ static int write_step(struct run *run, struct step *step, struct changes coming)
 	if (step->resource.kind->coupled && run->outcome->changed)
 		step->now = resource_read(run->host, &step->resource);
 	if (step->now.verdict == VERDICT_HOLDS && !holds(step, step->now, goal)) {
+		if (resource_is_derived(&step->resource)) {
+			step->result = STEP_LEFT;
+			return 0;
+		}
 		step->message = resource_harms(run->host, &step->resource, goal, coming);
 		if (step->message) {
 			step->result = STEP_FAILED;
@@ -237,7 +241,9 @@ static void describe_step(struct run *run, const struct step *step, struct item 
 		item->status = STATUS_DRIFT;
 		item->warn_only = true;
 		item->enforced = false;
-		item->message = "changed by someone else since hosttune wrote it, so it is left";
+		item->message = resource_is_derived(&step->resource) ?
+					"kept as it is by values that this does not restore" :
+					"changed by someone else since hosttune wrote it, so it is left";
 		outcome_warn(run->outcome, "%s was %s", item->setting, item->message);
 		break;
 	case STEP_WITHHELD:
@@ -278,8 +284,9 @@ void restore_report(struct run *run, struct steps steps, const char *why)
 			.enforced = true,
 			.secret = record->secret,
 			.message = why,
-			.noun = (record->side_effect && !record->kind->label) || record->kind->removable ? "files" :
-													   "targets",
+			.noun = record->side_effect     ? "side effects" :
+				record->kind->removable ? "files" :
+							  "targets",
 			.gpu = pci_gpu_index_at(run->host, str_until(target_of(step), " ")),
 		};
 

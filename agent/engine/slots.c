@@ -77,6 +77,7 @@ void layout_inherit(const struct layout *layout, const struct layout *earlier)
 		slot->obstacle = slot->attempts ? same->slot->obstacle : NULL;
 		slot->note = same->slot->note;
 		slot->harm = same->slot->harm;
+		slot->is_withheld = same->slot->is_withheld;
 	}
 }
 

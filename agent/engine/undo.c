@@ -107,7 +107,7 @@ static void put_bystanders_back(struct run *run, struct watch_list watched)
 		const char *state = bystander->record->before.state;
 		struct write_result result = { 0 };
 		struct finding now = resource_read(run->host, resource);
-		int r = now.verdict == VERDICT_SKIPPED || streq(now.state, state) ?
+		int r = now.verdict == VERDICT_SKIPPED || streq(now.state, state) || resource_is_derived(resource) ?
 				0 :
 				resource->kind->write(run->host, resource, state, &result);
 

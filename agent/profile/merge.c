@@ -219,6 +219,13 @@ static int step_to_key(struct merge *merge, const struct ynode *key, const char 
 	VEC_EACH(row, merge->keys)
 		if (below(row, place->pattern))
 			strv_add_once(&valid, str_until(below(row, place->pattern), "."));
+	VEC_EACH(section, valid)
+		if (*place->pattern && !strchr(key->text, '.') &&
+		    (key_at(merge, joined(joined(place->pattern, section), key->text)) ||
+		     first_key_below(merge, joined(joined(place->pattern, section), key->text))))
+			return error_at(merge->error, key->origin,
+					"unknown key '%s' in %s; write it nested, under '%s:'", key->text,
+					place->setting, section);
 	FOREACH_WORD(word, own_keys)
 		VEC_PUSH(valid, word);
 	return tree_unknown_key(key, place->setting, strv_words(valid), merge->error);

@@ -52,6 +52,11 @@ const char *resource_presence(const struct resource_kind *kind, const char *stat
 	return state ? "present" : "absent";
 }
 
+bool resource_is_derived(const struct resource *resource)
+{
+	return resource->kind->is_derived && resource->kind->is_derived(resource);
+}
+
 bool resource_is_costly(const struct resource *resource)
 {
 	return resource->kind->is_costly && resource->kind->is_costly(resource);

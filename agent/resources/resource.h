@@ -168,6 +168,8 @@ struct resource_kind {
 	const char *(*bars_trial)(struct host *host, const struct resource *resource, const char *state);
 	/* Whether a write disturbs a busy host. Then a refresh leaves it, and what a write partly achieved is kept. */
 	bool (*is_costly)(const struct resource *resource);
+	/* Whether its state only sums up its side effects, so that to restore those is all that it takes. */
+	bool (*is_derived)(const struct resource *resource);
 	/* Whether it should be set before the network starts. */
 	bool (*is_early)(const struct resource *resource);
 	/* Whether it has gone, and would come back only as a new thing that has no use for the original. */
@@ -248,6 +250,7 @@ const char *resource_harms(struct host *host, const struct resource *resource, c
 /* The state of a removable resource, in words. */
 const char *resource_presence(const struct resource_kind *kind, const char *state);
 bool resource_is_costly(const struct resource *resource);
+bool resource_is_derived(const struct resource *resource);
 /* Whether the kernel may check the value of one against the other. */
 bool resources_are_neighbours(const struct resource *a, const struct resource *b);
 

@@ -128,7 +128,8 @@ bool setting_sets_nic(const struct entry *entry)
 {
 	const char *file = setting_file(entry);
 
-	if (!entry->enforce || !setting_of(entry->key)->late || setting_phase(entry->key) != PHASE_MAIN)
+	if (!entry->enforce || !setting_of(entry->key)->late || setting_of(entry->key)->spares_link ||
+	    setting_phase(entry->key) != PHASE_MAIN)
 		return false;
 	return file ? file_may_disrupt_nic(file) : setting_is_under(entry->setting, "devices");
 }

@@ -77,7 +77,8 @@ struct setting {
 	bool named;       /* the profile names the thing outright, so its absence is probably a typo */
 	bool on_disk;     /* it lives in /etc, so an image has it too */
 
-	bool late; /* an earlier phase's write may make it appear */
+	bool late;        /* an earlier phase's write may make it appear */
+	bool spares_link; /* it is a NIC's, but can be written at any time; see setting_sets_nic() */
 };
 
 /* A row's diagnosis: for one that apply writes; and for a check, with its problem and its fix. */
@@ -131,7 +132,8 @@ bool settings_have_credential(const struct profile *profile);
 const char *setting_file(const struct entry *entry);
 /*
  * Whether it writes to a NIC, and so is applied before the network is online. That is every late row under devices in
- * the main phase, and the kernel files that can take a link away. It holds whether or not the NIC is there yet.
+ * the main phase that does not spare the link, and the kernel files that can take a link away. It holds whether or not
+ * the NIC is there yet.
  */
 bool setting_sets_nic(const struct entry *entry);
 

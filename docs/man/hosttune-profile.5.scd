@@ -410,10 +410,10 @@ effect although the key holds.
 
 *devices.SELECTOR.qos.pfc*
 	The priorities that priority flow control makes lossless, as in dcb pfc. It is off for the others.
-	It excludes pause, which mlx5 turns off for it and a revert turns on again. bnxt takes it only with
-	qos.ets. Takes a list of priorities from 0 to 7, such as [3], or [] for none. Risk: The switches
-	must agree. Most drivers take the link down for some seconds, so on an interface that is up it waits
-	for --disruptive or the next boot.
+	It excludes pause, which mlx5 turns off for it and a revert turns on again. bnxt needs ETS for it,
+	so without qos.ets the lossless priorities and 0 get equal shares. Takes a list of priorities from 0
+	to 7, such as [3], or [] for none. Risk: The switches must agree. Most drivers take the link down
+	for some seconds, so on an interface that is up it waits for --disruptive or the next boot.
 
 *devices.SELECTOR.qos.ets*
 	The per cent of a busy link that each priority is sure to get, as in dcb ets. A strict one is sent

@@ -181,6 +181,52 @@ def test_bnxt_gets_no_table_of_64_and_its_entries_again_after_a_reset(host):
     assert writes.count(str(host / f"{nic}/dcb")) == 3 and dcb_values(host, nic)["dscp"] == dscp_table({26: 3})
 
 
+@pytest.mark.parametrize("lossless, shares", [([3], [50, 50, 0]), ([0, 3, 4], [34, 33, 33]), ([0], [100, 0, 0])])
+def test_bnxt_is_given_the_ets_that_its_pfc_needs(host, lossless, shares):
+    nic = add_roce(host, driver="bnxt_en")
+    set_dcb(host, nic, prio_tc=[0] * 8, tc_tsa=[STRICT] * 8)
+    before = state(host)
+    assert "equal shares" in tune(host, "apply", qos(f"pfc: {lossless}")).item()["message"]
+    assert dcb_values(host, nic)["tc_bw"][:3] == shares
+    tune(host, "revert")
+    assert state(host) == before
+
+
+def test_a_revert_leaves_the_entries_of_others_and_says_what_that_means(host):
+    nic = add_roce(host)
+    tune(host, "apply", qos("trust: dscp, dscp: {26: 3, 10: 2}"))
+    set_dcb(host, nic, dscp=dscp_table({26: 3, 10: 1, 11: 1}))
+    assert names(tune(host, "revert"), "drift") == {"qos.trust", "qos.dscp.10"}
+    assert dcb_values(host, nic)["dscp"] == dscp_table({10: 1, 11: 1})
+
+
+def test_a_revert_of_only_the_entries_writes_no_others(host):
+    nic = add_roce(host)
+    tune(host, "apply", qos("trust: dscp, dscp: {26: 3}"))
+    tune(host, "revert", None, "--only", "devices.roce.qos.dscp")
+    assert not any(dcb_values(host, nic)["dscp"])
+
+
+def test_a_withheld_write_stays_that_beside_something_absent(host):
+    add_roce(host, up=True)
+    profile = "{sysctl: {vm.swappiness: 7}, devices: {roce: {mtu: 9000}, netdev=rail7: {mtu: 9000}}}"
+    item = tune(host, "apply", profile, code=1).item("devices.roce.mtu")
+    assert item["status"] == "drift" and "--disruptive" in item["message"]
+
+
+def test_the_boots_pass_over_the_nics_does_not_wait_for_roce_tos(host):
+    nic = add_roce(host)
+    (host / tos_file("roce0")).unlink()
+    host.write("etc/hosttune/profile.yaml", "devices: {roce: {roce_tos: 106, qos: {pfc: [3]}}}")
+    assert tune(host, "apply", None, "--nics").items("devices.roce.roce_tos") == []
+    assert dcb_values(host, nic)["pfc"] == [8]
+
+
+def test_a_key_of_qos_is_found_from_beside_it(host):
+    assert "under 'qos:'" in run("validate", "-", stdin="devices: {roce: {pfc: [3]}}").err
+    assert "qos.pfc" in run("explain", "qos").out and "qos.dscp.DSCP" in run("explain", "dscp").out
+
+
 def test_bnxt_does_not_tell_what_its_firmware_has_negotiated(host):
     nic = add_roce(host, driver="bnxt_en")
     set_dcb(host, nic, mode=[10], pfc=[8])
@@ -313,7 +359,7 @@ def test_the_built_in_profile_and_its_export(host, driver, tmp_path):
     assert not any(".qos." in item["setting"] for item in tune(host, "plan", "auto", code=None).items())
     tune(host, "apply", "roce-lossless")
     assert dcb_values(host, nic)["pfc"] == [8] and host.read(tos_file("roce0")) == "106"
-    assert dcb_values(host, nic)["dscp"] == dscp_table({26: 3} | ({48: 7} if driver == "bnxt_en" else {}))
+    assert dcb_values(host, nic)["dscp"] == dscp_table({26: 3})
     set_driver(host, nic, "pause.rx", int(driver == "bnxt_en"))
     copy = HostTree(tmp_path / "copy")
     assert run("snapshot", copy.root, "--root", host.root).code == 0

@@ -146,7 +146,7 @@ static int write_trust(struct host *host, const char *dir, const struct dcb *dcb
 	return r;
 }
 
-static int write_part(struct host *host, const struct knob *knob, struct dcb *dcb, const char *state)
+static int write_part(struct host *host, const struct knob *knob, const struct dcb *dcb, const char *state)
 {
 	if (knob->part == PART_TRUST)
 		return write_trust(host, knob->dir, dcb, streq(state, "dscp"));
@@ -154,8 +154,7 @@ static int write_part(struct host *host, const struct knob *knob, struct dcb *dc
 		return dcb_write_dscp(host, knob->dir, knob->dscp, priorities_of(state));
 	if (knob->part == PART_ETS)
 		return dcb_write_ets(host, knob->dir, state);
-	dcb->pfc.pfc_en = priorities_of(state);
-	return dcb_set_pfc(host, knob->dir, &dcb->pfc);
+	return dcb_write_pfc(host, knob->dir, priorities_of(state));
 }
 
 static const char *refusal_hint(struct host *host, const struct knob *knob, int error)
@@ -166,7 +165,7 @@ static const char *refusal_hint(struct host *host, const struct knob *knob, int 
 	if (error != -EINVAL)
 		return errno_text(error);
 	if (knob->part == PART_PFC && dcb_driver_of(host, knob->dir)->is_bnxt)
-		return "the driver refuses; it needs qos.ets too, and has only a few lossless classes";
+		return "the driver refuses, perhaps since it has only a few lossless classes";
 	return "the driver refuses that value; see the kernel log";
 }
 
@@ -184,6 +183,9 @@ static int dcb_write(struct host *host, const struct resource *resource, const c
 		result->message = str_fmt("cannot set it: %s", refusal_hint(host, knob, r));
 	else if (knob->part == PART_DSCP && !trusts_dscp(&dcb))
 		result->message = "with its first entry, the NIC goes by DSCP";
+	else if (knob->part == PART_PFC && dcb_pfc_needs_ets(host, knob->dir, &dcb, priorities_of(state)))
+		result->message =
+			"its driver needs ETS for that, so priority 0 and the lossless ones now have equal shares";
 	return r;
 }
 
@@ -245,9 +247,11 @@ static void dcb_disturbs(struct host *host, const struct resource *resource, con
 {
 	const struct knob *knob = resource->data;
 
-	/* mlx5 turns the pause of the whole link off for it. */
-	if (knob->part == PART_PFC && !streq(state, NO_PRIORITY))
+	/* mlx5 turns the pause of the whole link off for it, and bnxt has to be given ETS. */
+	if (knob->part == PART_PFC && !streq(state, NO_PRIORITY)) {
 		nic_add_side_effects(host, knob->dir, NIC_PAUSE, NULL, effects);
+		VEC_PUSH(*effects, { ets_resource(knob->dir), NULL });
+	}
 	for (unsigned dscp = 0; knob->part == PART_TRUST && dscp < N_DSCPS; dscp++)
 		VEC_PUSH(*effects, { dscp_resource(knob->dir, dscp), NULL });
 	if (knob->part == PART_DSCP)
@@ -333,6 +337,11 @@ static struct conflict dcb_conflict(UNUSED struct host *host, struct claims clai
 	return (struct conflict){ 0 };
 }
 
+static bool dcb_is_derived(const struct resource *resource)
+{
+	return ((const struct knob *)resource->data)->part == PART_TRUST;
+}
+
 static bool dcb_from_name(struct host *host, const char *name, struct resource *resource)
 {
 	const char *path = netdev_current_path(host, name);
@@ -356,6 +365,7 @@ const struct resource_kind dcb_kind = {
 	.disrupts = dcb_disrupts,
 	.conflict = dcb_conflict,
 	.reads_back = dcb_reads_back,
+	.is_derived = dcb_is_derived,
 	.is_gone = nic_is_gone,
 	.disturbs = dcb_disturbs,
 	.aliases = dcb_aliases,

@@ -63,11 +63,17 @@ static int send_entries_again(struct host *host, const char *dir, const struct d
 	return r;
 }
 
+/* That is what zeros read as. */
+static bool lacks_ets(const struct dcb *dcb)
+{
+	return streq(ets_state(&dcb->ets), "0:strict");
+}
+
 int dcb_write_ets(struct host *host, const char *dir, const char *state)
 {
 	struct dcb dcb;
 	int r = dcb_get(host, dir, &dcb);
-	bool had_none = r == 0 && streq(ets_state(&dcb.ets), "0:strict");
+	bool had_none = r == 0 && lacks_ets(&dcb);
 
 	ets_lay_out(state, &dcb.ets);
 	if (r == 0)
@@ -78,4 +84,31 @@ int dcb_write_ets(struct host *host, const char *dir, const char *state)
 	if (dcb.pfc.pfc_en)
 		r = dcb_set_pfc(host, dir, &dcb.pfc);
 	return r == 0 && had_none ? send_entries_again(host, dir, &dcb) : r;
+}
+
+bool dcb_pfc_needs_ets(struct host *host, const char *dir, const struct dcb *dcb, uint8_t lossless)
+{
+	return lossless && lacks_ets(dcb) && dcb_driver_of(host, dir)->is_bnxt;
+}
+
+static const char *equal_shares(uint8_t lossless)
+{
+	struct strv others = str_split(lossless > 1 ? priorities_format(lossless & 0xfe) : "", ",");
+	size_t share = 100 / (others.n + 1);
+	const char *shares = str_fmt("0:%zu", 100 - share * others.n);
+
+	VEC_EACH(priority, others)
+		shares = str_fmt("%s,%s:%zu", shares, priority, share);
+	return shares;
+}
+
+int dcb_write_pfc(struct host *host, const char *dir, uint8_t lossless)
+{
+	struct dcb dcb;
+	int r = dcb_get(host, dir, &dcb);
+
+	if (r == 0 && dcb_pfc_needs_ets(host, dir, &dcb, lossless))
+		r = dcb_write_ets(host, dir, equal_shares(lossless));
+	dcb.pfc.pfc_en = lossless;
+	return r < 0 ? r : dcb_set_pfc(host, dir, &dcb.pfc);
 }

@@ -23,3 +23,6 @@ const struct dcb_driver *dcb_driver_of(struct host *host, const char *dir);
 int dcb_write_dscp(struct host *host, const char *dir, unsigned dscp, uint8_t wanted);
 /* Takes a state of ets_state(). */
 int dcb_write_ets(struct host *host, const char *dir, const char *state);
+/* Where the driver has no classes yet and needs them, this first gives 0 and each lossless priority an equal share. */
+int dcb_write_pfc(struct host *host, const char *dir, uint8_t lossless);
+bool dcb_pfc_needs_ets(struct host *host, const char *dir, const struct dcb *dcb, uint8_t lossless);

@@ -306,7 +306,7 @@ const struct setting qos_settings[] = {
 		.key.help =
 			"The priorities that priority flow control makes lossless, as in dcb pfc. It is off for the "
 			"others. It excludes pause, which mlx5 turns off for it and a revert turns on again. bnxt "
-			"takes it only with qos.ets.",
+			"needs ETS for it, so without qos.ets the lossless priorities and 0 get equal shares.",
 		.key.risk = SWITCH_RISK LINK_RISK,
 		.expand = expand_pfc,
 		.conflict = conflict_beside,

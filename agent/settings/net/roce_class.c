@@ -100,6 +100,7 @@ const struct setting roce_class_settings[] = {
 			    "give that NCCL_IB_TC, or set traffic_class, which overrides both. Reading it takes root.",
 		.key.risk = "The switches must treat that class as lossless.",
 		.late = true,
+		.spares_link = true, /* and its module is loaded only once the network is online */
 		.expand = expand_tos,
 		IF_UNSET(SLOWS),
 		SURVEY_OF(tos_present, FOUND, "0"),

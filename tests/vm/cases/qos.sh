@@ -85,7 +85,7 @@ sweep error=ENOBUFS recvfrom
 load_labdcb as=bnxt_en && nic=$(netdev $DCB)
 dcb app add dev "$nic" dscp-prio 26:2 26:4
 original=$(all)
-exits 1 qos apply 'pfc: [3]' && said 'needs qos.ets'
+exits 0 qos apply 'pfc: [3]' && same "PFC alone" '3:on tc-bw 0:50 1:50' "$(pfc) $(ets | grep -o 'tc-bw 0:50 1:50')"
 exits 0 qos apply 'pfc: [3], ets: {3: 50, 7: strict}, dscp: {26: 3}'
 same "as bnxt" '3:on 26:3 on' "$(pfc) $(entries) $(shown -a "$nic" RX)"
 exits 0 hosttune revert && same "after bnxt's revert" "$original" "$(all)"
