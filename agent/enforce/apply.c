@@ -7,6 +7,7 @@
 #include "enforce/nics_at_boot.h"
 #include "enforce/record_run.h"
 #include "enforce/set_aside.h"
+#include "host/boot/root_disk.h"
 #include "host/system/systemd.h"
 #include "resources/boot/boot.h"
 #include "settings/setting.h"
@@ -191,7 +192,7 @@ static void note_what_is_booted(struct standing *standing, struct request *reque
 
 	if (choose_profile(standing, NULL, PURPOSE_BOOT, &meant, NEW(struct error)) == 0)
 		standing->holding.booted = profile_meaning(&meant);
-	request->spared = nics_at_boot_finished(standing->host);
+	request->spared = nics_at_boot_spared(standing);
 }
 
 /* What only the boot's own run of hosttune.service may do. */
@@ -238,6 +239,8 @@ int enforce_apply(struct host *host, const char *reference, const struct request
 		return -1;
 	if (is_early)
 		store_await(host);
+	if (request.purpose == PURPOSE_NICS)
+		nics_at_boot_await_cloud_init(host);
 	if (standing_lock(host, false, outcome, &standing, error) < 0) {
 		/* A unit leaves the host to a trial, which asks for a refresh when it ends. */
 		if (request.purpose != PURPOSE_COMMAND && lock_trial_is_running(host))
@@ -245,7 +248,7 @@ int enforce_apply(struct host *host, const char *reference, const struct request
 		return prefer_bad_profile(host, reference, error);
 	}
 	is_boots_own = (request.purpose == PURPOSE_BOOT || is_early) && next_boot_has_come(&standing);
-	request.disruptive |= is_boots_own;
+	request.disruptive |= is_boots_own && !root_is_on_network(host);
 	if (request.purpose == PURPOSE_BOOT && is_boots_own)
 		note_what_is_booted(&standing, &request);
 	if (request.purpose == PURPOSE_BOOT && begin_boot(&standing, !reference, &request, error) < 0)

@@ -18,8 +18,7 @@ bool next_boot_has_come(struct standing *standing)
 	struct host *host = standing->host;
 
 	/* A unit that is started by hand may well run beside a job. */
-	return !standing->holding.unit_has_run && (!host_has(host, HAS_BUS) || systemd_is_starting(host)) &&
-	       !root_is_on_network(host);
+	return !standing->holding.unit_has_run && (!host_has(host, HAS_BUS) || systemd_is_starting(host));
 }
 
 static const char *obstacle_to(struct standing *standing, const struct profile *next, const struct item *item,
@@ -37,11 +36,11 @@ static const char *obstacle_to(struct standing *standing, const struct profile *
 	if (learnt_recall(host, LEARNT_IN_VAIN, item_key(item)))
 		return "it has failed, or has not lasted, in this boot already";
 	if (root_is_on_network(host))
-		return "a boot does not make it either, since the root file system is on the network";
+		return "a boot makes no disruptive write either, since the root file system is on the network";
 	if (unit_find(host, BOOT_UNIT).masked)
 		return "a boot does not make it either, since " BOOT_UNIT " is masked";
 	rival = rivals_later(host, next, item->setting, item->target);
-	return rival ? str_fmt("a boot would not last, since %s sets it too", rival) :
+	return rival ? str_fmt("hosttune's value would not last, since %s sets its own again", rival) :
 		       last_boot_missed(standing, next, claim->entry, item);
 }
 

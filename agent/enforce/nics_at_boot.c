@@ -1,5 +1,6 @@
 #include "enforce/nics_at_boot.h"
 #include "enforce/choose_profile.h"
+#include "enforce/next_boot.h"
 #include "host/net/connected.h"
 #include "host/system/systemd.h"
 #include "host/system/units.h"
@@ -9,6 +10,7 @@
 #include "util/clock.h"
 
 #define SETTINGS_KEY "settings"
+#define CLOUD_INIT_PATIENCE_MS 60000
 
 static void add_nic_settings(const struct profile *profile, struct strv *settings)
 {
@@ -30,6 +32,37 @@ static struct strv nic_settings_of(struct standing *standing)
 	else if (generation)
 		add_nic_settings(generation, &settings);
 	return settings;
+}
+
+/* The profile may change while the boot goes on, and hosttune.service may fall back to the generation. */
+static struct strv settings_handed_over(struct standing *standing)
+{
+	const struct profile *generation = standing_generation(standing, standing->holding.generation, NULL);
+	struct strv settings = nic_settings_of(standing);
+
+	if (generation)
+		add_nic_settings(generation, &settings);
+	VEC_EACH(setting, str_split(learnt_recall(standing->host, LEARNT_NICS_AT_BOOT, SETTINGS_KEY), "\n"))
+		strv_add_once(&settings, setting);
+	return settings;
+}
+
+static void note_hand_over(struct standing *standing)
+{
+	learnt_learn(standing->host, LEARNT_NICS_AT_BOOT, SETTINGS_KEY,
+		     strv_join(settings_handed_over(standing), "\n"));
+}
+
+static void hand_over(struct standing *standing)
+{
+	int r = systemd_is_running(standing->host) ? systemd_set_running(standing->host, NICS_UNIT, true) : 0;
+
+	if (r < 0)
+		outcome_warn(standing->outcome,
+			     "cannot start " NICS_UNIT " (%s), so " BOOT_UNIT " may take a link down later",
+			     errno_text(r));
+	else
+		note_hand_over(standing);
 }
 
 /*
@@ -68,23 +101,29 @@ static void apply_to_those_present(struct standing *standing, const struct reque
 void nics_at_boot_begin(struct standing *standing, const struct request *early, apply_fn *apply)
 {
 	struct host *host = standing->host;
-	int r;
 
-	if (!early->disruptive || nic_settings_of(standing).n == 0)
+	if (!(early->disruptive || next_boot_has_come(standing)) || nic_settings_of(standing).n == 0)
 		return;
-	if (systemd_is_running(host)) {
-		/* First, so that it runs even if this process is killed. It is ordered after this one. */
-		r = systemd_set_running(host, NICS_UNIT, true);
-		if (r < 0)
-			outcome_warn(standing->outcome,
-				     "cannot start " NICS_UNIT " (%s), so " BOOT_UNIT " may take a link down later",
-				     errno_text(r));
+	/* First, so that the unit runs even if this process is killed. It is ordered after this one. */
+	if (early->disruptive)
+		hand_over(standing);
+	if (systemd_is_running(host))
 		await_drivers(host);
-	}
 	/* The devices that have appeared may bring other overrides into the profile. */
 	host_forget(host);
 	standing->files = standing->generations = (struct map){ 0 };
 	apply_to_those_present(standing, early, apply);
+}
+
+/*
+ * cloud-init should not lose a link while it fetches its data. The unit is not ordered after it, since a bootcmd that
+ * starts a service would then wait for hosttune.service, and so for itself. It has the second name before version 24.3.
+ */
+void nics_at_boot_await_cloud_init(struct host *host)
+{
+	if (systemd_is_running(host))
+		systemd_await_jobs(host, WORDS("cloud-init-network.service", "cloud-init.service"),
+				   clock_now_ms() + CLOUD_INIT_PATIENCE_MS);
 }
 
 int nics_at_boot_finish(struct standing *standing, const struct request *request, apply_fn *apply, struct error *error)
@@ -93,7 +132,7 @@ int nics_at_boot_finish(struct standing *standing, const struct request *request
 	struct strv connected = interfaces_connected(host), lost;
 
 	if (request->disruptive)
-		learnt_learn(host, LEARNT_NICS_AT_BOOT, SETTINGS_KEY, strv_join(nic_settings_of(standing), "\n"));
+		note_hand_over(standing);
 	if (apply(standing, request, error) < 0)
 		return -1;
 	lost = standing->outcome->began_writing ? interfaces_await(host, connected) : (struct strv){ 0 };
@@ -103,7 +142,9 @@ int nics_at_boot_finish(struct standing *standing, const struct request *request
 	return 0;
 }
 
-struct strv nics_at_boot_finished(struct host *host)
+struct strv nics_at_boot_spared(struct standing *standing)
 {
-	return str_split(str_or(learnt_recall(host, LEARNT_NICS_AT_BOOT, SETTINGS_KEY), ""), "\n");
+	bool is_handed_over = learnt_recall(standing->host, LEARNT_NICS_AT_BOOT, SETTINGS_KEY);
+
+	return is_handed_over ? settings_handed_over(standing) : (struct strv){ 0 };
 }

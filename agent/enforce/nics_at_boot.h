@@ -2,7 +2,8 @@
  * A write to a NIC may take its link down, so a boot makes those writes before anything relies on the network. The
  * early pass makes them once the drivers are loaded, while the links are still down. It then starts
  * hosttune-nics.service, which makes the rest just before network-online.target: those to the interfaces that the
- * network manager has made, and those that something has undone. After that unit, the boot takes no link away.
+ * network manager has made, and those that something has undone. hosttune.service then takes no link away, even if
+ * that unit never ran. With the root on the network, the early pass sets the links that are down, and starts no unit.
  */
 #pragma once
 
@@ -13,7 +14,9 @@ typedef int apply_fn(struct standing *standing, const struct request *request, s
 
 /* The second half of the early pass. It does nothing, and waits for nothing, unless the profile sets a NIC. */
 void nics_at_boot_begin(struct standing *standing, const struct request *early, apply_fn *apply);
+/* For hosttune-nics.service, before it takes the lock, since cloud-init may run hosttune too. */
+void nics_at_boot_await_cloud_init(struct host *host);
 /* The run of hosttune-nics.service. It returns once the links that its writes took down are back. */
 int nics_at_boot_finish(struct standing *standing, const struct request *request, apply_fn *apply, struct error *error);
-/* The settings that hosttune-nics.service has had in this boot. */
-struct strv nics_at_boot_finished(struct host *host);
+/* Every setting of a NIC, if this boot has handed the NICs to hosttune-nics.service; or else none. */
+struct strv nics_at_boot_spared(struct standing *standing);

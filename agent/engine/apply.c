@@ -11,13 +11,22 @@ static void rebuild(struct run *run, enum phase phase)
 	layout_inherit(&run->phases[phase], &earlier);
 }
 
+/* An earlier run has waited for the spared settings, but a module that this one has loaded may still bring them. */
+static bool has_had_its_wait(const struct run *run, const struct member *member)
+{
+	VEC_EACH(slot, run->phases[PHASE_MODULES].slots)
+		if (slot->attempts > 0)
+			return false;
+	return strv_contains(run->request->spared, member->claim->entry->setting);
+}
+
 /* How many required things of that phase are not there. */
 static size_t count_awaited(const struct run *run, enum phase phase)
 {
 	size_t count = 0;
 
 	VEC_EACH(member, run->phases[phase].members)
-		count += member_is_awaited(member);
+		count += member_is_awaited(member) && !has_had_its_wait(run, member);
 	return count;
 }
 

@@ -26,7 +26,7 @@ struct request {
 	/* These come from what is in force, not from the command line. */
 	struct strv left_alone;   /* settings that get neither a write nor an item */
 	struct strv staged;       /* settings that are skipped, since their files are already those of the next boot */
-	struct strv spared;       /* settings that get no disruptive write, whatever the others may */
+	struct strv spared;       /* settings that an earlier run has had: they get no disruptive write, and no wait */
 	struct profiles former;   /* what these set, and the profile does not, is restored */
 	const char *kept_section; /* a revert leaves this section as it is, or NULL */
 	struct profiles keepers;  /* if there are any: it leaves only as much of that section as one of these sets */

@@ -10,7 +10,7 @@ enum learnt_subject {
 	LEARNT_LINK_LOSSES,  /* by how much the counts of an interface's lost links are too high */
 	LEARNT_IMMOVABLE,    /* resources that have refused a write, and always will */
 	LEARNT_IN_VAIN,      /* writes that another boot would not make good; the key is "SETTING TARGET VALUE" */
-	LEARNT_NICS_AT_BOOT, /* the settings that hosttune-nics.service has had, after which no link may go down */
+	LEARNT_NICS_AT_BOOT, /* the settings handed to hosttune-nics.service, after which no link may go down */
 	LEARNT_ACTIVE_PORTS, /* ports that have been seen with a link; or, as "ADDRESS lent", in a pod */
 	LEARNT_INFOROMS,     /* when a GPU's infoROM was last found valid, in seconds since the boot */
 	LEARNT_KERNEL_LOG,   /* what has been read of the kernel's log */

@@ -10,6 +10,7 @@ struct builder {
 	const struct source *source;
 	struct map anchors;
 	size_t *nodes;
+	bool keeps_duplicates;
 	struct error *error;
 };
 
@@ -126,7 +127,7 @@ static int check_pair(struct builder *builder, const struct ynode *node, struct 
 			"inside {}, YAML splits '%s,%s' at the comma; quote it, or write a number without separators",
 			before->text, pair.key->text);
 	first = map_get(seen, pair.key->text);
-	if (first)
+	if (first && !builder->keeps_duplicates)
 		return error_at(builder->error, pair.key->origin, "duplicate key '%s'; the first is on line %u",
 				pair.key->text, first->origin.line);
 	map_set(seen, pair.key->text, (void *)pair.key);
@@ -252,9 +253,9 @@ static int build_document(struct builder *builder, const struct ynode **ret)
 	return -1;
 }
 
-int tree_parse(const struct source *source, size_t *nodes, const struct ynode **ret, struct error *error)
+static int parse(struct builder builder, const struct ynode **ret)
 {
-	struct builder builder = { .source = source, .nodes = nodes, .error = error };
+	const struct source *source = builder.source;
 	int r;
 
 	if (!yaml_parser_initialize(&builder.parser))
@@ -264,6 +265,18 @@ int tree_parse(const struct source *source, size_t *nodes, const struct ynode **
 	yaml_event_delete(&builder.event);
 	yaml_parser_delete(&builder.parser);
 	return r;
+}
+
+int tree_parse(const struct source *source, size_t *nodes, const struct ynode **ret, struct error *error)
+{
+	return parse((struct builder){ .source = source, .nodes = nodes, .error = error }, ret);
+}
+
+int tree_parse_with_duplicates(const struct source *source, const struct ynode **ret, struct error *error)
+{
+	return parse(
+		(struct builder){ .source = source, .nodes = NEW(size_t), .keeps_duplicates = true, .error = error },
+		ret);
 }
 
 bool ynode_is_null(const struct ynode *node)

@@ -37,6 +37,8 @@ struct ynode {
 
 /* Parses one document, or none: then *ret is NULL. *nodes counts the nodes of all of a profile's files. */
 int tree_parse(const struct source *source, size_t *nodes, const struct ynode **ret, struct error *error);
+/* For another program's file, in which a mapping may have a key twice. Both pairs are kept. */
+int tree_parse_with_duplicates(const struct source *source, const struct ynode **ret, struct error *error);
 
 /* "null" or "~", as opposed to nothing at all. */
 bool ynode_is_null(const struct ynode *node);

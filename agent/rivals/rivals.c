@@ -22,7 +22,9 @@ struct search {
 
 static void report(struct search *search, const struct entry *entry, const struct rival *rival, const char *what)
 {
-	bool wins = !rival->is_doubtful && (rival->is_later || !entry->enforce);
+	bool may_win = rival->is_later || !entry->enforce, wins = may_win && !rival->doubt;
+	bool recurs = wins && entry->enforce && network_setting(entry);
+	const char *again = "; it does so whenever the interface is configured, so hosttune's value would not last";
 	enum command command = search->outcome->command;
 
 	if (search->only_later && !wins)
@@ -32,22 +34,23 @@ static void report(struct search *search, const struct entry *entry, const struc
 		return;
 	strv_add_once(&search->names, rival->who);
 	if (host_has(search->host, HAS_BOOTED) || !wins || (command != COMMAND_VERIFY && command != COMMAND_PLAN)) {
-		const char *remark =
-			rival->is_doubtful ? ", if it is for the same interface" : "; hosttune.service runs after it";
-
-		outcome_warn(search->outcome, "%s: %s %s%s", entry->setting, rival->who, what, wins ? "" : remark);
+		outcome_warn(search->outcome, "%s: %s %s%s%s", entry->setting, rival->who, what,
+			     str_or(rival->doubt, ""),
+			     recurs  ? again :
+			     may_win ? "" :
+				       "; hosttune.service runs after it");
 		return;
 	}
-	VEC_PUSH(search->outcome->items,
-		 { .setting = entry->setting,
-		   .target = rival->who,
-		   .status = STATUS_DRIFT,
-		   .want = entry_want(entry),
-		   .found = constraint_describe(&rival->value, entry->key->type->show),
-		   .source = origin_format(entry->origin),
-		   .warn_only = entry->warn_only,
-		   .message = str_fmt("%s %s, and would win; disable it, or make it agree", rival->who, what),
-		   .gpu = -1 });
+	VEC_PUSH(search->outcome->items, { .setting = entry->setting,
+					   .target = rival->who,
+					   .status = STATUS_DRIFT,
+					   .want = entry_want(entry),
+					   .found = constraint_describe(&rival->value, entry->key->type->show),
+					   .source = origin_format(entry->origin),
+					   .warn_only = entry->warn_only,
+					   .message = str_fmt("%s %s%s; disable it, or make it agree", rival->who, what,
+							      recurs ? again : ", and would win"),
+					   .gpu = -1 });
 }
 
 static bool covers(const struct rival *rival, const char *path)
@@ -131,48 +134,53 @@ static const char *most_on(struct host *host, const struct entry *entry, const c
 }
 
 /* Whether one side says "max", and the other the number that this comes to. */
-static bool agrees_on_most(struct host *host, const struct entry *entry, const struct rival *rival, const char *dir)
+static enum truth agrees_on_most(struct host *host, const struct entry *entry, const struct rival *rival,
+				 const char *dir)
 {
 	const char *most;
 
-	if (strv_contains(rival->value.one_of, "max") == strv_contains(entry->constraint.one_of, "max"))
-		return false;
+	if (rival->value.one_of.n == 0 ||
+	    strv_contains(rival->value.one_of, "max") == strv_contains(entry->constraint.one_of, "max"))
+		return TRUTH_NO;
 	most = dir ? most_on(host, entry, dir) : NULL;
-	return most && (strv_contains(rival->value.one_of, most) || constraint_holds(&entry->constraint, most));
+	if (!most)
+		return TRUTH_UNKNOWN;
+	return strv_contains(rival->value.one_of, most) || constraint_holds(&entry->constraint, most) ? TRUTH_YES :
+													TRUTH_NO;
 }
 
-/* An image does not tell which interfaces any selector will match but "nic" and a name. */
-static bool selects(struct host *host, const char *selector, const struct interface *interface)
+static enum truth selects(struct host *host, const char *selector, const struct interface *interface)
 {
-	const char *glob = str_after(selector, "netdev=");
-
-	if (interface->dir)
-		return strv_contains(netdevs_select(host, selector), interface->dir);
-	return glob && fnmatch(glob, interface->properties[PROPERTY_NAME], 0) == 0;
+	if (!interface->dir)
+		return interface_is_selected(interface, selector);
+	return strv_contains(netdevs_select(host, selector), interface->dir) ? TRUTH_YES : TRUTH_NO;
 }
 
 /* A more specific selector may have taken an interface from the entry. */
-static bool is_overruled(struct host *host, const struct profile *profile, const struct entry *entry,
-			 const struct interface *interface)
+static enum truth is_overruled(struct host *host, const struct profile *profile, const struct entry *entry,
+			       const struct interface *interface)
 {
+	enum truth overruled = TRUTH_NO;
 	bool is_later = false;
 
 	VEC_EACH(other, profile->entries) {
-		if (other != entry && other->key == entry->key && streq(other->member, entry->member) &&
-		    selector_rank(other->name) + is_later > selector_rank(entry->name) &&
-		    selects(host, other->name, interface))
-			return true;
+		if (overruled != TRUTH_YES && other != entry && other->key == entry->key &&
+		    streq(other->member, entry->member) &&
+		    selector_rank(other->name) + is_later > selector_rank(entry->name)) {
+			enum truth takes = selects(host, other->name, interface);
+
+			overruled = takes == TRUTH_NO ? overruled : takes;
+		}
 		is_later |= other == entry;
 	}
-	return false;
+	return overruled;
 }
 
 static struct interfaces interfaces_of(struct search *search, const char *selector)
 {
 	struct interfaces interfaces = { 0 };
 
-	if (!host_has(search->host, HAS_BOOTED) &&
-	    (streq(selector, "nic") || str_after(selector, "netdev=") || str_after(selector, "driver=")))
+	if (!host_has(search->host, HAS_BOOTED))
 		return interfaces_expected(search->managers, selector);
 	VEC_EACH(dir, netdevs_select(search->host, selector))
 		if (!search->interface || streq(search->interface, path_base(dir)))
@@ -191,12 +199,20 @@ static void compare_network(struct search *search, const struct profile *profile
 	if (!network_may_set(search->managers, setting))
 		return;
 	VEC_EACH(interface, interfaces_of(search, entry->name)) {
-		if (is_overruled(search->host, profile, entry, interface))
+		enum truth overruled = is_overruled(search->host, profile, entry, interface);
+
+		if (overruled == TRUTH_YES)
 			continue;
 		VEC_FOREACH(rival, network_rivals(search->managers, interface, setting)) {
-			if (agrees_on_most(search->host, entry, rival, interface->dir))
+			enum truth is_most = agrees_on_most(search->host, entry, rival, interface->dir);
+
+			if (is_most == TRUTH_YES)
 				continue;
-			if (rival->is_doubtful)
+			if (!rival->doubt && overruled == TRUTH_UNKNOWN)
+				rival->doubt = ", if it is for an interface that no stronger selector takes";
+			if (!rival->doubt && is_most == TRUTH_UNKNOWN)
+				rival->doubt = ", which may be the same, since the device's maximum is not known";
+			if (rival->doubt)
 				VEC_PUSH(doubtful, *rival);
 			else
 				compare(search, entry, rival);

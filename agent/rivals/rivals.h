@@ -11,5 +11,6 @@ void rivals_report(struct host *host, const struct profile *profile, struct strv
 /* Those of one of the profile's settings, or NULL. */
 const char *rivals_name(struct host *host, const struct profile *profile, const char *setting);
 
-/* The same, of those that write after hosttune does at boot. Of an interface's setting, only those on that target. */
+/* The same, of those that undo hosttune's write at boot, or later. Of an interface's setting, only those on that
+ * target. */
 const char *rivals_later(struct host *host, const struct profile *profile, const char *setting, const char *target);

@@ -11,9 +11,9 @@ struct rival {
 	const char *path;             /* of the kernel's file; a glob */
 	struct constraint value;      /* empty if it is not known */
 	const char *who;              /* a file and line, or a unit */
-	bool is_later;                /* it writes after hosttune.service has */
+	bool is_later;                /* it writes after hosttune has at boot, or again later */
 	const struct map *exceptions; /* files that the glob leaves out, or NULL */
-	bool is_doubtful;             /* it may be for another interface */
+	const char *doubt;            /* why it may be no rival, as the end of a sentence; or NULL */
 };
 
 VEC_NAMED(rivals, struct rival);

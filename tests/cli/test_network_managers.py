@@ -56,6 +56,9 @@ CASES = {
          ""),
         ({"etc/netplan/a.yaml": netplan(f"a: {{match: {{macaddress: '{MAC}'}}, set-name: ens1, mtu: 9000}}, "
                                         "b: {match: {name: 'en*'}, mtu: 1500}")}, ""),
+        ({"etc/netplan/a.yaml": netplan("ens1: {mtu: 1500}") + "\n  ethernets: {ens2: {}}"}, "a.yaml:2=1500"),
+        ({"etc/netplan/a.yaml": netplan("ens1: {mtu: 9000}") + "\n" + netplan("ens1: {mtu: 1400, mtu: 1500}")},
+         "a.yaml:4=1500"),
         ({"etc/netplan/a.yml": netplan("ens1: {mtu: 1500}")}, ""),
         ({"etc/netplan/a.yaml": netplan("ens1: {generic-receive-offload: n, tcp6-segmentation-offload: off}")},
          "~a.yaml:2=false ~a.yaml:2=false"),
@@ -88,6 +91,8 @@ CASES = {
         ({SYSTEMD + "a.network": unit("Name=ens1\nHost=gpu*")}, "?a.network:5=1500"),
         ({SYSTEMD + "a.network": unit(link="Unmanaged=yes\nMTUBytes=1500"), SYSTEMD + "b.network": unit()}, ""),
         ({SYSTEMD + "a.network": unit(link="MTUBytes=9000"), SYSTEMD + "b.network": unit()}, ""),
+        ({SYSTEMD + "a.network": unit("Host=gpu*", ""), SYSTEMD + "b.network": unit("Name=en*")}, "?b.network:4=1500"),
+        ({SYSTEMD + "a.network": unit("Host=gpu*", ""), SYSTEMD + "b.network": unit()}, "b.network:4=1500"),
         ({SYSTEMD + "a.network": "", "usr/lib/systemd/network/a.network": unit()}, ""),
         ({SYSTEMD + "a.network": unit(link="MTUBytes=9000"), SYSTEMD + "a.link": unit("OriginalName=*")}, ""),
     ],
@@ -264,6 +269,17 @@ def test_what_only_a_host_tells(host, manager, files, expected):
     assert rivals(arrange(host, manager, files)) == expected
 
 
+@pytest.mark.parametrize("manager, files, expected", [
+    ("netplan", {"etc/netplan/a.yaml": netplan("a: {match: {driver: mlx5_core}, mtu: 1500}")}, ""),
+    ("systemd-networkd", {SYSTEMD + "a.network": unit("Driver=*ib_ipoib*")}, "a.network:4=1500"),
+    ("NetworkManager", {PROFILES + "a": keyfile("", more="[match]\ndriver=mlx5_core", kind="infiniband")}, "a:2=1500")])
+def test_systemd_goes_by_the_driver_that_ethtool_names(host, manager, files, expected):
+    host.add_device("0000:70:00.0", 0x020700, "15b3:1021", driver="mlx5_core")
+    host.fill(add_interface(host, "ibp9", "0000:70:00.0", type=32), ifindex=7, iflink=7)
+    host.write("run/udev/data/n7", "E:ID_NET_DRIVER=mlx5_core[ib_ipoib]")
+    assert rivals(arrange(host, manager, files), "netdev=ibp9", "{mtu: 4092}") == expected
+
+
 def test_network_manager_ignores_an_open_file_and_a_deleted_profile(host):
     add_ethernet(host)
     arrange(host, "NetworkManager", {PROFILES + "a": keyfile("uuid=1")})
@@ -310,8 +326,47 @@ def test_an_image_is_judged_for_each_interface_that_its_files_name(tmp_path):
     assert rivals_in_image(image, "driver=ice: {mtu: 9000}") == "?a.yaml:3=1500 ?a.yaml:5=1400"
 
 
+def in_netplan(definitions):
+    return "netplan", {"etc/netplan/a.yaml": netplan(definitions)}
+
+
+def in_ifupdown(name):
+    return "networking", {INTERFACES: f"auto {name}\niface {name} inet static\n mtu 1420"}
+
+
+JUMBO, IGB = "nic: {mtu: 9000}", "eno1: {match: {name: eno1, driver: igb}, mtu: 1500}"
+
+
+@pytest.mark.parametrize("manager, files, devices, verdict", [
+    (*in_netplan("ens1: {mtu: 9000}, ib0: {mtu: 4092}"), JUMBO + ", infiniband: {mtu: 4092}", "passes"),
+    (*in_netplan("ens1: {mtu: 4092}"), JUMBO + ", infiniband: {mtu: 4092}", "fails"),
+    (*in_netplan("ib0: {mtu: 2044}"), "infiniband: {mtu: 4092}", "fails"),
+    (*in_netplan("ib0: {mtu: 4200}"), JUMBO + ", roce: {mtu: 4200}", "fails"),
+    (*in_netplan("ens1: {mtu: 1500}"), "all: {mtu: 9000}", "fails"),
+    (*in_netplan(IGB), JUMBO + ", driver=igb: {mtu: 1500}", "passes"),
+    (*in_netplan(IGB), JUMBO + ", driver=ice: {mtu: 1500}", "fails"),
+    *((*in_netplan("ens1: {mtu: 4200}"), f"{JUMBO}, {selector}: {{mtu: 4200}}", "warns")
+      for selector in ("roce", "rdma", "rdma=mlx5_0", "driver=ice", "'8086:1593'", "'0000:70:00.0'")),
+    (*in_netplan("a: {match: {name: 'en*'}, mtu: 1500}"), JUMBO + ", netdev=eno*: {mtu: 1500}", "warns"),
+    (*in_netplan("a: {match: {name: 'en*'}, mtu: 1500}"), JUMBO + ", netdev=ib*: {mtu: 1500}", "fails"),
+    (*in_netplan("a: {match: {driver: ice}, mtu: 9000}, z: {match: {name: 'en*'}, mtu: 1500}"),
+     "netdev=ens1: {mtu: 9000}", "warns"),
+    *(("NetworkManager", {PROFILES + "a": keyfile(more="[ethtool]\nring-rx=8192")},
+       f"netdev=ens1: {{rings: {{rx: {size}}}}}", verdict) for size, verdict in [("max", "warns"), (4096, "fails")]),
+    (*in_ifupdown("wg0"), JUMBO, "warns"),
+    (*in_ifupdown("wg0"), "netdev=wg0: {mtu: 9000}", "fails"),
+    (*in_ifupdown("em1"), JUMBO, "fails"),
+    (*in_netplan("rail0: {mtu: 1500}"), JUMBO, "fails")])
+def test_an_image_fails_only_for_what_is_known(tmp_path, manager, files, devices, verdict):
+    image = arrange(bare_image(tmp_path / "image"), manager, files)
+    tune(image, "enable", f"devices: {{{devices}}}", flag="--image", code=None)
+    result = tune(image, "verify", flag="--image", code=int(verdict == "fails"))
+    assert len(result.items(status="drift")) == (verdict == "fails")
+    assert verdict == "fails" or bool(warnings(result)) == (verdict == "warns")
+
+
 @pytest.mark.parametrize("site, code, told", [("{mtu: 9000}", 0, ""), ("{dhcp4: true}", 1, ""),
-                                              ("{mtu: 1, mtu: 2}", 4, "/etc/netplan/90-site.yaml:2: duplicate key")])
+                                              ("{mtu: *none}", 4, "/etc/netplan/90-site.yaml:2: no anchor")])
 def test_whether_an_image_passes(tmp_path, site, code, told):
     image = arrange(bare_image(tmp_path / "image"), "netplan", {
         "etc/netplan/50-cloud-init.yaml": netplan("ens1: {mtu: 1500}"),
@@ -338,4 +393,16 @@ def test_a_reboot_is_asked_for_only_where_it_would_last(tmp_path):
     items = {item["target"]: item for item in node.do("verify", code=1).items()}
     assert {name: item["status"] for name, item in items.items()} == \
         {"ens1": "drift", "ens2": "pending", "ens3": "pending"}
-    assert f"/{PROFILES}a:4 sets it too" in items["ens1"]["message"]
+    assert f"/{PROFILES}a:4 sets its own again" in items["ens1"]["message"]
+
+
+def test_a_manager_is_named_before_and_after_it_has_undone_the_boots_write(tmp_path):
+    node = Node(tmp_path / "node", "devices: {netdev=ens1: {mtu: 9000}}")
+    mtu = add_ethernet(node.host, up=True) + "/mtu"
+    arrange(node.host, *in_netplan("ens1: {mtu: 1500}"))
+    for option in "--early", "--nics", "--from-unit":
+        node.do("apply", option)
+    assert node.host.read(mtu) == "9000"
+    assert "a.yaml:2 sets it to 1500; it does so whenever the interface is configured" in warnings(node.do("verify"))
+    node.host.write(mtu, 1500)
+    assert "a.yaml:2 sets its own again" in node.do("verify", code=1).item(status="drift")["message"]

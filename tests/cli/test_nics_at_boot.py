@@ -76,6 +76,38 @@ def test_nor_under_a_root_on_the_network(node):
     assert "root file system" in boot(node, code=1).item()["message"] and node.host.read(node.mtu) == "1500"
 
 
+def test_a_link_that_is_still_down_is_set_early_under_such_a_root_too(node):
+    node.host.write("proc/cmdline", "root=UUID=1 netroot=iscsi:b")
+    node.host.add_device("0000:71:00.0", 0x020000, "8086:1593", driver="ice")
+    rail = add_interface(node.host, "ens2", "0000:71:00.0", up=False)
+    node.edit("devices: {netdev=ens*: {mtu: 9000}}")
+    node.power_on()
+    node.do("apply", "--early")
+    assert (node.host.read(node.mtu), node.host.read(f"{rail}/mtu")) == ("1500", "9000")
+
+
+@pytest.mark.parametrize("later_profile", [MTU, "devices: {netdev=ens*: {mtu: 4000}}"])
+def test_no_link_goes_down_after_the_early_pass_even_if_the_unit_for_nics_never_runs(node, later_profile):
+    node.power_on()
+    node.do("apply", "--early")
+    node.host.write(node.mtu, 1500)
+    node.edit(later_profile)
+    assert node.do("apply", "--from-unit", code=1).statuses() == {"drift"} and node.host.read(node.mtu) == "1500"
+
+
+@pytest.mark.parametrize("more, waits", [("", False), ("sysfs: {/sys/kernel/late: {value: 1, required: true}}", True)])
+def test_an_absent_interface_is_waited_for_once(node, more, waits):
+    node.edit(f"devices: {{netdev=bond0: {{mtu: 9000}}}}\n{more}")
+    node.power_on()
+    node.do("apply", "--early")
+    took = []
+    for option in "--nics", "--from-unit":
+        start = time.monotonic()
+        node.do("apply", option, "--wait=3", code=1)
+        took.append(time.monotonic() - start >= 3)
+    assert took == [True, waits]
+
+
 def test_a_driver_that_is_reloaded_before_the_network_is_online_is_set_again(node):
     assert boot(node, before_nics=lambda: node.host.write(node.mtu, 1500)).statuses() == {"ok"}
     node.do("revert", "--last", "--disruptive")

@@ -19,6 +19,8 @@ static void read_udev(struct host *host, struct interface *interface)
 			continue;
 		if (streq(line->key, "E:ID_PATH"))
 			interface->properties[PROPERTY_PATH] = line->value;
+		else if (streq(line->key, "E:ID_NET_DRIVER"))
+			interface->properties[PROPERTY_DRIVER] = line->value;
 		else if (streq(line->key, "E:ID_NET_LINK_FILE"))
 			interface->link_file = path_base(line->value);
 		else if (streq(line->key, "E:NM_UNMANAGED"))
@@ -46,7 +48,9 @@ const struct interface *interface_read(struct host *host, const char *dir)
 	properties[PROPERTY_INDEX] = str_or(fs_try_line(host, path_join(dir, "ifindex")), "0");
 	properties[PROPERTY_TYPE] = type_of(host, dir);
 	properties[PROPERTY_KIND] = is_stacked ? properties[PROPERTY_TYPE] : "";
-	properties[PROPERTY_DRIVER] = path_base(str_or(fs_link(host, path_join(dir, "device/driver")), ""));
+	interface->bus_driver = path_base(str_or(fs_link(host, path_join(dir, "device/driver")), ""));
+	/* This stands in until udev's record tells. */
+	properties[PROPERTY_DRIVER] = streq(properties[PROPERTY_TYPE], "infiniband") ? NULL : interface->bus_driver;
 	if (address) {
 		properties[PROPERTY_ADDRESS] = address_spelling(address);
 		properties[PROPERTY_PERMANENT_ADDRESS] =
@@ -76,7 +80,47 @@ static const char *type_by_name(const char *name)
 {
 	if (str_after(name, "ib"))
 		return "infiniband";
-	return str_matches(name, WORDS("en*", "eth*")) ? "ethernet" : str_after(name, "bond") ? "bond" : NULL;
+	return str_matches(name, WORDS("en*", "eth*", "em[0-9]*", "p[0-9]*p[0-9]*")) ? "ethernet" :
+	       str_after(name, "bond")                                               ? "bond" :
+										       NULL;
+}
+
+/* The first may be a glob too. It then stands for many interfaces, and the second may match only some. */
+static enum truth glob_covers(const char *name, const char *glob)
+{
+	size_t fixed = strcspn(name, "*?[");
+
+	if (streq(glob, name) || fnmatch(glob, name, 0) == 0)
+		return TRUTH_YES;
+	return name[fixed] && strncmp(name, glob, MIN(fixed, strcspn(glob, "*?["))) == 0 ? TRUTH_UNKNOWN : TRUTH_NO;
+}
+
+enum truth interface_is_selected(const struct interface *interface, const char *selector)
+{
+	const char *glob = str_after(selector, "netdev="), *wanted = str_after(selector, "driver=");
+	const char *type = interface->properties[PROPERTY_TYPE], *driver = interface->properties[PROPERTY_DRIVER];
+	bool is_infiniband = streq(type, "infiniband");
+
+	if (glob)
+		return glob_covers(interface->properties[PROPERTY_NAME], glob);
+	if (*interface->properties[PROPERTY_KIND] || str_in(selector, WORDS("gpu", "nvme", "nvswitch")))
+		return TRUTH_NO;
+	/* ib_ipoib is not the driver of the device, which is what the selector names. */
+	if (wanted && driver && !strstr(driver, "ipoib"))
+		return glob_covers(str_replace_char(driver, '-', '_'), str_replace_char(wanted, '-', '_'));
+	if (str_in(selector, WORDS("all", "nic")) || (is_infiniband && str_in(selector, WORDS("rdma", "infiniband"))))
+		return TRUTH_YES;
+	return type && streq(selector, is_infiniband ? "roce" : "infiniband") ? TRUTH_NO : TRUTH_UNKNOWN;
+}
+
+/* For an interface of no known type, which could as well be a tunnel. netplan writes a .link file only for a port. */
+static bool seems_a_port(const struct stanza *stanza, const char *name)
+{
+	FOREACH_WORD(usual, WORDS("eth0", "ens1", "ib0"))
+		if (fnmatch(name, usual, 0) == 0)
+			return true;
+	return str_matches(str_or(stanza->id, ""), WORDS("10-netplan-*.link")) ||
+	       stanza_globs(stanza, PROPERTY_PERMANENT_ADDRESS).n > 0 || stanza_globs(stanza, PROPERTY_PATH).n > 0;
 }
 
 /* The interface of that name for which the stanza was written; or NULL if the selector would not match it. */
@@ -86,26 +130,29 @@ static struct interface *expected_by(struct stanzas all, const struct stanza *st
 	const char *glob = str_after(selector, "netdev="), *driver = str_after(selector, "driver="), *type;
 	struct interface *interface = NEW(struct interface);
 	const char **properties = interface->properties;
-	bool is_port;
+	bool is_port, is_sure = (glob && !streq(glob, "*")) || seems_a_port(stanza, name);
 
 	if (glob && !streq(glob, name) && fnmatch(glob, name, 0) != 0)
 		return NULL;
 	learn(interface, stanza);
-	VEC_EACH(other, all)
-		if (!strpbrk(name, "*?[") && stanza_names(other, name))
+	VEC_EACH(other, all) {
+		if (!strpbrk(name, "*?[") && stanza_names(other, name)) {
 			learn(interface, other);
+			is_sure |= seems_a_port(other, name);
+		}
+	}
 	type = str_or(properties[PROPERTY_TYPE], type_by_name(name));
 	is_port = !type || str_in(type, WORDS("ethernet", "infiniband"));
 	if (!is_port && !(glob && str_in(type, WORDS("bond", "vlan"))))
 		return NULL;
 	if (driver && properties[PROPERTY_DRIVER] && fnmatch(properties[PROPERTY_DRIVER], driver, 0) != 0)
 		return NULL;
-	interface->is_doubtful = driver && !properties[PROPERTY_DRIVER] && stanza->conditions.n > 0;
+	interface->is_doubtful = driver ? !properties[PROPERTY_DRIVER] && stanza->conditions.n > 0 : !type && !is_sure;
 	properties[PROPERTY_NAME] = name;
 	properties[PROPERTY_TYPE] = type;
 	properties[PROPERTY_KIND] = is_port ? "" : type;
 	properties[PROPERTY_DRIVER] = str_or(driver, properties[PROPERTY_DRIVER]);
-	return interface;
+	return driver || interface_is_selected(interface, selector) == TRUTH_YES ? interface : NULL;
 }
 
 struct interfaces interfaces_expected(const struct managers *managers, const char *selector)

@@ -21,6 +21,20 @@ struct reading {
 	const char *renderer;
 };
 
+/* Every value at that path of keys, in order. A key that stands twice in a file amends itself, as a later file does. */
+static struct ynodes values_at(struct ynodes nodes, const char *const *keys)
+{
+	struct ynodes values = { 0 };
+
+	if (!*keys)
+		return nodes;
+	VEC_EACH(node, nodes)
+		VEC_FOREACH(pair, node->pairs)
+			if (streq(pair->key->text, *keys))
+				VEC_PUSH(values, pair->value);
+	return values_at(values, keys + 1);
+}
+
 static void read_group(struct reading *reading, const char *name, const struct ynode *group)
 {
 	const char *renderer = NULL;
@@ -44,24 +58,22 @@ static void read_group(struct reading *reading, const char *name, const struct y
 static bool read_file(struct host *host, const char *path, struct reading *reading)
 {
 	const char *text = private_file_text(host, path);
-	const struct ynode *root = NULL, *network;
+	const struct ynode *root = NULL;
 	struct error error = { 0 };
-	size_t nodes = 0;
 
 	if (!text)
 		return false;
-	if (tree_parse(NEW_FROM(struct source, path, text), &nodes, &root, &error) < 0) {
+	if (tree_parse_with_duplicates(NEW_FROM(struct source, path, text), &root, &error) < 0) {
 		host_note_fault(host, "%s: %s", origin_format(error.origin), error.message);
 		return false;
 	}
-	network = root ? ynode_get(root, "network") : NULL;
-	for (size_t i = 0; network && i < network->pairs.n; i++) {
-		const struct ypair *pair = &network->pairs.at[i];
-
-		if (streq(pair->key->text, "renderer"))
-			reading->renderer = pair->value->text;
-		else if (str_in(pair->key->text, WORDS("ethernets", "bonds", "vlans", "bridges", "nm-devices")))
-			read_group(reading, pair->key->text, pair->value);
+	VEC_EACH(network, values_at(ynode_items(root), WORDS("network"))) {
+		VEC_FOREACH(pair, network->pairs) {
+			if (streq(pair->key->text, "renderer"))
+				reading->renderer = pair->value->text;
+			else if (str_in(pair->key->text, WORDS("ethernets", "bonds", "vlans", "bridges", "nm-devices")))
+				read_group(reading, pair->key->text, pair->value);
+		}
 	}
 	return true;
 }
@@ -69,14 +81,9 @@ static bool read_file(struct host *host, const char *path, struct reading *readi
 /* The last value at that path of keys, or NULL. */
 static const struct ynode *lookup(const struct definition *definition, const char *const *keys)
 {
-	const struct ynode *last = NULL;
+	struct ynodes values = values_at(definition->mappings, keys);
 
-	VEC_EACH(node, definition->mappings) {
-		FOREACH_WORD(key, keys)
-			node = node ? ynode_get(node, key) : NULL;
-		last = node ? node : last;
-	}
-	return last;
+	return values.n > 0 ? values.at[values.n - 1] : NULL;
 }
 
 #define LOOKUP(definition, ...) lookup(definition, WORDS(__VA_ARGS__))
@@ -173,16 +180,13 @@ static void render_for_networkd(struct netplan *netplan, const struct definition
 }
 
 /* "SECTION.KEY: VALUE". On Ubuntu, this is where nmcli saves whatever netplan has no key for. */
-static void pass_through(struct document *profile, const struct ynode *mapping)
+static void pass_through(struct document *profile, const struct ynode *lines)
 {
-	const struct ynode *settings = ynode_get(mapping, "networkmanager");
-	const struct ynode *lines = settings ? ynode_get(settings, "passthrough") : NULL;
-
-	for (size_t i = 0; lines && i < lines->pairs.n; i++) {
-		const char *key = lines->pairs.at[i].key->text, *dot = strchr(key, '.');
+	VEC_FOREACH(pair, lines->pairs) {
+		const char *key = pair->key->text, *dot = strchr(key, '.');
 
 		if (dot)
-			put(profile, str_until(key, "."), dot + 1, lines->pairs.at[i].value);
+			put(profile, str_until(key, "."), dot + 1, pair->value);
 	}
 }
 
@@ -203,8 +207,8 @@ static void render_for_network_manager(struct netplan *netplan, const struct def
 		put_text(&profile, "connection", "autoconnect", "false", definition->id);
 	put_text(&profile, "ipv4", "method", is_on(LOOKUP(definition, "dhcp4"), false) ? "auto" : "manual",
 		 definition->id);
-	VEC_EACH(mapping, definition->mappings)
-		pass_through(&profile, mapping);
+	VEC_EACH(lines, values_at(definition->mappings, WORDS("networkmanager", "passthrough")))
+		pass_through(&profile, lines);
 	VEC_PUSH(netplan->profiles, profile);
 	netplan->uses_network_manager = true;
 }

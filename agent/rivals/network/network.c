@@ -3,6 +3,8 @@
 
 #include "host/net/netdev.h"
 
+#define IF_SAME_INTERFACE ", if it is for the same interface"
+
 typedef void lease_fn(struct host *host, const struct interface *interface, struct stanza *stanza);
 
 const char *network_setting(const struct entry *entry)
@@ -61,7 +63,18 @@ static void take_all(struct stanza *result, struct stanzas stanzas, const struct
 		take(result, stanza, stanza_matches(stanza, interface));
 }
 
-/* Returns whether one matches. Those before it that may match are taken too, and last, so that it does not hide them.
+/* Whether a stanza that matches was written for that interface alone, and so for none that another has taken. */
+static bool singles_out(const struct stanza *stanza, const struct interface *interface)
+{
+	const char *name = interface->properties[PROPERTY_NAME];
+
+	return (!strpbrk(name, "*?[") && stanza_names(stanza, name)) || stanza_globs(stanza, PROPERTY_ADDRESS).n > 0 ||
+	       stanza_globs(stanza, PROPERTY_PERMANENT_ADDRESS).n > 0;
+}
+
+/*
+ * Returns whether one matches. Those before it that may match are taken too, and last, so that it does not hide them.
+ * They may hide it, though.
  */
 static bool take_first(struct stanza *result, struct stanzas stanzas, const struct interface *interface)
 {
@@ -70,14 +83,15 @@ static bool take_first(struct stanza *result, struct stanzas stanzas, const stru
 
 	for (size_t i = 0; i < stanzas.n && !found; i++) {
 		const struct stanza *stanza = stanzas.at[i];
-		enum truth matches = stanza_matches(stanza, interface);
-
 		/* udev has seen more than is known here, such as the name that the kernel gave. */
-		if (str_ends_with(stanza->id, ".link") && streq(stanza->id, interface->link_file))
-			matches = TRUTH_YES;
+		bool is_applied = str_ends_with(stanza->id, ".link") && streq(stanza->id, interface->link_file);
+		enum truth matches = is_applied ? TRUTH_YES : stanza_matches(stanza, interface);
+
 		found = matches == TRUTH_YES;
 		if (found)
-			take(result, stanza, matches);
+			take(result, stanza,
+			     is_applied || doubtful.n == 0 || singles_out(stanza, interface) ? TRUTH_YES :
+											       TRUTH_UNKNOWN);
 		else if (matches == TRUTH_UNKNOWN)
 			VEC_PUSH(doubtful, stanzas.at[i]);
 	}
@@ -100,6 +114,16 @@ static struct stanza of_networkd(const struct managers *managers, const struct i
 	take_first(&result, managers->networks, interface);
 	take_lease(&result, managers->host, interface, lease_of_networkd);
 	return result;
+}
+
+/* NetworkManager goes by the device's driver, and systemd by ethtool's. They differ for IP over InfiniBand. */
+static const struct interface *with_bus_driver(const struct interface *interface)
+{
+	struct interface *copy = mem_copy(interface, sizeof(*interface));
+
+	if (!str_is_empty(interface->bus_driver))
+		copy->properties[PROPERTY_DRIVER] = interface->bus_driver;
+	return copy;
 }
 
 static struct stanza of_network_manager(const struct managers *managers, const struct interface *interface)
@@ -151,21 +175,21 @@ static bool replaces(const struct stanza *stanza, size_t from, const char *setti
 static void add_rival(struct rivals *rivals, const struct assignment *assignment, bool is_later)
 {
 	struct rival rival = { "", .who = assignment->who, .is_later = is_later,
-			       .is_doubtful = assignment->is_doubtful };
+			       .doubt = assignment->is_doubtful ? IF_SAME_INTERFACE : NULL };
 
 	if (assignment->value)
 		rival.value = constraint_exact(assignment->value);
 	VEC_PUSH(*rivals, rival);
 }
 
-/* udev applies a .link file before hosttune runs, and all the others come after both. */
+/* udev applies a .link file once, before hosttune runs. The others write whenever they configure the interface. */
 static void add_rivals(struct rivals *rivals, const struct managers *managers, const struct interface *interface,
 		       const char *setting)
 {
 	struct stanza link = { 0 };
 	struct stanza later[] = { { 0 },
 				  of_networkd(managers, interface),
-				  of_network_manager(managers, interface),
+				  of_network_manager(managers, with_bus_driver(interface)),
 				  of_scripts(managers, interface) };
 
 	take_all(&later[0], managers->tuned, interface);
@@ -200,6 +224,7 @@ struct rivals network_rivals(const struct managers *managers, const struct inter
 				add_rivals(&rivals, managers, interface_read(managers->host, dir), setting);
 	add_rivals(&rivals, managers, interface, setting);
 	VEC_FOREACH(rival, rivals)
-		rival->is_doubtful |= interface->is_doubtful;
+		if (interface->is_doubtful)
+			rival->doubt = IF_SAME_INTERFACE;
 	return rivals;
 }

@@ -20,6 +20,8 @@ struct rivals network_rivals(const struct managers *managers, const struct inter
 const struct interface *interface_read(struct host *host, const char *dir);
 /* An image has no interfaces. These are the ones that its files lead to expect, among those that the selector fits. */
 struct interfaces interfaces_expected(const struct managers *managers, const char *selector);
+/* Whether the selector matches one of those. */
+enum truth interface_is_selected(const struct interface *interface, const char *selector);
 
 /* lease.c: each assigns the MTU in the interface's lease, if it has one. */
 

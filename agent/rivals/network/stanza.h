@@ -23,8 +23,9 @@ struct interface {
 	const char *dir;                      /* NULL in an image, where the name may be a glob */
 	const char *properties[N_PROPERTIES]; /* NULL if it is not known, and "" if it has none */
 	const char *link_file;                /* the name of the .link file that udev has applied, or NULL */
-	bool udev_unmanaged;                  /* a udev rule keeps NetworkManager off it */
-	bool is_doubtful;                     /* the selector may not match it */
+	const char *bus_driver; /* on a host, that of its device. PROPERTY_DRIVER is what ethtool calls it */
+	bool udev_unmanaged;    /* a udev rule keeps NetworkManager off it */
+	bool is_doubtful;       /* the selector may not match it */
 };
 
 struct condition {

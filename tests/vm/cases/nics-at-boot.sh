@@ -23,9 +23,24 @@ if ((GUEST_BOOT == 1)); then
 	exits 0 systemctl start hosttune
 	same "after the unit is started by hand" '1500 9000' "$(mtu $VMXNET) $(mtu $E1000)"
 	exits 3 hosttune verify && said reboot
+	# It stands for RHEL's cloud-init, with a bootcmd that starts containerd.
+	cat >/etc/systemd/system/cloud-init.service <<-END
+		[Unit]
+		After=hosttune-early.service
+		[Service]
+		Type=oneshot
+		RemainAfterExit=yes
+		ExecStart=systemctl start containerd
+		[Install]
+		WantedBy=multi-user.target
+	END
+	printf '%s\n' '[Service]' RemainAfterExit=yes ExecStart=true >/etc/systemd/system/containerd.service
+	systemctl -q enable cloud-init
 	reboot_guest
 fi
 
+same "the units, though cloud-init waited for one" 'active active active' \
+	"$(systemctl is-active hosttune-nics cloud-init containerd | xargs)"
 exits 0 hosttune verify -v && said 'rounds 4096 to 4032' # to whole jumbo frames
 same "after the boot" 'up 9000 4032' "$(<"/sys/class/net/$(netdev $VMXNET)/operstate") $(mtu $VMXNET) $(ring $VMXNET)"
 ip link set "$(netdev $VMXNET)" mtu 1500
