@@ -286,7 +286,8 @@ Options go before or after the verb. Two that exclude each other are an error.
 	hosttune-nics.service. It does not start refreshes.
 
 *--nics*
-	For hosttune-nics.service: apply only what the profile sets on NICs, and wait for the links that this took down.
+	For hosttune-nics.service: wait up to a minute for cloud-init's network stage, apply only what the profile sets
+	on NICs, and wait for the links that this took down.
 
 *--from-unit*
 	For hosttune's units: log to the system journal, and reload systemd, if that is needed, while the
@@ -397,7 +398,8 @@ the files, and *hosttune.service* corrects that after a rollback.
 
 If the profile sets a NIC, that unit also waits for udev and openibd, for at most another minute, and sets the NICs
 that are there. It then starts *hosttune-nics.service*, which sets bonds, VLANs and whatever has been reset, after the
-network manager and before network-online.target and sshd. After that the boot takes no link down. A disruptive write
+network manager and before network-online.target and sshd. After that the boot takes no link down. With the root on
+the network, only the NICs that are still down are set, and that unit is not started. A disruptive write
 that the boot has missed, or that something has undone, is drift, and asks for no other reboot.
 
 Once *hosttune.service* has run, or *enable* has, *hosttune-refresh.service* applies the generation in force again after hardware events, after
