@@ -340,6 +340,14 @@ def test_the_drivers_own_file_for_the_trust_mode(host):
     assert tune(host, "verify", qos("dscp: {26: 3}"), code=4).statuses() == {"unknown"}
 
 
+def test_a_bond_or_a_vlan_stands_for_its_ports(host):
+    nics = [add_roce(host, index) for index in range(3)]
+    add_interface(host, "bond0.7", kind="vlan", lower=[add_interface(host, "bond0", kind="bond", lower=nics[:2])])
+    result = tune(host, "apply", "devices: {netdev=bond0*: {qos: {pfc: [3]}}}")
+    assert [item["target"] for item in result.items(status="changed")] == ["ens0", "ens1"]
+    assert [dcb_values(host, nic)["pfc"] for nic in nics] == [[8], [8], [0]]
+
+
 def test_a_renamed_interface_is_restored(host):
     nic = add_roce(host)
     before = dcb_values(host, nic)

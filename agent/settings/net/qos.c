@@ -127,6 +127,21 @@ static const char *parse_dscp(UNUSED const struct key *key, const char *text, co
 
 static const struct name_type name_dscp = { "DSCP", parse_dscp, false };
 
+/* A bond or a VLAN has no queues of its own, so it stands for the ports below it. */
+static struct strv ports_below(struct host *host, struct strv dirs)
+{
+	struct strv ports = { 0 };
+
+	VEC_EACH_PART(dir, dirs, host, path_base(dir)) {
+		bool is_virtual = str_after(dir, "/sys/devices/virtual/");
+
+		VEC_EACH(layer, is_virtual ? netdev_stack_below(host, dir) : strv_from(WORDS(dir)))
+			if (!is_virtual || netdev_neighbours(host, layer, "lower").n == 0)
+				strv_add_once(&ports, layer);
+	}
+	return ports;
+}
+
 /* The entry's targets: each interface, or one DSCP of each. */
 static const char *target_at(const struct entry *entry, const char *dir)
 {
@@ -137,7 +152,7 @@ static struct strv targets_of(struct host *host, const struct entry *entry)
 {
 	struct strv targets = { 0 };
 
-	VEC_EACH(dir, interfaces_of(host, entry))
+	VEC_EACH(dir, ports_below(host, interfaces_of(host, entry)))
 		VEC_PUSH(targets, target_at(entry, dir));
 	return targets;
 }
@@ -147,7 +162,7 @@ static void expand_with(struct expansion *expansion,
 {
 	struct host *host = expansion->host;
 
-	VEC_EACH_PART(dir, interfaces_matched(expansion), host, path_base(dir)) {
+	VEC_EACH_PART(dir, ports_below(host, interfaces_matched(expansion)), host, path_base(dir)) {
 		struct resource resource;
 
 		if (!devices_entry_wins(expansion, target_at(expansion->entry, dir), targets_of))
