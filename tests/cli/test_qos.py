@@ -73,8 +73,8 @@ def test_a_job_on_another_lossless_priority_is_left_there(host):
     assert result.statuses() == {"drift"} and result.writes == []
 
 
-@pytest.mark.parametrize("table, trust, result", [({}, "dscp", USUAL), (USUAL | {26: 5}, "pcp", {}), ({9: 2}, "pcp", {}),
-                                                  ({9: 2}, "dscp", {9: 2})])
+@pytest.mark.parametrize("table, trust, result", [({}, "dscp", USUAL), (USUAL | {26: 5}, "pcp", {}),
+                                                  ({9: 2}, "pcp", {}), ({9: 2}, "dscp", {9: 2})])
 def test_the_trust_mode_alone(host, table, trust, result):
     nic = add_roce(host)
     set_dcb(host, nic, dscp=dscp_table(table))
@@ -288,7 +288,8 @@ def test_pause_is_not_turned_on_beside_live_pfc(host):
     assert (dcb_values(host, nic)["pfc"], driver_values(host, nic)["pause.rx"]) == ([0], 1)
 
 
-@pytest.mark.parametrize("text, found", [("", "none"), ("Global tclass=96\n", "96"), ("dst_ip=10.0.0.0/8,tclass=8", "none"),
+@pytest.mark.parametrize("text, found", [("", "none"), ("Global tclass=96\n", "96"),
+                                         ("dst_ip=10.0.0.0/8,tclass=8", "none"),
                                          ("Global tclass=96\ndst_ip=10.0.0.0/8,tclass=8\n", "96")])
 @pytest.mark.parametrize("key", ["devices: {roce: {traffic_class: %s}}",
                                  "sysfs: {/sys/class/infiniband/*/tc/1/traffic_class: %s}"])

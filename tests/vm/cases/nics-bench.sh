@@ -5,7 +5,7 @@
 # slow: it is a benchmark
 . ./lib.sh
 install_stage
-load_labdcb && lossless=$(netdev $DCB) && link_up $QUEUES
+load_labdcb as=mlx5_core && lossless=$(netdev $DCB) && link_up $QUEUES
 cd /run || exit
 cat >nics.yaml <<-END
 	devices:

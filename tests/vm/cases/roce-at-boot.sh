@@ -4,7 +4,7 @@
 # guest: GUEST_QUEUES=4 GUEST_TIMEOUT=1500
 . ./lib.sh
 export SYSTEMCTL_SKIP_SYSV=1
-((GUEST_BOOT > 1)) || { install_stage && load_labdcb; }
+((GUEST_BOOT > 1)) || { install_stage && load_labdcb as=mlx5_core; }
 rail=$(netdev $DCB) front=$(netdev $QUEUES)
 
 mtu() { ip -o link show "$1" | sed 's/.* mtu \([0-9]*\) .*/\1/'; }
