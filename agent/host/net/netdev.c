@@ -87,8 +87,7 @@ struct strv netdev_members(struct host *host, const char *dir)
 
 	if (lowers.n == 0 || netdev_is(host, dir, "bond"))
 		return lowers;
-	/* A bridge, Open vSwitch and a VRF are masters too, but leave their ports' MTUs alone. Only a VRF has no ARP.
-	 */
+	/* A bridge, Open vSwitch and a VRF are masters too, but leave their ports' MTUs be. Only a VRF lacks ARP. */
 	if (netdev_is(host, dir, "bridge") || streq(path_base(dir), "ovs-system") ||
 	    number_or(fs_attribute(host, dir, "flags"), 0) & IFF_NOARP)
 		return members;

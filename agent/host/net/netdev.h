@@ -34,8 +34,7 @@ bool netdev_has_port(struct host *host, const char *dir);
 struct strv netdev_neighbours(struct host *host, const char *dir, const char *side);
 /* Those on its upper side, and the partitions of an InfiniBand port, to which no link leads. */
 struct strv netdev_uppers(struct host *host, const char *dir);
-/* Those that it sends through and gives its MTU to: the members of a bond or a team, or the virtual function of netvsc.
- */
+/* Those that it sends through and gives its MTU to: a bond's or a team's members, or netvsc's virtual function. */
 struct strv netdev_members(struct host *host, const char *dir);
 /* The interface and all that it stands on. */
 struct strv netdev_stack_below(struct host *host, const char *dir);
@@ -86,6 +85,5 @@ bool netdev_has_had_link(struct host *host, const char *dir);
 uint64_t netdev_link_losses(struct host *host, const char *dir);
 /* After a write, with the count from before it: whatever has been counted since was that write's doing. */
 void past_note_losses(struct host *host, const char *dir, uint64_t losses_before);
-/* After a check, with its count: whatever more has been counted was no loss. Only root on the host itself learns that.
- */
+/* After a check, with its count: whatever more has been counted was no loss. Only root on the host learns that. */
 void past_note_check(struct host *host, const char *dir, uint64_t losses);

@@ -12,8 +12,7 @@ struct netlink_bytes {
 /* Appends an attribute. To nest attributes, collect them in a buffer and pass that as the data. */
 void netlink_put(struct buf *out, uint16_t type, const void *data, size_t size);
 
-/* Sends a request of that type, and gives the answer without its netlink header. Returns a negative errno on failure.
- */
+/* Sends a request of that type, and gives the answer without its header. Returns a negative errno on failure. */
 int netlink_ask(uint16_t type, struct buf request, struct netlink_bytes *ret);
 /* The second half of that: takes the header off an answer, or returns the error that the kernel sent in its place. */
 int netlink_unwrap(struct netlink_bytes message, struct netlink_bytes *ret);

@@ -26,8 +26,7 @@ static const char *traffic_class_path(const struct port *port)
 	return str_fmt("%s/tc/%s/traffic_class", path_dir(path_dir(port->dir)), path_base(port->dir));
 }
 
-/* The line of the port's traffic_class that overrides the wanted value, or NULL. A global class hides the other lines.
- */
+/* The line of the port's traffic_class that overrides the wanted value, or NULL. A global class hides the rest. */
 static const char *overriding_line(struct host *host, const struct claim *claim)
 {
 	const char *text = str_or(fs_line(host, traffic_class_path(claim->data)), ""),
