@@ -35,7 +35,8 @@ check_boot() {
 	for unit in network-online.target srv.mount ssh.service; do
 		exits 0 order "$(last_write)" "$(at InactiveExit $unit)"
 	done
-	same "the links when the network was online, and now" "$(</run/links-when-online)" "$(links)"
+	# A port that openibd has just brought back may get its first link only later, with or without hosttune.
+	same "the links when the network was online, and now" "$(sed '1s/ 0 1$/ 1 2/' /run/links-when-online)" "$(links)"
 	same "their MTUs and carriers" '9000 1 9000 1 9000 1 8000 1' "$(links | cut -d' ' -f2,3 | xargs)"
 	same "the ring" 4096 "$(ethtool -g "$PORT" | awk '/^RX:/ { size = $2 } END { print size }')"
 	same "who set the VLAN" hosttune-nics.service "$(writers vlan7)"

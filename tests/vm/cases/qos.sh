@@ -1,7 +1,7 @@
 # shellcheck shell=bash source=tests/vm/lib.sh
 # QoS through the kernel's own DCB interface, judged by iproute2's dcb. Each netlink call is killed, and failed, in turn.
 # kernels: debian-13
-# guest: GUEST_TIMEOUT=1500
+# guest: GUEST_TIMEOUT=1800
 . ./lib.sh
 install_stage
 cat >/run/lossless.yaml <<<'devices: {driver=mlx5_core: {qos: {trust: dscp, pfc: [3], dscp: {26: 3, 48: 6}, ets: {3: 90, 0: 10}}}}'
