@@ -104,7 +104,7 @@ printf '#!/bin/sh\ncase $1 in *%s*) echo ban=true ;; esac\n' $VMXNET >/usr/local
 chmod +x /usr/local/sbin/policy
 for option in --banmod=vmxnet3 --policyscript=/usr/local/sbin/policy; do
 	echo "IRQBALANCE_ARGS='--interval=2 $option'" >/etc/default/irqbalance
-	scatter $VIRTIO && systemctl restart irqbalance
+	systemctl stop irqbalance && scatter $VIRTIO && systemctl start irqbalance # so that only the new one can balance them
 	eventually 60 is_balanced $VIRTIO
 	exits 0 hosttune apply && said 'banmod or policy script'
 	same "our bans beside $option" '' "$(bans)"
