@@ -9,7 +9,7 @@ load_labdcb as=mlx5_core && lossless=$(netdev $DCB) && link_up $QUEUES
 cd /run || exit
 cat >nics.yaml <<-END
 	devices:
-	  nic: {mtu: 1500, rings: {rx: {min: 1}, tx: {min: 0}}, channels: {combined: {min: 0}}, coalesce: {rx_usecs: {min: 0}},
+	  nic: {mtu: 1500, rings: {rx: {min: 1}, tx: {max: 8192}}, channels: {combined: {min: 0}}, coalesce: {rx_usecs: {min: 0}},
 	        pause: {rx: {one_of: [true, false]}}, offloads: {gro: true, gso: {one_of: [true, false]}}}
 	  '$QUEUES': {irq_affinity: local}
 	  '$DCB': {qos: {trust: dscp, pfc: [3], dscp: {26: 3, 48: 6}, ets: {3: 90, 0: 10}}}
