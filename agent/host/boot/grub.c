@@ -190,6 +190,8 @@ const char *grub_generate(struct host *host, const char *config, const char **re
 		r = fs_read(host, draft, FS_MAX_SIZE, &file);
 	*ret_text = file.text;
 	grub_tidy(host, config);
+	if (r == 0 && fs_exists(host, draft))
+		return str_fmt("cannot remove %s", host_path(host, draft));
 	if (r == -ETIMEDOUT)
 		return str_fmt("%s did not end within %.9g s (see --timeout)%s", path_base(program),
 			       timeout_ms / 1000.0, last_words(output));

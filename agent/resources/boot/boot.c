@@ -18,7 +18,7 @@ static unsigned count_boots(struct host *host, const struct wish *wish, const st
 		return 0;
 	if (!old || !old->boot_id || !streq(old->text, wish->text))
 		return 1;
-	return old->boots + !streq(old->boot_id, wish->boot_id);
+	return MAX(old->boots + !streq(old->boot_id, wish->boot_id), 1);
 }
 
 static int boot_write(struct host *host, const struct resource *resource, const char *state,

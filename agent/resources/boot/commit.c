@@ -110,6 +110,15 @@ static const char *put_back(struct host *host, struct backups backups, struct le
 	return str_also("the loader's files are as they were", problem ? problem : link_unit(host, old.try));
 }
 
+/* A run that is cut off has asked for no reboot, so what it was changing must not count as having had one. */
+static struct wish while_written(struct wish wish, struct wishes other_side)
+{
+	const struct wish *other = wishes_find(other_side, wish.id);
+
+	wish.boots = other && streq(other->text, wish.text) ? MIN(other->boots, wish.boots) : 0;
+	return wish;
+}
+
 /* What may be in the files while they are being written. */
 static struct ledger ledger_of_both(const struct ledger *old, const struct ledger *new)
 {
@@ -121,10 +130,10 @@ static struct ledger ledger_of_both(const struct ledger *old, const struct ledge
 	both.adds_to_grubenv |= old->adds_to_grubenv;
 	both.wishes = (struct wishes){ 0 };
 	VEC_FOREACH(wish, new->wishes)
-		VEC_PUSH(both.wishes, *wish);
+		VEC_PUSH(both.wishes, while_written(*wish, old->wishes));
 	VEC_FOREACH(wish, old->wishes)
 		if (!wishes_find(new->wishes, wish->id))
-			VEC_PUSH(both.wishes, *wish);
+			VEC_PUSH(both.wishes, while_written(*wish, new->wishes));
 	VEC_FOREACH(patch, new->patches)
 		VEC_PUSH(both.patches, *patch);
 	/* A try that has passed is made lasting by whichever run comes next. */
