@@ -194,6 +194,9 @@ static const char *write_draft(struct host *host)
 		problem = write_loader(host, loader, plan, &new, &backups);
 	if (problem && !new.try && try_is_open(old.try) && !try_is_running(host, old.try))
 		old.try = try_at_stage(old.try, TRY_UNARMED);
+	/* The loader may have been told of the try although that write has failed, and its entry is about to go. */
+	if (problem && new.try && !try_is_open(old.try) && next_entry_is_ours(host, loader))
+		next_entry_clear(host, loader, new.adds_to_grubenv);
 	if (problem)
 		return str_also(problem, put_back(host, backups, old));
 	problem = ledger_save(host, &new);
