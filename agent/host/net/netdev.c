@@ -112,6 +112,11 @@ bool netdev_is_up(struct host *host, const char *dir)
 	return number_or(fs_attribute(host, dir, "flags"), 0) & IFF_UP;
 }
 
+const char *netdev_driver(struct host *host, const char *dir)
+{
+	return path_base(str_or(fs_link(host, path_join(dir, "device/driver")), ""));
+}
+
 bool netdev_has_driver(struct host *host, const char *dir, const char *driver)
 {
 	const char *link = NULL;

@@ -43,6 +43,8 @@ const char *netdev_folder_in(const char *path);
 bool netdev_is_up(struct host *host, const char *dir);
 /* Whether it has been given an IP address (addresses.c). */
 bool netdev_has_address(struct host *host, const char *dir);
+/* The driver of its device, or "". */
+const char *netdev_driver(struct host *host, const char *dir);
 bool netdev_has_driver(struct host *host, const char *dir, const char *driver);
 /*
  * Says that a restart of the interface may take its link down or, for a bond, that of a member; or NULL if nothing can

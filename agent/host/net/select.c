@@ -16,9 +16,9 @@ static bool is_selected(struct host *host, const char *selector, struct pci_devi
 	return !glob || fnmatch(glob, path_base(dir), 0) == 0;
 }
 
-static const char *subsystem_part(struct host *host, const char *dir, const char *link)
+static const char *bus_of(struct host *host, const char *dir)
 {
-	return path_base(str_or(fs_link(host, str_fmt("%s/device/%s", dir, link)), ""));
+	return path_base(str_or(fs_link(host, path_join(dir, "device/subsystem")), ""));
 }
 
 /* Neither a radio, nor a field bus, nor Xen's end of a guest's interface. */
@@ -27,7 +27,7 @@ static bool is_wired(struct host *host, const char *dir)
 	uint64_t type = netdev_number(host, dir, "type");
 
 	return (type == ARPHRD_ETHER || type == ARPHRD_INFINIBAND) && !netdev_is(host, dir, "wlan") &&
-	       !netdev_is(host, dir, "wwan") && !streq(subsystem_part(host, dir, "subsystem"), "xen-backend");
+	       !netdev_is(host, dir, "wwan") && !streq(bus_of(host, dir), "xen-backend");
 }
 
 /* The interfaces of the NICs whose device is no PCI function. Those of virtio count, whatever carries it. */
@@ -54,8 +54,7 @@ static struct strv on_other_buses(struct host *host)
 static bool is_management_link(struct host *host, const char *dir)
 {
 	return str_after(path_base(dir), "tmfifo_net") ||
-	       str_in(subsystem_part(host, dir, "driver"),
-		      WORDS("cdc_ether", "cdc_eem", "cdc_ncm", "cdc_subset", "rndis_host"));
+	       str_in(netdev_driver(host, dir), WORDS("cdc_ether", "cdc_eem", "cdc_ncm", "cdc_subset", "rndis_host"));
 }
 
 static bool is_selected_elsewhere(struct host *host, const char *selector, const char *dir)
@@ -63,8 +62,7 @@ static bool is_selected_elsewhere(struct host *host, const char *selector, const
 	const char *glob = str_after(selector, "netdev="), *driver = str_after(selector, "driver=");
 
 	if (driver)
-		return streq(str_replace_char(driver, '-', '_'),
-			     str_replace_char(subsystem_part(host, dir, "driver"), '-', '_'));
+		return streq(str_replace_char(driver, '-', '_'), str_replace_char(netdev_driver(host, dir), '-', '_'));
 	return (!glob || fnmatch(glob, path_base(dir), 0) == 0) && !is_management_link(host, dir);
 }
 

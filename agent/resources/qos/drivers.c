@@ -1,5 +1,5 @@
 #include "resources/qos/drivers.h"
-#include "host/fs/fs.h"
+#include "host/net/netdev.h"
 
 static const struct dcb_driver drivers[] = {
 	{ WORDS("mlx5_core"), .keeps_link_for_ets = true, .replaces_entries = true },
@@ -11,7 +11,7 @@ static const struct dcb_driver drivers[] = {
 
 const struct dcb_driver *dcb_driver_of(struct host *host, const char *dir)
 {
-	const char *name = path_base(str_or(fs_link(host, path_join(dir, "device/driver")), ""));
+	const char *name = netdev_driver(host, dir);
 	const struct dcb_driver *driver = drivers;
 
 	while (driver->names && !str_in(name, driver->names))

@@ -48,7 +48,7 @@ const struct interface *interface_read(struct host *host, const char *dir)
 	properties[PROPERTY_INDEX] = str_or(fs_try_line(host, path_join(dir, "ifindex")), "0");
 	properties[PROPERTY_TYPE] = type_of(host, dir);
 	properties[PROPERTY_KIND] = is_stacked ? properties[PROPERTY_TYPE] : "";
-	interface->bus_driver = path_base(str_or(fs_link(host, path_join(dir, "device/driver")), ""));
+	interface->bus_driver = netdev_driver(host, dir);
 	/* This stands in until udev's record tells. */
 	properties[PROPERTY_DRIVER] = streq(properties[PROPERTY_TYPE], "infiniband") ? NULL : interface->bus_driver;
 	if (address) {
