@@ -5,8 +5,11 @@
 #include <fcntl.h>
 
 #include "host/fs/fs.h"
+#include "host/net/netdev.h"
+#include "resources/qos/qos.h"
 #include "resources/roce_tos.h"
 #include "util/io.h"
+#include "util/number.h"
 
 #define PREFIX "roce_tos "
 
@@ -70,6 +73,19 @@ static int tos_write(struct host *host, const struct resource *resource, const c
 	return r;
 }
 
+/* Open connections keep theirs, but a job goes on making new ones. */
+static const char *tos_disrupts(struct host *host, const struct resource *resource, const char *state)
+{
+	const struct port *port = resource->data;
+	struct finding now = { 0 };
+
+	tos_read(host, resource, &now);
+	if (!now.state || !port->netdev || !netdev_link_at_risk(host, port->netdev) ||
+	    !tos_may_turn_lossy(host, port->netdev, (uint8_t)number_or(now.state, 0), (uint8_t)number_or(state, 0)))
+		return NULL;
+	return str_fmt("it may put the new connections of %s on a priority that is not lossless", path_dir(port->name));
+}
+
 /* udev renames RDMA devices too. */
 static const char *identity_of(struct host *host, const struct port *port)
 {
@@ -103,6 +119,7 @@ const struct resource_kind roce_tos_kind = {
 	.name = "roce-tos",
 	.read = tos_read,
 	.write = tos_write,
+	.disrupts = tos_disrupts,
 	.is_gone = tos_is_gone,
 	.lasting_name = tos_lasting_name,
 	.from_name = tos_from_name,

@@ -318,6 +318,15 @@ def test_each_kind_of_interface_has_its_own_rival(host, tmp_path, manager, files
     assert found == {"nic": "2044", "netdev=ens*": "", "netdev=ib*": "2044"}
 
 
+@pytest.mark.parametrize("kind, devtype, found", [("team", None, "1400"), ("bridge", "bridge", "")])
+def test_a_team_gives_its_members_its_mtu_and_a_bridge_does_not(host, kind, devtype, found):
+    member = add_ethernet(host)
+    host.link(f"{member}/master", add_interface(host, "up0", kind=devtype, lower=[member]))
+    arrange(host, "NetworkManager", {PROFILES + "a": keyfile("interface-name=up0", 1400, kind=kind)})
+    assert rivals(host, "netdev=ens1", "{mtu: 1500}").partition("=")[2] == found
+    assert rivals(host, "netdev=up0", "{mtu: 1500}").partition("=")[2] == "1400"
+
+
 def test_an_image_is_judged_for_each_interface_that_its_files_name(tmp_path):
     image = arrange(bare_image(tmp_path / "image"), "netplan", {"etc/netplan/a.yaml": "network:\n  ethernets:\n"
                     "    eno1: {mtu: 1500}\n    ens1: {mtu: 9000}\n    ens2: {mtu: 1400}"})

@@ -73,6 +73,34 @@ def test_a_job_on_another_lossless_priority_is_left_there(host):
     assert result.statuses() == {"drift"} and result.writes == []
 
 
+@pytest.mark.parametrize("lossless, table, before, up, after", [
+    (4, {34: 4}, 136, True, 136),
+    (4, {34: 4}, 136, False, 106),
+    (4, {34: 4, 26: 4}, 136, True, 106),
+    (4, {9: 1}, 136, True, 136),  # DSCP 34 has no entry, and so its usual priority
+    (0, {9: 1}, 0, True, 0),
+    (3, {26: 3}, 0, True, 106),  # as at boot, once the links are up
+    (3, {}, 0, True, 106),
+    (3, {}, 96, True, 96),  # a VLAN's map decides
+    (None, {34: 4}, 136, True, 106),
+])
+def test_roce_tos_does_not_leave_a_lossless_priority_under_a_job(host, lossless, table, before, up, after):
+    set_dcb(host, add_roce(host, up=up), pfc=[0 if lossless is None else 1 << lossless], dscp=dscp_table(table))
+    host.write(tos_file("roce0"), before)
+    tune(host, "apply", "devices: {roce: {roce_tos: 106}}", code=int(after != 106))
+    assert host.read(tos_file("roce0")) == str(after)
+    tune(host, "apply", "devices: {roce: {roce_tos: 106}}", "--disruptive")
+    assert host.read(tos_file("roce0")) == "106"
+
+
+def test_a_revert_keeps_roce_tos_for_as_long_as_it_keeps_pfc(host):
+    add_roce(host, up=True)
+    tune(host, "apply", "devices: {roce: {qos: {pfc: [3], dscp: {26: 3}}, roce_tos: 106}}", "--disruptive")
+    assert tune(host, "revert", code=1).writes == [] and host.read(tos_file("roce0")) == "106"
+    tune(host, "revert", None, "--disruptive")
+    assert host.read(tos_file("roce0")) == "0"
+
+
 @pytest.mark.parametrize("table, trust, result", [({}, "dscp", USUAL), (USUAL | {26: 5}, "pcp", {}),
                                                   ({9: 2}, "pcp", {}), ({9: 2}, "dscp", {9: 2})])
 def test_the_trust_mode_alone(host, table, trust, result):
@@ -310,6 +338,15 @@ def test_the_traffic_class_overrides_roce_tos(host, text):
     item = tune(host, "apply", "devices: {roce: {roce_tos: 106}}", code=1).item(status="drift")
     assert "96 overrides" in item["message"] and host.read(tos_file("roce0")) == "106"
     tune(host, "apply", "devices: {roce: {roce_tos: 106, traffic_class: 106}}")
+
+
+def test_a_rule_for_some_addresses_is_not_no_traffic_class(host):
+    add_roce(host)
+    host.write(host.traffic_class, "dst_ip=10.0.0.0/8,tclass=96")
+    result = tune(host, "apply", "devices: {roce: {traffic_class: none}}", code=1)
+    assert "10.0.0.0/8" in result.item(status="drift")["message"] and result.writes == []
+    host.write(host.traffic_class, "Global tclass=106\ndst_ip=10.0.0.0/8,tclass=96")
+    tune(host, "verify", "devices: {roce: {traffic_class: 106}}")
 
 
 def test_what_a_nic_lacks_is_skipped_and_what_it_does_not_tell_is_unknown(host):

@@ -116,13 +116,19 @@ static struct stanza of_networkd(const struct managers *managers, const struct i
 	return result;
 }
 
-/* NetworkManager goes by the device's driver, and systemd by ethtool's. They differ for IP over InfiniBand. */
-static const struct interface *with_bus_driver(const struct interface *interface)
+/*
+ * NetworkManager goes by the device's driver, and systemd by ethtool's; they differ for IP over InfiniBand. And only
+ * NetworkManager has a type for a team, which the kernel shows as Ethernet with members and no device.
+ */
+static const struct interface *as_network_manager_has(struct host *host, const struct interface *interface)
 {
 	struct interface *copy = mem_copy(interface, sizeof(*interface));
 
 	if (!str_is_empty(interface->bus_driver))
 		copy->properties[PROPERTY_DRIVER] = interface->bus_driver;
+	else if (interface->dir && streq(interface->properties[PROPERTY_TYPE], "ethernet") &&
+		 netdev_members(host, interface->dir).n > 0)
+		copy->properties[PROPERTY_TYPE] = copy->properties[PROPERTY_KIND] = "team";
 	return copy;
 }
 
@@ -189,7 +195,7 @@ static void add_rivals(struct rivals *rivals, const struct managers *managers, c
 	struct stanza link = { 0 };
 	struct stanza later[] = { { 0 },
 				  of_networkd(managers, interface),
-				  of_network_manager(managers, with_bus_driver(interface)),
+				  of_network_manager(managers, as_network_manager_has(managers->host, interface)),
 				  of_scripts(managers, interface) };
 
 	take_all(&later[0], managers->tuned, interface);
@@ -217,10 +223,10 @@ struct rivals network_rivals(const struct managers *managers, const struct inter
 {
 	struct rivals rivals = { 0 };
 
-	/* A bond hands its MTU down to its members. */
+	/* A bond, a team or netvsc hands its MTU down to its members. */
 	if (interface->dir && streq(setting, "mtu"))
 		VEC_EACH(dir, netdev_neighbours(managers->host, interface->dir, "upper"))
-			if (netdev_is(managers->host, dir, "bond"))
+			if (strv_contains(netdev_members(managers->host, dir), interface->dir))
 				add_rivals(&rivals, managers, interface_read(managers->host, dir), setting);
 	add_rivals(&rivals, managers, interface, setting);
 	VEC_FOREACH(rival, rivals)

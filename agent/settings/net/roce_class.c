@@ -40,7 +40,7 @@ static const char *overriding_line(struct host *host, const struct claim *claim)
 	return NULL;
 }
 
-static void review_tos(struct host *host, const struct claim *claim, struct finding *finding)
+static void review_overridden(struct host *host, const struct claim *claim, struct finding *finding)
 {
 	const char *line = finding->verdict == VERDICT_HOLDS ? overriding_line(host, claim) : NULL;
 
@@ -48,8 +48,8 @@ static void review_tos(struct host *host, const struct claim *claim, struct find
 		return;
 	finding->verdict = VERDICT_DIFFERS;
 	finding->is_beyond_apply = true;
-	finding->message =
-		str_fmt("not in effect, since the port's traffic_class of %s overrides it; set that to the same", line);
+	finding->message = str_fmt("not in effect, since the port's traffic_class of %s overrides it; %s", line,
+				   strchr(line, '=') ? "remove that rule" : "set that to the same");
 }
 
 static void expand_tos(struct expansion *expansion)
@@ -59,7 +59,7 @@ static void expand_tos(struct expansion *expansion)
 
 		/* A RoCE port without the setting is no other kind of host, but one that lacks a module. */
 		claim->required = expansion->entry->required != REQUIRED_NO;
-		claim->review = review_tos;
+		claim->review = review_overridden;
 		claim->data = port;
 		port_label(claim, port);
 	}
@@ -69,12 +69,16 @@ static void expand_traffic_class(struct expansion *expansion)
 {
 	VEC_EACH_PART(port, roce_ports_won(expansion), expansion->host, port->target) {
 		struct resource resource = file_resource(traffic_class_path(port));
+		struct claim *claim;
 
 		if (!fs_exists(expansion->host, resource.id))
 			resource = finding_resource(finding_skipped(
 				REASON_ABSENT,
 				"its driver has no such switch, so jobs must choose, as with NCCL_IB_TC"));
-		port_label(claim_add(expansion, resource, port->target), port);
+		claim = claim_add(expansion, resource, port->target);
+		claim->review = review_overridden;
+		claim->data = port;
+		port_label(claim, port);
 	}
 }
 
@@ -110,9 +114,8 @@ const struct setting roce_class_settings[] = {
 		.key.choices = WORDS(NO_TRAFFIC_CLASS),
 		.key.most = 255,
 		.key.help = "The IP type of service of every connection of a RoCE port, whatever its program asks for; "
-			    "none "
-			    "leaves the choice to programs. Only NVIDIA's own mlx5 driver has this switch, so it is "
-			    "skipped on any other.",
+			    "none leaves the choice to programs. Only NVIDIA's own mlx5 driver has this switch, so it "
+			    "is skipped on any other.",
 		.key.risk = SWITCH_RISK PRIORITY_RISK,
 		.late = true,
 		.expand = expand_traffic_class,
