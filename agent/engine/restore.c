@@ -128,8 +128,18 @@ static const char *words_now(const struct step *step, struct finding reading)
 	return streq(reading.state, record->after.state) ? record->after.words : reading.state;
 }
 
+/* Whether no step before that one has a value that a later revert may yet put back. */
+static bool is_settled_before(struct steps steps, const struct step *step)
+{
+	for (const struct step *earlier = steps.at; earlier < step; earlier++)
+		if (earlier->result == STEP_FAILED || earlier->result == STEP_UNREADABLE ||
+		    earlier->result == STEP_WITHHELD)
+			return false;
+	return true;
+}
+
 /* Returns the write's error, or 0. */
-static int write_step(struct run *run, struct step *step, struct changes coming)
+static int write_step(struct run *run, struct steps steps, struct step *step, struct changes coming)
 {
 	struct write_result result = { 0 };
 	const struct record *record = step->record;
@@ -157,6 +167,15 @@ static int write_step(struct run *run, struct step *step, struct changes coming)
 
 	if (step->now.verdict != VERDICT_HOLDS) {
 		step->result = step->now.verdict == VERDICT_SKIPPED ? STEP_VANISHED : STEP_UNREADABLE;
+	} else if (result.has_no_room && (record->side_effect || step->result == STEP_LEFT) &&
+		   is_settled_before(steps, step)) {
+		/* It could be that large only while a value that is now restored was, so no later try would do better.
+		 */
+		step->result = STEP_LEFT;
+		step->message = str_fmt("changed along with another value: %s", result.message);
+		if (record->side_effect)
+			outcome_warn(run->outcome, "%s was changed along with %s: %s", step->resource.id,
+				     record->setting, result.message);
 	} else if (!holds(step, step->now, goal)) {
 		step->result = STEP_FAILED;
 		step->message = r < 0 ? result.message : str_fmt("wrote '%s', but it did not hold", str_or(goal, ""));
@@ -198,14 +217,14 @@ void restore_write(struct run *run, struct steps steps, bool interruptible)
 		was_waiting = step->result == STEP_WAITING;
 		if (!was_waiting && !(coupled && (step->result == STEP_UNTOUCHED || step->result == STEP_LEFT)))
 			continue;
-		if (write_step(run, step, changes_from(coming, i)) == -EINVAL && was_waiting &&
+		if (write_step(run, steps, step, changes_from(coming, i)) == -EINVAL && was_waiting &&
 		    has_later_neighbour(steps, i))
 			VEC_PUSH(again, step);
 	}
 	/* The kernel checks some values against others, which are back by now. */
 	VEC_EACH(step, again) {
 		step->result = STEP_WAITING;
-		write_step(run, step, (struct changes){ 0 });
+		write_step(run, steps, step, (struct changes){ 0 });
 	}
 }
 
@@ -241,9 +260,10 @@ static void describe_step(struct run *run, const struct step *step, struct item 
 		item->status = STATUS_DRIFT;
 		item->warn_only = true;
 		item->enforced = false;
-		item->message = resource_is_derived(&step->resource) ?
-					"kept as it is by values that this does not restore" :
-					"changed by someone else since hosttune wrote it, so it is left";
+		item->message =
+			resource_is_derived(&step->resource) ?
+				"kept as it is by values that this does not restore" :
+				str_or(step->message, "changed by someone else since hosttune wrote it, so it is left");
 		outcome_warn(run->outcome, "%s was %s", item->setting, item->message);
 		break;
 	case STEP_WITHHELD:

@@ -115,7 +115,8 @@ static void put_bystanders_back(struct run *run, struct watch_list watched)
 		if (r < 0)
 			outcome_warn(run->outcome, "%s was changed along with %s: %s", resource->id,
 				     bystander->record->setting, result.message);
-		if (r == 0 || r == -EBUSY) /* which is how the kernel says that the two do not go together */
+		/* EBUSY is how the kernel says that the two do not go together. */
+		if (r == 0 || r == -EBUSY || result.has_no_room)
 			bystander->record->kind = NULL;
 		else
 			owed = true;

@@ -190,7 +190,7 @@ static bool is_gentle_offload(struct host *host, const struct knob *knob)
 /* bnxt restarts for its statistics' interval, and mlx5 did for adaptive coalescing until Linux 6.10. */
 static bool is_gentle_coalescing(struct host *host, const struct knob *knob)
 {
-	if (str_after(knob->name, "adaptive_") && netdev_has_driver(host, knob->dir, "mlx5_core"))
+	if (str_after(knob->name, "adaptive_") && streq(netdev_driver(host, knob->dir), "mlx5_core"))
 		return strverscmp(str_or(host_kernel(host), ""), "6.10") >= 0;
 	return !streq(knob->name, "stats_block_usecs");
 }

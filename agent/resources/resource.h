@@ -75,7 +75,8 @@ VEC_NAMED(side_effects, struct side_effect);
 
 struct write_result {
 	const char *message;
-	bool immovable; /* the refusal shows that it can never be written */
+	bool immovable;   /* the refusal shows that it can never be written */
+	bool has_no_room; /* another resource bounds it, and is now below that state */
 };
 
 /* A write that is yet to be made. */

@@ -22,7 +22,7 @@ static uint64_t less(uint64_t count, uint64_t excess)
 
 static bool counts_false_ups(struct host *host, const char *dir)
 {
-	return netdev_has_driver(host, dir, "mlx5_core") || netdev_has_driver(host, dir, "mlx4_core");
+	return str_in(netdev_driver(host, dir), WORDS("mlx5_core", "mlx4_core"));
 }
 
 static bool shows_signs_of_a_link(struct host *host, const char *dir)
@@ -70,9 +70,9 @@ static bool bnxt_link_downs(struct host *host, const char *dir, uint64_t *ret)
 /* Returns false if the adapter has no such count, or none that can be trusted now. */
 static bool link_downs(struct host *host, const char *dir, uint64_t *ret)
 {
-	if (netdev_has_driver(host, dir, "mlx5_core"))
+	if (streq(netdev_driver(host, dir), "mlx5_core"))
 		return mlx5_link_downs(host, dir, ret);
-	return netdev_has_driver(host, dir, "bnxt_en") && bnxt_link_downs(host, dir, ret);
+	return streq(netdev_driver(host, dir), "bnxt_en") && bnxt_link_downs(host, dir, ret);
 }
 
 /* A driver that is loaded again makes a new interface, with a new index. */

@@ -117,13 +117,6 @@ const char *netdev_driver(struct host *host, const char *dir)
 	return path_base(str_or(fs_link(host, path_join(dir, "device/driver")), ""));
 }
 
-bool netdev_has_driver(struct host *host, const char *dir, const char *driver)
-{
-	const char *link = NULL;
-
-	return fs_readlink(host, str_fmt("%s/device/driver", dir), &link) == 0 && streq(path_base(link), driver);
-}
-
 static bool may_be_in_use(struct host *host, const char *dir)
 {
 	/* A reset of the device reaches its virtual functions too. */

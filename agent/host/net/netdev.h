@@ -45,7 +45,6 @@ bool netdev_is_up(struct host *host, const char *dir);
 bool netdev_has_address(struct host *host, const char *dir);
 /* The driver of its device, or "". */
 const char *netdev_driver(struct host *host, const char *dir);
-bool netdev_has_driver(struct host *host, const char *dir, const char *driver);
 /*
  * Says that a restart of the interface may take its link down or, for a bond, that of a member; or NULL if nothing can
  * be using it, since it is down or has never had a link, and has no virtual functions.

@@ -167,7 +167,10 @@ static int file_write(struct host *host, const struct resource *resource, const 
 		await_frequency(host, path, old);
 	if (r == 0)
 		return 0;
-	cause = r == -EMSGSIZE ? "the kernel took only a part of it" : errno_text(r);
+	cause = r == -ERANGE || r == -EINVAL ? mtu_lacks_room(host, path, state) : NULL;
+	result->has_no_room = cause;
+	if (!cause)
+		cause = r == -EMSGSIZE ? "the kernel took only a part of it" : errno_text(r);
 	result->message =
 		str_also(str_fmt("cannot write '%s' to %s: %s", state, path, cause), refusal_hint(host, path, r));
 	return r;

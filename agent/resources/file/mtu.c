@@ -30,6 +30,15 @@ struct mtu_range mtu_limits(struct host *host, const char *dir)
 	return all;
 }
 
+static const char *above(struct host *host, const char *who, const char *dir, const char *state, struct changes coming)
+{
+	const char *file = str_fmt("%s/mtu", dir), *ceiling = str_or(changes_state(coming, file), fs_line(host, file));
+
+	if (number_or(state, 0) <= number_or(ceiling, UINT64_MAX))
+		return NULL;
+	return str_fmt("%s takes no more than %s below it, which has %s", who, path_base(dir), ceiling);
+}
+
 const char *mtu_guard(struct host *host, const char *path, const char *state, struct changes coming)
 {
 	const char *dir = path_dir(path);
@@ -39,19 +48,23 @@ const char *mtu_guard(struct host *host, const char *path, const char *state, st
 
 	if (range.most && (mtu < range.least || mtu > range.most))
 		return str_fmt("%s takes %" PRIu32 " to %" PRIu32, path_base(dir), range.least, range.most);
-	VEC_EACH(parent, parents) {
-		const char *file = str_fmt("%s/mtu", parent);
-		const char *ceiling = str_or(changes_state(coming, file), fs_line(host, file));
-
-		if (mtu > number_or(ceiling, UINT64_MAX))
-			return str_fmt("a VLAN takes no more than %s below it, which has %s", path_base(parent),
-				       ceiling);
-	}
-	return NULL;
+	return parents.n > 0 ? above(host, "a VLAN", parents.at[0], state, coming) : NULL;
 }
 
-/* A bond, a team or netvsc gives its MTU to its members, and a VLAN's comes down with that of the interface below it.
- */
+const char *mtu_lacks_room(struct host *host, const char *path, const char *state)
+{
+	const char *dir = path_dir(path);
+	struct strv lowers;
+
+	if (path_matches(path, NET_DIR "/ipv6/conf/*/mtu"))
+		return above(host, "IPv6", path_join(NET_CLASS_DIR, path_base(dir)), state, (struct changes){ 0 });
+	if (!mtu_is_file(path) || netdev_members(host, dir).n > 0)
+		return NULL;
+	lowers = netdev_neighbours(host, dir, "lower");
+	return lowers.n == 1 ? above(host, path_base(dir), lowers.at[0], state, (struct changes){ 0 }) : NULL;
+}
+
+/* A bond, a team or netvsc gives its MTU to its members. A VLAN's comes down with that of the interface below it. */
 void mtu_disturbs(struct host *host, const struct resource *resource, struct side_effects *effects)
 {
 	struct strv reached = strv_from(WORDS(path_dir(resource->id)));

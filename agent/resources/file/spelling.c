@@ -65,8 +65,7 @@ static const char *as_override(const struct write *write)
 	return *write->value ? write->value : FILE_UNSET;
 }
 
-/* It reads "Global tclass=106" after a write of 106, and nothing after one of -1. Further lines are for some addresses.
- */
+/* It reads "Global tclass=106" after a write of 106, and nothing after one of -1. Any further line is a rule. */
 const char *file_traffic_class(const char *text)
 {
 	const char *line = str_trim(str_until(text, "\n"));

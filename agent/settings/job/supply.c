@@ -263,9 +263,9 @@ const struct setting supply_settings[] = {
 	{
 		JOB_CHECK("memory_supply"),
 		.key.help =
-			"Whether, in the same sample, a rank swaps or waits for memory at a cgroup's limit; or whether "
-			"a "
-			"process has been killed at its job's limit. A page cache that fills the limit is no fault.",
+			"Whether, in the same sample, a rank swaps or waits for memory at a cgroup's limit; or "
+			"whether a process has been killed at its job's limit. A page cache that fills the limit is "
+			"no fault.",
 		EACH_RANK(check_memory),
 		IF_WRONG(SLOWS, RELAUNCH),
 	},

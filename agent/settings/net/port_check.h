@@ -15,8 +15,7 @@ struct strv ports_present(struct host *host);
 
 /* port_status(), read once for all the checks of a run. */
 struct port_status port_status_once(struct expansion *expansion, const struct port *port);
-/* Whether it has had no link in this boot, or is a virtual function that waits for a pod; and the finding that says so.
- */
+/* Whether it has had no link in this boot, or is a virtual function that waits for a pod; and that as a finding. */
 bool port_is_unused(struct host *host, const struct port *port, struct port_status status);
 struct finding port_unused(struct host *host, const struct port *port);
 /* Its subject is the port's title. */
