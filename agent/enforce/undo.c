@@ -60,7 +60,8 @@ int enforce_revert(struct host *host, UNUSED const char *reference, const struct
 	    standing_lock(host, request.dry_run, outcome, &standing, error) < 0)
 		return -1;
 	keep_boot_section(&standing, &request);
-	request.next_boot = next_boot_of(&standing, NULL);
+	/* A boot goes back to the start, and not to the change before the last. */
+	request.next_boot = request.last ? NULL : next_boot_of(&standing, NULL);
 	if (request.dry_run)
 		return boot_try_revert(host, &request, outcome, error);
 

@@ -198,7 +198,7 @@ void prune_stale(struct run *run)
 		prune(run, steps);
 	VEC_FOREACH(step, steps) {
 		bool is_silent = step->result == STEP_VANISHED || step->result == STEP_LEFT ?
-					 record_is_void(step->record) || run->may->is_routine :
+					 (record_is_void(step->record) && !step->message) || run->may->is_routine :
 					 step->result == STEP_UNTOUCHED;
 
 		run->stopped |= run->request->atomic && step->result == STEP_FAILED;

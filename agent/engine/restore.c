@@ -59,6 +59,54 @@ static int compare_steps(const void *a, const void *b)
 	return left->rank != right->rank ? COMPARE(left->rank, right->rank) : COMPARE(right->order, left->order);
 }
 
+/* With --only, what stands in the way may be a value that a later revert restores. So there the state stays owed. */
+static const char *nearest(const struct run *run, const struct resource *resource, const char *state,
+			   struct changes coming, const char **ret_why)
+{
+	const char *why = NULL, *other = resource->kind->nearest && state && run->request->only.n == 0 ?
+						 resource->kind->nearest(run->host, resource, state, coming, &why) :
+						 NULL;
+
+	host_take_fault(run->host); /* the write and its read-back will tell */
+	if (other)
+		*ret_why = str_fmt("left at %s in place of %s, since %s", other, state, why);
+	return str_or(other, state);
+}
+
+const char *restore_keepable(struct run *run, const struct resource *resource, const char *state)
+{
+	const char *why = NULL;
+
+	state = nearest(run, resource, state, (struct changes){ 0 }, &why);
+	if (why)
+		outcome_warn(run->outcome, "%s was %s", resource_label(resource), why);
+	return state;
+}
+
+/* An original that the restored host has no room for, such as a VLAN's MTU above its port's, would be owed for ever. */
+static void fit_goals(struct run *run, struct steps steps)
+{
+	struct changes coming = { 0 };
+
+	VEC_FOREACH(step, steps) {
+		struct record *fitted;
+		const char *goal, *why = NULL;
+
+		if (step->result != STEP_WAITING && step->result != STEP_WITHHELD)
+			continue;
+		goal = nearest(run, &step->resource, step->record->before.state, coming, &why);
+		VEC_PUSH(coming, { step->resource, goal });
+		if (!why)
+			continue;
+		step->record = fitted = mem_copy(step->record, sizeof(*fitted));
+		fitted->before = (struct recorded){ goal, goal };
+		step->message = why;
+		if (holds(step, step->start, goal))
+			step->result = STEP_LEFT;
+	}
+	leave_side_effects(steps);
+}
+
 struct steps restore_prepare(struct run *run, struct records records)
 {
 	struct steps steps = { 0 };
@@ -73,6 +121,7 @@ struct steps restore_prepare(struct run *run, struct records records)
 	}
 	leave_side_effects(steps);
 	VEC_SORT(steps, compare_steps);
+	fit_goals(run, steps);
 	return steps;
 }
 
@@ -128,18 +177,8 @@ static const char *words_now(const struct step *step, struct finding reading)
 	return streq(reading.state, record->after.state) ? record->after.words : reading.state;
 }
 
-/* Whether no step before that one has a value that a later revert may yet put back. */
-static bool is_settled_before(struct steps steps, const struct step *step)
-{
-	for (const struct step *earlier = steps.at; earlier < step; earlier++)
-		if (earlier->result == STEP_FAILED || earlier->result == STEP_UNREADABLE ||
-		    earlier->result == STEP_WITHHELD)
-			return false;
-	return true;
-}
-
 /* Returns the write's error, or 0. */
-static int write_step(struct run *run, struct steps steps, struct step *step, struct changes coming)
+static int write_step(struct run *run, struct step *step, struct changes coming)
 {
 	struct write_result result = { 0 };
 	const struct record *record = step->record;
@@ -148,15 +187,19 @@ static int write_step(struct run *run, struct steps steps, struct step *step, st
 
 	if (step->resource.kind->coupled && run->outcome->changed)
 		step->now = resource_read(run->host, &step->resource);
+	if (step->result != STEP_WAITING && step->now.verdict == VERDICT_HOLDS && !holds(step, step->now, goal))
+		goal = restore_keepable(run, &step->resource, goal);
 	if (step->now.verdict == VERDICT_HOLDS && !holds(step, step->now, goal)) {
+		const char *harm;
+
 		if (resource_is_derived(&step->resource)) {
 			step->result = STEP_LEFT;
 			return 0;
 		}
-		step->message = resource_harms(run->host, &step->resource, goal, coming);
-		if (step->message) {
+		harm = resource_harms(run->host, &step->resource, goal, coming);
+		if (harm) {
 			step->result = STEP_FAILED;
-			step->message = str_fmt("not restored: %s", step->message);
+			step->message = str_fmt("not restored: %s", harm);
 			return 0;
 		}
 		r = step->resource.kind->write(run->host, &step->resource, goal, &result);
@@ -167,15 +210,6 @@ static int write_step(struct run *run, struct steps steps, struct step *step, st
 
 	if (step->now.verdict != VERDICT_HOLDS) {
 		step->result = step->now.verdict == VERDICT_SKIPPED ? STEP_VANISHED : STEP_UNREADABLE;
-	} else if (result.has_no_room && (record->side_effect || step->result == STEP_LEFT) &&
-		   is_settled_before(steps, step)) {
-		/* It could be that large only while a value that is now restored was, so no later try would do better.
-		 */
-		step->result = STEP_LEFT;
-		step->message = str_fmt("changed along with another value: %s", result.message);
-		if (record->side_effect)
-			outcome_warn(run->outcome, "%s was changed along with %s: %s", step->resource.id,
-				     record->setting, result.message);
 	} else if (!holds(step, step->now, goal)) {
 		step->result = STEP_FAILED;
 		step->message = r < 0 ? result.message : str_fmt("wrote '%s', but it did not hold", str_or(goal, ""));
@@ -217,14 +251,15 @@ void restore_write(struct run *run, struct steps steps, bool interruptible)
 		was_waiting = step->result == STEP_WAITING;
 		if (!was_waiting && !(coupled && (step->result == STEP_UNTOUCHED || step->result == STEP_LEFT)))
 			continue;
-		if (write_step(run, steps, step, changes_from(coming, i)) == -EINVAL && was_waiting &&
+		if (write_step(run, step, changes_from(coming, i)) == -EINVAL && was_waiting &&
 		    has_later_neighbour(steps, i))
 			VEC_PUSH(again, step);
 	}
 	/* The kernel checks some values against others, which are back by now. */
 	VEC_EACH(step, again) {
 		step->result = STEP_WAITING;
-		write_step(run, steps, step, (struct changes){ 0 });
+		step->message = NULL;
+		write_step(run, step, (struct changes){ 0 });
 	}
 }
 
@@ -235,6 +270,7 @@ static void describe_restored(struct run *run, const struct step *step, struct i
 		   *action = resource->kind->action ? resource->kind->action(run->host, resource, &note) : NULL;
 
 	item->status = STATUS_CHANGED;
+	item->message = str_also(item->message, step->message);
 	if (!action)
 		return;
 	item->status = STATUS_PENDING;

@@ -107,16 +107,18 @@ static void put_bystanders_back(struct run *run, struct watch_list watched)
 		const char *state = bystander->record->before.state;
 		struct write_result result = { 0 };
 		struct finding now = resource_read(run->host, resource);
-		int r = now.verdict == VERDICT_SKIPPED || streq(now.state, state) || resource_is_derived(resource) ?
-				0 :
-				resource->kind->write(run->host, resource, state, &result);
+		int r;
 
+		if (now.state && !streq(now.state, state))
+			state = restore_keepable(run, resource, state);
+		r = now.verdict == VERDICT_SKIPPED || streq(now.state, state) || resource_is_derived(resource) ?
+			    0 :
+			    resource->kind->write(run->host, resource, state, &result);
 		host_take_fault(run->host);
 		if (r < 0)
 			outcome_warn(run->outcome, "%s was changed along with %s: %s", resource->id,
 				     bystander->record->setting, result.message);
-		/* EBUSY is how the kernel says that the two do not go together. */
-		if (r == 0 || r == -EBUSY || result.has_no_room)
+		if (r == 0 || r == -EBUSY) /* which is how the kernel says that the two do not go together */
 			bystander->record->kind = NULL;
 		else
 			owed = true;

@@ -134,13 +134,13 @@ static const char **likenesses(const struct outcome *outcome, bool unfolded)
 
 		if (!item->noun)
 			continue;
-		if (i > 0 && keys[i - 1] && item->setting == last->setting && item->status == last->status &&
-		    streq(item->want, last->want) && streq(item->found, last->found) &&
+		if (i > 0 && keys[i - 1] && item->setting == last->setting && streq(item->noun, last->noun) &&
+		    item->status == last->status && streq(item->want, last->want) && streq(item->found, last->found) &&
 		    streq(item->message, last->message) && item->reason == last->reason &&
 		    streq(item->action, last->action) && streq(item->source, last->source))
 			keys[i] = keys[i - 1];
 		else
-			keys[i] = str_fmt("%s\n%s\n%s\n%s", item->setting, str_or(item->source, ""),
+			keys[i] = str_fmt("%s\n%s\n%s\n%s\n%s", item->setting, item->noun, str_or(item->source, ""),
 					  report_values(item), str_or(report_advice(item), ""));
 	}
 	return keys;

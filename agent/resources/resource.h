@@ -75,8 +75,7 @@ VEC_NAMED(side_effects, struct side_effect);
 
 struct write_result {
 	const char *message;
-	bool immovable;   /* the refusal shows that it can never be written */
-	bool has_no_room; /* another resource bounds it, and is now below that state */
+	bool immovable; /* the refusal shows that it can never be written */
 };
 
 /* A write that is yet to be made. */
@@ -163,6 +162,12 @@ struct resource_kind {
 	/* What it would read after a write of the value over that state; with a note unless that only respells it. */
 	const char *(*reads_back)(struct host *host, const struct resource *resource, const char *value,
 				  const char *state, const char **ret_note);
+	/*
+	 * For a state that is to be put back: the nearest that other resources allow once those changes are made, and
+	 * why. NULL if they allow that one.
+	 */
+	const char *(*nearest)(struct host *host, const struct resource *resource, const char *state,
+			       struct changes coming, const char **ret_why);
 	/* Where that state is not in effect although the resource holds it, or NULL. */
 	const char *(*caveat)(struct host *host, const struct resource *resource, const char *state);
 	/* Why a trial may not write that state, where the kind as a whole is not barred; or NULL. */

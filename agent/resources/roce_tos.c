@@ -80,10 +80,14 @@ static const char *tos_disrupts(struct host *host, const struct resource *resour
 	struct finding now = { 0 };
 
 	tos_read(host, resource, &now);
-	if (!now.state || !port->netdev || !netdev_link_at_risk(host, port->netdev) ||
-	    !tos_may_turn_lossy(host, port->netdev, (uint8_t)number_or(now.state, 0), (uint8_t)number_or(state, 0)))
+	if (!now.state || !port->netdev)
 		return NULL;
-	return str_fmt("it may put the new connections of %s on a priority that is not lossless", path_dir(port->name));
+	VEC_EACH(dir, netdev_stack_below(host, port->netdev))
+		if (netdev_link_at_risk(host, dir) &&
+		    tos_may_turn_lossy(host, dir, (uint8_t)number_or(now.state, 0), (uint8_t)number_or(state, 0)))
+			return str_fmt("it may put the new connections of %s on a priority that is not lossless",
+				       path_dir(port->name));
+	return NULL;
 }
 
 /* udev renames RDMA devices too. */

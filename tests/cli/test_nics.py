@@ -171,6 +171,33 @@ def test_an_undo_waits_for_the_boot_only_if_that_leaves_it_undone(node):
     assert node.host.read(f"{node.nic}/mtu") == "1500" and node.status("waiting") == []
 
 
+def test_no_reboot_is_promised_to_bring_back_the_change_before_the_last(node):
+    node.edit("memory: {thp: never}")
+    node.boot()
+    for mtu in 4000, 8000:
+        node.do("apply", f"devices: {{netdev=ens1: {{mtu: {mtu}}}}}", "--disruptive")
+    assert node.do("revert", None, "--last", code=1).statuses() == {"drift"}
+
+
+def test_a_vlan_gets_back_no_more_than_its_port_has(host):
+    port = add_ethernet(host)
+    tune(host, "apply", "devices: {netdev=ens1: {mtu: 9000}}")
+    vlan = add_interface(host, "a.5", kind="vlan", lower=[port], mtu=9000)
+    tune(host, "apply", "devices: {netdev=a.5: {mtu: 4200}}")
+    assert "no more than ens1" in tune(host, "revert").item("devices.netdev=a.5.mtu")["message"]
+    assert host.read(f"{port}/mtu") == host.read(f"{vlan}/mtu") == "1500" and tune(host, "revert").items() == []
+
+
+def test_the_port_is_named_beside_its_side_effect(host):
+    add_ethernet(host)
+    host.write("proc/sys/net/ipv6/conf/ens1/mtu", 1500)
+    tune(host, "apply", "devices: {netdev=ens1: {mtu: 9000}}", code=None,
+         faults=[fault("rename", "*/run/hosttune/journal.json", "kill", 2)])
+    host.write("proc/sys/net/ipv6/conf/ens1/mtu", 9000)
+    targets = {line.split()[2] for line in run("revert", "--root", host.root).out.splitlines()[:2]}
+    assert targets == {"ens1", "/proc/sys/net/ipv6/conf/ens1/mtu"}
+
+
 @pytest.mark.parametrize("others", ["memory: {thp: never}", "modules: {dummy: loaded}", ""])
 def test_atomic_applies_nothing_if_a_write_is_withheld(node, others):
     node.edit(f"devices: {{netdev=ens1: {{mtu: 9000}}}}\n{others}")

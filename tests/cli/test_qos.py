@@ -3,6 +3,7 @@
 import pytest
 import yaml
 
+from enabled import Node
 from harness import fault, run, state, tune
 from hosttree import HostTree
 from nics import add_interface, add_port, add_qos, dcb_values, driver_values, dscp_table, set_dcb, set_driver, tos_file
@@ -77,11 +78,11 @@ def test_a_job_on_another_lossless_priority_is_left_there(host):
     (4, {34: 4}, 136, True, 136),
     (4, {34: 4}, 136, False, 106),
     (4, {34: 4, 26: 4}, 136, True, 106),
-    (4, {9: 1}, 136, True, 136),  # DSCP 34 has no entry, and so its usual priority
-    (0, {9: 1}, 0, True, 0),
-    (3, {26: 3}, 0, True, 106),  # as at boot, once the links are up
-    (3, {}, 0, True, 106),
-    (3, {}, 96, True, 96),  # a VLAN's map decides
+    (3, {34: 4}, 136, True, 106),
+    (3, {34: 3}, 136, True, 136),  # mlx5 gives DSCP 26 priority 3 without an entry, but 0 if it has ever had one
+    (3, {26: 3}, 0, True, 106),
+    (3, {}, 0, True, 0),  # a VLAN's map may give 0 the lossless priority
+    (3, {}, 104, True, 106),  # only the bits for ECN differ
     (None, {34: 4}, 136, True, 106),
 ])
 def test_roce_tos_does_not_leave_a_lossless_priority_under_a_job(host, lossless, table, before, up, after):
@@ -91,6 +92,13 @@ def test_roce_tos_does_not_leave_a_lossless_priority_under_a_job(host, lossless,
     assert host.read(tos_file("roce0")) == str(after)
     tune(host, "apply", "devices: {roce: {roce_tos: 106}}", "--disruptive")
     assert host.read(tos_file("roce0")) == "106"
+
+
+def test_a_boot_sets_roce_tos_after_pfc_on_a_link_that_is_up(tmp_path):
+    node = Node(tmp_path / "host", "devices: {roce: {qos: {pfc: [3]}, roce_tos: 106}}")
+    add_roce(node.host, up=True)
+    node.boot()
+    assert node.host.read(tos_file("roce0")) == "106"
 
 
 def test_a_revert_keeps_roce_tos_for_as_long_as_it_keeps_pfc(host):

@@ -97,6 +97,14 @@ struct strv netdev_members(struct host *host, const char *dir)
 	return members;
 }
 
+const char *netdev_master(struct host *host, const char *dir)
+{
+	VEC_EACH(upper, netdev_neighbours(host, dir, "upper"))
+		if (strv_contains(netdev_members(host, upper), dir))
+			return upper;
+	return NULL;
+}
+
 struct strv netdev_stack_below(struct host *host, const char *dir)
 {
 	struct strv stack = strv_from(WORDS(dir));

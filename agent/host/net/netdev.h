@@ -36,6 +36,8 @@ struct strv netdev_neighbours(struct host *host, const char *dir, const char *si
 struct strv netdev_uppers(struct host *host, const char *dir);
 /* Those that it sends through and gives its MTU to: a bond's or a team's members, or netvsc's virtual function. */
 struct strv netdev_members(struct host *host, const char *dir);
+/* The one whose member it is, or NULL. */
+const char *netdev_master(struct host *host, const char *dir);
 /* The interface and all that it stands on. */
 struct strv netdev_stack_below(struct host *host, const char *dir);
 /* The interface's folder in a path that lies below one, or NULL. */

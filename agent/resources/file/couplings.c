@@ -124,6 +124,8 @@ void file_disturbs(struct host *host, const struct resource *resource, UNUSED co
 /* A new interface starts with the keys under "default", but takes its MTU from the device. */
 void file_heirs(struct host *host, const char *name, struct side_effects *heirs)
 {
+	if (mtu_is_file(name))
+		mtu_heirs(host, name, heirs);
 	if (!path_matches(name, NET_DIR "/ipv?/*/default/*") || str_ends_with(name, "/mtu"))
 		return;
 	VEC_EACH(path, fs_glob(host, disturbed_pattern("../*/%", name)))

@@ -167,10 +167,7 @@ static int file_write(struct host *host, const struct resource *resource, const 
 		await_frequency(host, path, old);
 	if (r == 0)
 		return 0;
-	cause = r == -ERANGE || r == -EINVAL ? mtu_lacks_room(host, path, state) : NULL;
-	result->has_no_room = cause;
-	if (!cause)
-		cause = r == -EMSGSIZE ? "the kernel took only a part of it" : errno_text(r);
+	cause = r == -EMSGSIZE ? "the kernel took only a part of it" : errno_text(r);
 	result->message =
 		str_also(str_fmt("cannot write '%s' to %s: %s", state, path, cause), refusal_hint(host, path, r));
 	return r;
@@ -240,6 +237,7 @@ const struct resource_kind file_kind = {
 	.harms = file_harms,
 	.conflict = page_pool_conflict,
 	.reads_back = file_reads_back,
+	.nearest = mtu_nearest,
 	.caveat = file_caveat,
 	.disturbs = file_disturbs,
 	.heirs = file_heirs,

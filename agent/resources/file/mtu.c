@@ -2,6 +2,7 @@
 
 #include "host/fs/fs.h"
 #include "host/net/netdev.h"
+#include "resources/file/file.h"
 #include "resources/file/mtu.h"
 #include "resources/file/paths.h"
 #include "resources/nic.h"
@@ -30,13 +31,11 @@ struct mtu_range mtu_limits(struct host *host, const char *dir)
 	return all;
 }
 
-static const char *above(struct host *host, const char *who, const char *dir, const char *state, struct changes coming)
+static uint64_t coming_mtu(struct host *host, const char *dir, struct changes coming)
 {
-	const char *file = str_fmt("%s/mtu", dir), *ceiling = str_or(changes_state(coming, file), fs_line(host, file));
+	const char *file = path_join(dir, "mtu");
 
-	if (number_or(state, 0) <= number_or(ceiling, UINT64_MAX))
-		return NULL;
-	return str_fmt("%s takes no more than %s below it, which has %s", who, path_base(dir), ceiling);
+	return number_or(str_or(changes_state(coming, file), fs_try_line(host, file)), 0);
 }
 
 const char *mtu_guard(struct host *host, const char *path, const char *state, struct changes coming)
@@ -48,20 +47,64 @@ const char *mtu_guard(struct host *host, const char *path, const char *state, st
 
 	if (range.most && (mtu < range.least || mtu > range.most))
 		return str_fmt("%s takes %" PRIu32 " to %" PRIu32, path_base(dir), range.least, range.most);
-	return parents.n > 0 ? above(host, "a VLAN", parents.at[0], state, coming) : NULL;
+	VEC_EACH(parent, parents) {
+		const char *file = str_fmt("%s/mtu", parent);
+		const char *ceiling = str_or(changes_state(coming, file), fs_line(host, file));
+
+		if (mtu > number_or(ceiling, UINT64_MAX))
+			return str_fmt("a VLAN takes no more than %s below it, which has %s", path_base(parent),
+				       ceiling);
+	}
+	return NULL;
 }
 
-const char *mtu_lacks_room(struct host *host, const char *path, const char *state)
+/* Those whose MTU it cannot go above: the kernel refuses that or, for a bridge, drops the packets. */
+static struct strv ceilings_of(struct host *host, const char *path)
 {
 	const char *dir = path_dir(path);
-	struct strv lowers;
 
 	if (path_matches(path, NET_DIR "/ipv6/conf/*/mtu"))
-		return above(host, "IPv6", path_join(NET_CLASS_DIR, path_base(dir)), state, (struct changes){ 0 });
-	if (!mtu_is_file(path) || netdev_members(host, dir).n > 0)
-		return NULL;
-	lowers = netdev_neighbours(host, dir, "lower");
-	return lowers.n == 1 ? above(host, path_base(dir), lowers.at[0], state, (struct changes){ 0 }) : NULL;
+		return strv_from(WORDS(fs_realpath(host, path_join(NET_CLASS_DIR, path_base(dir)))));
+	return mtu_is_file(path) && netdev_members(host, dir).n == 0 ? netdev_neighbours(host, dir, "lower") :
+								       (struct strv){ 0 };
+}
+
+const char *mtu_nearest(struct host *host, const struct resource *resource, const char *state, struct changes coming,
+			const char **ret_why)
+{
+	const char *master = mtu_is_file(resource->id) ? netdev_master(host, path_dir(resource->id)) : NULL;
+	uint64_t wanted = number_or(state, 0), mtu = wanted;
+
+	if (master && coming_mtu(host, master, coming) > mtu) {
+		mtu = coming_mtu(host, master, coming);
+		*ret_why = str_fmt("with less than %s above it, it would drop packets", path_base(master));
+	}
+	VEC_EACH(dir, ceilings_of(host, resource->id)) {
+		uint64_t ceiling = coming_mtu(host, dir, coming);
+
+		if (ceiling > 0 && ceiling < mtu) {
+			mtu = ceiling;
+			*ret_why = str_fmt("it can have no more than %s below it", path_base(dir));
+		}
+	}
+	return mtu == wanted ? NULL : number_format(mtu);
+}
+
+static const char *ipv6_mtu_path(const char *dir)
+{
+	return str_fmt(NET_DIR "/ipv6/conf/%s/mtu", path_base(dir));
+}
+
+/* One that joins a bond takes its MTU. The bond itself is listed too, since the journal is sure to know that. */
+void mtu_heirs(struct host *host, const char *name, struct side_effects *heirs)
+{
+	const char *path = netdev_current_path(host, name);
+
+	VEC_PUSH(*heirs, { file_resource(path) });
+	VEC_EACH(dir, netdev_members(host, path_dir(path))) {
+		VEC_PUSH(*heirs, { file_resource(path_join(dir, "mtu")) });
+		VEC_PUSH(*heirs, { file_resource(ipv6_mtu_path(dir)) });
+	}
 }
 
 /* A bond, a team or netvsc gives its MTU to its members. A VLAN's comes down with that of the interface below it. */
@@ -79,8 +122,7 @@ void mtu_disturbs(struct host *host, const struct resource *resource, struct sid
 	for (size_t i = 0; i < reached.n; i++) {
 		if (i > 0)
 			VEC_PUSH(*effects, { { resource->kind, str_fmt("%s/mtu", reached.at[i]) } });
-		VEC_PUSH(*effects,
-			 { { resource->kind, str_fmt(NET_DIR "/ipv6/conf/%s/mtu", path_base(reached.at[i])) } });
+		VEC_PUSH(*effects, { { resource->kind, ipv6_mtu_path(reached.at[i]) } });
 		/* Drivers fit their rings to the size of a packet, and some offloads have no room for a large one. */
 		if (!netdev_is_stacked(host, reached.at[i])) {
 			nic_add_side_effects(host, reached.at[i], NIC_RINGS, NULL, effects);

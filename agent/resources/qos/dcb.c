@@ -70,23 +70,16 @@ bool dscp_is_usual(const struct dcb *dcb, unsigned dscp)
 	return !memchr(dcb->dscp, 0, N_DSCPS) && dcb->dscp[dscp] == usual_priority(dscp);
 }
 
-static uint8_t priorities_of_tos(const struct dcb *dcb, uint8_t tos)
-{
-	return dcb->dscp[tos >> 2] ?: usual_priority(tos >> 2);
-}
-
+/* Without an entry for a DSCP, its priority is up to the firmware or to a VLAN's map, and may be any. */
 bool tos_may_turn_lossy(struct host *host, const char *dir, uint8_t from, uint8_t to)
 {
 	struct dcb dcb;
 	int r = dcb_get(host, dir, &dcb);
+	uint8_t before = dcb.dscp[from >> 2] ?: UINT8_MAX, after = dcb.dscp[to >> 2] ?: UINT8_MAX;
 
-	/* Without PFC, pause is for all priorities or for none. */
-	if (r == -EOPNOTSUPP || (r == 0 && dcb.has_pfc && !dcb.pfc.pfc_en))
-		return false;
-	/* Where the table does not tell, a value other than the kernel's default was chosen to be lossless. */
-	if (r < 0 || !dcb.has_pfc || !trusts_dscp(&dcb))
-		return from != 0;
-	return priorities_of_tos(&dcb, from) & dcb.pfc.pfc_en && priorities_of_tos(&dcb, to) & ~dcb.pfc.pfc_en;
+	if (r < 0 || !dcb.has_pfc)
+		return r != -EOPNOTSUPP && from >> 2 != to >> 2;
+	return from >> 2 != to >> 2 && before & dcb.pfc.pfc_en && after & ~dcb.pfc.pfc_en;
 }
 
 static bool firmware_owns(const struct dcb *dcb)

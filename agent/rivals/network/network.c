@@ -221,13 +221,13 @@ static void add_rivals(struct rivals *rivals, const struct managers *managers, c
 
 struct rivals network_rivals(const struct managers *managers, const struct interface *interface, const char *setting)
 {
+	/* A bond, a team or netvsc hands its MTU down to its members. */
+	const char *master =
+		interface->dir && streq(setting, "mtu") ? netdev_master(managers->host, interface->dir) : NULL;
 	struct rivals rivals = { 0 };
 
-	/* A bond, a team or netvsc hands its MTU down to its members. */
-	if (interface->dir && streq(setting, "mtu"))
-		VEC_EACH(dir, netdev_neighbours(managers->host, interface->dir, "upper"))
-			if (strv_contains(netdev_members(managers->host, dir), interface->dir))
-				add_rivals(&rivals, managers, interface_read(managers->host, dir), setting);
+	if (master)
+		add_rivals(&rivals, managers, interface_read(managers->host, master), setting);
 	add_rivals(&rivals, managers, interface, setting);
 	VEC_FOREACH(rival, rivals)
 		if (interface->is_doubtful)

@@ -98,16 +98,10 @@ same "put back" '1500 1500 1500 1500 1400 1500' "$(mtus "${stack[@]}")"
 exits 0 hosttune apply - --disruptive <<<'devices: {netdev=bond0: {mtu: 8000}}'
 ip link set a.5 mtu 7000 && ip link add link bond0 name a.7 type vlan id 7 && ip link add link bond0 name mac0 type macvlan
 same "what they were given" '7000 8000 8000' "$(mtus a.5 a.7 mac0)"
-exits 0 hosttune revert --disruptive && said 'a.5 takes no more than bond0' && said 'a.7 takes no more than bond0'
+exits 0 hosttune revert --disruptive && said 'a.5/mtu was left at 1500 in place of 7000' && said 'a.7/mtu was left at 1500'
 same "brought down" '1500 1500 1500 1500 1400' "$(mtus bond0 a.5 a.7 mac0 a.5.6)"
 exits 0 hosttune revert && said 'nothing to undo'
-# But one that hosttune has lowered stays owed for as long as its bond is.
-ip link set bond0 mtu 8000 && ip link set a.7 mtu 7000
-exits 0 hosttune apply - --disruptive <<<'devices: {netdev=bond0: {mtu: 2000}}'
-exits 1 strace -o /dev/null -P /sys/devices/virtual/net/bond0/mtu -e inject=write:error=EIO hosttune revert --disruptive
-exits 0 hosttune revert --disruptive
-same "put back at the second try" '8000 7000' "$(mtus bond0 a.7)"
-ip link set bond0 mtu 1500 && ip link del bond0
+ip link del bond0
 
 ip link add bond0 type bond && ip link set bond0 up
 same "a bond without members has no carrier" 0 "$(</sys/class/net/bond0/carrier)"
