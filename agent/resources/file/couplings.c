@@ -125,7 +125,8 @@ void file_disturbs(struct host *host, const struct resource *resource, UNUSED co
 void file_heirs(struct host *host, const char *name, struct side_effects *heirs)
 {
 	if (mtu_is_file(name))
-		mtu_heirs(host, name, heirs);
+		VEC_EACH(path, mtu_heirs(host, name))
+			VEC_PUSH(*heirs, { file_resource(path) });
 	if (!path_matches(name, NET_DIR "/ipv?/*/default/*") || str_ends_with(name, "/mtu"))
 		return;
 	VEC_EACH(path, fs_glob(host, disturbed_pattern("../*/%", name)))

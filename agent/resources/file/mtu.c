@@ -2,7 +2,6 @@
 
 #include "host/fs/fs.h"
 #include "host/net/netdev.h"
-#include "resources/file/file.h"
 #include "resources/file/mtu.h"
 #include "resources/file/paths.h"
 #include "resources/nic.h"
@@ -96,15 +95,15 @@ static const char *ipv6_mtu_path(const char *dir)
 }
 
 /* One that joins a bond takes its MTU. The bond itself is listed too, since the journal is sure to know that. */
-void mtu_heirs(struct host *host, const char *name, struct side_effects *heirs)
+struct strv mtu_heirs(struct host *host, const char *name)
 {
-	const char *path = netdev_current_path(host, name);
+	struct strv paths = strv_from(WORDS(netdev_current_path(host, name)));
 
-	VEC_PUSH(*heirs, { file_resource(path) });
-	VEC_EACH(dir, netdev_members(host, path_dir(path))) {
-		VEC_PUSH(*heirs, { file_resource(path_join(dir, "mtu")) });
-		VEC_PUSH(*heirs, { file_resource(ipv6_mtu_path(dir)) });
+	VEC_EACH(dir, netdev_members(host, path_dir(paths.at[0]))) {
+		VEC_PUSH(paths, path_join(dir, "mtu"));
+		VEC_PUSH(paths, ipv6_mtu_path(dir));
 	}
+	return paths;
 }
 
 /* A bond, a team or netvsc gives its MTU to its members. A VLAN's comes down with that of the interface below it. */

@@ -13,7 +13,7 @@ const char *mtu_guard(struct host *host, const char *path, const char *state, st
 /* This one takes any file, and knows IPv6's MTU too. */
 const char *mtu_nearest(struct host *host, const struct resource *resource, const char *state, struct changes coming,
 			const char **ret_why);
-void mtu_heirs(struct host *host, const char *name, struct side_effects *heirs);
+struct strv mtu_heirs(struct host *host, const char *name);
 void mtu_disturbs(struct host *host, const struct resource *resource, struct side_effects *effects);
 const char *mtu_caveat(struct host *host, const char *path, const char *state);
 int mtu_write(struct host *host, const char *path, const char *state);
