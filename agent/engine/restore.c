@@ -63,10 +63,11 @@ static int compare_steps(const void *a, const void *b)
 static const char *nearest(const struct run *run, const struct resource *resource, const char *state,
 			   struct changes coming, const char **ret_why)
 {
-	const char *why = NULL, *other = resource->kind->nearest && state && run->request->only.n == 0 ?
-						 resource->kind->nearest(run->host, resource, state, coming, &why) :
-						 NULL;
+	const char *why = NULL, *other;
 
+	if (!resource->kind->nearest || !state || run->request->only.n > 0)
+		return state;
+	other = resource->kind->nearest(run->host, resource, state, coming, &why);
 	host_take_fault(run->host); /* the write and its read-back will tell */
 	if (other)
 		*ret_why = str_fmt("left at %s in place of %s, since %s", other, state, why);

@@ -70,9 +70,11 @@ static bool bnxt_link_downs(struct host *host, const char *dir, uint64_t *ret)
 /* Returns false if the adapter has no such count, or none that can be trusted now. */
 static bool link_downs(struct host *host, const char *dir, uint64_t *ret)
 {
-	if (streq(netdev_driver(host, dir), "mlx5_core"))
+	const char *driver = netdev_driver(host, dir);
+
+	if (streq(driver, "mlx5_core"))
 		return mlx5_link_downs(host, dir, ret);
-	return streq(netdev_driver(host, dir), "bnxt_en") && bnxt_link_downs(host, dir, ret);
+	return streq(driver, "bnxt_en") && bnxt_link_downs(host, dir, ret);
 }
 
 /* A driver that is loaded again makes a new interface, with a new index. */

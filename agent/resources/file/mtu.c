@@ -30,11 +30,12 @@ struct mtu_range mtu_limits(struct host *host, const char *dir)
 	return all;
 }
 
+/* 0 if it is not known. */
 static uint64_t coming_mtu(struct host *host, const char *dir, struct changes coming)
 {
 	const char *file = path_join(dir, "mtu");
 
-	return number_or(str_or(changes_state(coming, file), fs_try_line(host, file)), 0);
+	return number_or(str_or(changes_state(coming, file), fs_line(host, file)), 0);
 }
 
 const char *mtu_guard(struct host *host, const char *path, const char *state, struct changes coming)
@@ -47,11 +48,10 @@ const char *mtu_guard(struct host *host, const char *path, const char *state, st
 	if (range.most && (mtu < range.least || mtu > range.most))
 		return str_fmt("%s takes %" PRIu32 " to %" PRIu32, path_base(dir), range.least, range.most);
 	VEC_EACH(parent, parents) {
-		const char *file = str_fmt("%s/mtu", parent);
-		const char *ceiling = str_or(changes_state(coming, file), fs_line(host, file));
+		uint64_t ceiling = coming_mtu(host, parent, coming);
 
-		if (mtu > number_or(ceiling, UINT64_MAX))
-			return str_fmt("a VLAN takes no more than %s below it, which has %s", path_base(parent),
+		if (ceiling > 0 && ceiling < mtu)
+			return str_fmt("a VLAN takes no more than %s below it, which has %" PRIu64, path_base(parent),
 				       ceiling);
 	}
 	return NULL;
@@ -72,10 +72,10 @@ const char *mtu_nearest(struct host *host, const struct resource *resource, cons
 			const char **ret_why)
 {
 	const char *master = mtu_is_file(resource->id) ? netdev_master(host, path_dir(resource->id)) : NULL;
-	uint64_t wanted = number_or(state, 0), mtu = wanted;
+	uint64_t wanted = number_or(state, 0), mtu = wanted, least = master ? coming_mtu(host, master, coming) : 0;
 
-	if (master && coming_mtu(host, master, coming) > mtu) {
-		mtu = coming_mtu(host, master, coming);
+	if (least > mtu) {
+		mtu = least;
 		*ret_why = str_fmt("with less than %s above it, it would drop packets", path_base(master));
 	}
 	VEC_EACH(dir, ceilings_of(host, resource->id)) {

@@ -71,15 +71,24 @@ bool dscp_is_usual(const struct dcb *dcb, unsigned dscp)
 }
 
 /* Without an entry for a DSCP, its priority is up to the firmware or to a VLAN's map, and may be any. */
+static uint8_t possible_priorities(const struct dcb *dcb, unsigned dscp)
+{
+	return dcb->dscp[dscp] ?: UINT8_MAX;
+}
+
 bool tos_may_turn_lossy(struct host *host, const char *dir, uint8_t from, uint8_t to)
 {
+	unsigned old_dscp = from >> 2, new_dscp = to >> 2;
 	struct dcb dcb;
-	int r = dcb_get(host, dir, &dcb);
-	uint8_t before = dcb.dscp[from >> 2] ?: UINT8_MAX, after = dcb.dscp[to >> 2] ?: UINT8_MAX;
+	int r;
 
+	if (old_dscp == new_dscp)
+		return false;
+	r = dcb_get(host, dir, &dcb);
 	if (r < 0 || !dcb.has_pfc)
-		return r != -EOPNOTSUPP && from >> 2 != to >> 2;
-	return from >> 2 != to >> 2 && before & dcb.pfc.pfc_en && after & ~dcb.pfc.pfc_en;
+		return r != -EOPNOTSUPP;
+	return possible_priorities(&dcb, old_dscp) & dcb.pfc.pfc_en &&
+	       possible_priorities(&dcb, new_dscp) & ~dcb.pfc.pfc_en;
 }
 
 static bool firmware_owns(const struct dcb *dcb)

@@ -19,8 +19,7 @@ struct resource pfc_resource(const char *dir);
 struct resource ets_resource(const char *dir);
 /* Whether the entry says nothing beyond the trust mode: it is the usual one, in a table that has every DSCP. */
 bool dscp_is_usual(const struct dcb *dcb, unsigned dscp);
-/* Whether the packets of the interface in that folder may be lossless with the one type of service, and not with the
- * other. */
+/* Whether its packets may be lossless with the one type of service, and not with the other. */
 bool tos_may_turn_lossy(struct host *host, const char *dir, uint8_t from, uint8_t to);
 
 /* A write of some priorities turns ECN on for those, and leaves the others; a write of none turns it off for all. */

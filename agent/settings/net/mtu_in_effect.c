@@ -92,12 +92,12 @@ static struct strv misfits_above(const struct search *search, const char *dir, u
 {
 	struct host *host = search->host;
 	struct strv none = { 0 }, misfits = { 0 }, uppers = depth < NETDEV_MAX_LAYERS ? netdev_uppers(host, dir) : none;
+	const char *master = uppers.n > 0 ? netdev_master(host, dir) : NULL;
 
-	VEC_EACH(upper, uppers)
-		if (strv_contains(netdev_members(host, upper), dir))
-			return netdev_is_up(host, upper) && !declaration_of(search, upper) ?
-				       misfits_from(search, upper, depth) :
-				       none;
+	if (master)
+		return netdev_is_up(host, master) && !declaration_of(search, master) ?
+			       misfits_from(search, master, depth) :
+			       none;
 	VEC_EACH(upper, uppers) {
 		enum declaration declaration = declaration_of(search, upper);
 		struct strv own;
