@@ -95,6 +95,17 @@ masks() { # ADDRESS: its vectors' CPU lists, in order
 		[[ ! -e /proc/irq/$irq ]] || echo "$(<"/proc/irq/$irq/smp_affinity_list")"
 	done | xargs
 }
+ask_irqbalance() { # COMMAND
+	python3 - "$1" <<-'END'
+		import glob, os, socket, struct, sys
+		with socket.socket(socket.AF_UNIX) as daemon:
+		    daemon.connect(glob.glob("/run/irqbalance/*.sock")[0])
+		    daemon.sendmsg([sys.argv[1].encode() + b"\0"],
+		                   [(socket.SOL_SOCKET, socket.SCM_CREDENTIALS, struct.pack("3i", os.getpid(), 0, 0))])
+		    print(daemon.makefile().read())
+	END
+}
+bans() { ask_irqbalance setup | grep -oP 'IRQ \K\d+' | sort -n | xargs; }
 DCB=0000:00:10.0 QUEUES=0000:83:00.0 # after add_dcb_nic, and with GUEST_QUEUES
 load_labdcb() { # [PARAMETER]...: in place of the device's own driver, now and at each boot
 	rmmod ne2k_pci labdcb 2>/dev/null

@@ -4,17 +4,6 @@
 . ./lib.sh
 install_stage
 
-ask() { # COMMAND
-	python3 - "$1" <<-'END'
-		import glob, os, socket, struct, sys
-		with socket.socket(socket.AF_UNIX) as daemon:
-		    daemon.connect(glob.glob("/run/irqbalance/*.sock")[0])
-		    daemon.sendmsg([sys.argv[1].encode() + b"\0"],
-		                   [(socket.SOL_SOCKET, socket.SCM_CREDENTIALS, struct.pack("3i", os.getpid(), 0, 0))])
-		    print(daemon.makefile().read())
-	END
-}
-bans() { ask setup | grep -oP 'IRQ \K\d+' | sort -n | xargs; }
 irqs() { find "$PCI/$1/msi_irqs" -type f -printf '%f\n' | sort -n | xargs; }
 scatter() { for irq in $(irqs "$1"); do echo 0-3 >"/proc/irq/$irq/smp_affinity_list"; done; }
 sealed() { for irq in $(irqs $VMXNET); do find "/proc/irq/$irq/smp_affinity" -perm 0444; done | wc -l; }
@@ -37,7 +26,7 @@ same "the bans" "$all" "$(bans)"
 exits 4 as_user hosttune verify && said 'cannot ask irqbalance'
 
 stays_put() {
-	scatter $VIRTIO && ask 'settings cpus NULL' >/dev/null # which makes it place everything again
+	scatter $VIRTIO && ask_irqbalance 'settings cpus NULL' >/dev/null # which makes it place everything again
 	eventually 60 is_balanced $VIRTIO
 	same "our IRQs" '0 0 0 0 0' "$(masks $VMXNET)"
 	exits 0 hosttune verify
@@ -56,12 +45,12 @@ exits 0 hosttune apply
 
 exits 0 hosttune revert
 same "the bans after revert" "$theirs" "$(bans)"
-scatter $VMXNET && ask 'settings cpus NULL' >/dev/null
+scatter $VMXNET && ask_irqbalance 'settings cpus NULL' >/dev/null
 eventually 60 is_balanced $VMXNET
 
 # A list that is nearly full: two more fit.
 many=$(seq 1000 1094 | xargs)
-ask "settings ban irqs $many" >/dev/null
+ask_irqbalance "settings ban irqs $many" >/dev/null
 exits 0 hosttune apply
 same "IRQs held by their file's mode" 3 "$(sealed)"
 stays_put
@@ -70,13 +59,13 @@ same "after that revert" "$many 0" "$(bans) $(sealed)"
 
 # With a full list, no change to it makes irqbalance look again at the IRQs that it has given up.
 full=$(seq 1000 1095 | xargs)
-ask "settings ban irqs $full" >/dev/null
+ask_irqbalance "settings ban irqs $full" >/dev/null
 daemon=$(systemctl show irqbalance -p MainPID --value)
 given_up() { journalctl -q -b -u irqbalance | grep -c "IRQ $(irqs $VMXNET | cut -d' ' -f1) affinity is now unmanaged"; }
 has_given_up_since() { (($(given_up) > $1)); }
 hold_by_mode() { # irqbalance will not rewrite the mask that comes back unless it places the IRQ anew
 	local before
-	scatter $VIRTIO && ask 'settings cpus NULL' >/dev/null && eventually 60 is_balanced $VIRTIO
+	scatter $VIRTIO && ask_irqbalance 'settings cpus NULL' >/dev/null && eventually 60 is_balanced $VIRTIO
 	scatter $VMXNET && before=$(given_up)
 	exits 0 hosttune apply
 	same "IRQs held by their file's mode" 5 "$(sealed)"
@@ -91,7 +80,7 @@ systemctl restart irqbalance # a new one gives them up too
 daemon=$(systemctl show irqbalance -p MainPID --value)
 eventually 60 hosttune verify
 stays_put
-ask "settings ban irqs $full" >/dev/null && stays_put
+ask_irqbalance "settings ban irqs $full" >/dev/null && stays_put
 exits 0 hosttune apply --prune - <<<'sysctl: {vm.swappiness: 60}'
 eventually 60 is_balanced $VMXNET
 exits 0 hosttune revert
