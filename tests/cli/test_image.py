@@ -111,3 +111,15 @@ def test_the_mkosi_example(tmp_path):
     subprocess.run([TOP / "fleet/images/mkosi.finalize"], check=True, capture_output=True,
                    env={"PATH": f"{BUILD}:{ENVIRONMENT['PATH']}", "BUILDROOT": str(image.root)})
     assert os.path.islink(image / BOOT_LINK)
+
+
+def test_the_mkosi_example_on_a_builder_without_hosttune(tmp_path):
+    image = bare_image(tmp_path / "image")
+    chroot = tmp_path / "chroot"  # a stand-in, since the real one needs root
+    chroot.write_text(f"""#!/bin/bash
+        [[ -x $1$2 && ${{*: -2}} == '--image /' ]] && exec {BUILD}/hosttune "${{@:3:$#-3}}" "$1"
+        """)
+    chroot.chmod(0o755)
+    subprocess.run([TOP / "fleet/images/mkosi.finalize"], check=True, capture_output=True,
+                   env={"PATH": str(tmp_path), "BUILDROOT": str(image.root)})
+    assert os.path.islink(image / BOOT_LINK)
