@@ -129,9 +129,7 @@ void outcome_warn(struct outcome *outcome, const char *format, ...)
 void outcome_touch(struct outcome *outcome, const char *id, bool claimed)
 {
 	if (id)
-		map_add(&outcome->touched, id);
-	if (id && claimed)
-		map_add(&outcome->claimed, id);
+		VEC_PUSH(*(claimed ? &outcome->claimed : &outcome->disturbed), id);
 }
 
 void outcome_set_profile(struct outcome *outcome, const struct profile *profile)

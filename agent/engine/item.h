@@ -77,7 +77,8 @@ struct outcome {
 	bool undone;                 /* --atomic took the run back */
 	enum exit_code failure;      /* overrules the items, where the profile that was meant could not be used */
 	struct alterations changes;  /* what it wrote, in the words of its items */
-	struct map touched, claimed; /* the ids of what it met; and of what it was asked to set or to restore */
+	struct strv claimed;         /* the ids of the resources that it was asked to set or to restore */
+	struct strv disturbed;       /* the ids of those that it changed as a side effect */
 	struct entries missing;      /* those that require something which is not there */
 	bool incomplete;             /* something went wrong that no item shows; a warning says what */
 };

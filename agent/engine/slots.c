@@ -71,7 +71,7 @@ void layout_inherit(const struct layout *layout, const struct layout *earlier)
 
 		if (!same)
 			continue;
-		member->before = same->before;
+		member->found_before = same->found_before;
 		member->was_off = true;
 		slot->attempts = same->slot->attempts;
 		slot->obstacle = slot->attempts ? same->slot->obstacle : NULL;
@@ -147,15 +147,18 @@ int layout_check(struct host *host, const struct layout *layout, struct error *e
 void slot_inspect(struct host *host, struct slot *slot)
 {
 	slot->reading = resource_read(host, &slot->resource);
-	if (!slot->inspected || slot->original.verdict != VERDICT_HOLDS)
-		slot->original = slot->reading;
+	if (!slot->original.is_known) {
+		slot->original.state = slot->reading.state;
+		slot->original.secret = slot->reading.secret;
+		slot->original.is_known = slot->reading.verdict == VERDICT_HOLDS;
+	}
 	slot->inspected = true;
 
 	VEC_EACH(member, slot->members) {
 		member->now = claim_judge(host, member->claim, slot->reading);
 		if (!member->was_off &&
 		    (member->now.verdict == VERDICT_DIFFERS || member->now.verdict == VERDICT_PENDING)) {
-			member->before = member->now;
+			member->found_before = member->now.found;
 			member->was_off = true;
 		}
 	}

@@ -8,7 +8,7 @@ struct member {
 	const struct claim *claim;
 	struct slot *slot;
 	struct finding now;
-	struct finding before; /* when it was first seen not to hold */
+	const char *found_before; /* what was found when the claim was first seen not to hold */
 	bool was_off;
 };
 
@@ -17,8 +17,11 @@ VEC_NAMED(members, struct member *);
 struct slot {
 	struct resource resource;
 	struct members members;
-	struct finding original; /* the first reading */
-	struct finding reading;  /* the latest */
+	struct finding reading; /* the latest */
+	struct {
+		const char *state;
+		bool is_known, secret;
+	} original; /* from the first reading that succeeded */
 	bool inspected;
 	struct strv fixes; /* from layout_plan() */
 

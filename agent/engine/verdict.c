@@ -41,7 +41,7 @@ static void judge_difference(const struct run *run, const struct member *member,
 												     STATUS_DRIFT;
 	item->is_waiting = left && item->enforced;
 	if (item->status == STATUS_FAILED && slot->attempts)
-		item->found = member->before.found;
+		item->found = member->found_before;
 	if (item->enforced && slot->obstacle)
 		item->message = slot->obstacle;
 	else if (is_applying(run) && item->enforced && left)
@@ -107,7 +107,7 @@ static void judge(const struct run *run, const struct member *member, struct ite
 		judge_difference(run, member, item);
 	} else if (was_put_right(run, member)) {
 		item->status = STATUS_CHANGED;
-		item->found = member->before.found;
+		item->found = member->found_before;
 		item->message = str_or(slot->note, member->now.message);
 	} else if (member->now.verdict == VERDICT_SKIPPED) {
 		judge_skipped(run, member, item);

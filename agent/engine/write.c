@@ -25,13 +25,13 @@ struct round {
 	struct changes changes; /* one for each job */
 };
 
-static const char *words_for(const struct slot *slot, struct finding reading)
+static const char *words_for(const struct slot *slot, const char *state)
 {
 	value_show_fn *show = slot->members.at[0]->claim->show;
 
 	if (slot->resource.kind->removable)
-		return resource_presence(slot->resource.kind, reading.state);
-	return reading.state && show ? show(reading.state) : reading.state;
+		return resource_presence(slot->resource.kind, state);
+	return state && show ? show(state) : state;
 }
 
 static void find_side_effects(struct host *host, struct job *job)
@@ -68,7 +68,7 @@ static const char *record_job(struct run *run, struct job *job)
 	job->record = run_record(run, &slot->resource,
 				 &(struct record){ .setting = claim->entry->setting,
 						   .target = claim->target,
-						   .before = { slot->original.state, words_for(slot, slot->original) },
+						   .before = { slot->original.state, words_for(slot, slot->original.state) },
 						   .intended = job->fixes.at[0],
 						   .secret = slot->original.secret });
 	return host_take_fault(run->host);
@@ -222,14 +222,14 @@ static void note_change(struct run *run, const struct job *job)
 {
 	const struct claim *claim = job->offender->claim;
 	const struct slot *slot = job->slot;
-	const char *after = slot->resource.kind->removable ? claim->want : words_for(slot, slot->reading);
+	const char *after = slot->resource.kind->removable ? claim->want : words_for(slot, slot->reading.state);
 
 	/* A commit can put files right while the state stays as it was. */
 	bool is_drafted = slot->resource.kind->commit && slot->attempts > 0 && !slot->obstacle;
 
 	if (is_drafted || (slot->reading.verdict == VERDICT_HOLDS && !streq(slot->reading.state, slot->original.state)))
 		run_note_change(run, &slot->resource,
-				(struct alteration){ claim->entry->setting, claim->target, job->offender->before.found,
+				(struct alteration){ claim->entry->setting, claim->target, job->offender->found_before,
 						     after, slot->reading.secret });
 }
 
@@ -243,7 +243,7 @@ static void finish_round(struct run *run, const struct layout *layout, const str
 		note_change(run, job);
 		if (!job->record)
 			continue;
-		record_finish(job->record, job->slot->reading, words_for(job->slot, job->slot->reading));
+		record_finish(job->record, job->slot->reading, words_for(job->slot, job->slot->reading.state));
 		run->outcome->changed |= !record_is_void(job->record);
 		if (record_is_void(job->record) && !job->record->disturbed)
 			job->record->kind = NULL;

@@ -146,7 +146,7 @@ static const char **likenesses(const struct outcome *outcome, bool unfolded)
 	return keys;
 }
 
-static const char *lines_of(const struct outcome *outcome, struct text_style style)
+static const char *lines_of(const struct outcome *outcome, struct text_style style, bool with_skipped)
 {
 	static const enum status order[] = { STATUS_FAILED,  STATUS_DRIFT,   STATUS_UNKNOWN, STATUS_PENDING,
 					     STATUS_CHANGED, STATUS_SKIPPED, STATUS_OK };
@@ -156,7 +156,8 @@ static const char *lines_of(const struct outcome *outcome, struct text_style sty
 	struct buf out = { 0 };
 
 	for (size_t i = 0; i < ELEMENTSOF(order); i++)
-		fold(outcome, order[i], keys, &groups);
+		if (with_skipped || order[i] != STATUS_SKIPPED)
+			fold(outcome, order[i], keys, &groups);
 	VEC_EACH(group, groups) {
 		fill_cells(outcome, group);
 		for (enum column column = 0; column < N_COLUMNS; column++) {
@@ -198,16 +199,8 @@ const char *report_text(const struct outcome *outcome, struct text_style style)
 {
 	/* What a revert skips is still to be restored. */
 	bool folds_skipped = !style.unfolded && !style.lists_skipped && outcome->command != COMMAND_REVERT;
-	struct outcome shown = *outcome;
 
-	if (folds_skipped) {
-		shown.items = (__typeof__(shown.items)){ 0 };
-		VEC_RESERVE(shown.items, outcome->items.n);
-		VEC_FOREACH(item, outcome->items)
-			if (item->status != STATUS_SKIPPED)
-				VEC_PUSH(shown.items, *item);
-	}
-	return str_fmt("%s%s%s\n", lines_of(&shown, style), folds_skipped ? skipped_line(outcome, style.color) : "",
+	return str_fmt("%s%s%s\n", lines_of(outcome, style, !folds_skipped), folds_skipped ? skipped_line(outcome, style.color) : "",
 		       utf8_printable(report_summary(outcome)));
 }
 
@@ -218,7 +211,7 @@ const char *report_text_failures(const struct outcome *outcome)
 	VEC_FOREACH(item, outcome->items)
 		if (item->status == STATUS_FAILED || (outcome_writes(outcome) && item_is_left_wrong(item)))
 			VEC_PUSH(shown.items, *item);
-	return lines_of(&shown, (struct text_style){ 0 });
+	return lines_of(&shown, (struct text_style){ 0 }, false);
 }
 
 const char *report_text_error(const struct error *error)

@@ -29,9 +29,9 @@ static void read_mask(struct host *host, const struct irq_place *place, struct f
 		*finding = finding_skipped(REASON_IMMOVABLE, irq_kind.immovable_message);
 	else if (device && irq_is_shared(host, device, place->number))
 		*finding = finding_skipped(REASON_IMMOVABLE, "a legacy line, shared with other devices");
-	else
-		finding->state = cpuset_format(cpus);
 	finding->found = cpuset_format(cpus);
+	if (finding->verdict == VERDICT_HOLDS)
+		finding->state = finding->found;
 }
 
 static void irq_read(struct host *host, const struct resource *resource, struct finding *finding)

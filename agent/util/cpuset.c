@@ -102,9 +102,8 @@ const char *cpuset_format(struct cpuset set)
 
 		while (cpuset_has(set, (unsigned)cpu + 1))
 			cpu++;
-		buf_fmt(&list, "%s%d", list.length ? "," : "", first);
-		if (cpu > first)
-			buf_fmt(&list, "-%d", cpu);
+		buf_add(&list, list.length ? "," : "");
+		buf_add(&list, cpu > first ? str_fmt("%d-%d", first, cpu) : str_fmt("%d", first));
 	}
 	return buf_text(&list);
 }

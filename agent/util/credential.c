@@ -57,7 +57,7 @@ const char *credential_mask(const char *text)
 	struct buf out = { 0 };
 	char open_quote = 0;
 
-	if (!text || !strpbrk(text, "=:"))
+	if (!text || (!strchr(text, '=') && !strstr(text, "cc:")))
 		return text;
 	for (const char *at = text; *at;) {
 		size_t length = strspn(at, NAME_CHARACTERS);

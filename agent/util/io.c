@@ -10,6 +10,11 @@
 
 int io_read_all(int fd, size_t limit, struct buf *content)
 {
+	return io_read_sized(fd, 0, limit, content);
+}
+
+int io_read_sized(int fd, size_t size, size_t limit, struct buf *content)
+{
 	char chunk[16384];
 
 	for (;;) {
@@ -23,6 +28,8 @@ int io_read_all(int fd, size_t limit, struct buf *content)
 			buf_add_bytes(content, chunk, (size_t)got);
 		if (content->length > limit)
 			return -EFBIG;
+		if (got > 0 && content->length == size)
+			return 0;
 	}
 }
 

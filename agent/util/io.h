@@ -7,6 +7,8 @@
 
 /* Appends until the end of the file. -EFBIG once it holds more than the limit. */
 int io_read_all(int fd, size_t limit, struct buf *content);
+/* The same, where fstat() has given a size. Once that much has come, it does not ask for more. */
+int io_read_sized(int fd, size_t size, size_t limit, struct buf *content);
 int io_write_all(int fd, const char *bytes, size_t size);
 
 /*

@@ -2,14 +2,32 @@
 
 #include "util/str.h"
 
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+
 struct map_slot {
 	const char *key;
 	void *value;
 };
 
+/* Most keys are long paths, so this takes eight bytes at a time. str_hash() is for what is stored. */
+static uint64_t hash_of(const char *key)
+{
+	size_t left = strlen(key);
+	uint64_t hash = left, word;
+
+	for (; left >= sizeof(word); key += sizeof(word), left -= sizeof(word)) {
+		memcpy(&word, key, sizeof(word));
+		hash = (hash ^ word) * GOLDEN_RATIO;
+		hash ^= hash >> 32;
+	}
+	for (word = 0; *key; key++)
+		word = word << 8 | (unsigned char)*key;
+	return __builtin_bswap64((hash ^ word) * GOLDEN_RATIO); /* A product's high bits are its best. */
+}
+
 static struct map_slot *find(const struct map *map, const char *key)
 {
-	for (uint64_t hash = str_hash(key);; hash++) {
+	for (uint64_t hash = hash_of(key);; hash++) {
 		struct map_slot *slot = &map->slots[hash & (map->capacity - 1)];
 
 		if (!slot->key || streq(slot->key, key))

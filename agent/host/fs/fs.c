@@ -34,7 +34,7 @@ int fs_read(struct host *host, const char *path, size_t limit, struct fs_file *r
 	struct buf content = { 0 };
 	struct stat info;
 	CLEANUP_CLOSE int fd = fs_open(host, path, O_RDONLY, &info);
-	int r = fd < 0 ? fd : io_read_all(fd, limit, &content);
+	int r = fd < 0 ? fd : io_read_sized(fd, (size_t)info.st_size, limit, &content);
 
 	if (r < 0)
 		return r;

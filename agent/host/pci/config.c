@@ -138,8 +138,15 @@ static int find(struct host *host, int fd, struct space *space, enum pci_capabil
 static int locate(struct host *host, struct pci_device *device, int fd, enum pci_capability capability)
 {
 	int *known = &device->capability[capability];
-	int r = *known ? *known : find(host, fd, &(struct space){ 0 }, capability);
+	struct space space;
+	int r;
 
+	if (*known)
+		return *known;
+	space = (struct space){ 0 };
+	r = find(host, fd, &space, capability);
+	if (r > 0 && capability == PCI_CAPABILITY_EXPRESS)
+		device->express_type = (space.bytes[r + PCI_EXP_FLAGS] & PCI_EXP_FLAGS_TYPE) >> 4;
 	if (r > 0 || r == -EOPNOTSUPP)
 		*known = r;
 	return r;
@@ -186,10 +193,14 @@ int pci_config_write(struct host *host, struct pci_device *device, struct pci_re
 
 int pci_config_type(struct host *host, struct pci_device *device)
 {
-	uint16_t flags = 0;
-	int r = pci_config_read(host, device, (struct pci_register){ PCI_CAPABILITY_EXPRESS, PCI_EXP_FLAGS }, &flags);
+	int r = device->capability[PCI_CAPABILITY_EXPRESS];
 
-	return r < 0 ? r : (flags & PCI_EXP_FLAGS_TYPE) >> 4;
+	if (r == 0) {
+		CLEANUP_CLOSE int fd = open_config(host, device, O_RDONLY);
+
+		r = fd < 0 ? fd : locate(host, device, fd, PCI_CAPABILITY_EXPRESS);
+	}
+	return r < 0 ? r : device->express_type;
 }
 
 const char *pci_config_error(struct host *host, int error)

@@ -26,6 +26,7 @@ struct pci_device {
 	const char *link, *likeness;
 	struct strv *interfaces; /* their names, for selectors */
 	int capability[2];       /* their offsets, or -EOPNOTSUPP; 0 until looked up */
+	int express_type;        /* known once that capability has been found */
 };
 
 VEC_NAMED(pci_list, struct pci_device *);

@@ -78,7 +78,7 @@ static void file_read(struct host *host, const struct resource *resource, struct
 	}
 
 	text = str_replace_char(str_trim(file.text), '\t', ' ');
-	if (path_matches(path, TRAFFIC_CLASS_FILES))
+	if (str_ends_with(path, "/traffic_class") && path_matches(path, TRAFFIC_CLASS_FILES))
 		text = file_traffic_class(text);
 	finding->state = str_after(path, "/sys/") ? fs_selected(text) : text;
 	finding->secret = host_has(host, HAS_REAL_KERNEL) && !(file.stat.st_mode & S_IROTH);
