@@ -171,7 +171,7 @@ static void learn_vain_writes(struct host *host, const struct outcome *outcome)
 static const char *settle_generations(struct host *host, struct holding *holding)
 {
 	const char *problem = generations_settle(host, holding->generation, holding_previous(holding));
-	struct generations kept = generations_list(host);
+	struct generations kept = holding->earlier.n ? generations_list(host) : (struct generations){ 0 };
 	struct generation_numbers earlier = { 0 };
 
 	/* A /var that is out of order may have more than it shows. */
@@ -228,7 +228,7 @@ void record_run(struct standing *standing, enum purpose purpose)
 
 	if (!host_has(host, HAS_BOOTED))
 		return;
-	if (is_history || purpose != PURPOSE_COMMAND)
+	if (is_history || outcome->changed)
 		outcome->circumstances.by = caller_name(purpose != PURPOSE_COMMAND);
 	if (purpose == PURPOSE_NICS)
 		learn_vain_writes(host, outcome);

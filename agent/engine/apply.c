@@ -163,19 +163,49 @@ static void stop_if_any_is_withheld(struct run *run)
 		run->stopped |= slot->is_withheld && !slot->members.at[0]->claim->warn_only;
 }
 
+/* Whether nothing has to be written, and each record that must be restored once it is unclaimed is still claimed. */
+static bool has_nothing_to_do(struct run *run)
+{
+	struct map claimed = { 0 };
+	struct strv recorded;
+
+	if (run->request->reload || run->request->wait_ms || !journal_peek(run->host, LIFETIME_CLAIM, &recorded))
+		return false;
+	for (enum phase phase = PHASE_MODULES; phase < PHASE_CHECKS; phase++) {
+		run_inspect(run, phase);
+		VEC_EACH(slot, run->phases[phase].slots) {
+			const struct resource *resource = &slot->resource;
+
+			if (slot_offender(slot) && !slot->immovable)
+				return false;
+			if (resource->kind->lifetime == LIFETIME_CLAIM)
+				map_add(&claimed, journal_key(resource->kind, resource_lasting_name(run->host, resource)));
+		}
+	}
+	VEC_EACH(key, recorded)
+		if (!map_get(&claimed, key))
+			return false;
+	return true;
+}
+
 int engine_apply(struct host *host, const struct profile *profile, const struct request *request,
 		 struct outcome *outcome, struct error *error)
 {
 	struct run run = run_new(COMMAND_APPLY, host, request, outcome);
 
-	if (run_lay_out(&run, profile, error) < 0 || run_begin(&run, error) < 0)
+	if (run_lay_out(&run, profile, error) < 0)
 		return -1;
 
-	if (request->atomic)
-		stop_if_any_is_withheld(&run);
-	if (run.may->restores)
-		prune_stale(&run);
-	apply_phases(&run);
+	/* To load the journal costs more than to read the host. */
+	if (!run.may->is_frequent || !has_nothing_to_do(&run)) {
+		if (run_begin(&run, error) < 0)
+			return -1;
+		if (request->atomic)
+			stop_if_any_is_withheld(&run);
+		if (run.may->restores)
+			prune_stale(&run);
+		apply_phases(&run);
+	}
 	if (run.may->checks && host_has(host, HAS_KERNEL_STATE))
 		run_checks(&run);
 	collect_items(&run);

@@ -42,6 +42,7 @@ const struct rights purpose_rights[N_PURPOSES] = {
 	[PURPOSE_REFRESH] = { .covers = is_cheap,
 			      .restores = true,
 			      .is_routine = true,
+			      .is_frequent = true,
 			      .falls_back = true,
 			      .role = RUN_HELD },
 	[PURPOSE_TRIAL] = { .is_fleeting = true, .role = RUN_TRIAL },

@@ -19,6 +19,7 @@ struct rights {
 	bool restores;                             /* it gives up what the profile no longer claims */
 	bool disrupts;                             /* it may be allowed a disruptive write */
 	bool is_routine;                           /* nobody is watching, so it repeats no advice */
+	bool is_frequent;       /* it runs every minute beside jobs, and mostly finds nothing to do */
 	bool is_fleeting;       /* it writes only what takes effect at once, and can be taken back whole */
 	bool falls_back;        /* it applies the generation in force if the files are invalid */
 	bool upgrades;          /* it takes up changed built-in profiles, and what an earlier release has left behind */

@@ -121,6 +121,17 @@ int journal_load(struct host *host, struct journal *ret, struct error *error)
 	return 0;
 }
 
+bool journal_peek(struct host *host, enum lifetime lifetime, struct strv *ret_keys)
+{
+	const struct mem_scratch scratch = mem_scratch_begin();
+	struct fs_file file = { 0 };
+	int r = fs_read(host, JOURNAL_PATH, MAX_SIZE, &file);
+	const char *lines = strv_join(journal_skim(str_or(file.text, ""), lifetime), "\n");
+
+	*ret_keys = str_split(mem_scratch_keep(&scratch, lines), "\n");
+	return r == 0 || r == -ENOENT;
+}
+
 bool journal_run_has_changes(const struct journal_run *run)
 {
 	VEC_EACH(record, run->records)

@@ -52,6 +52,11 @@ struct journal {
 
 /* Another boot's journal loads as an empty one. A damaged one is an error, and stays where it is. */
 int journal_load(struct host *host, struct journal *ret, struct error *error);
+/*
+ * Gives the journal_key() of each record whose kind has that lifetime, at a small part of the cost of loading them.
+ * It does not notice damage. Returns false if the file cannot be read.
+ */
+bool journal_peek(struct host *host, enum lifetime lifetime, struct strv *ret_keys);
 /* Atomically. An empty journal is removed. */
 int journal_save(struct host *host, struct journal *journal, struct error *error);
 
@@ -72,4 +77,5 @@ bool record_is_void(const struct record *record);
 
 /* The file format (journal_format.c). Parsing returns NULL, or what is wrong. */
 const char *journal_parse(const char *text, size_t size, struct journal *ret);
+struct strv journal_skim(const char *text, enum lifetime lifetime);
 const char *journal_format(const struct journal *journal);

@@ -90,6 +90,25 @@ const char *journal_parse(const char *text, size_t size, struct journal *ret)
 	return NULL;
 }
 
+/* No JSON string holds a bare quote, so these marks are found only where format_record() has put them. */
+struct strv journal_skim(const char *text, enum lifetime lifetime)
+{
+	static const char kind_mark[] = "{\"kind\":\"", name_mark[] = "\",\"name\":\"";
+	struct strv keys = { 0 };
+
+	while ((text = strstr(text, kind_mark))) {
+		const struct resource_kind *kind;
+		const char *name;
+
+		text += strlen(kind_mark);
+		kind = resource_kind_find(str_until(text, "\""));
+		name = kind && kind->lifetime == lifetime ? str_after(strchr(text, '"'), name_mark) : NULL;
+		if (name)
+			VEC_PUSH(keys, journal_key(kind, str_until(name, "\"")));
+	}
+	return keys;
+}
+
 static void put_recorded(json_t *object, const char *key, struct recorded recorded)
 {
 	json_put_text(object, key, recorded.state);

@@ -3,13 +3,20 @@
 
 #define MEMOS STATE_DIR "/memos/"
 
+static bool contains(struct host *host, const char *path, const char *mark)
+{
+	MEM_SCRATCH();
+	struct fs_file file;
+
+	return fs_read(host, path, STORE_MAX_SIZE, &file) == 0 && strstr(file.text, mark);
+}
+
 /* The file's members, or NULL. Without that text it has nothing of interest, and is not worth parsing. */
 static json_t *read_old(struct host *host, const char *path, const char *mark)
 {
-	struct fs_file file;
 	json_t *root = NULL;
 
-	if (fs_read(host, path, STORE_MAX_SIZE, &file) == 0 && strstr(file.text, mark))
+	if (contains(host, path, mark))
 		store_read(host, path, &root, NEW(const char *));
 	if (json_object_get(root, "boot_id") && !store_is_this_boots(host, root))
 		json_object_clear(root);

@@ -17,6 +17,8 @@ int io_read_sized(int fd, size_t size, size_t limit, struct buf *content)
 {
 	char chunk[16384];
 
+	if (size > sizeof(chunk) && size <= limit)
+		content->text = mem_reserve(content->text, content->length, &content->capacity, size + 1, 1);
 	for (;;) {
 		ssize_t got = read(fd, chunk, sizeof(chunk));
 

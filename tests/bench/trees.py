@@ -10,20 +10,30 @@ from pathlib import Path
 
 from gpus import host_of_kind, live
 from hosttree import gpu_server
+from images import install
 
 BUILD = sys.argv[1]
 
 
-def medians(commands, directory):
-    """In rounds, so that a busy moment falls on all alike."""
-    times = [[] for _ in commands]
+def rounds(commands, directory):
+    """hyperfine's results for each command. They take turns, so that a busy moment falls on all alike."""
+    results = []
     for _ in range(10):
         subprocess.run(["hyperfine", "-N", "-w3", "-r20", "--export-json", f"{directory}/times.json", *commands],
                        check=True, capture_output=True)
         with open(f"{directory}/times.json") as file:
-            for own, result in zip(times, json.load(file)["results"]):
-                own += result["times"]
-    return [statistics.median(own) * 1000 for own in times]
+            results.append(json.load(file)["results"])
+    return zip(*results)
+
+
+def medians(commands, directory):
+    return [1000 * statistics.median(seconds for result in own for seconds in result["times"])
+            for own in rounds(commands, directory)]
+
+
+def cpu_medians(commands, directory):
+    return [1000 * statistics.median(result["user"] + result["system"] for result in own)
+            for own in rounds(commands, directory)]
 
 
 def peak_mib(command):
@@ -50,6 +60,14 @@ with tempfile.TemporaryDirectory() as top:
           f"(at most 1.3); {peak_mib(small):.2f} MiB (at most 4.5)")
     print(f"at ten times the size: {tenfold:.2f} ms: {tenfold / usual:.2f} times the time (at most 11); "
           f"{peak_mib(large):.1f} MiB (under 24)")
+    empty, version = medians([f"{BUILD}/floor", f"{BUILD}/hosttune --version"], top)
+    print(f"--version: {version:.2f} ms, an empty program {empty:.2f} ms; they peak at "
+          f"{peak_mib(f'{BUILD}/hosttune --version'):.2f} and {peak_mib(f'{BUILD}/floor'):.2f} MiB")
+    install(gpu_server(f"{top}/enabled", cpus=192, gpus=8))
+    subprocess.run([f"{BUILD}/hosttune", "enable", "--now", "-q", "gpu-node", "--root", f"{top}/enabled"], check=True)
+    verify, refresh = cpu_medians([f"{BUILD}/hosttune {verb} --root {top}/enabled"
+                                   for verb in ("verify", "apply --refresh --quiet")], top)
+    print(f"CPU time of a refresh that finds no drift: {refresh:.2f} ms; of verify: {verify:.2f} ms (the refresh's is less)")
     few, many = medians([f"{BUILD}/hosttune plan {top}/{scale}.yaml --root {top}/{scale}" for scale in (1, 10)], top)
     print(f"plan with a selector for each device: {few:.2f} ms; with ten times as many of both: {many:.2f} ms: "
           f"{many / few:.2f} times the time (at most 12)")

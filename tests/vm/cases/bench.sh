@@ -36,23 +36,34 @@ race() { # PREPARE OURS THEIRS LEAST
 print(*(1000 * statistics.median(time for path in glob.glob(side + ".?") for time in json.load(open(path))["results"][0]["times"])
         for side in ("ours", "theirs", "least")))')
 }
-report() { # WORK PEER TARGET
-	awk -v work="$1" -v peer="$2" -v target="$3" -v a="$ours" -v b="$theirs" -v c="$least" 'BEGIN {
-		printf "note: %s: %.1f ms, %s %.0f ms: %.1f times faster (at least %s; the limit is %.1f)\n", work, a, peer, b, b / a, target, b / c }'
+report() { # WORK PEER
+	awk -v work="$1" -v peer="$2" -v a="$ours" -v b="$theirs" -v c="$least" 'BEGIN {
+		printf "note: %s: %.1f ms, %s %.0f ms: %.1f times faster; %.2f times the floor of %.1f ms\n", work, a, peer, b, b / a, a / c, c }'
 }
 
 systemctl start tuned
 eventually 120 tuned-adm verify
 race true 'hosttune verify five.yaml' 'tuned-adm verify' floor
-report 'verify, five settings' 'tuned-adm verify' 45
+report 'verify, five settings' 'tuned-adm verify'
 systemctl stop tuned
 
 sed -i 's/^daemon = 1/daemon = 0/' /etc/tuned/tuned-main.conf
 race "$untune" 'hosttune apply five.yaml' 'tuned -l -P' "$(writes performance madvise 0 1048576 performance)"
-report 'apply, five settings' 'TuneD without its daemon' 12
+report 'apply, five settings' 'TuneD without its daemon'
 eval "$untune" && tuned -l -P
 exits 0 hosttune verify five.yaml
 
 exits 0 tune.sh apply
 race true 'hosttune verify seven.yaml' 'tune.sh verify' floor
-report 'verify, seven settings' 'the bash script' 2.2
+report 'verify, seven settings' 'the bash script'
+
+# The refresh is the unit's own command. The timer is stopped, since its runs would be counted too.
+exits 0 hosttune enable --now seven.yaml
+systemctl stop hosttune-refresh.timer
+for round in {1..10}; do
+	exits 0 hyperfine -N -w1 -r8 --export-json "cpu.$round" 'hosttune verify' 'hosttune apply --refresh --from-unit --quiet'
+done
+python3 -c 'import glob, json, statistics
+rounds = [json.load(open(path))["results"] for path in glob.glob("cpu.*")]
+verify, refresh = (1000 * statistics.median(result["user"] + result["system"] for result in side) for side in zip(*rounds))
+print(f"note: CPU time of a refresh of the seven: {refresh:.1f} ms; of verify: {verify:.1f} ms")'
