@@ -9,10 +9,11 @@ _hosttune() {
 	done
 
 	case $previous:$current:$verb in
-	--format:*) words='text json junit prometheus line labels' ;;
+	--format:*) words=$("$1" "$verb" --help 2>/dev/null | sed -n '/^  --format FORMAT/{s///;s/,\| or / /gp}') ;;
 	--color:*) words='auto always never' ;;
 	--root:* | --image:* | --output:* | --pid:* | --job:* | --container:*) words='' ;;
-	*:-*:*) words=$("$1" ${verb:+"$verb"} --help 2>/dev/null | grep -o '^  --[a-z-]*') ;;
+	*:-*:) words='--help --version' ;;
+	*:-*:*) words="--help $("$1" "$verb" --help 2>/dev/null | grep -o '^  --[a-z-]*')" ;;
 	--only:* | *:explain) words=$("$1" explain 2>/dev/null | cut -d' ' -f1) ;;
 	*:) words=$verbs ;;
 	*:plan | *:apply | *:verify | *:validate | *:show | *:enable | *:trial) words=$("$1" list 2>/dev/null | cut -d' ' -f1) ;;

@@ -10,56 +10,52 @@
 static const struct option_row {
 	const char *name;
 	const char *argument;
-	const char *help;
+	const char *help; /* NULL keeps it out of the help and of completion */
 } rows[N_OPTIONS] = {
-	[OPTION_ROOT] = { "root", "DIR", "work on a host's tree instead of this host" },
-	[OPTION_IMAGE] = { "image", "DIR", "work on an OS tree that has not booted" },
-	[OPTION_HOST] = { "host", NULL, "from a privileged container, work on the host that runs it" },
-	[OPTION_FACT] = { "fact", "KEY=VALUE", "supply or override a fact that 'when' tests" },
-	[OPTION_FORMAT] = { "format", "FORMAT", "text, json, junit, prometheus, line or labels" },
-	[OPTION_OUTPUT] = { "output", "FILE", "write the result there, atomically" },
+	[OPTION_NOW] = { "now", NULL, "apply the profile now, too" },
 	[OPTION_ONLY] = { "only", "KEY[,KEY]", "only these settings or sections" },
-	[OPTION_TIMEOUT] = { "timeout", "SECONDS", "how long to wait for the lock, systemd and NVML (30)" },
-	[OPTION_STRICT] = { "strict", NULL, "what is absent or inactive is drift" },
-	[OPTION_ATOMIC] = { "atomic", NULL, "if an item fails, undo the whole run" },
-	[OPTION_PRUNE] = { "prune", NULL, "also restore what other profiles have set" },
-	[OPTION_RELOAD] = { "reload", NULL, "reload systemd if a limit is waiting for that" },
-	[OPTION_DISRUPTIVE] = { "disruptive", NULL, "make writes that take a link, a device or a route away" },
-	[OPTION_RETRY] = { "retry", NULL, "try a boot section again whose boot has failed" },
-	[OPTION_NOW] = { "now", NULL, "for enable: apply the profile too" },
+	[OPTION_DRY_RUN] = { "dry-run", NULL, "show what would change, and write nothing" },
+	[OPTION_LAST] = { "last", NULL, "undo only the latest run that changed something" },
+	[OPTION_DISRUPTIVE] = { "disruptive", NULL, "allow writes that take a link, device or route away" },
+	[OPTION_ATOMIC] = { "atomic", NULL, "if one setting fails, undo them all" },
+	[OPTION_PRUNE] = { "prune", NULL, "also undo what other profiles have set" },
+	[OPTION_RELOAD] = { "reload", NULL, "reload systemd if a new limit is waiting for that" },
+	[OPTION_RETRY] = { "retry", NULL, "try boot arguments again after their boot has failed" },
 	[OPTION_WAIT] = { "wait", "SECONDS", "give required devices and keys that long to appear" },
-	[OPTION_EVERY] = { "every", "SECONDS", "repeat until SIGTERM; apply makes the profile the configured one" },
-	[OPTION_REBOOT_FILE] = { "reboot-file", "FILE", "keep that file on the host while a reboot is pending" },
-	[OPTION_ROLLOUT] = { "rollout", NULL, "for a pod's probe: pass once what the profile writes has taken effect" },
-	[OPTION_LAST] = { "last", NULL, "undo only the latest change" },
-	[OPTION_DRY_RUN] = { "dry-run", NULL, "show what it would change; write nothing" },
-	[OPTION_PID] = { "pid", "N", "judge that process, and those below it" },
-	[OPTION_JOB] = { "job", "ID", "judge that Slurm job" },
-	[OPTION_CONTAINER] = { "container", "ID", "judge that container, or the pod with that UID" },
-	[OPTION_GPU] = { "gpu", "N[,N...]",
-			 "the GPUs to measure, or that a job works with; exec takes local-rank too" },
-	[OPTION_DEVICE] = { "device", "SELECTOR", "the devices that a job works with" },
-	[OPTION_RUNS] = { "runs", "N", "how many pairs of runs a trial makes (5)" },
-	[OPTION_METRIC] = { "metric", "REGEX",
-			    "compare the number that its group takes from the output, not the time" },
+	[OPTION_STRICT] = { "strict", NULL, "count what is absent or not running as drift" },
+	[OPTION_JOB] = { "job", "ID", "check that Slurm job" },
+	[OPTION_PID] = { "pid", "N", "check that process, and those below it" },
+	[OPTION_CONTAINER] = { "container", "ID", "check that container, or the pod with that UID" },
+	[OPTION_GPU] = { "gpu", "N[,N...]", "the GPUs, by number; exec also takes local-rank" },
+	[OPTION_DEVICE] = { "device", "SELECTOR", "the devices that the job works with" },
+	[OPTION_RUNS] = { "runs", "N", "how many pairs of runs to make (default 5)" },
+	[OPTION_METRIC] = { "metric", "REGEX", "compare the number that it captures, not the time" },
 	[OPTION_EACH] = { "each", NULL, "try one setting at a time" },
-	[OPTION_EXPECT] = { "expect", "HOSTLIST", "the hosts that diff should find; it names those that gave nothing" },
-	[OPTION_REFRESH] = { "refresh", NULL, "for the units: hold the host to what is in force; see status" },
-	[OPTION_EARLY] = { "early", NULL,
-			   "for the units: only the sysctls and NICs that are there, before the network starts" },
-	[OPTION_NICS] = { "nics", NULL, "for the units: only the NICs, before the network is online" },
-	[OPTION_FROM_UNIT] = { "from-unit", NULL,
-			       "for the units: log to the system journal; reload systemd during boot" },
-	[OPTION_NEW_KERNEL] = { "new-kernel", "VERSION",
-				"for kernel-install: add the boot section to that kernel's entry" },
-	[OPTION_CONFIRM_BOOT] = { "confirm-boot", NULL,
-				  "for the units: make a tried boot section lasting, if all is well" },
-	[OPTION_VERIFY] = { "verify", NULL, "the same as the verb verify" },
-	[OPTION_VERBOSE] = { "verbose", NULL, "(-v) one line for each item; in a trial, the command's output" },
-	[OPTION_QUIET] = { "quiet", NULL, "(-q) no text but warnings and errors" },
+	[OPTION_EXPECT] = { "expect", "HOSTLIST", "name those of these hosts that gave no inventory" },
+	[OPTION_EVERY] = { "every", "SECONDS", "repeat until SIGTERM, as in a pod" },
+	[OPTION_REBOOT_FILE] = { "reboot-file", "FILE", "keep that file on the host while a reboot is needed" },
+	[OPTION_ROOT] = { "root", "DIR", "work on a snapshot or a mounted host, not this host" },
+	[OPTION_IMAGE] = { "image", "DIR", "work on an OS tree that has not booted" },
+	[OPTION_HOST] = { "host", NULL, "from a privileged container, work on its host" },
+	[OPTION_FACT] = { "fact", "KEY=VALUE", "supply a fact that the profile's 'when' tests" },
+	[OPTION_TIMEOUT] = { "timeout", "SECONDS", "how long to wait for systemd or a driver (default 30)" },
+	[OPTION_FORMAT] = { "format", "FORMAT", "text or another format" },
+	[OPTION_OUTPUT] = { "output", "FILE", "write the result there, atomically" },
 	[OPTION_COLOR] = { "color", "WHEN", "auto, always or never" },
-	[OPTION_HELP] = { "help", NULL, "(-h) this help; after a verb, that verb's" },
-	[OPTION_VERSION] = { "version", NULL, "print the version" },
+	[OPTION_VERBOSE] = { "verbose", NULL, "(-v) show more" },
+	[OPTION_QUIET] = { "quiet", NULL, "(-q) show only warnings and errors" },
+	/* Only the units, the hooks and the chart of this project give these. */
+	[OPTION_REFRESH] = { "refresh" },
+	[OPTION_EARLY] = { "early" },
+	[OPTION_NICS] = { "nics" },
+	[OPTION_FROM_UNIT] = { "from-unit" },
+	[OPTION_NEW_KERNEL] = { "new-kernel", "VERSION" },
+	[OPTION_CONFIRM_BOOT] = { "confirm-boot" },
+	[OPTION_ROLLOUT] = { "rollout" },
+	/* These stand in place of a verb. */
+	[OPTION_VERIFY] = { "verify" },
+	[OPTION_HELP] = { "help" },
+	[OPTION_VERSION] = { "version" },
 };
 
 #define HOW_TO_WRITE (OPTION(ATOMIC) | OPTION(DISRUPTIVE) | OPTION(PRUNE) | OPTION(RETRY))
@@ -101,15 +97,14 @@ const char *format_name(enum format format)
 	return format_names[format];
 }
 
-const char *options_help(uint64_t bits)
+const char *option_help(enum option_id id, const char *text)
 {
-	struct buf help = { 0 };
+	const struct option_row *row = &rows[id];
 
-	for (enum option_id id = 0; id < N_OPTIONS; id++)
-		if (bits & UINT64_C(1) << id)
-			buf_fmt(&help, "  --%-18s %s\n", str_fmt("%s %s", rows[id].name, str_or(rows[id].argument, "")),
-				rows[id].help);
-	return buf_text(&help);
+	if (!row->help)
+		return "";
+	return str_fmt("  --%-18s %s\n", str_fmt("%s %s", row->name, str_or(row->argument, "")),
+		       str_or(text, row->help));
 }
 
 static int parse_seconds(enum option_id id, const char *text, unsigned *ret_ms, struct error *error)

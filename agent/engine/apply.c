@@ -179,7 +179,8 @@ static bool has_nothing_to_do(struct run *run)
 			if (slot_offender(slot) && !slot->immovable)
 				return false;
 			if (resource->kind->lifetime == LIFETIME_CLAIM)
-				map_add(&claimed, journal_key(resource->kind, resource_lasting_name(run->host, resource)));
+				map_add(&claimed,
+					journal_key(resource->kind, resource_lasting_name(run->host, resource)));
 		}
 	}
 	VEC_EACH(key, recorded)

@@ -73,14 +73,14 @@ struct outcome {
 	bool changed;           /* this run wrote something, or in a dry run would */
 	bool began_writing;
 	bool dry_run;
-	bool reloaded;               /* systemd */
-	bool undone;                 /* --atomic took the run back */
-	enum exit_code failure;      /* overrules the items, where the profile that was meant could not be used */
-	struct alterations changes;  /* what it wrote, in the words of its items */
-	struct strv claimed;         /* the ids of the resources that it was asked to set or to restore */
-	struct strv disturbed;       /* the ids of those that it changed as a side effect */
-	struct entries missing;      /* those that require something which is not there */
-	bool incomplete;             /* something went wrong that no item shows; a warning says what */
+	bool reloaded;              /* systemd */
+	bool undone;                /* --atomic took the run back */
+	enum exit_code failure;     /* overrules the items, where the profile that was meant could not be used */
+	struct alterations changes; /* what it wrote, in the words of its items */
+	struct strv claimed;        /* the ids of the resources that it was asked to set or to restore */
+	struct strv disturbed;      /* the ids of those that it changed as a side effect */
+	struct entries missing;     /* those that require something which is not there */
+	bool incomplete;            /* something went wrong that no item shows; a warning says what */
 };
 
 /* Its target for people, in which a GPU has its number too. */

@@ -65,12 +65,13 @@ static const char *record_job(struct run *run, struct job *job)
 		if (problem)
 			return problem;
 	}
-	job->record = run_record(run, &slot->resource,
-				 &(struct record){ .setting = claim->entry->setting,
-						   .target = claim->target,
-						   .before = { slot->original.state, words_for(slot, slot->original.state) },
-						   .intended = job->fixes.at[0],
-						   .secret = slot->original.secret });
+	job->record =
+		run_record(run, &slot->resource,
+			   &(struct record){ .setting = claim->entry->setting,
+					     .target = claim->target,
+					     .before = { slot->original.state, words_for(slot, slot->original.state) },
+					     .intended = job->fixes.at[0],
+					     .secret = slot->original.secret });
 	return host_take_fault(run->host);
 }
 

@@ -200,7 +200,8 @@ const char *report_text(const struct outcome *outcome, struct text_style style)
 	/* What a revert skips is still to be restored. */
 	bool folds_skipped = !style.unfolded && !style.lists_skipped && outcome->command != COMMAND_REVERT;
 
-	return str_fmt("%s%s%s\n", lines_of(outcome, style, !folds_skipped), folds_skipped ? skipped_line(outcome, style.color) : "",
+	return str_fmt("%s%s%s\n", lines_of(outcome, style, !folds_skipped),
+		       folds_skipped ? skipped_line(outcome, style.color) : "",
 		       utf8_printable(report_summary(outcome)));
 }
 

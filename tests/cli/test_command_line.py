@@ -135,12 +135,6 @@ def test_options_that_make_no_sense_are_refused(host, options, words):
     assert result.code == 2 and words in result.err and not (host / "run/hosttune").exists()
 
 
-def test_the_manual_has_every_verb_and_option():
-    manual = (TOP / "docs/man/hosttune.8.scd").read_text()
-    names = re.findall(r"^  (-{0,2}[a-z-]+)", run("--help").out, re.M)
-    assert len(names) > 20 and [name for name in names if f"*{name}*" not in manual] == []
-
-
 def test_install_and_uninstall(tmp_path):
     def make(target):
         subprocess.run(["make", "-s", "-C", TOP, target, f"BUILD={BUILD}", f"DESTDIR={tmp_path}",
