@@ -17,8 +17,9 @@ static void __attribute__((noreturn)) on_exhaustion(void)
 	bool may_have_written = current->outcome.began_writing;
 	char json[256];
 
-	output_diagnostic(may_have_written ? "hosttune: out of memory; what was written is in the journal\n" :
-					     "hosttune: out of memory\n");
+	output_diagnostic(may_have_written ?
+				  "hosttune: out of memory; the original values are saved, so apply again or revert\n" :
+				  "hosttune: out of memory\n");
 	if (current->options.format == FORMAT_JSON) {
 		snprintf(json, sizeof(json),
 			 "{\"version\": %d, \"command\": null, \"exit_code\": %d, \"changed\": %s, \"error\": "

@@ -8,26 +8,36 @@ static const char *const refresh_names[] = { "holding", "paused", "off" };
 static const char *generation_in_words(const struct host_status *status)
 {
 	if (!status->generation)
-		return "none";
-	return str_fmt("%u%s%s", status->generation, status->rolled_back ? ", by a rollback" : "",
-		       status->previous ? str_fmt(" (before it, %u)", status->previous) : "");
+		return "none: the configured profile has not been applied";
+	return str_fmt("%u%s%s", status->generation, status->rolled_back ? ", put in force by a rollback" : "",
+		       status->previous ? str_fmt("; `hosttune rollback` would go back to %u", status->previous) : "");
 }
 
 static const char *files_in_words(const struct host_status *status)
 {
 	if (status->files_problem)
 		return str_fmt("invalid: %s", status->files_problem);
-	if (status->files == FILES_DIFFER)
-		return status->generation ? "differ from the generation in force" :
-					    "differ: they have not been applied";
-	return status->files == FILES_ARE_ABSENT ? "none" : "in force";
+	if (status->files == FILES_ARE_ABSENT)
+		return "none: " PROFILE_ETC_DIR " has no profile";
+	if (status->files == FILES_ARE_IN_FORCE)
+		return "in force: " PROFILE_ETC_DIR " has not changed since it was applied";
+	if (status->rolled_back)
+		return "differ from the generation in force, which overrules them until they are edited";
+	return str_fmt("differ%s; `hosttune apply` or a boot applies them",
+		       status->generation ? " from the generation in force" : " from what has been applied");
+}
+
+static const char *refresh_in_words(const struct host_status *status)
+{
+	if (status->refresh != REFRESHES_HOLD)
+		return str_fmt("%s: drift is not corrected, since %s", refresh_names[status->refresh], status->why);
+	return str_fmt("holding (%s): drift is corrected %s, and edits %s", refresh_mode_names[status->mode],
+		       str_or(status->why, "once a minute"),
+		       status->mode == REFRESH_FOLLOW ? "are applied too" : "wait for `hosttune apply`");
 }
 
 static void print_text(struct cli *cli, const struct host_status *status)
 {
-	const char *refresh = status->refresh == REFRESHES_HOLD ?
-				      str_fmt("holding (%s)", refresh_mode_names[status->mode]) :
-				      refresh_names[status->refresh];
 	struct table table = { 0 };
 
 	table_add(&table, WORDS("Enabled:", status->enabled ? "yes" : "no"));
@@ -35,9 +45,11 @@ static void print_text(struct cli *cli, const struct host_status *status)
 	if (status->staged)
 		table_add(&table, WORDS("Staged:", str_fmt("%u, for the next boot", status->staged)));
 	table_add(&table, WORDS("Files:", files_in_words(status)));
-	table_add(&table, WORDS("Refresh:", status->why ? str_fmt("%s: %s", refresh, status->why) : refresh));
+	table_add(&table, WORDS("Refresh:", refresh_in_words(status)));
 	if (status->set_aside.n)
-		table_add(&table, WORDS("Set aside:", strv_join(status->set_aside, ", ")));
+		table_add(&table,
+			  WORDS("Set aside:", str_fmt("%s: not corrected until `hosttune apply` or the next boot",
+						      strv_join(status->set_aside, ", "))));
 	if (status->pending.n)
 		table_add(&table, WORDS("Pending:", strv_join(status->pending, ", ")));
 	if (status->boot_try.state)

@@ -129,7 +129,7 @@ static int fall_back(struct standing *standing, const struct request *given, str
 	outcome_warn(outcome, "%s%s%s", str_or(origin_format(error->origin), ""), error->origin.source ? ": " : "",
 		     error->message);
 	outcome_warn(outcome,
-		     "the configured profile cannot be used, so generation %u was applied in its place; mend it, and "
+		     "the configured profile cannot be used, so generation %u was applied in its place; fix it, and "
 		     "run `hosttune apply`",
 		     last->generation);
 	outcome->failure = error->code;

@@ -74,7 +74,7 @@ void boot_try_prepare(struct host *host, const struct profile *profile, const st
 	problem = settle_and_record(host, PATIENCE_MS, request->purpose != PURPOSE_COMMAND);
 	outcome->changed |= had_try != (boot_ledger(host)->try != NULL);
 	if (problem)
-		outcome_warn(outcome, "cannot bring the try of the boot section to its next step: %s", problem);
+		outcome_warn(outcome, "cannot go on with trying the new boot section: %s", problem);
 	host_take_fault(host);
 }
 
@@ -188,7 +188,7 @@ static const char *outlook(struct host *host, const struct boot_try *try)
 
 	/* Often only root may read the loader's files. */
 	return str_fmt("%s: %s", try_changes_in_words(try->changes),
-		       host_take_fault(host) ? "it waits for the boot that tries it" : words);
+		       host_take_fault(host) ? "the next boot will try it" : words);
 }
 
 struct boot_try_status boot_try_status(struct host *host)
@@ -201,7 +201,7 @@ struct boot_try_status boot_try_status(struct host *host)
 		ledger = NEW(struct ledger);
 	if (ledger->try && ledger->try->stage == TRY_STUCK)
 		status = (struct boot_try_status){
-			"failed", "it has passed its try, but could not be made lasting; run `hosttune apply`"
+			"failed", "a boot has come up with it, but it could not be made lasting; run `hosttune apply`"
 		};
 	else if (ledger->try)
 		status = (struct boot_try_status){ try_is_running(host, ledger->try) ? "running" : "pending",

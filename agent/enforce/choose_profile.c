@@ -130,8 +130,10 @@ static void add_former(struct standing *standing, struct generation_numbers numb
 		if (generation)
 			VEC_PUSH(*former, generation);
 		else if (error.code == EXIT_TROUBLE)
-			outcome_warn(standing->outcome, "what generation %u has set may stay: %s", number,
-				     error.message);
+			outcome_warn(
+				standing->outcome,
+				"generation %u cannot be read, so the settings that only it had are not restored: %s",
+				number, error.message);
 	}
 }
 

@@ -5,6 +5,7 @@
 #include "enforce/enforce.h"
 #include "enforce/last_boot.h"
 #include "enforce/next_boot.h"
+#include "enforce/set_aside.h"
 #include "image/image.h"
 #include "rivals/rivals.h"
 
@@ -52,11 +53,12 @@ static void warn_of_what_is_not_held(struct standing *standing, bool is_own_prof
 	struct strv aside = { 0 };
 
 	outcome->circumstances.is_paused = pause;
-	if (pause)
-		outcome_warn(outcome, holding->pause ? PAUSED : "refreshes are paused, since %s", pause);
+	if (pause && is_own_profile)
+		outcome_warn(outcome, holding->pause ? PAUSED : "drift is not being corrected, since %s", pause);
 	if (standing_note_trials(standing)) {
 		outcome->circumstances.is_paused = standing_is_enabled(standing);
-		outcome_warn(outcome, TRIAL_IS_RUNNING ", so refreshes are paused, and drift may be the trial's");
+		outcome_warn(outcome,
+			     TRIAL_IS_RUNNING ", so any drift may be its doing, and is not corrected meanwhile");
 	}
 	if (holding->mode == REFRESH_OFF || !is_own_profile)
 		return;
@@ -65,8 +67,7 @@ static void warn_of_what_is_not_held(struct standing *standing, bool is_own_prof
 		    holding_leaves(holding, item->setting) == LEAVING_SET_ASIDE)
 			strv_add_once(&aside, item->setting);
 	if (aside.n > 0)
-		outcome_warn(outcome, "set aside, so it stays as it is until you run `hosttune apply`: %s",
-			     strv_join(aside, ", "));
+		outcome_warn(outcome, "%s", set_aside_in_words(aside));
 }
 
 /* Those of the sections that have a setting of the profile. */
@@ -125,9 +126,9 @@ struct item enforce_unusable_profile(enum status status, const struct error *err
 			      .enforced = true,
 			      .label = origin_format(error->origin),
 			      .message = why,
-			      .own = NEW_FROM(
-				      struct diagnosis, IMPACT_SLOWS, REMEDY_EDIT, str_fmt("cannot be used: %s", why),
-				      "mend it, and check it with: hosttune validate", "the configured profile"),
+			      .own = NEW_FROM(struct diagnosis, IMPACT_SLOWS, REMEDY_EDIT,
+					      str_fmt("cannot be used: %s", why),
+					      "fix it, and check it with: hosttune validate", "the configured profile"),
 			      .gpu = -1 };
 }
 

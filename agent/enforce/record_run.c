@@ -124,7 +124,7 @@ static void save_for_boot(struct standing *standing)
 	const char *problem = holding_save_for_boot(standing->host, &standing->holding);
 
 	if (problem) {
-		outcome_warn(standing->outcome, "%s; so refreshes go on as before this command", problem);
+		outcome_warn(standing->outcome, "%s; so the next refresh may undo this command", problem);
 		standing->outcome->incomplete = true;
 	}
 }
@@ -195,9 +195,7 @@ static void give_notice(struct standing *standing)
 	circumstances->is_paused = paused;
 	if (paused == standing->was_paused)
 		return;
-	circumstances->notice = paused ? str_fmt(PAUSED, pause_in_words(paused)) : "refreshes hold this host again";
-	if (paused && (!standing->was_paused || standing->outcome->command == COMMAND_ENABLE))
-		outcome_warn(standing->outcome, "%s", circumstances->notice);
+	circumstances->notice = paused ? str_fmt(PAUSED, pause_in_words(paused)) : "drift is being corrected again";
 }
 
 static const char *add_to_history(struct standing *standing, enum purpose purpose)

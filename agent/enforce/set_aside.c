@@ -35,16 +35,15 @@ static enum overlap overlap_of(const struct entry *configured, const struct entr
 	return on_host == OVERLAP_NONE ? OVERLAP_DIFFERS : on_host;
 }
 
-static void announce(struct standing *standing, struct strv settings)
+const char *set_aside_in_words(struct strv settings)
 {
 	size_t more = settings.n > MAX_NAMED ? settings.n - MAX_NAMED : 0;
+	const char *ending = settings.n == 1 ? "s" : "";
 
-	if (settings.n == 0 || standing->holding.mode == REFRESH_OFF)
-		return;
 	settings.n -= more;
-	outcome_warn(standing->outcome,
-		     "set aside, so refreshes leave it alone until the next boot or `hosttune apply`: %s%s",
-		     strv_join(settings, ", "), more ? str_fmt(" and %zu more", more) : "");
+	return str_fmt(
+		"%s%s differ%s from the configured profile, and stay%s so until you run `hosttune apply` or reboot",
+		strv_join(settings, ", "), more ? str_fmt(" and %zu more", more) : "", ending, ending);
 }
 
 void set_aside_after(struct standing *standing, const struct profile *applied, struct strv only)
@@ -80,7 +79,8 @@ void set_aside_after(struct standing *standing, const struct profile *applied, s
 	if (!holding->pause) {
 		VEC_EACH(setting, aside)
 			holding_leave(holding, setting, LEAVING_SET_ASIDE);
-		announce(standing, aside);
+		if (aside.n > 0 && holding->mode != REFRESH_OFF)
+			outcome_warn(standing->outcome, "%s", set_aside_in_words(aside));
 	}
 	warn_if_rolled_back(standing);
 }

@@ -8,3 +8,5 @@
 
 /* After an apply of that profile, or for NULL a revert, that put no generation in force. */
 void set_aside_after(struct standing *standing, const struct profile *applied, struct strv only);
+/* The warning about settings that are set aside. */
+const char *set_aside_in_words(struct strv settings);

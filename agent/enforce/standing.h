@@ -4,7 +4,7 @@
 #include "engine/engine.h"
 #include "state/holding.h"
 
-#define PAUSED "refreshes are paused, since %s; `hosttune apply` resumes them"
+#define PAUSED "drift is not being corrected, since %s; `hosttune apply` resumes that"
 #define REFRESH_TIMER "hosttune-refresh.timer"
 
 enum files_state {

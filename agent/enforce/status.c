@@ -19,18 +19,19 @@ static void describe_files(struct standing *standing, struct host_status *status
 static void describe_refresh(struct standing *standing, struct host_status *status)
 {
 	const struct holding *holding = &standing->holding;
+	bool has_rounds = !status->enabled && lock_rounds_are_running(standing->host);
 
 	status->refresh = REFRESHES_ARE_OFF;
 	if (standing_note_trials(standing)) {
 		status->refresh = REFRESHES_ARE_PAUSED;
 		status->why = TRIAL_IS_RUNNING;
+	} else if (!status->enabled && !has_rounds && standing_timer_runs(standing) != TRUTH_YES) {
+		status->why = BOOT_UNIT " is not enabled";
 	} else if (!holding->pause && holding->mode == REFRESH_OFF) {
 		status->why = "the generation in force has refresh: off";
-	} else if (!holding->pause && !status->enabled && lock_rounds_are_running(standing->host)) {
+	} else if (!holding->pause && has_rounds) {
 		status->refresh = REFRESHES_HOLD;
 		status->why = "by apply --every, as in a pod";
-	} else if (!holding->pause && !status->enabled && standing_timer_runs(standing) != TRUTH_YES) {
-		status->why = BOOT_UNIT " is not enabled";
 	} else {
 		status->why = standing_pause(standing);
 		status->refresh = status->why ? REFRESHES_ARE_PAUSED : REFRESHES_HOLD;

@@ -89,7 +89,7 @@ static const char *overrule_files(struct standing *standing)
 		stored = standing_generation(standing, record_generation(standing, &files->profile), NULL);
 	else if (files->state == FILES_INVALID)
 		outcome_warn(standing->outcome,
-			     "the configured files are invalid; once they are mended, `hosttune apply` or a boot ends "
+			     "the configured files are invalid; once they are fixed, `hosttune apply` or a boot ends "
 			     "this rollback");
 	return profile_own_digest(stored ? stored : &files->profile);
 }

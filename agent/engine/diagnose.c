@@ -23,7 +23,7 @@ static const char *why_apply_leaves(const struct member *member)
 	if (refusal || (slot->resource.kind->write && !member->now.is_beyond_apply &&
 			(!member->claim->judge || member->now.fixes.n > 0)))
 		return refusal;
-	return str_or(member->now.message, "there is nothing that it could write");
+	return str_or(member->now.message, "hosttune has no value to write for it");
 }
 
 /* The claim's and the finding's; but those speak neither of what is missing nor of a write that cannot be made. */

@@ -33,9 +33,11 @@ struct item {
 	enum status status;
 	const char *want, *found, *source;
 	bool enforced, warn_only;
-	bool is_waiting; /* in a plan: apply would write it */
-	bool secret;     /* only root may read its values */
-	bool needs_root; /* it is unknown for want of that */
+	bool is_waiting;  /* in a plan: apply would write it */
+	bool secret;      /* only root may read its values */
+	bool is_cpu_list; /* its values are */
+	bool is_auto;     /* it wants "auto", which is no value: the message says what was expected */
+	bool needs_root;  /* it is unknown for want of that */
 	enum reason reason;
 	const char *action;
 	bool reload_first; /* systemd must be reloaded before the action */

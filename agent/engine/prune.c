@@ -58,6 +58,20 @@ static bool is_given_up(const struct search *search, const struct record *record
 	return request->prune && !record->kind->stays_with_setting;
 }
 
+/* Whether the former profile had some claim on the resource that the present one lacks. */
+static bool has_lost_a_claim(const struct slot *now, const struct slot *was)
+{
+	VEC_EACH(former, was->members) {
+		bool stays = false;
+
+		VEC_EACH(member, now->members)
+			stays |= entries_agree(member->claim->entry, former->claim->entry);
+		if (!stays)
+			return true;
+	}
+	return false;
+}
+
 /*
  * A bound lets the value stay that a former generation asked for. If so, this makes the record lead to what the profile
  * would have given on a fresh host. A file of our own is taken out, to be written again if it is needed.
@@ -70,13 +84,16 @@ static bool is_outgrown(const struct search *search, struct record *record, cons
 	struct strv fresh;
 
 	if (!now || !was || record->side_effect || !claim->enforce || claim->constraint.one_of.n == 1 ||
-	    entries_agree(claim->entry, was->claim->entry))
+	    !has_lost_a_claim(now->slot, was->slot))
 		return false;
 	slot_inspect(search->run->host, now->slot);
 	slot_inspect(search->run->host, was->slot);
 	fresh = constraints_solve(slot_constraints(now->slot), original);
-	if (slot_offender(now->slot) || was->now.verdict == VERDICT_DIFFERS || fresh.n == 0)
+	if (slot_offender(now->slot) || fresh.n == 0)
 		return false;
+	VEC_EACH(former, was->slot->members)
+		if (former->now.verdict == VERDICT_DIFFERS)
+			return false;
 	if (record->kind->removable)
 		return !constraint_holds(&was->claim->constraint, fresh.at[0]);
 	if (!strv_contains(fresh, original))
@@ -185,8 +202,8 @@ void prune_stale(struct run *run)
 	struct steps steps, reported = { 0 };
 
 	if (is_doubtful && (run->request->prune || run->request->former.n > 0)) {
-		outcome_warn(run->outcome, "what has left the profile was not restored, since some setting's targets "
-					   "could not be found");
+		outcome_warn(run->outcome, "settings that have left the profile were not restored, since it could not "
+					   "be read which devices or files the others cover");
 		run->outcome->incomplete = true;
 	}
 	if (is_doubtful)

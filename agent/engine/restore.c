@@ -299,7 +299,7 @@ static void describe_step(struct run *run, const struct step *step, struct item 
 		item->enforced = false;
 		item->message =
 			resource_is_derived(&step->resource) ?
-				"kept as it is by values that this does not restore" :
+				"left as it is, since it follows from other values that this command does not restore" :
 				str_or(step->message, "changed by someone else since hosttune wrote it, so it is left");
 		outcome_warn(run->outcome, "%s was %s", item->setting, item->message);
 		break;
@@ -341,9 +341,7 @@ void restore_report(struct run *run, struct steps steps, const char *why)
 			.enforced = true,
 			.secret = record->secret,
 			.message = why,
-			.noun = record->side_effect     ? "side effects" :
-				record->kind->removable ? "files" :
-							  "targets",
+			.noun = record->side_effect ? "side effects" : resource_noun(&step->resource),
 			.gpu = pci_gpu_index_at(run->host, str_until(target_of(step), " ")),
 		};
 

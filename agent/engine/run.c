@@ -108,8 +108,8 @@ int run_begin(struct run *run, struct error *error)
 	heirs_adopt(run);
 	VEC_EACH(earlier, run->journal.runs)
 		if (earlier->foreign.n > 0 && !run->may->is_routine)
-			outcome_warn(run->outcome, "the journal has records of a kind that this hosttune does not "
-						   "know; they are kept, for the version that wrote them to undo");
+			outcome_warn(run->outcome, "another version of hosttune has changed things that this one "
+						   "cannot undo; their original values are kept in the journal for it");
 	return 0;
 }
 
@@ -243,7 +243,7 @@ bool run_continues(struct run *run)
 	if (interrupted() && run->may->is_fleeting) /* which takes its writes back */
 		run->stopped = true;
 	if (interrupted() && !run->stopped)
-		run_stop(run, "interrupted by a signal; what was written is in the journal, so apply again or revert");
+		run_stop(run, "interrupted by a signal; the original values are saved, so apply again or revert");
 	return !run->stopped;
 }
 

@@ -207,7 +207,7 @@ static const char *bar_from_trial(struct host *host, const struct slot *slot, co
 	if (resource->kind->not_for_trials)
 		return resource->kind->not_for_trials;
 	if (resource_is_costly(resource) && number_compare(state, slot->reading.state, &order) && order < 0)
-		return "it gives up what the kernel may not find again";
+		return "it frees memory that the kernel may be unable to reserve again";
 	return resource->kind->bars_trial ? resource->kind->bars_trial(host, resource, state) : NULL;
 }
 

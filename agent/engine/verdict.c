@@ -146,6 +146,8 @@ static struct item member_item(const struct run *run, const struct member *membe
 		.label = claim->label,
 		.usual = &setting_of(claim->entry->key)->diagnosis,
 		.warning = member->now.warning,
+		.is_auto = entry_only_checks(claim->entry) && streq(claim->want, "auto"),
+		.is_cpu_list = claim->is_cpu_list,
 		.noun = claim->noun,
 		.gpu = claim->gpu,
 	};

@@ -205,8 +205,8 @@ int collection_read(struct collection *collection, struct strv paths, struct str
 	VEC_FOREACH(old, collection->old_texts)
 		if (collection->new_texts.used > 0 && !map_get(&collection->new_texts, old->digest))
 			add_gap(collection, old->host,
-				"generation is not compared with newer hosts': its text is none of theirs, and "
-				"hosttune 0.2 did not record what it says");
+				"generation is not compared with newer hosts': hosttune 0.2 made this inventory, and "
+				"recorded too little for that");
 	return 0;
 }
 

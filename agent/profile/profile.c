@@ -111,7 +111,8 @@ static int parse_tests(struct loader *loader, const struct ynode *mapping, bool 
 				return -1;
 			VEC_PUSH(*tests, test);
 		} else if (is_negated) {
-			return error_at(loader->error, pair->key->origin, "take both nots out, since they cancel");
+			return error_at(loader->error, pair->key->origin,
+					"one 'not' cancels the other, so remove both");
 		} else if (pair->value->pairs.n == 0) {
 			return error_at(loader->error, pair->key->origin,
 					"not takes the test that must fail, as in 'not: {device: roce}'");

@@ -22,6 +22,20 @@ const char *report_status(const struct outcome *outcome, enum status status)
 												  status_name(status);
 }
 
+/* "17 drift (16 only warnings)", since those do not decide the exit status. */
+static const char *count_in_words(const struct outcome *outcome, enum status status)
+{
+	size_t count = outcome_count(outcome, status), warnings = 0;
+	const char *text = str_fmt("%zu %s", count, report_status(outcome, status));
+
+	VEC_FOREACH(item, outcome->items)
+		warnings += item->status == status && status == STATUS_DRIFT && item->warn_only;
+	if (warnings == 0)
+		return text;
+	return str_fmt("%s (%sonly %s)", text, warnings < count ? str_fmt("%zu ", warnings) : "",
+		       warnings > 1 ? "warnings" : "a warning");
+}
+
 const char *report_summary(const struct outcome *outcome)
 {
 	static const enum status order[] = { STATUS_FAILED,  STATUS_DRIFT, STATUS_UNKNOWN, STATUS_PENDING,
@@ -31,13 +45,12 @@ const char *report_summary(const struct outcome *outcome)
 
 	for (size_t i = 0; i < ELEMENTSOF(order); i++)
 		if (outcome_count(outcome, order[i]))
-			VEC_PUSH(counts,
-				 str_fmt("%zu %s", outcome_count(outcome, order[i]), report_status(outcome, order[i])));
+			VEC_PUSH(counts, count_in_words(outcome, order[i]));
 
 	if (outcome->failure)
 		remark = "the configured profile cannot be used";
 	else if (outcome->circumstances.is_paused && outcome->command == COMMAND_APPLY && counts.n == 0)
-		remark = "refreshes are paused";
+		remark = "drift is not being corrected; see `hosttune status`";
 	else if (outcome_is_vacuous(outcome))
 		remark = "nothing was checked, so nothing has passed";
 	else if (outcome->command == COMMAND_PLAN || outcome->dry_run)
@@ -48,6 +61,8 @@ const char *report_summary(const struct outcome *outcome)
 			outcome->command == COMMAND_REVERT && counts.n == 0 ? "nothing to undo" : "nothing was changed";
 	else if (counts.n == 0)
 		remark = "done";
+	if (outcome->circumstances.notice && outcome->circumstances.is_paused)
+		remark = str_also(remark, "drift is not corrected until `hosttune apply` or the next boot");
 
 	return str_fmt("%s%s%s: %s", outcome_verb(outcome), outcome->profile ? " " : "", str_or(outcome->profile, ""),
 		       str_also(counts.n ? strv_join(counts, ", ") : NULL, remark));
@@ -56,14 +71,17 @@ const char *report_summary(const struct outcome *outcome)
 const char *report_values(const struct item *item)
 {
 	const char *found = item->found && !*item->found ? "(empty)" : item->found;
+	const char *want = item->is_auto ? NULL : item->want;
 
-	if (!item->want || streq(item->want, item->found))
+	if (item->is_cpu_list && found)
+		found = str_fmt("on CPU%s %s", str_only(found, DIGITS) ? "" : "s", found);
+	if (!want || streq(want, item->found))
 		return str_or(found, "");
 	if (item->status == STATUS_OK)
-		return found ? str_fmt("%s (%s)", found, item->want) : item->want;
+		return found ? str_fmt(item->is_cpu_list ? "%s, within %s" : "%s (%s)", found, want) : want;
 	if (item->status == STATUS_SKIPPED || item->status == STATUS_UNKNOWN)
-		return str_fmt("wanted %s", item->want);
-	return str_fmt("%s -> %s", str_or(found, "none"), item->want);
+		return str_fmt("should be %s%s", item->is_cpu_list ? "on CPUs " : "", want);
+	return str_fmt("%s -> %s", str_or(found, "none"), want);
 }
 
 const char *report_action(const struct item *item)
@@ -86,9 +104,10 @@ const char *report_advice(const struct item *item)
 	if (item->reason)
 		return message ? str_fmt("%s: %s", reason_name(item->reason), message) : reason_name(item->reason);
 	if (item->status == STATUS_DRIFT && item->source && !item->enforced)
-		message = str_also(message, "check only");
-	return item->warn_only && item->source && item->status != STATUS_OK ? str_also(message, "a warning only") :
-									      message;
+		message = str_also(message, "apply does not change this");
+	return item->warn_only && item->source && item->status != STATUS_OK ?
+		       str_also(message, "it is only a warning") :
+		       message;
 }
 
 const char *report_sentence(const struct item *item)

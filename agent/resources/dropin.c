@@ -153,6 +153,7 @@ static void dropins_tidy(struct host *host)
 
 const struct resource_kind dropin_kind = {
 	.name = "drop-in",
+	.noun = "drop-in files",
 	.lifetime = LIFETIME_DISK,
 	.removable = true,
 	.not_for_trials = "it takes a reload or a restart",

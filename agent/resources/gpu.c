@@ -161,6 +161,7 @@ static bool gpu_from_name(UNUSED struct host *host, const char *name, struct res
 
 const struct resource_kind gpu_kind = {
 	.name = "gpu",
+	.noun = "GPUs",
 	.read = gpu_read,
 	.write = gpu_write,
 	.guard = gpu_guard,

@@ -121,6 +121,7 @@ static bool irq_from_name(struct host *host, const char *name, struct resource *
 
 const struct resource_kind irq_kind = {
 	.name = "irq",
+	.noun = "IRQs",
 	.stays_with_setting = true, /* vectors come and go with their interface */
 	.immovable_message = "the kernel manages this vector",
 	.read = irq_read,

@@ -143,6 +143,7 @@ static bool ban_from_name(UNUSED struct host *host, const char *name, struct res
 
 const struct resource_kind irq_ban_kind = {
 	.name = "irqbalance",
+	.noun = "IRQs in irqbalance",
 	.lifetime = LIFETIME_CLAIM, /* the number may go to another device */
 	.read = ban_read,
 	.write = ban_write,

@@ -72,7 +72,7 @@ static void nic_read(struct host *host, const struct resource *resource, struct 
 	}
 	finding->state = state_of(knob, value->now);
 	if (value->most == 0)
-		finding->message = finding->refusal = "its driver has fixed it";
+		finding->message = finding->refusal = "its driver does not let it be changed";
 }
 
 /*
@@ -290,6 +290,7 @@ static bool nic_from_name(struct host *host, const char *name, struct resource *
 
 const struct resource_kind nic_kind = {
 	.name = "nic",
+	.noun = "interfaces",
 	.coupled = true,
 	.read = nic_read,
 	.write = nic_write,

@@ -165,6 +165,7 @@ static bool bits_from_name(UNUSED struct host *host, const char *name, struct re
 
 const struct resource_kind pci_bits_kind = {
 	.name = "pci",
+	.noun = "functions",
 	.coupled = true,
 	.read = bits_read,
 	.write = bits_write,

@@ -10,6 +10,11 @@ const char *resource_label(const struct resource *resource)
 	return resource->kind->label ? resource->kind->label(resource) : resource->id;
 }
 
+const char *resource_noun(const struct resource *resource)
+{
+	return str_or(resource->kind->own_noun ? resource->kind->own_noun(resource) : NULL, resource->kind->noun);
+}
+
 struct disruption resource_disrupts(struct host *host, const struct resource *resource, const char *state)
 {
 	const char *harm = resource->kind->disrupts ? resource->kind->disrupts(host, resource, state) : NULL;

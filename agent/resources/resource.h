@@ -123,6 +123,7 @@ enum write_rank {
 
 struct resource_kind {
 	const char *name;
+	const char *noun; /* what several of them are called: "IRQs" */
 	enum lifetime lifetime;
 	enum host_capability writer_needs; /* what a write takes besides the host's files, or 0 */
 	const char *writer;                /* the name of that, for messages */
@@ -201,6 +202,8 @@ struct resource_kind {
 	void (*tidy)(struct host *host);
 	/* What people would call it, where that is not its id. */
 	const char *(*label)(const struct resource *resource);
+	/* A closer word than the kind's noun, or NULL. */
+	const char *(*own_noun)(const struct resource *resource);
 	/* What the journal calls it, where the id would not last. */
 	const char *(*lasting_name)(struct host *host, const struct resource *resource);
 	/* The resource that the journal calls that. False if it can be no such thing. Required of reversible kinds. */
@@ -222,8 +225,9 @@ struct claim {
 	bool required;
 	bool enforce;
 	bool warn_only;
-	bool lenient;  /* a warning only, but for --strict */
-	bool optional; /* no item at all if it is absent */
+	bool lenient;     /* a warning only, but for --strict */
+	bool optional;    /* no item at all if it is absent */
+	bool is_cpu_list; /* so that text can say what its numbers are */
 
 	/* Replaces the test of the constraint. Gets what was read, and sets the verdict and what goes with it. */
 	void (*judge)(struct host *host, const struct claim *claim, struct finding *finding);
@@ -240,6 +244,7 @@ VEC_NAMED(claims, struct claim *);
 
 const char *resource_lasting_name(struct host *host, const struct resource *resource);
 const char *resource_label(const struct resource *resource);
+const char *resource_noun(const struct resource *resource);
 
 struct disruption {
 	const char *harm;    /* what the kind's disrupts() says */

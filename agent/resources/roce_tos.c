@@ -121,6 +121,7 @@ static bool tos_is_gone(struct host *host, const struct resource *resource)
 
 const struct resource_kind roce_tos_kind = {
 	.name = "roce-tos",
+	.noun = "ports",
 	.read = tos_read,
 	.write = tos_write,
 	.disrupts = tos_disrupts,

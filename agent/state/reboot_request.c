@@ -12,7 +12,9 @@ const char *reboot_request_record(struct host *host, const char *waiting)
 
 	store_read(host, REQUEST_PATH, &last, &ignored);
 	if (streq(json_get_text(last, "waiting"), waiting))
-		return streq(json_get_text(last, "boot_id"), boot_id) ? NULL : "the last one has not helped";
+		return streq(json_get_text(last, "boot_id"), boot_id) ?
+			       NULL :
+			       "the last reboot did not bring these settings into effect";
 	json_put_text(request, "waiting", waiting);
 	json_put_text(request, "boot_id", boot_id);
 	/* A password among what waits could be guessed from the hash. */

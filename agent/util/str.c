@@ -154,7 +154,8 @@ size_t str_distance(const char *a, const char *b)
 
 const char *str_nearest(const char *text, const char *const *words)
 {
-	size_t limit = strlen(text) / 3 + 2;
+	/* Under half of the text may be wrong, or any short word would pass for another. */
+	size_t limit = MIN(strlen(text) / 3 + 2, (strlen(text) + 1) / 2);
 	const char *nearest = NULL;
 
 	FOREACH_WORD(word, words) {

@@ -40,6 +40,15 @@ def test_a_bound_does_not_keep_the_value_of_a_later_generation(node, good, bad, 
     assert node.host.read(MAX_MAP_COUNT) == "65530"
 
 
+@pytest.mark.parametrize("order", ["{bound}\n{exact}", "{exact}\n{bound}"])
+def test_nor_that_of_another_key_for_the_same_file(node, order):
+    bound = "memory: {max_map_count: {min: 262144}}"
+    apply_each(node, bound, order.format(bound=bound, exact="sysctl: {vm.max_map_count: 300000}"))
+    assert node.host.read(MAX_MAP_COUNT) == "300000"
+    node.do("rollback")
+    assert node.host.read(MAX_MAP_COUNT) == "262144"
+
+
 @pytest.mark.parametrize("first, second", [(8, 1), (1, 8)])
 def test_nor_does_a_limits_bound(node, first, second):
     apply_each(node, *(f"limits: {{memlock: {{min: {size}G}}}}" for size in (first, second)))

@@ -95,7 +95,7 @@ static struct gpu_units share_of(struct strv environment, struct local_rank rank
 	if (seen.n == 0 || owns_all(environment, rank, seen.n))
 		return seen;
 	if (rank.number >= seen.n || rank.count > seen.n) {
-		*doubt = rank.number == RANK_UNKNOWN ? "its local rank cannot be told" :
+		*doubt = rank.number == RANK_UNKNOWN ? "no launcher's variable gives its local rank" :
 						       str_fmt("there are more ranks than its %zu GPUs", seen.n);
 		return seen;
 	}

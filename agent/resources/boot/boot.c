@@ -106,6 +106,7 @@ static bool boot_is_costly(UNUSED const struct resource *resource)
 
 const struct resource_kind boot_kind = {
 	.name = "boot",
+	.noun = "boot settings",
 	.lifetime = LIFETIME_DISK,
 	.not_for_trials = "it takes a reboot",
 	.removable = true,

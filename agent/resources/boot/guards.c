@@ -47,9 +47,9 @@ static const char *line_problem(const struct boot_entry *entry, const char *cmdl
 	if (has_open_quote(cmdline))
 		return str_fmt("the line at %s would have a quote that is not closed", entry->place);
 	if (wishes.n > 0 && length > MAX_CMDLINE)
-		return str_fmt(
-			"the line at %s would have %zu bytes with those that a try adds, and the kernel takes %d",
-			entry->place, length, MAX_CMDLINE);
+		return str_fmt("the line at %s would have %zu bytes with the arguments that are added for the boot "
+			       "that tries it, and the kernel takes %d",
+			       entry->place, length, MAX_CMDLINE);
 	VEC_FOREACH(wish, wishes) {
 		if (wish_holds(wish, cmdline, &found) || wish_is_overruled(wish, entry->ending))
 			continue;

@@ -75,9 +75,10 @@ const char *try_way_there(struct host *host, bool is_unwritten)
 	const char *obstacle = try_obstacle(host);
 
 	if (try && !try_is_open(try))
-		return is_unwritten ? "it has passed its try, and apply makes it lasting" : NULL;
+		return is_unwritten ? "a boot has come up with it, and apply makes it lasting" : NULL;
 	if (obstacle)
-		return str_fmt("it is written with no try, since %s; so there is no way back but the recovery entry",
+		return str_fmt("it is written without being tried for one boot first, since %s; so there is no way "
+			       "back but the recovery entry",
 			       obstacle);
 	if (boot_terms(host).is_direct && !try_is_under_way(host))
 		return NULL;

@@ -187,7 +187,7 @@ const char *file_bars_trial(struct host *host, const struct resource *resource, 
 
 	/* Even where this write is harmless, the one that takes it back may not be. */
 	if (find_disruptive(path))
-		return str_or(file_disrupts(host, resource, state), "taking it back may be disruptive");
+		return str_or(file_disrupts(host, resource, state), "undoing it may be disruptive");
 	if (str_after(path, "/sys/") && !str_matches(path, wholly_undone))
 		return "it is not known that writing the old value back undoes all that this file does";
 	if (path_matches(path, POLICY_DIR "/scaling_m??_freq") &&

@@ -228,8 +228,19 @@ static bool file_from_name(struct host *host, const char *name, struct resource 
 	return (str_after(name, "/sys/") || str_after(name, SYSCTL_DIR "/")) && path_is_plain(name);
 }
 
+static const char *file_noun(const struct resource *resource)
+{
+	const char *above = path_dir(path_dir(resource->id));
+
+	if (path_matches(above, "/sys/*/net") || path_matches(above, NET_DIR "/*/conf") ||
+	    path_matches(above, NET_DIR "/*/neigh"))
+		return "interfaces";
+	return path_matches(resource->id, POLICY_DIR "/*") ? "policies" : NULL;
+}
+
 const struct resource_kind file_kind = {
 	.name = "file",
+	.noun = "files",
 	.coupled = true,
 	.read = file_read,
 	.write = file_write,
@@ -249,6 +260,7 @@ const struct resource_kind file_kind = {
 	.is_gone = file_is_gone,
 	.shortfall = page_pool_shortfall,
 	.disrupts = file_disrupts,
+	.own_noun = file_noun,
 	.lasting_name = file_lasting_name,
 	.from_name = file_from_name,
 };

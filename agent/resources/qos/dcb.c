@@ -378,6 +378,7 @@ static bool dcb_from_name(struct host *host, const char *name, struct resource *
 
 const struct resource_kind dcb_kind = {
 	.name = "dcb",
+	.noun = "interfaces",
 	.coupled = true,
 	.read = dcb_read,
 	.write = dcb_write,

@@ -124,6 +124,7 @@ static bool ecn_from_name(struct host *host, const char *name, struct resource *
 
 const struct resource_kind ecn_kind = {
 	.name = "ecn",
+	.noun = "interfaces",
 	.read = ecn_read,
 	.write = ecn_write,
 	.disrupts = ecn_disrupts,

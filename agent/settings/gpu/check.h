@@ -7,7 +7,7 @@
 /* The diagnosis of an NVIDIA GPU with that problem, which a reset mends. */
 struct diagnosis gpu_wants_reset(const char *problem);
 #define GPU_HANGS "hangs: its driver does not answer"
-#define GPU_ASKS_FOR_RESET "needs a reset, by its driver's account"
+#define GPU_ASKS_FOR_RESET "needs a reset, its driver says"
 /* Drift, for a code that says the GPU is of no use. */
 struct finding finding_gpu_fault(int code);
 /* As gpu_ask(), but a GPU that hangs, or that NVML calls lost or faulty, is drift. */
@@ -21,7 +21,7 @@ bool gpu_is_dead(struct host *host, struct pci_device *gpu);
 bool gpu_is_in_mig(struct host *host, struct pci_device *gpu);
 /* The items that fail when the fabric is down; when a board lacks a part; and when a known GPU has left the bus. */
 extern const char *const need_the_fabric[], *const need_the_board[], *const follow_a_lost_gpu[];
-#define GPU_IN_MIG "it is in MIG mode, which does without peers"
+#define GPU_IN_MIG "it is in MIG mode, in which a GPU has no peers"
 /* Behind NVSwitches, on this host's bus or not, every link is wired and every GPU reaches every other. */
 bool gpu_has_fabric(struct host *host, struct pci_device *gpu);
 /* If the host has neither an NVIDIA GPU nor the driver, adds the claim that says so. Returns whether it did. */

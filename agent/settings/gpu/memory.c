@@ -17,7 +17,7 @@
 static struct finding worn_out(const char *found)
 {
 	return finding_fault(found, NULL,
-			     MEND(SERVICE, str_fmt("has bad memory that a reset will not mend (%s)", found), REPLACE));
+			     MEND(SERVICE, str_fmt("has bad memory that a reset will not fix (%s)", found), REPLACE));
 }
 
 static const char *until_reset(const char *found)
@@ -161,9 +161,8 @@ static struct finding recovery(unsigned action)
 		return finding_diagnosed(finding_drift(NULL, "the driver asks for a reset; " RESET),
 					 gpu_wants_reset(GPU_ASKS_FOR_RESET));
 	case NVML_RECOVERY_REBOOT:
-		return finding_fault(
-			NULL, "the driver asks for a reboot",
-			MEND(REBOOT, "needs a reboot, by its driver's account", "drain the host, and restart it"));
+		return finding_fault(NULL, "the driver asks for a reboot",
+				     MEND(REBOOT, "needs a reboot, its driver says", "drain the host, and restart it"));
 	case NVML_RECOVERY_DRAIN_P2P:
 		return finding_fault(NULL, "the driver asks that all traffic between GPUs stop",
 				     MEND(RELAUNCH, "cannot recover until all traffic between GPUs stops",
@@ -174,7 +173,7 @@ static struct finding recovery(unsigned action)
 			MEND(RESTART, "waits for its IMEX domain to be recovered", "see nvidia-imex-ctl -N"));
 	default:
 		return finding_fault(NULL, str_fmt("the driver asks for recovery action %u", action),
-				     MEND(RESET_GPU, "needs a recovery, by its driver's account",
+				     MEND(RESET_GPU, "needs a recovery, its driver says",
 					  "see GPU Recovery Action in nvidia-smi -q"));
 	}
 }

@@ -82,7 +82,8 @@ static void claim_up_to(struct expansion *expansion, struct resource resource, c
 	struct claim *claim;
 
 	if (wants_max(entry) && most == 0) {
-		claim_finding(expansion, finding_skipped(REASON_ABSENT, "its driver tells no maximum"), path_base(dir))
+		claim_finding(expansion, finding_skipped(REASON_ABSENT, "its driver reports no maximum"),
+			      path_base(dir))
 			->noun = "interfaces";
 		return;
 	}

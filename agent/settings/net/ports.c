@@ -22,7 +22,7 @@ static struct finding check_rate(struct expansion *expansion, const struct port 
 	if (!status.is_active)
 		return finding_stated("0", port_why_inactive(host, port, status));
 	if (!status.has_rate)
-		return finding_skipped(REASON_ABSENT, "it tells no rate");
+		return finding_skipped(REASON_ABSENT, "it reports no rate");
 	if (!entry_is_auto(entry) && !constraint_holds(&entry->constraint, finding.found)) {
 		finding = finding_stated(finding.found, diagnosis);
 		diagnosis.problem = str_fmt("%s, but the profile asks for %s", diagnosis.problem, entry_want(entry));

@@ -14,7 +14,7 @@ static struct finding unbound(const char *cause, struct diagnosis diagnosis)
 
 static struct finding without_driver(struct host *host, struct pci_device *device)
 {
-	struct finding finding = unbound("no driver has taken it",
+	struct finding finding = unbound("no driver is bound to it",
 					 MEND(EDIT, "has no driver", str_fmt("try: dmesg | grep %s", device->name)));
 	struct diagnosis diagnosis = *finding.diagnosis;
 

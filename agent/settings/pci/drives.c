@@ -36,8 +36,7 @@ static struct finding judge_warnings(const char *drive, const char *node, const 
 			VEC_PUSH(found, faults[i].words);
 	if (found.n > 0)
 		return finding_fault(strv_join(found, ", "), NULL,
-				     MEND(SERVICE,
-					  str_fmt("is failing, by its own account (%s)", strv_join(found, ", ")),
+				     MEND(SERVICE, str_fmt("reports that it is failing (%s)", strv_join(found, ", ")),
 					  str_fmt("replace the drive; see: nvme smart-log %s", node)));
 	if (!health->warnings)
 		return (struct finding){ .found = "healthy" };
@@ -78,9 +77,9 @@ static struct finding judge_unbound(struct host *host, struct pci_device *drive)
 	if (!fs_exists(host, NVME_DRIVER_DIR) || pci_class(host, drive) != CLASS_OF_DRIVES ||
 	    pci_is_virtual_function(host, drive) ||
 	    !streq(str_or(fs_attribute(host, drive->dir, "driver_override"), "(null)"), "(null)"))
-		return finding_skipped(REASON_INACTIVE, "no driver has taken it");
-	return finding_fault("no driver", "nvme has given it up",
-			     MEND(REBOOT, "has been given up by its driver",
+		return finding_skipped(REASON_INACTIVE, "no driver is bound to it");
+	return finding_fault("no driver", "the nvme driver has disabled it",
+			     MEND(REBOOT, "has been disabled by its driver",
 				  SEE_LOG "; or write none to its driver_override, if it is unbound on purpose",
 				  .is_dead = true));
 }

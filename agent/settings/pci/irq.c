@@ -156,7 +156,7 @@ static void claim_ban(struct expansion *expansion, struct pci_device *device, co
 		return;
 	claim = claim_on_device(expansion, irq_ban_resource(expansion->host, place->number), device);
 	claim->target = str_fmt("%s in irqbalance", irq->id);
-	claim->noun = "IRQs in irqbalance";
+	claim->noun = resource_noun(&claim->resource);
 	claim->constraint = constraint_exact("banned");
 	claim->want = "banned";
 	claim->judge = judge_ban;
@@ -178,7 +178,8 @@ static void claim_vector(struct expansion *expansion, struct pci_device *device,
 	}
 	claim->want = constraint_describe(&claim->constraint, NULL);
 	claim->target = resource.id;
-	claim->noun = "IRQs";
+	claim->noun = resource_noun(&resource);
+	claim->is_cpu_list = true;
 	claim->optional = true;
 	claim->judge = judge_affinity;
 	claim->data = placements;

@@ -5,7 +5,7 @@
 
 static const char *parse_fact_name(UNUSED const struct key *key, const char *text, const char **ret_cause)
 {
-	*ret_cause = "take both nots out, since they cancel";
+	*ret_cause = "one 'not' cancels the other, so remove both";
 	return streq(text, "not") ? NULL : parse_among(text, facts_names(), ret_cause);
 }
 

@@ -188,7 +188,8 @@ static void expand_pattern(struct expansion *expansion)
 		if (exclusion)
 			continue;
 		claim = claim_path(expansion, path, real, is_glob ? path : "");
-		claim->noun = "files";
+		/* A glob in the last part matches several files of one thing. */
+		claim->noun = strpbrk(path_base(pattern), "*?[") ? "files" : resource_noun(&claim->resource);
 		claim_mtu_in_effect(expansion, claim);
 		claim->caveat = is_glob && str_after(real, SYSCTL_DIR "/") ? reaches_excluded(expansion, claim) : NULL;
 		if (is_glob && file_is_transient(real)) /* it may go between now and the write */
