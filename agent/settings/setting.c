@@ -43,7 +43,10 @@ struct claims setting_at_boot(const struct entry *entry, const char *message)
 	return expansion.claims;
 }
 
-/* Those parts may be just what the entry is about, so it can no longer be said that the host has none. */
+/*
+ * Adds an unknown claim for each part of the host that could not be read. An unread part may be just what the entry is
+ * about, so any claim that the host has no such target is dropped.
+ */
 static void claim_unread(struct expansion *expansion, struct unread_parts unread)
 {
 	struct claims found = expansion->claims;
@@ -70,7 +73,10 @@ struct claims setting_expand(struct host *host, const struct profile *profile, c
 	if (!host_has(host, HAS_KERNEL_STATE) && !setting->on_disk)
 		return setting_at_boot(entry, NULL);
 
-	/* What was worked out in a pass that met a new fault may rest on it, so the next pass leaves that part out. */
+	/*
+	 * The results of a pass that met a new fault may rest on the failed read. So the row is expanded again without
+	 * the faulty part, until a pass meets no new fault.
+	 */
 	host->unread = &unread;
 	do {
 		known = unread.n;

@@ -1,4 +1,11 @@
-/* A setting is one row: its key in the profile, and how it expands into claims on a host. */
+/*
+ * The table of settings. A row is the definition of one setting: its key in the profile, and how it expands into claims
+ * on a host. A family is the table of rows in one source file.
+ *
+ * A typed setting has a key of its own, unlike the settings under sysctl and sysfs. A check is a setting that is only
+ * judged, and never written. A target is one of the things that a setting covers, as a report names it: "policy3", or
+ * an IRQ.
+ */
 #pragma once
 
 #include "profile/profile.h"
@@ -10,78 +17,98 @@ struct port;
 struct port_status;
 struct rank_check;
 
+/* An expansion turns one entry of a profile into claims, usually one for each of the entry's targets on the host. */
 struct expansion {
 	struct host *host;
 	const struct profile *profile;
 	const struct entry *entry;
-	struct map *memo; /* for what the entries of one layout work out together */
+	struct map *memo; /* results that the entries share while they are expanded together */
 	struct claims claims;
 };
 
-/* How export and diff get one value out of a setting's targets. */
+/* How export and diff derive one value from all the targets of a setting. */
 enum survey_way {
 	SURVEY_NONE,
-	SURVEY_FOUND,   /* whatever all its targets hold */
-	SURVEY_FLOOR,   /* the same, as a minimum */
-	SURVEY_SUM,     /* what its targets hold together */
-	SURVEY_PASSING, /* the first of its values that passes */
-	SURVEY_OWN,     /* what the row's own function finds */
-	SURVEY_WRITTEN, /* what hosttune has been told to write; that of others is not taken over */
+	SURVEY_FOUND,   /* the value that all the targets hold */
+	SURVEY_FLOOR,   /* the lowest value among the targets, exported as a minimum */
+	SURVEY_SUM,     /* the sum of the targets' values */
+	SURVEY_PASSING, /* the first of the survey's values with which a verify passes */
+	SURVEY_OWN,     /* what the survey's find() returns */
+	SURVEY_WRITTEN, /* only the values that hosttune has written, and none that others have */
 };
 
-/* How to read a setting off a host without a profile. A row has a way, or says why it has none. */
+/*
+ * A survey reads a setting's value from a host without a profile, for export and diff. Each row either has a way, or
+ * says why it has none.
+ */
 struct survey {
 	enum survey_way way;
-	const char *const *values;               /* the first is any valid one, so that the row can find its targets */
-	struct strv (*names)(struct host *host); /* what may stand for the key's "*" on that host */
-	struct strv (*members)(struct host *host, const struct key *key); /* instead: "NAME.MEMBER", for two "*" */
-	const char *(*find)(struct host *host, const char **ret_detail); /* for SURVEY_OWN; diff shows the detail too */
-	const char *(*otherwise)(struct host *host, const struct entry *subject); /* for diff, where it has no value */
-	struct strv (*written)(struct host *host, const char *setting);           /* for SURVEY_WRITTEN */
-	const char *(*steady)(struct host *host, const char *target,
-			      const char *found); /* without what varies by itself */
-	bool only_checked;                        /* export gives it enforce: false */
-	bool as_a_whole;                          /* diff compares the one value, and not each target's */
-	bool by_interface;                        /* where they differ, export gives each interface its own value */
-	bool optional; /* a host that lacks it does not differ, since a count of devices shows that */
-	const char *not_exported, *not_compared; /* why, or NULL */
+	/* Valid values. The survey expands the row with the first of them, to find the row's targets. */
+	const char *const *values;
+	/* Returns the names that may stand for the key's "*" on the host. */
+	struct strv (*names)(struct host *host);
+	/* Replaces names() for a key with two "*". Returns each pair as "NAME.MEMBER". */
+	struct strv (*members)(struct host *host, const struct key *key);
+	/* For SURVEY_OWN: returns the value, or NULL. diff shows the detail beside the value. */
+	const char *(*find)(struct host *host, const char **ret_detail);
+	/* Returns what diff shows if the survey finds no value, or NULL. Only used with as_a_whole. */
+	const char *(*otherwise)(struct host *host, const struct entry *subject);
+	/* For SURVEY_WRITTEN: returns the values that hosttune has written for the setting. */
+	struct strv (*written)(struct host *host, const char *setting);
+	/* Returns the value that diff compares for a target: what was found, without what varies by itself. */
+	const char *(*steady)(struct host *host, const char *target, const char *found);
+	bool only_checked; /* export writes the setting with enforce: false */
+	bool as_a_whole;   /* diff compares one value for the setting, and not one for each target */
+	bool by_interface; /* if the interfaces differ, export gives each its own value */
+	bool optional;     /* diff ignores a host that lacks the setting; the count of devices shows that lack */
+	/* Why export, or diff, leaves the setting out; or NULL. */
+	const char *not_exported, *not_compared;
 };
 
 #define SURVEY(how, ...) .survey.way = SURVEY_##how, .survey.values = WORDS(__VA_ARGS__)
 #define NO_SURVEY(why) .survey.not_exported = (why), .survey.not_compared = (why)
 
+/* One row. */
 struct setting {
-	struct key key; /* first, so that an entry's key leads back here */
+	struct key key; /* must be the first member, so that setting_of() can cast a key to its row */
 	void (*expand)(struct expansion *expansion);
 	struct finding (*check)(struct expansion *expansion, struct pci_device *device); /* for devices_check() */
+	/* For ports_check(). */
 	struct finding (*check_port)(struct expansion *expansion, const struct port *port, struct port_status status);
 	struct finding (*check_host)(struct host *host, const struct entry *entry); /* for expand_check() */
 	void (*check_rank)(struct rank_check *check);                               /* for expand_ranks() */
-	/* Optional: looks for an entry that this one cannot hold together with, though they share no resource. */
+	/* Optional: looks for another entry that contradicts this one, although the two share no resource. */
 	struct conflict (*conflict)(struct host *host, const struct profile *profile, const struct entry *entry);
-	/* Optional: why it is likely to do harm, or not to work beside the rest. Every verb that meets it says so. */
+	/*
+	 * Optional: returns why the entry is likely to do harm, or not to work with the rest of the profile; or NULL.
+	 * Every verb that meets the entry prints this warning, but routine runs such as a refresh do not.
+	 */
 	const char *(*caution)(const struct profile *profile, const struct entry *entry);
-	/* Optional: what an image lacks for it, which no boot will mend; or NULL. */
+	/* Optional: returns what an image lacks for the entry, and will still lack when it boots; or NULL. */
 	const char *(*image_lacks)(struct host *host, const struct entry *entry);
 	struct survey survey;
 	struct diagnosis diagnosis;
 
-	const char *path; /* the kernel's file that takes the value as it is; a "*" may stand for several directories */
-	const char *(*file)(const struct entry *entry); /* in its place, where the file depends on the name */
+	/* The kernel file that takes the value unchanged. A "*" in the path may stand for several directories. */
+	const char *path;
+	const char *(*file)(const struct entry *entry); /* replaces path, if the file depends on the entry's name */
 	const char *inverse_path;                       /* for a switch: a file that takes the opposite value */
-	const char *const *reads; /* globs for what it may read and its survey does not, so that a snapshot has them */
-	const char *const *tuned; /* TuneD's names for it, as "plug-in.option" */
+	const char *const *reads; /* globs for files that a snapshot must have, but the survey does not read */
+	const char *const *tuned; /* TuneD's names for the setting, as "plug-in.option" */
 
-	unsigned asks;    /* NVML_ASKS() for what its check will ask of each GPU */
-	enum phase phase; /* if not the main one */
-	bool named;       /* the profile names the thing outright, so its absence is probably a typo */
-	bool on_disk;     /* it lives in /etc, so an image has it too */
+	unsigned asks;    /* NVML_ASKS() of each question that the check will put to each GPU */
+	enum phase phase; /* 0 means PHASE_MAIN */
+	bool named;       /* the profile names the target outright, so its absence is probably a typo */
+	bool on_disk;     /* the setting is kept in files under /etc, so an image has it too */
 
-	bool late;        /* an earlier phase's write may make it appear */
-	bool spares_link; /* it is a NIC's, but can be written at any time; see setting_sets_nic() */
+	bool late;        /* a write in an earlier phase may make the setting's targets appear */
+	bool spares_link; /* the setting is a NIC's, but can be written at any time; see setting_sets_nic() */
 };
 
-/* A row's diagnosis: for one that apply writes; and for a check, with its problem and its fix. */
+/*
+ * A row's diagnosis. IF_UNSET is for a setting that apply writes. IF_WRONG is for a check, and may also give the
+ * problem and the fix.
+ */
 #define IF_UNSET(effect) .diagnosis = { IMPACT_##effect, REMEDY_APPLY }
 #define IF_WRONG(effect, means, ...) .diagnosis = { IMPACT_##effect, REMEDY_##means, __VA_ARGS__ }
 
@@ -112,57 +139,67 @@ static inline enum phase setting_phase(const struct key *key)
 	return setting_of(key)->phase ? setting_of(key)->phase : PHASE_MAIN;
 }
 
-/* The row that TuneD's option stands for, or NULL. The plug-in may be NULL for any. */
+/* Returns the row that TuneD's option stands for, or NULL. A NULL plugin matches any plug-in. */
 const struct setting *setting_from_tuned(const char *plugin, const char *option);
 
-/* The entry's claims on this host. Each part of the host that cannot be read is one that is unknown. */
+/* Returns the entry's claims on this host. Each part of the host that cannot be read gets a claim that is unknown. */
 struct claims setting_expand(struct host *host, const struct profile *profile, const struct entry *entry,
 			     struct map *memo);
-/* In their place, the one claim which says that only the next boot can tell. The message may be NULL. */
+/* Returns a single claim, which says that only the next boot can judge the entry. The message may be NULL. */
 struct claims setting_at_boot(const struct entry *entry, const char *message);
-/* Starts on the slow parts of the checks, while other things are read (gpu/check.c). */
+/* Sends the checks' questions to NVML early, so that it answers them while other things are read (gpu/check.c). */
 void settings_look_ahead(struct host *host, const struct profile *profile, struct strv only);
-/* A warning about the entry, with its place, or NULL. */
+/* Returns the row's caution about the entry, prefixed with the entry's file and line; or NULL. */
 const char *setting_caution(const struct profile *profile, const struct entry *entry);
-/* entry_want(), for an error: without the value of a module's option that is a credential. */
+/* Returns entry_want() for use in an error message. The value of a module option that is a credential is masked. */
 const char *setting_shown(const struct entry *entry);
-/* Whether it has such an option. Other credentials show in its text, as "name=value". */
+/*
+ * Whether the profile has a module option that is a credential. Other credentials need no such test, since they appear
+ * in the profile's text as "name=value".
+ */
 bool settings_have_credential(const struct profile *profile);
-/* The kernel's file that takes the entry's value as it is, perhaps as a glob; or NULL. */
+/* Returns the kernel file that takes the entry's value unchanged, perhaps as a glob; or NULL. */
 const char *setting_file(const struct entry *entry);
 /*
- * Whether it writes to a NIC, and so is applied before the network is online. That is every late row under devices in
- * the main phase that does not spare the link, and the kernel files that can take a link away. It holds whether or not
- * the NIC is there yet.
+ * Whether the entry writes to a NIC, and so is applied before the network is online. This is true of every late row
+ * under devices that is in the main phase and lacks spares_link, and of the kernel files that can take a link away. The
+ * answer does not depend on whether the NIC is there yet.
  */
 bool setting_sets_nic(const struct entry *entry);
 
 /* For expand functions. */
 
-/* A claim that asks of the resource what the entry says. The caller may adjust it. */
+/* Adds a claim that the resource hold what the entry says. The caller may adjust the claim. */
 struct claim *claim_add(struct expansion *expansion, struct resource resource, const char *target);
-/* A claim on what was found while expanding. If that has a state and no verdict yet, the constraint judges it. */
+/*
+ * Adds a claim that carries a finding made during the expansion. If the finding has a state and no verdict yet, the
+ * entry's constraint judges that state.
+ */
 struct claim *claim_finding(struct expansion *expansion, struct finding finding, const char *target);
+/* Adds a claim which says that the host has no target for the entry. */
 struct claim *claim_absent(struct expansion *expansion, const char *message);
 
-/* One claim: on the row's path, or on what its check_host finds. */
+/* Expand functions that add one claim: on the row's path, or on the finding of the row's check_host. */
 void expand_file(struct expansion *expansion);
 void expand_check(struct expansion *expansion);
 
-/* For a key whose number is a ceiling: it takes a number, or max. */
+/* For a key whose value is a ceiling, given as one number or as {max: N}: its refuse function, and the number. */
 const char *refuse_all_but_ceiling(const struct entry *entry);
 uint64_t entry_ceiling(const struct entry *entry);
-/* For a key whose first choice, such as auto, cannot be one of several values. */
+/* The refuse function for a key whose first choice, such as auto, cannot be combined with other values. */
 const char *refuse_choice_among_others(const struct entry *entry);
-/* The text if it is one of the names; or NULL and the cause. */
+/* Returns the text if it is one of the names. Otherwise returns NULL, with a hint in *ret_cause. */
 const char *parse_among(const char *text, const char *const *names, const char **ret_cause);
-/* For a key that has a kernel file: what that is never given, and what is bad advice (system/kernel_files.c). */
+/*
+ * The refuse and discourage functions for a key that has a kernel file. They return why the value is never written to
+ * that file, and why it is bad advice; or NULL (system/kernel_files.c).
+ */
 const char *refuse_forbidden(const struct entry *entry);
 const char *discourage_file_value(const struct entry *entry);
-/* Looks for an entry that would undo the text, which is that entry's boot arguments (boot/run_time.c). */
+/* Looks for another entry that would undo this entry's boot arguments, given as text (boot/run_time.c). */
 struct conflict run_time_conflict(struct host *host, const struct profile *profile, const struct entry *entry,
 				  const char *text);
-/* A module's name, or a parameter's, with underscores for its dashes. */
+/* Parses the name of a module or of a parameter, and turns its dashes into underscores. */
 const char *parse_module_name(const struct key *key, const char *text, const char **ret_cause);
-/* Turns a switch's constraint round, for the row's inverse_path. */
+/* Swaps 0 and 1 in a switch's constraint, for the row's inverse_path. */
 struct constraint constraint_inverted(const struct constraint *constraint);

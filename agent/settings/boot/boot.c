@@ -5,7 +5,10 @@
 #include "resources/file/rules.h"
 #include "settings/setting.h"
 
-/* The phrase with each ${...} replaced by its CPUs or, without a host, by some. NULL and the cause if it has none. */
+/*
+ * Returns the phrase with each ${...} replaced by its list of CPUs or, without a host, by a sample list. Returns NULL
+ * and the cause if a ${...} is malformed or leaves no CPU.
+ */
 static const char *resolved(struct host *host, const char *phrase, const char **ret_cause)
 {
 	struct buf out = { 0 };
@@ -29,7 +32,7 @@ static const char *resolved(struct host *host, const char *phrase, const char **
 	return buf_text(&out);
 }
 
-/* What the entry puts on the command line, or keeps off it. */
+/* Returns the text that the entry puts on the command line, or keeps off it. */
 static const char *text_of(const struct entry *entry, const char *value)
 {
 	if (streq(entry->setting, BOOT_BLACKLIST))
@@ -39,13 +42,16 @@ static const char *text_of(const struct entry *entry, const char *value)
 	return str_fmt(strchr(value, ' ') ? "%s=\"%s\"" : "%s=%s", entry->name, value);
 }
 
-/* NULL and the cause, if a list of CPUs is empty on that host. Without a host, it is a sample. */
+/*
+ * Returns the entry's wish; or NULL and the cause, if a list of CPUs is empty on the host. Without a host, the wish has
+ * sample lists.
+ */
 static struct wish *wish_of(struct host *host, const struct entry *entry, const char **ret_cause)
 {
 	const char *value = entry->constraint.one_of.at[0], *text = resolved(host, text_of(entry, value), ret_cause);
 	struct wish wish = wish_new(entry->setting, value, str_or(text, ""));
 
-	/* Where the kernel is not known, a count without a size need not be one of 2M. */
+	/* If the kernel's page size is not known, a hugepages= without a size may count pages other than 2M. */
 	if (host && !host_has(host, HAS_FILES) && !facts_get(host, "page_size"))
 		wish.usual_page_bytes = USUAL_PAGE_AT_64K;
 	else if (host)
@@ -89,7 +95,7 @@ static const char *parse_module(const struct entry *entry, const char *text, con
 	return parse_module_name(entry->key, text, ret_cause);
 }
 
-/* A parameter takes 1 and 0 whether it is a switch or a number. */
+/* Stores true and false as 1 and 0, which a module's parameter takes whether it is a switch or a number. */
 static const char *parse_option(const struct entry *entry, const char *text, const char **ret_cause)
 {
 	if (str_in_any_case(text, WORDS("true", "false")))
@@ -124,11 +130,14 @@ static const char *refuse_wish(const struct entry *entry)
 			return str_fmt("with %s a server finds no disk or no memory", lethal);
 	if (!wish_forbids(&wish) && !cmdline_has(wish.text, wish.text, USUAL_PAGE_AT_64K, NULL))
 		return "the kernel would ignore one of these arguments because of another";
-	/* A generation from before this rule must still open. Its write is refused in turn. */
+	/* A generation stored before this rule existed must still load. The write itself is refused later. */
 	return entry->enforce && !entry->is_stored && !wish_forbids(&wish) ? boot_guard_sysctls(wish.text) : NULL;
 }
 
-/* Two that clash in only one order do not contradict each other; validation refuses that order. */
+/*
+ * Two entries that clash in only one order do not contradict each other, so neither replaces the other. Validation
+ * refuses that order.
+ */
 static bool replaces(const struct entry *entry, const struct entry *earlier)
 {
 	MEM_SCRATCH();
@@ -138,7 +147,7 @@ static bool replaces(const struct entry *entry, const struct entry *earlier)
 	return streq(later->id, former->id) || (wishes_clash(former, later) && wishes_clash(later, former));
 }
 
-/* An image cannot say which CPUs are meant. */
+/* An image does not know its future host's CPUs, so a ${...} can be resolved only at the first boot. */
 static bool awaits_first_boot(const struct host *host, const struct entry *entry)
 {
 	return host_has(host, HAS_FILES) && !host_has(host, HAS_BOOTED) && strstr(entry->constraint.one_of.at[0], "${");
@@ -150,7 +159,7 @@ static bool has_known_wish(const struct host *host, const struct entry *entry)
 	       !awaits_first_boot(host, entry);
 }
 
-/* Whether its wish is the same on every host, so that it can be made without one. */
+/* Whether the entry's wish is the same on every host, so that it can be made without a host. */
 static bool needs_no_host(const struct entry *entry)
 {
 	return !str_matches(entry->constraint.one_of.at[0], WORDS("*${*", "*hugepages*"));
@@ -166,7 +175,10 @@ static bool clashes(struct host *host, const struct entry *earlier, const struct
 	return former && wishes_clash(former, wish) && (has_order || wishes_clash(wish, former));
 }
 
-/* What is written keeps the profile's order. What is only checked may stand anywhere, and be undone later. */
+/*
+ * Arguments that hosttune writes keep the profile's order, so a clash in that order is a conflict. An argument that is
+ * only checked may stand anywhere on the command line, and another setting may undo it after the boot.
+ */
 static struct conflict find_conflict(struct host *host, const struct profile *profile, const struct entry *entry)
 {
 	const struct wish *wish = has_known_wish(host, entry) ? wish_of(host, entry, NEW(const char *)) : NULL;

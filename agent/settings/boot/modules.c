@@ -1,3 +1,4 @@
+/* The modules section: kernel modules that must be loaded, or must not be. */
 #include "host/system/modules.h"
 
 #include "resources/kinds.h"

@@ -1,4 +1,7 @@
-/* Boot arguments that another setting of the profile would undo, so that one of the two would be drift for ever. */
+/*
+ * Finds boot arguments that another setting of the profile would undo on the running host. One of the two would then be
+ * drift for ever.
+ */
 #include <fnmatch.h>
 #include <inttypes.h>
 
@@ -11,11 +14,11 @@
 #include "settings/setting.h"
 #include "util/number.h"
 
-/* What must be so for an argument to be in effect. */
+/* A need is a value that a kernel file or a setting must keep, for a boot argument to stay in effect. */
 struct need {
 	const char *subject; /* a kernel file, or a typed setting that is not just one file */
 	struct constraint value;
-	bool is_parameter; /* a module's, which may read back a word as a number */
+	bool is_parameter; /* the file is a module's parameter, which may read back a word as a number */
 };
 
 VEC_NAMED(needs, struct need);
@@ -26,7 +29,10 @@ static void add_first_values(struct needs *needs, const char *argument)
 	const char *name = str_until(argument, "="), *parameter = strchr(name, '.');
 
 	if (first.path && strchr(first.path, '*')) {
-		/* Only a setting for all CPUs leaves the argument no effect, and only such a one reaches the last. */
+		/*
+		 * The argument loses all effect only to a setting that covers every CPU. So the need is put on CPU
+		 * 8191, the last possible one, which no narrower setting reaches.
+		 */
 		FOREACH_WORD(dir, WORDS("cpufreq/policy8191", "cpu8191/cpufreq"))
 			VEC_PUSH(*needs, { str_fmt(CPU_DIR "/%s/%s", dir, path_base(first.path)), first.value });
 	} else if (first.path) {
@@ -80,12 +86,16 @@ static struct needs needs_of(struct host *host, const struct profile *profile, c
 		add_first_values(&needs, argument);
 	if (cmdline_options(text, "hugepages").n > 0)
 		add_huge_pages(&needs, text, default_page_bytes(host, profile));
-	/* modprobe.blacklist still lets a module be loaded by name, as AMD has amdgpu loaded late. */
+	/*
+	 * Only module_blacklist bars a module. Under modprobe.blacklist it can still be loaded by name, which is how
+	 * AMD has amdgpu loaded late.
+	 */
 	VEC_EACH(module, cmdline_options(text, "module_blacklist"))
 		VEC_PUSH(needs, { str_fmt("modules.%s", module), constraint_exact("unloaded") });
 	return needs;
 }
 
+/* Whether the entry sets the subject of a need. */
 static bool reaches(const struct profile *profile, const struct entry *entry, const char *subject)
 {
 	const char *file = setting_file(entry);

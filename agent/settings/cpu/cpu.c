@@ -1,10 +1,11 @@
+/* The settings for the CPUs' frequency: the governor, the energy preference and turbo. */
 #include "host/cpu/cpus.h"
 #include "host/fs/fs.h"
 #include "resources/file/file.h"
 #include "settings/setting.h"
 #include "util/number.h"
 
-/* Vendors add governors, so any name may be right; but one this close to a known name is a typo. */
+/* Vendors add governors, so any name may be right. But a name within two edits of a known one is taken for a typo. */
 static const char *parse_governor(const struct entry *entry, const char *text, UNUSED const char **ret_cause)
 {
 	FOREACH_WORD(known, entry->key->choices)

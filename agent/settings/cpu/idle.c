@@ -1,3 +1,4 @@
+/* cpu.max_idle_latency_us, which disables the idle states that take too long to leave. */
 #include "host/cpu/cpus.h"
 #include "host/fs/fs.h"
 #include "resources/file/file.h"
@@ -6,7 +7,7 @@
 
 #define STATES CPU_DIR "/cpu[0-9]*/cpuidle/state[0-9]*"
 
-/* One way to give the ceiling: a number, or a state of the host's, spelt as TuneD does. */
+/* A choice is one way to give the latency ceiling: a number, or one of the host's idle states in TuneD's spelling. */
 struct choice {
 	const char *id, *name; /* of the state; both are NULL for a number */
 	bool no_zero;          /* a state without latency does not count */
@@ -60,7 +61,10 @@ static uint64_t latency_of(struct host *host, const char *dir)
 	return latency;
 }
 
-/* The latency of the first choice that the host has. As in TuneD, the first CPU's states stand for all. */
+/*
+ * Finds the latency of the first choice that the host has, and returns false if it has none. As in TuneD, the first
+ * CPU's states stand for those of all CPUs.
+ */
 static bool resolve_ceiling(struct host *host, const struct entry *entry, uint64_t *ret)
 {
 	VEC_EACH(text, str_split(entry->constraint.max ? entry->constraint.max : entry->constraint.one_of.at[0], "|")) {
@@ -129,7 +133,7 @@ static void expand_idle(struct expansion *expansion)
 			      "");
 }
 
-/* The latency of the slowest state that is enabled, if any is disabled. */
+/* Returns the latency of the slowest enabled state, or NULL if no state is disabled. */
 static const char *find_ceiling(struct host *host, const char **ret_detail)
 {
 	uint64_t slowest = 0;

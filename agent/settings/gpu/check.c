@@ -3,7 +3,10 @@
 #include "host/gpu/nvidia.h"
 #include "host/pci/twins.h"
 
-/* Whether GPUs that are otherwise well all fail at that one question. Then it is the driver that cannot answer it. */
+/*
+ * Whether the GPU is alive, and all its twins fail at the same question. The error is then a quirk of the driver, and
+ * no fault of the GPU.
+ */
 static bool is_drivers_quirk(struct host *host, struct pci_device *gpu, struct nvml_question question)
 {
 	bool is_answered = false;
@@ -115,7 +118,7 @@ struct strv gpus_with_driver(struct host *host)
 	return nvidia_driver_version(host) ? strv_from(WORDS("gpu")) : (struct strv){ 0 };
 }
 
-/* The driver's own list of GPUs takes one read, where finding them on the bus takes hundreds. */
+/* This uses the driver's own list of GPUs, which takes one read. Finding them on the bus takes hundreds. */
 void settings_look_ahead(struct host *host, const struct profile *profile, struct strv only)
 {
 	struct pci_address gpu;
@@ -128,7 +131,7 @@ void settings_look_ahead(struct host *host, const struct profile *profile, struc
 			asks |= entry->enforce ? 0 : setting_of(entry->key)->asks;
 	if (asks && host_has(host, HAS_NVML))
 		names = fs_list(host, NVIDIA_PROC_DIR "/gpus");
-	host_take_fault(host); /* the checks meet it again */
+	host_take_fault(host); /* the checks will meet the same fault, and report it */
 
 	VEC_EACH(name, names) {
 		if (!pci_address_parse(name, &gpu))

@@ -1,4 +1,4 @@
-/* What holds a GPU's clock down. */
+/* The checks on what holds a GPU's clock down. */
 #include "host/gpu/nvidia.h"
 #include "settings/gpu/check.h"
 #include "util/clock.h"
@@ -8,7 +8,7 @@
 	 NVML_EVENT_POWER_BRAKE)
 #define MORE_SAMPLES 3
 #define SAMPLE_GAP_MS 40
-#define THIRD_OF_ANY_MHZ 1100 /* the fastest GPUs reach about 3100 */
+#define THIRD_OF_ANY_MHZ 1100 /* over a third of any GPU's maximum: the fastest reach about 3100 */
 #define AT_POWER_LIMIT "lower while the GPU works at its power limit"
 
 static const char *events_in_words(uint64_t events)
@@ -33,7 +33,10 @@ static const char *events_in_words(uint64_t events)
 	return words.n ? strv_join(words, ", ") : "a locked clock, it seems";
 }
 
-/* A healthy GPU shows a slowdown for a moment when its clock changes, so one counts only if it is seen again. */
+/*
+ * Gets the GPU's clock events. A healthy GPU shows a slowdown for a moment when its clock changes, so a slowdown counts
+ * only if a later sample shows one too. If none does, *ret_stray is set.
+ */
 static bool get_events(struct expansion *expansion, struct pci_device *gpu, uint64_t *ret, bool *ret_stray,
 		       struct finding *ret_failure)
 {
@@ -58,8 +61,9 @@ static bool get_events(struct expansion *expansion, struct pci_device *gpu, uint
 }
 
 /*
- * The driver sets the software thermal bit as soon as it gives up one step of the clock. An idle GPU's clock tells
- * nothing, and one at its power limit is a good deal lower for that reason alone.
+ * Whether a software thermal slowdown is too slight to count. The driver sets that bit as soon as it gives up one step
+ * of the clock. An idle GPU's clock tells nothing, and a GPU at its power limit runs a good deal lower for that reason
+ * alone.
  */
 static bool is_only_warm(struct host *host, struct pci_device *gpu, uint64_t events, struct nvml_clocks *ret)
 {
@@ -100,7 +104,10 @@ static struct finding check_throttled(struct expansion *expansion, struct pci_de
 		"1", finding_fault(NULL, str_fmt("by %s", events_in_words(events & SLOWDOWNS)), slowed_by(events)));
 }
 
-/* The maximum and the application clocks take 9 ms to ask for. Why auto can do without them, or NULL. */
+/*
+ * Returns a harmless cause for a low clock that auto accepts without knowing the maximum and the application clocks, or
+ * NULL. Asking for those clocks takes 9 ms.
+ */
 static const char *plain_cause(struct expansion *expansion, struct pci_device *gpu)
 {
 	uint64_t events = entry_is_auto(expansion->entry) ? gpu_try(expansion->host, gpu, NVML_CLOCK_EVENTS).events : 0;
@@ -144,7 +151,7 @@ static struct finding check_clocks(struct expansion *expansion, struct pci_devic
 	if (answer.clocks.chosen_mhz && answer.clocks.chosen_mhz < answer.clocks.max_mhz)
 		events |= NVML_EVENT_CLOCK_SETTING;
 	is_held = events & (SLOWDOWNS | NVML_EVENT_CLOCK_SETTING);
-	/* No work takes all the power at a third of the clock. */
+	/* No workload draws full power at a third of the clock, so the power limit cannot explain a lower clock. */
 	is_at_power_limit = events & NVML_EVENT_POWER_CAP && answer.clocks.now_mhz > answer.clocks.max_mhz / 3;
 	if (!is_held && events & NVML_EVENT_IDLE) {
 		finding.message = "lower while the GPU is idle";

@@ -84,7 +84,10 @@ static struct finding judge_gpu(const char *gpu, const struct nvml_fabric *fabri
 	return finding_diagnosed(finding, diagnosis);
 }
 
-/* Skipped where no GPU is part of a fabric, or NVML cannot tell, as before Hopper. */
+/*
+ * Returns the worst of the GPUs' findings on the fabric. The result is skipped if no GPU is part of a fabric, or if
+ * NVML cannot tell, as before Hopper.
+ */
 static struct finding ask_gpus(struct expansion *expansion, bool *ret_has_cluster)
 {
 	struct host *host = expansion->host;
@@ -113,7 +116,7 @@ static struct finding ask_gpus(struct expansion *expansion, bool *ret_has_cluste
 	return all;
 }
 
-/* It holds if the daemon runs, as that unit or in a container. */
+/* Returns a finding that holds if the daemon runs, either as the unit or in a container. */
 static struct finding judge_daemon(struct host *host, const char *unit, const char *process)
 {
 	struct diagnosis diagnosis =
@@ -159,7 +162,7 @@ static bool is_meant_to_run(struct host *host, const char *unit, struct finding 
 	return daemon.verdict == VERDICT_DIFFERS && (streq(daemon.found, "failed") || unit_links(host, unit).n > 0);
 }
 
-/* A service VM can have the switches, and with them the daemon. */
+/* The NVSwitches may be passed through to a service VM, which then runs Fabric Manager. */
 static bool is_managed_in_a_guest(struct host *host)
 {
 	bool found = false;
@@ -169,7 +172,10 @@ static bool is_managed_in_a_guest(struct host *host)
 	return found;
 }
 
-/* The GPUs go on saying "complete" after it has died. Only where it cannot be looked for are they all there is. */
+/*
+ * The GPUs go on saying "complete" after Fabric Manager has died, so the daemon is checked too. The GPUs' finding
+ * stands alone only where the daemon cannot be looked for.
+ */
 static struct finding with_fabric_manager(struct host *host, struct finding gpus)
 {
 	struct finding daemon = judge_daemon(host, FABRIC_MANAGER, "nv-fabricmanager");
@@ -179,7 +185,10 @@ static struct finding with_fabric_manager(struct host *host, struct finding gpus
 	return gpus.verdict == VERDICT_SKIPPED || daemon.verdict == VERDICT_DIFFERS ? daemon : gpus;
 }
 
-/* Jobs across a rack need IMEX. Slurm and Kubernetes may start it for each job, so its absence is only doubtful. */
+/*
+ * Jobs across a rack need IMEX. Slurm and Kubernetes may start it for each job, so its absence is only a warning,
+ * unless its unit is enabled or has failed.
+ */
 static void claim_imex(struct expansion *expansion)
 {
 	struct finding finding = judge_daemon(expansion->host, IMEX, "nvidia-imex");
@@ -201,7 +210,10 @@ static void expand_fabric(struct expansion *expansion)
 	if (claim_if_no_nvidia(expansion))
 		return;
 	gpus = ask_gpus(expansion, &has_cluster);
-	/* Where NVML knows of no fabric and the model has none, the adapters' product data need not be read. */
+	/*
+	 * nvidia_switch_managers() reads the adapters' vital product data. That is needless if NVML knows of no fabric,
+	 * and the GPUs' model has none.
+	 */
 	if ((nvidia_has_switches(host) && !is_managed_in_a_guest(host)) ||
 	    ((!host_has(host, HAS_NVML) || gpus.verdict != VERDICT_SKIPPED || nvidia_board(host) == BOARD_SWITCHED) &&
 	     nvidia_switch_managers(host).n > 0)) {

@@ -10,7 +10,7 @@ static void expand_persistence(struct expansion *expansion)
 /* The device ids of Hopper and all later GPUs are above this; those of Ampere's with MIG are below. */
 #define FIRST_HOPPER_ID 0x2300
 
-/* The fix ends in nvidia-smi's -i, without which that would change every GPU. */
+/* The fix ends in nvidia-smi's -i and gets the GPU's address, since the command would otherwise change every GPU. */
 static struct finding wrong_mode(const struct pci_device *gpu, const char *found, struct diagnosis diagnosis)
 {
 	diagnosis.takes_addresses = true;
@@ -47,7 +47,7 @@ static struct finding check_mode(struct expansion *expansion, struct pci_device 
 	return finding;
 }
 
-/* Where NVML cannot tell, a card with a display is taken to be a workstation's. */
+/* If NVML does not know the default, a VGA controller is taken for a workstation card, which is sold with ECC off. */
 static bool is_sold_without_ecc(struct host *host, struct pci_device *gpu)
 {
 	struct nvml_answer usual = nvml_get(host, gpu, NVML_ECC_DEFAULT);

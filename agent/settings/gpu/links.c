@@ -11,7 +11,7 @@
 #define BRIDGED_LINKS 12
 #define FIRST_BLACKWELL_ID 0x2900
 
-/* A GPU that is in MIG mode or in a VM takes the other end of its bridges out of use too. */
+/* Whether a twin is in MIG mode or passed to a VM. Such a GPU takes the other end of its bridges out of use too. */
 static bool has_absent_twin(struct host *host, struct pci_device *gpu)
 {
 	bool found = false;
@@ -21,7 +21,10 @@ static bool has_absent_twin(struct host *host, struct pci_device *gpu)
 	return found;
 }
 
-/* NVML can call links that never came up unsupported, so all that a GPU reports may be fewer than its twins have. */
+/*
+ * NVML can call a link that never came up unsupported. So a GPU may have all its reported links up, and still have
+ * fewer than its twins.
+ */
 static struct vote vote_on_links(struct host *host, struct pci_device *gpu, unsigned up)
 {
 	struct vote vote = { 0 };
@@ -35,7 +38,11 @@ static struct vote vote_on_links(struct host *host, struct pci_device *gpu, unsi
 	return vote;
 }
 
-/* Without switches, the vote is another: a link that fails is lost to two GPUs, and one card of three has no bridge. */
+/*
+ * Judges the vote for GPUs that are joined by bridges, and not by NVSwitches. A failed link is lost to the GPUs at both
+ * its ends, so one twin that is no better is left out of the vote. And among an odd number of cards one has no bridge,
+ * so that card is no worse for having no link.
+ */
 static bool is_worse_than_twins(struct vote vote, unsigned up)
 {
 	if (up > 0 && vote.better < vote.twins)
@@ -87,7 +94,7 @@ static struct finding check_links(struct expansion *expansion, struct pci_device
 	lack = str_also(lack, "try: nvidia-smi nvlink --status");
 	if (!is_auto || is_switched || is_worse_than_twins(vote, links.up))
 		return finding_diagnosed(finding_drift(finding.found, lack), diagnosis);
-	/* How many bridges it was meant to have, only its owner knows. */
+	/* Only the owner knows how many bridges the GPU is meant to have, so this is only a warning. */
 	return finding_diagnosed(finding_doubtful(finding.found, str_fmt("%s: %s has %s up, but %s", entry->setting,
 									 pci_title(host, gpu), finding.found, lack)),
 				 diagnosis);
@@ -113,7 +120,10 @@ static struct finding check_link_errors(struct expansion *expansion, struct pci_
 						    finding.found)));
 }
 
-/* The links are part of the module, so one twin with more is enough. Grace Hopper has all that it reports wired. */
+/*
+ * C2C links are part of the module, so one twin with more links proves a fault. On Grace Hopper every reported link is
+ * wired, so any link that is down is a fault too.
+ */
 static struct finding check_c2c(struct expansion *expansion, struct pci_device *gpu)
 {
 	const char *service = "see nvidia-smi c2c -s, and power the host off and on", *lack = NULL;

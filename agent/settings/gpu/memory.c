@@ -56,7 +56,7 @@ static struct finding judge_nvidia_memory(const struct nvml_memory *memory)
 	return (struct finding){ .found = "healthy" };
 }
 
-/* Linked GPUs are reset together, and only one of them logs that it begins. */
+/* Linked GPUs are reset together, and only one of them logs the start of the reset. So any GPU's report counts. */
 static bool some_amdgpu_is_resetting(struct host *host)
 {
 	const struct kernel_log *log;
@@ -68,7 +68,7 @@ static bool some_amdgpu_is_resetting(struct host *host)
 	return false;
 }
 
-/* The errors are NULL if the driver hangs. */
+/* The errors argument is NULL if the driver hangs. */
 static struct finding judge_amd_memory(struct host *host, struct pci_device *gpu, const struct amdgpu_errors *errors)
 {
 	struct finding resetting = finding_unknown("its driver counts nothing while it resets the GPU; try again");
@@ -86,7 +86,7 @@ static struct finding judge_amd_memory(struct host *host, struct pci_device *gpu
 		return amd_awaits_reset(str_fmt("uncorrected errors: %s", errors->uncorrected));
 	if (errors->is_resetting || (*errors->refused && some_amdgpu_is_resetting(host)))
 		return resetting;
-	/* A virtual function has the older files, whether or not its hypervisor answers for them. */
+	/* A virtual function has the older *_err_count files, even if its hypervisor does not answer for them. */
 	if (str_ends_with(errors->refused, "_err_count") && streq(facts_get(host, "virtual"), "true"))
 		return finding_skipped(REASON_ABSENT, "the hypervisor keeps its memory errors to itself");
 	if (*errors->refused)
@@ -111,7 +111,7 @@ static struct finding check_nvidia_memory(struct host *host, struct pci_device *
 	struct finding failure, found;
 	bool has_all;
 
-	/* A fault that some answers show is one, even if others have failed. */
+	/* The query makes several NVML calls. A fault that one of them shows counts, even if others have failed. */
 	has_all = gpu_check_get(host, gpu, NVML_MEMORY, &answer, &failure);
 	found = judge_nvidia_memory(&answer.memory);
 	return has_all || found.verdict == VERDICT_DIFFERS ? found : failure;

@@ -15,7 +15,7 @@ static bool cache_lists(const struct fs_file *cache, const char *library)
 	return memmem(cache->text, cache->size, library, strlen(library));
 }
 
-/* In a container, or under GPU Operator, the libraries are not the linker's to know. */
+/* In a container, or under GPU Operator, the linker's cache does not list the libraries, so the check is skipped. */
 static struct finding find_libraries(struct host *host, UNUSED const struct entry *entry)
 {
 	struct fs_file cache;
@@ -34,7 +34,7 @@ static struct finding find_libraries(struct host *host, UNUSED const struct entr
 	return (struct finding){ .found = "complete" };
 }
 
-/* Why RDMA cannot use dma-buf, or NULL. No file tells whether the kernel can, so that goes by its version. */
+/* Returns why RDMA cannot use dma-buf, or NULL. No file shows the kernel's support, so its version decides. */
 static const char *dma_buf_obstacle(struct host *host)
 {
 	const char *release = fs_line(host, "/proc/sys/kernel/osrelease");

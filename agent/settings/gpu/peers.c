@@ -2,7 +2,10 @@
 #include "host/gpu/nvidia.h"
 #include "settings/gpu/check.h"
 
-/* A question about a GPU that is dead would fail or hang, and be held against the one that is asked. */
+/*
+ * Returns the GPUs that this GPU is tested against. Dead GPUs are left out: a question about one would fail or hang,
+ * and the failure would be held against the GPU that was asked.
+ */
 static struct pci_list peers_of(struct expansion *expansion, struct pci_device *gpu)
 {
 	struct host *host = expansion->host;
@@ -29,7 +32,7 @@ static unsigned count_unreached(struct expansion *expansion, struct pci_device *
 	return count;
 }
 
-/* Why it has no peers to reach, or NULL. */
+/* Returns why the GPU has no peers to reach, or NULL. */
 static const char *lack_of_peers(struct expansion *expansion, struct pci_device *gpu)
 {
 	struct host *host = expansion->host;
@@ -60,7 +63,7 @@ static struct finding check_p2p(struct expansion *expansion, struct pci_device *
 		if (!gpu_check_ask(host, gpu, (struct nvml_question){ NVML_P2P, .peer = peer->address }, &answer,
 				   &finding))
 			return finding;
-		/* A GPU that is cut off is out of every other's reach, and it is the one to name. */
+		/* No GPU reaches one that is cut off. Report only that one, which misses more peers than the rest. */
 		if (entry_is_auto(entry) && !answer.reaches_peer &&
 		    count_unreached(expansion, peer) > count_unreached(expansion, gpu))
 			continue;

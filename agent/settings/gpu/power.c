@@ -6,7 +6,7 @@
 /* A BMC that shares out a budget need not give each GPU quite the same. */
 #define SLACK_PER_CENT 5
 
-/* Stored as NVML has it, in milliwatts. */
+/* The value is stored as NVML has it, in milliwatts. */
 static const char *parse_watts(UNUSED const struct entry *entry, const char *text, UNUSED const char **ret_cause)
 {
 	char *unit;

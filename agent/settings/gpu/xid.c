@@ -1,3 +1,4 @@
+/* nvidia.xid, which judges the errors that NVIDIA's drivers have logged in this boot: Xids and SXids. */
 #include "host/gpu/xid.h"
 #include "host/fs/fs.h"
 #include "host/gpu/nvidia.h"
@@ -24,7 +25,10 @@ static const char *parse_auto(UNUSED const struct entry *entry, const char *text
 
 static const struct value_type type_auto = { "auto", NULL, parse_auto };
 
-/* Whether it is the entry that reports the codes without a ceiling: nvidia.xid itself, or else the first ceiling. */
+/*
+ * Whether the asking entry is the one that reports the codes which have no ceiling of their own. That entry is
+ * nvidia.xid itself or, if the profile lacks it, the first nvidia.xid.CODE.
+ */
 static bool gives_defaults(const struct profile *profile, const struct entry *asking)
 {
 	const struct entry *chosen = NULL;
@@ -35,7 +39,7 @@ static bool gives_defaults(const struct profile *profile, const struct entry *as
 	return chosen == asking;
 }
 
-/* All the lines of one device with that code; it is judged by the gravest that still counts. */
+/* A report is all the log's lines with one code for one device. It is judged by the gravest line that still counts. */
 struct report {
 	struct xid_count gravest;
 	unsigned count;
@@ -48,7 +52,10 @@ static int gravity(const struct xid_count *count)
 	return count->is_recovered || count->severity == XID_IGNORED ? 0 : 1 + xid_meaning(count).is_fault;
 }
 
-/* A driver that starts a GPU afresh, as after a reset, does not log that its request has ended. */
+/*
+ * A driver that starts a GPU afresh, as after a reset, does not log that its request for recovery has ended. So NVML is
+ * asked.
+ */
 static bool needs_no_recovery(struct host *host, const char *address)
 {
 	struct nvml_answer answer = gpu_try(host, pci_find(host, address), NVML_RECOVERY);
@@ -125,7 +132,7 @@ static void claim_report(struct expansion *expansion, const struct report *repor
 	claim->warn_only |= by_default && !meaning.is_fault;
 }
 
-/* What Xid 79 reports, for when the log no longer has it. */
+/* Finds the GPUs that have fallen off the bus. Xid 79 reports them too, but the log may have lost that line. */
 static void claim_lost_gpus(struct expansion *expansion)
 {
 	struct finding finding = finding_fault(
@@ -160,7 +167,7 @@ static void expand_xid(struct expansion *expansion)
 	}
 	if (expansion->claims.n == 0)
 		claim_finding(expansion, (struct finding){ .found = log->wrapped ? "none lately" : "none" }, "");
-	/* The log of any host wraps in time, so it fails only a profile that asks for a count. */
+	/* The log of any host wraps in time, so a wrapped log fails only an entry that sets a ceiling. */
 	if (log->wrapped)
 		log_check_wrapped(expansion, "Xids", !entry->name);
 }

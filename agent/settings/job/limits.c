@@ -55,7 +55,10 @@ static const char *how_to_set(struct rank_check *check, const struct limit_type 
 			str_fmt("start the container with --ulimit %s=%s:%s", type->name, value, value));
 }
 
-/* With AT_SECURE, our capabilities may come from this program's file, and then a job would lack them. */
+/*
+ * Whether the process has CAP_IPC_LOCK. With AT_SECURE, hosttune's own capabilities may come from its program file. A
+ * job would lack those, so they do not count.
+ */
 static bool may_lock_all(const struct rank_check *check)
 {
 	return !(check->pid == PROCESS_SELF && getauxval(AT_SECURE)) &&
@@ -92,7 +95,10 @@ static void check_limit(struct rank_check *check)
 					       .fix = how_to_set(check, type, own, wanted) });
 }
 
-/* Adds those of Slurm's jobs on this host whose tasks have a low limit. Returns whether any job runs here. */
+/*
+ * Adds the ids of Slurm's jobs on this host whose tasks have a low memlock limit, and lowers *least to the lowest limit
+ * seen. Returns whether any Slurm job runs here.
+ */
 static bool find_short_jobs(struct host *host, struct strv *ids, uint64_t *least)
 {
 	bool some_run = false;
@@ -147,7 +153,7 @@ static void expand_slurm(struct expansion *expansion)
 		claim_finding(expansion, (struct finding){ .found = "slurmd's" }, "");
 		return;
 	}
-	/* Jobs that all have enough show that the submit hosts do. */
+	/* If every running job has enough, the limit on the submit hosts is evidently high enough. */
 	is_harmless = (host_has(host, HAS_OUR_PROCESS) && find_short_jobs(host, &ids, &least) && ids.n == 0) ||
 		      !has_rdma(host);
 	strv_sort_numerically(ids);

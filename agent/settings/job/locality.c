@@ -10,12 +10,13 @@
 
 /* The firmware rates another socket at this distance or more, and the other nodes of the same socket at less. */
 #define REMOTE_DISTANCE 20
-/* Memory that is interleaved on purpose is half remote. */
+/* This is above half, since memory that is interleaved on purpose is half remote. */
 #define MOST_REMOTE_PER_CENT 60
 #define LEAST_MEMORY ((uint64_t)16 << 20)
 
+/* A rank's neighbourhood is the CPUs and nodes that are near its GPUs. */
 struct neighbourhood {
-	struct cpuset cpus;                      /* beside any of its GPUs */
+	struct cpuset cpus;                      /* beside any of the rank's GPUs */
 	struct cpuset nodes;                     /* of those CPUs */
 	struct cpuset socket_cpus, socket_nodes; /* the same, with the rest of their sockets */
 	const char *noun;
@@ -36,7 +37,7 @@ static void widen_to_sockets(struct host *host, struct neighbourhood *near)
 	}
 }
 
-/* Returns false if there is nothing to judge, and has then said why. */
+/* Returns false if there is nothing to judge, after adding a finding that says why. */
 static bool find_neighbourhood(struct rank_check *check, struct neighbourhood *ret)
 {
 	struct pci_list gpus = check->rank->gpus;
@@ -70,7 +71,10 @@ static bool find_neighbourhood(struct rank_check *check, struct neighbourhood *r
 	return gpus.n > 0;
 }
 
-/* Its launcher's variables, in one text. NULL if they cannot be read, which is no fault here. */
+/*
+ * Returns the variables that the rank's launcher has set, joined in one text. Returns NULL if they cannot be read,
+ * which does not make the rank unknown.
+ */
 static const char *launched_with(struct host *host, const struct rank *rank)
 {
 	const char *earlier = host_swap_fault(host, NULL), *variables = NULL;
@@ -83,7 +87,10 @@ static const char *launched_with(struct host *host, const struct rank *rank)
 	return host_swap_fault(host, earlier) ? NULL : variables;
 }
 
-/* exec needs a launcher that starts each rank with a number of its own. Those that a program has spawned have none. */
+/*
+ * Returns how to bind each rank of the job. hosttune exec needs a launcher that gives each rank a number of its own.
+ * Ranks that a program has spawned itself have no such number, and all show the same variables.
+ */
 static const char *start_each_bound(struct rank_check *check)
 {
 	struct ranks ranks = check->rank->job->ranks;
@@ -128,7 +135,7 @@ static struct diagnosis kept_away(struct rank_check *check, struct cpuset allowe
 	};
 }
 
-/* The CPUs beside those of its GPUs for which it has none. */
+/* Returns the CPUs beside each of the rank's GPUs that has none of the given CPUs beside it. */
 static struct cpuset missed_cpus(struct rank_check *check, struct cpuset own)
 {
 	struct cpuset missed = { 0 };
@@ -160,13 +167,13 @@ static struct diagnosis bound_far_away(struct rank_check *check, struct cpuset o
 		diagnosis = kept_away(check, allowed, cgroup, barred, noun);
 	widen_to_sockets(check->host, &near);
 	diagnosis.impact = cpuset_within(missed, near.socket_cpus) ? IMPACT_ADVICE : IMPACT_SLOWS;
-	/* Its memory is then far away too, for the same reason. */
+	/* The rank's memory is then far away for the same reason, so this item explains that one. */
 	follows[0] = str_fmt("process.memory_locality %s", check->rank->job->owner.title);
 	diagnosis.explains = diagnosis.impact == IMPACT_SLOWS ? follows : NULL;
 	return diagnosis;
 }
 
-/* The main thread launches the GPU's work, and each thread or worker starts with its CPUs. */
+/* Only the main thread is judged. It launches the GPU's work, and each thread or worker inherits its CPUs. */
 static void check_cpus(struct rank_check *check)
 {
 	struct neighbourhood near;
@@ -198,7 +205,10 @@ static bool has_memory(struct host *host, struct cpuset nodes)
 	return false;
 }
 
-/* An unbound rank's memory lies wherever it happened to run, so that is no graver than its being unbound. */
+/*
+ * An unbound rank's memory lies wherever the rank happened to run. So its remote memory is only advice, as being
+ * unbound is.
+ */
 static struct diagnosis remote_memory(struct rank_check *check, const struct neighbourhood *near)
 {
 	const char *list = process_status(check->host, check->pid, "Mems_allowed_list"),

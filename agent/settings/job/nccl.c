@@ -1,4 +1,4 @@
-/* Whether what a rank tells NCCL suits the host. This part has the row, and the transports within a host. */
+/* Whether a rank's NCCL variables suit the host. This file has the row, and checks the transports within a host. */
 #include "settings/job/nccl.h"
 #include "host/gpu/nvidia.h"
 #include "host/system/launcher.h"
@@ -35,8 +35,9 @@ static uint64_t launcher_count(struct strv variables, const char *const *names)
 }
 
 /*
- * Where no launcher says otherwise, the job may span hosts. Slurm's counts will not do, since Ray starts a step of its
- * own on each host; nor will a small world, which an operator may have counted in pods.
+ * Finds the job's GPUs, and whether the job spans hosts. It is taken to span hosts unless a launcher says otherwise.
+ * Slurm's counts prove nothing, since Ray starts a step of its own on each host. Nor does a small WORLD_SIZE, which a
+ * Kubernetes operator may have counted in pods.
  */
 static void find_extent(struct nccl_check *check)
 {
@@ -109,7 +110,10 @@ static void check_within_host(struct nccl_check *check)
 		nccl_fails(check, shm, IMPACT_SLOWS, "so GPUs within the host exchange data through the network", NULL);
 }
 
-/* A number still parses with one after it, and a name matches nothing. */
+/*
+ * Looks for a carriage return at the end of a value. A number still parses with one after it, but a name then matches
+ * nothing, so only the variables that hold names are checked.
+ */
 static void check_line_ends(struct nccl_check *check)
 {
 	VEC_FOREACH(variable, check->variables) {
@@ -123,7 +127,10 @@ static void check_line_ends(struct nccl_check *check)
 	}
 }
 
-/* What one part cannot read leaves the others' findings standing. What it has found meanwhile is dropped. */
+/*
+ * If a read has failed in one part of the check, replaces that part's findings with an unknown one, and returns false.
+ * The findings of the earlier parts stand.
+ */
 static bool settle(struct rank_check *rank, size_t earlier_findings)
 {
 	const char *fault = host_take_fault(rank->host);

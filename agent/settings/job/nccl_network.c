@@ -1,4 +1,7 @@
-/* The network that NCCL picks: a plugin's, else InfiniBand or RoCE, else TCP; and the interface on which ranks meet. */
+/*
+ * Checks the network that NCCL will pick: a plugin's, else InfiniBand or RoCE, else TCP. Also checks the interface on
+ * which the ranks first meet.
+ */
 #include "host/job/view_network.h"
 #include "settings/job/nccl.h"
 
@@ -20,7 +23,7 @@ static const char *title(const struct seen_port *port)
 	return nccl_shown(port->number < 0 ? port->name : str_fmt("%s/%ld", port->name, port->number));
 }
 
-/* EFA is for a plugin alone. */
+/* Whether NCCL can use the port without a plugin. EFA needs one. */
 static bool is_built_in(const struct seen_port *port)
 {
 	return str_in(port->link_layer, WORDS("InfiniBand", "Ethernet"));
@@ -35,13 +38,17 @@ static void loses_rdma(struct nccl_check *check, const struct nccl_variable *var
 		   alternative);
 }
 
+/* What a list such as NCCL_IB_HCA or NCCL_SOCKET_IFNAME selects from the ports that the rank sees. */
 struct selection {
-	struct strv used, unused; /* the ports that are up */
-	struct strv down, absent; /* what an entry asks for in vain */
-	bool leaves_twin;         /* an unused port is of the same kind as a used one */
+	struct strv used, unused; /* the ports that are up, by whether the list allows them */
+	struct strv down, absent; /* what the list's entries ask for in vain */
+	bool leaves_twin;         /* an unused port has the same link layer as a used one */
 };
 
-/* A prefix such as mlx5 may take in spare ports. But mlx5_1 means that adapter, even if it matches mlx5_10 too. */
+/*
+ * A prefix such as mlx5 may also match spare ports, so one port that is up is enough. But mlx5_1 means the adapter of
+ * that name, although it matches mlx5_10 too.
+ */
 static void judge_entry(const struct nccl_list *list, const struct nccl_entry *entry, struct seen_ports ports,
 			struct selection *selection)
 {
@@ -113,7 +120,10 @@ static void check_adapters(struct nccl_check *check, const struct nccl_variable 
 			   str_fmt("%s, so with NCCL_NET=IB, NCCL cannot start", in_vain(&selection)), alternative);
 	else if (selection.used.n == 0 && (selection.down.n || selection.unused.n))
 		loses_rdma(check, hca, str_fmt("%s, so NCCL uses TCP between hosts", in_vain(&selection)), alternative);
-	/* A fleet's list names adapters that this host lacks. A mistake leaves an adapter and a GPU unpaired. */
+	/*
+	 * A list that is written for a whole fleet may name adapters that this host lacks. An absent name is taken for
+	 * a mistake only if an adapter stays unused while there are fewer ports in use than GPUs.
+	 */
 	else if (selection.down.n || (selection.absent.n && selection.leaves_twin && selection.used.n < check->gpus.n))
 		loses_rdma(check, hca,
 			   str_fmt("%s, so NCCL uses only %zu port%s", in_vain(&selection), selection.used.n,

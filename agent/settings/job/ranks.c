@@ -74,7 +74,7 @@ static void sort_in(struct alike_list *groups, struct rank *rank, struct finding
 	VEC_PUSH(groups->at[groups->n - 1].ranks, rank);
 }
 
-/* Adds the numbers of its GPUs. Returns whether it has any. */
+/* Adds the numbers of the rank's GPUs to the set. Returns whether the rank has any GPU with a number. */
 static bool add_gpus(struct host *host, const struct rank *rank, struct cpuset *numbers)
 {
 	bool has_some = false;
@@ -89,7 +89,7 @@ static bool add_gpus(struct host *host, const struct rank *rank, struct cpuset *
 	return has_some;
 }
 
-/* "on GPUs 4-7" or, where that would not tell them from the job's other ranks, "with PIDs 801, 802". */
+/* Returns "on GPUs 4-7" or, if GPUs would not tell these ranks from the job's others, "with PIDs 801, 802". */
 static const char *whereabouts(struct host *host, const struct job *job, struct ranks ranks)
 {
 	struct cpuset gpus = { 0 };
@@ -182,7 +182,7 @@ static bool is_wrong(const struct alike *group)
 	return group->finding.verdict == VERDICT_DIFFERS || group->finding.verdict == VERDICT_UNKNOWN;
 }
 
-/* A job has an item for each thing that is wrong with it, or else one. */
+/* A job gets one item for each thing that is wrong with it, or a single item if nothing is. */
 static void claim_job(struct expansion *expansion, const struct job *job, const char *target)
 {
 	struct alike_list groups = check_ranks(expansion, job);

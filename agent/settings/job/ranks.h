@@ -1,10 +1,16 @@
-/* What the checks on running jobs share: each judges one rank, and the ranks of a job that fare alike make one item. */
+/*
+ * What the checks on running jobs share. Each check judges one rank at a time. The ranks of a job that fare alike, with
+ * the same verdict, impact and fix, are then reported as one item.
+ */
 #pragma once
 
 #include "host/job/job.h"
 #include "settings/setting.h"
 
-/* One row's look at one rank. A fault of the host makes it unknown, and all is dropped if the rank has ended. */
+/*
+ * One check of one rank. If a read of the host fails, the rank is unknown. If the rank has ended meanwhile, its
+ * findings are dropped.
+ */
 struct rank_check {
 	struct host *host;
 	const struct entry *entry;
@@ -16,19 +22,23 @@ struct rank_check {
 void rank_passes(struct rank_check *check, const char *found, const char *message);
 void rank_is_skipped(struct rank_check *check, const char *why);
 /*
- * The diagnosis has a problem, whose subject is the rank, and a fix. Ranks with the same fix count as faring alike.
- * With IMPACT_ADVICE, the item is a warning only. A check may call this more than once.
+ * Adds drift. The diagnosis must have a problem, whose subject is the rank, and a fix. With IMPACT_ADVICE, the item is
+ * only a warning. A check may call this more than once.
  */
 void rank_fails(struct rank_check *check, const char *found, struct diagnosis diagnosis);
 
-/* The one for what has started the rank's job. Slurm's may be NULL, for the plain one. */
+/*
+ * Returns the fix that suits whatever started the rank's job or, if that is not known, all the fixes in one text. If
+ * slurm is NULL, a Slurm job gets the plain fix.
+ */
 const char *rank_fix(const struct rank_check *check, const char *plain, const char *slurm, const char *pod,
 		     const char *container);
-/* cgroup_cpus(), to explain a finding: so a failure is no fault. */
+/* Like cgroup_cpus(), but only for explaining a finding, so a failed read does not make the rank unknown. */
 struct cpuset rank_cpuset(const struct rank_check *check, const char **ret_cgroup);
 /* "CPU 0", "CPUs 0-3" */
 const char *cpus_in_words(struct cpuset cpus);
 
+/* An expand function that runs the row's check_rank on each rank of each job. */
 void expand_ranks(struct expansion *expansion);
 
 #define EACH_RANK(function)                                          \

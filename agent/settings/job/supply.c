@@ -6,15 +6,15 @@
 #include "settings/job/ranks.h"
 #include "util/number.h"
 
-/* All in per cent. Unless it says otherwise, that is of the sample's length. */
+/* These thresholds are in per cent: of the sample's length, unless a comment says otherwise. */
 #define LEAST_BUSY 5
 #define LEAST_THROTTLED 5          /* of the CPU time that the quota allows */
 #define LEAST_THROTTLED_PERIODS 25 /* of the quota's periods */
 #define LEAST_WAIT 30
 #define LEAST_WAIT_SHARE 33 /* of the time in which the threads wanted a CPU */
 #define OVERSUBSCRIBED 120  /* of the CPUs */
-#define NEARLY_AT_LIMIT 90  /* of the limit */
-#define LEAST_SWAPPED 5     /* of its own memory */
+#define NEARLY_AT_LIMIT 90  /* of the cgroup's memory limit */
+#define LEAST_SWAPPED 5     /* of the rank's own memory */
 
 #define LEAST_SWAPPED_BYTES ((uint64_t)8 << 20)
 #define LEAST_MAJOR_FAULTS 10
@@ -32,7 +32,7 @@ static const struct rank_sample *take_sample(struct rank_check *check)
 	return NULL;
 }
 
-/* What its threads did that may use some of those CPUs. */
+/* Returns the summed load of the rank's threads that may run on any of the given CPUs. */
 static struct load load_on(const struct rank_sample *sample, struct cpuset cpus)
 {
 	struct load sum = { cpus };
@@ -86,7 +86,7 @@ static const char *more_cpus(struct rank_check *check, struct cpuset cpus)
 
 	VEC_EACH(gpu, check->rank->gpus)
 		beside = cpuset_or(beside, pci_nearest_cpus(check->host, gpu, cpus_online(check->host)));
-	/* It has all that it should. */
+	/* The rank already has every CPU that it should have. */
 	if (cpuset_within(check->rank->gpus.n ? beside : cpus_online(check->host), cpus))
 		return "run fewer threads or loader workers";
 	if (cpuset_within(rank_cpuset(check, &cgroup), cpus))
@@ -135,7 +135,7 @@ static void check_cpus(struct rank_check *check)
 	if (!sample)
 		return;
 	all = load_on(sample, cpus_online(check->host));
-	/* A quota above it may be used up by others while it has nothing to do. */
+	/* Others may use up a parent cgroup's quota while the rank is idle, so only a busy rank is checked. */
 	if (reaches(all.ran_ns + all.waited_ns, LEAST_BUSY, sample->length_ns) && check_quotas(check, sample))
 		return;
 	VEC_FOREACH(load, sample->loads)
@@ -166,8 +166,9 @@ static void check_cpus(struct rank_check *check)
 }
 
 /*
- * A cgroup counts its kills from its start. So they are this job's only within the Slurm step, the container or, for
- * any other job, a cgroup of its own with a limit.
+ * A cgroup counts OOM kills from its creation, so a long-lived cgroup may count those of earlier jobs. Kills are held
+ * against this job only within its Slurm step or its container or, for any other job, in its own cgroup if that has a
+ * limit.
  */
 static uint64_t count_kills(struct rank_check *check, const struct rank_sample *sample)
 {
@@ -191,7 +192,10 @@ static uint64_t count_kills(struct rank_check *check, const struct rank_sample *
 	return kills;
 }
 
-/* A job that reads files is always at its limit, with a page cache that is simply dropped. */
+/*
+ * A job that reads files is always at its limit, with page cache that is simply dropped. So hitting the limit counts
+ * only if memory that cannot be dropped nearly fills it.
+ */
 static bool is_squeezed(const struct limit_sample *limit)
 {
 	return limit->after.throttles || (limit->after.hits > limit->before.hits &&

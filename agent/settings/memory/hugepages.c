@@ -1,3 +1,4 @@
+/* memory.hugepages.SIZE: a total number of huge pages, shared evenly among the NUMA nodes. */
 #include <inttypes.h>
 
 #include "host/cpu/cpus.h"
@@ -20,8 +21,9 @@ static const char *parse_page_size(UNUSED const struct key *key, const char *tex
 static const struct name_type name_page_size = { "SIZE", parse_page_size, false };
 
 /*
- * The folders of the nodes that share the pages, or the one of a kernel without NUMA. Every share depends on which
- * nodes count. The kernel's two lists tell that even if one node's files do not.
+ * Returns the folders of the nodes that share the pages, or the single folder of a kernel without NUMA. Every node's
+ * share depends on which nodes count, so the kernel's has_cpu and has_memory lists are preferred: they answer even if
+ * one node's own files cannot be read.
  */
 static struct strv find_pools(struct host *host)
 {
@@ -47,7 +49,10 @@ static struct strv find_pools(struct host *host)
 	return dirs;
 }
 
-/* The first pools take the remainder. The context is the pool's index and the number of pools. */
+/*
+ * Returns one pool's share of the total; the first pools take the remainder. The context is an array of the pool's
+ * index and the number of pools.
+ */
 static const char *share_of(const char *total, const void *context)
 {
 	const size_t *place = context;
@@ -87,7 +92,7 @@ static const char *refuse_alternatives(const struct entry *entry)
 						NULL;
 }
 
-/* That sysctl counts pages of the default size. */
+/* vm.nr_hugepages counts pages of the default size, which is taken to be 2M here. */
 static const char *total_file(const struct entry *entry)
 {
 	return streq(entry->name, "2M") ? SYSCTL_DIR "/vm/nr_hugepages" : NULL;

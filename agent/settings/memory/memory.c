@@ -1,3 +1,4 @@
+/* The settings for transparent huge pages, NUMA balancing and the number of mappings. */
 #include <fnmatch.h>
 #include <limits.h>
 
@@ -14,7 +15,10 @@ static bool profile_names_file(const struct profile *profile, const char *path)
 	return false;
 }
 
-/* Whether a size's own mode undoes the global one. Only the usual size has to follow it; others may do less. */
+/*
+ * Whether the mode of one page size undoes the global mode that the entry wants. No size may use huge pages more freely
+ * than the entry allows. Only the usual (PMD) size is also wrong if it uses them less.
+ */
 static bool size_overrides(struct expansion *expansion, const char *path, const char *mode)
 {
 	const struct constraint *wanted = &expansion->entry->constraint;
@@ -28,7 +32,7 @@ static bool size_overrides(struct expansion *expansion, const char *path, const 
 	return strstr(path, str_fmt("-%skB/", number_format(usual_kib)));
 }
 
-/* Since Linux 6.8 each page size has a mode of its own, which wins. */
+/* Since Linux 6.8 each page size has a mode of its own, which wins over the global mode. */
 static void expand_thp(struct expansion *expansion)
 {
 	expand_file(expansion);

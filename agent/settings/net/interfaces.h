@@ -4,11 +4,11 @@
 #include "host/net/netdev.h"
 #include "settings/pci/devices.h"
 
-/* The interfaces that the entry's selector matches. If there are none, adds the claim that says so. */
+/* Returns the interfaces that the entry's selector matches. If there are none, adds a claim that says so. */
 struct strv interfaces_matched(struct expansion *expansion);
-/* The same without that claim, for devices_entry_wins(). */
+/* Like interfaces_matched(), but adds no claim. It is meant for devices_entry_wins(). */
 struct strv interfaces_of(struct host *host, const struct entry *entry);
-/* claim_add(), for a resource of an interface. */
+/* Like claim_add(), for a resource of an interface. */
 struct claim *claim_on_interface(struct expansion *expansion, struct resource resource, const char *target);
 
 #define SWITCH_RISK "The switches must agree. "

@@ -1,8 +1,10 @@
 /*
- * A packet's size is decided by the interface that it is sent from. That is the bond or the team that a port is in. On
- * a port with no address of its own it is a VLAN, a partition or a bridge above it, and there the port's MTU is only a
- * ceiling, which has done its job once any of them makes use of it. An interface that the profile gives an MTU has an
- * item of its own, so it is never held against the one below.
+ * The interface that a packet is sent from decides the packet's size. For a port in a bond or a team, that is the bond
+ * or the team. For a port with no address of its own, it is a VLAN, a partition or a bridge above the port. The port's
+ * MTU is then only a ceiling, and counts as in effect once any of those interfaces uses it.
+ *
+ * An interface that the profile gives an MTU has an item of its own, so it is never held against the interface below
+ * it.
  */
 #include "settings/net/mtu_in_effect.h"
 
@@ -17,7 +19,7 @@ struct search {
 	struct host *host;
 	const struct claim *claim;
 	const char *mtu;  /* the claimed interface's */
-	bool is_foreseen; /* it does not have that yet */
+	bool is_foreseen; /* the interface does not have that MTU yet, and apply would write it */
 };
 
 static bool is_about(struct host *host, const struct entry *entry, const char *dir)
@@ -33,6 +35,7 @@ static bool is_about(struct host *host, const struct entry *entry, const char *d
 	return false;
 }
 
+/* Whether the profile gives an interface an MTU, and whether that MTU agrees with the claimed interface's. */
 enum declaration {
 	UNDECLARED,
 	DECLARED_OTHERWISE,
@@ -53,7 +56,10 @@ static enum declaration declaration_of(const struct search *search, const char *
 	return declaration;
 }
 
-/* A write takes a bridge's MTU along with its port's, and brings a VLAN's down. */
+/*
+ * Whether the interface's MTU meets the claim, or will after the write. Writing a port's MTU changes its bridge's too,
+ * and lowers a VLAN's.
+ */
 static bool fits(const struct search *search, const char *dir)
 {
 	uint64_t mtu = netdev_number(search->host, dir, "mtu");
@@ -63,7 +69,7 @@ static bool fits(const struct search *search, const char *dir)
 	return constraint_holds(&search->claim->constraint, number_format(mtu));
 }
 
-/* Whether the host itself sends through it, and does not only forward. */
+/* Whether the host itself sends through the interface, and does not only forward. */
 static bool is_sent_from(struct host *host, const char *dir, unsigned depth)
 {
 	if (!netdev_is_up(host, dir))
@@ -87,7 +93,7 @@ static struct strv misfits_from(const struct search *search, const char *dir, un
 	return misfits;
 }
 
-/* The interfaces that keep the MTU from the traffic that goes through that one. */
+/* Returns the misfits above the interface: those that carry its traffic with an MTU that does not meet the claim. */
 static struct strv misfits_above(const struct search *search, const char *dir, unsigned depth)
 {
 	struct host *host = search->host;
@@ -102,7 +108,10 @@ static struct strv misfits_above(const struct search *search, const char *dir, u
 		enum declaration declaration = declaration_of(search, upper);
 		struct strv own;
 
-		/* Any other kind, such as MACsec or a VRF, is a user whose MTU is not meant to be the port's. */
+		/*
+		 * An interface of any other kind, such as MACsec or a VRF, uses the port with an MTU that is not meant
+		 * to equal the port's.
+		 */
 		if (declaration == DECLARED_ALIKE ||
 		    (!netdev_is_stacked(host, upper) && !netdev_is(host, upper, "bridge")))
 			return none;

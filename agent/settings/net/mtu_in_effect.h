@@ -3,5 +3,8 @@
 
 #include "settings/setting.h"
 
-/* If the claim is on an interface's MTU, by whatever key, the interfaces above that one are judged with it. */
+/*
+ * If the claim is on an interface's MTU, through any key, makes its verdict also depend on the interfaces stacked above
+ * that one. Any other claim is left as it is.
+ */
 void claim_mtu_in_effect(struct expansion *expansion, struct claim *claim);

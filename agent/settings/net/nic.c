@@ -1,4 +1,4 @@
-/* What a network interface and its driver are set to. */
+/* The settings of a network interface and its driver: the MTU, rings, channels, coalescing, pause and offloads. */
 #include "resources/nic.h"
 #include "host/fs/fs.h"
 #include "host/net/dcb.h"
@@ -64,7 +64,7 @@ static bool wants_max(const struct entry *entry)
 	return strv_contains(entry->constraint.one_of, "max");
 }
 
-/* An earlier write of the run may have moved the limit. */
+/* Judges "max" by the driver's maximum as it is now, since an earlier write of the run may have moved it. */
 static void judge_max(struct host *host, const struct claim *claim, struct finding *finding)
 {
 	struct claim exact = *claim;
@@ -105,7 +105,7 @@ static void expand_mtu(struct expansion *expansion)
 	}
 }
 
-/* The driver's values that the entry is about. Returns an error of ethtool_get(). */
+/* Gets the driver's values that the entry is about. Returns the result of ethtool_get(). */
 static int values_meant(struct host *host, const struct entry *entry, const char *dir, struct nic_values *ret)
 {
 	enum nic_group group = group_of(entry->key);
@@ -143,7 +143,7 @@ static void claim_values(struct expansion *expansion, const char *dir)
 	if (r < 0) {
 		claim_finding(expansion, nic_unreadable(expansion->host, dir, group, r), name)->noun = "interfaces";
 	} else if (values.n == 0) {
-		/* It is probably a typo. */
+		/* An unknown name is probably a typo, so the claim is required unless the entry says otherwise. */
 		claim_finding(expansion,
 			      finding_skipped(REASON_ABSENT, "this kernel has nothing of that name; see ethtool"), name)
 			->required = expansion->entry->required != REQUIRED_NO;
@@ -163,7 +163,7 @@ static void expand_values(struct expansion *expansion)
 		claim_values(expansion, dir);
 }
 
-/* An interface on top of the NICs goes by its name. */
+/* Returns "nic" for the NICs' own interfaces, and "netdev=NAME" for each interface that is stacked on them. */
 static struct strv mtus_present(struct host *host)
 {
 	struct strv selectors = { 0 };
@@ -173,7 +173,10 @@ static struct strv mtus_present(struct host *host)
 	return selectors;
 }
 
-/* bnxt leaves pause on beside PFC, but a profile that asked for both would be refused. */
+/*
+ * bnxt leaves pause on together with PFC. A profile that asked for both would be refused, so the survey leaves that
+ * pause out.
+ */
 static bool has_pause_beside_pfc(struct host *host, const char *direction)
 {
 	struct nic_values values;
@@ -187,7 +190,10 @@ static bool has_pause_beside_pfc(struct host *host, const char *direction)
 	return false;
 }
 
-/* "nic.NAME" for each value of the group that some NIC can change. A driver gives 0 for coalescing that it lacks. */
+/*
+ * Returns "nic.NAME" for each value of the group that some NIC can change. A driver reports 0 for a coalescing
+ * parameter that it lacks, so the rare parameters are listed only if they are not 0.
+ */
 static struct strv values_present(struct host *host, const struct key *key)
 {
 	enum nic_group group = group_of(key);

@@ -28,7 +28,7 @@ void port_label(struct claim *claim, const struct port *port)
 	claim->label = port->dir && port->netdev ? str_fmt("%s %s", port->name, path_base(port->netdev)) : port->name;
 }
 
-/* Each read is a command to the adapter, and each port is compared with all its twins. */
+/* The status is cached because each read is a command to the adapter, and each port is compared with all its twins. */
 struct port_status port_status_once(struct expansion *expansion, const struct port *port)
 {
 	return *MAP_ENSURE(expansion->memo, str_fmt("status of %s", port->target), port_status(expansion->host, port));
@@ -71,7 +71,10 @@ static bool is_virtual(struct host *host, const struct port *port)
 	return port->device && pci_is_virtual_function(host, port->device);
 }
 
-/* A virtual function goes down again when its pod ends, and shows its adapter's link. That is judged on its own. */
+/*
+ * An inactive virtual function always counts as unused. It goes down again when its pod ends, and the link that it
+ * shows is its adapter's, which is judged separately.
+ */
 bool port_is_unused(struct host *host, const struct port *port, struct port_status status)
 {
 	return !status.is_active && (is_virtual(host, port) || (!status.has_link && !port_was_active(host, port)));
@@ -106,7 +109,7 @@ static uint64_t gbps_of(struct port_status status)
 	return status.is_active ? MAX(status.rate_gbps, 1) : 0;
 }
 
-/* All that the port's card carries; or, with a root port, all the cards of its model below that. */
+/* Returns the total rate of the port's card or, given a root port, of all the cards of its model below that port. */
 static uint64_t capacity(struct expansion *expansion, const struct port *port, const struct pci_device *root_port)
 {
 	struct host *host = expansion->host;
@@ -122,8 +125,9 @@ static uint64_t capacity(struct expansion *expansion, const struct port *port, c
 }
 
 /*
- * A twin counts as better only if its whole place is. So it does not matter which of a card's ports is cabled, nor
- * that a storage card of the rails' own model shares a switch with one of them.
+ * A twin counts as better only if its card, or all such cards below its root port, carry more in total. So it does not
+ * matter which of a card's ports is cabled. Nor does it matter if a storage card of the same model shares a switch with
+ * one of the GPUs' adapters.
  */
 static bool has_better_place(struct expansion *expansion, const struct port *twin, const struct port *port)
 {

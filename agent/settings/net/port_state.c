@@ -3,7 +3,10 @@
 #include "host/net/netdev.h"
 #include "settings/net/port_check.h"
 
-/* An initramfs may bring up a management port that the system then has no use for. */
+/*
+ * Whether the port seems to be down on purpose. An initramfs may bring up a management port that the system then has no
+ * use for.
+ */
 static bool is_put_aside(struct expansion *expansion, const struct port *port)
 {
 	struct host *host = expansion->host;
@@ -17,6 +20,7 @@ static bool is_put_aside(struct expansion *expansion, const struct port *port)
 	return has_other;
 }
 
+/* A rail is an RDMA port beside a GPU. One that is lent to a pod counts as active. */
 static bool some_rail_is_active(struct expansion *expansion)
 {
 	struct host *host = expansion->host;
@@ -47,7 +51,7 @@ static struct finding check_state(struct expansion *expansion, const struct port
 	if (!entry_is_auto(expansion->entry) || (!is_unused && !is_put_aside(expansion, port)))
 		return finding_stated(status.state, diagnosis);
 
-	/* It is a spare, unless its twins are in use. */
+	/* The port is taken for a spare, unless its twins are in use. */
 	vote = port_vote(expansion, port, status);
 	if (vote.better > 0) {
 		words = str_fmt("%s a link, but %s", vote_words(vote), words);
@@ -75,7 +79,10 @@ static bool has_rdma_device(struct host *host, struct pci_device *nic)
 	return pci_rdma_names(host, nic).n > 0 || pci_has_lent(host, nic, "infiniband");
 }
 
-/* A NIC for Ethernet may be meant for that alone, unless its twins are not. A bond has one RDMA device for all. */
+/*
+ * Judges a NIC that has no RDMA device; an empty finding means no item. An Ethernet NIC may be meant for Ethernet
+ * alone, unless most of its twins have an RDMA device. The ports of a bond share one RDMA device.
+ */
 static struct finding judge_portless(struct host *host, struct pci_device *nic, bool wants_rdma)
 {
 	const char *cause = "no driver has registered an RDMA device for it; see the kernel log";
@@ -99,7 +106,10 @@ static struct finding judge_portless(struct host *host, struct pci_device *nic, 
 		diagnosis);
 }
 
-/* An adapter whose RDMA driver has failed has no port to ask, and the selector rdma may not even know it. */
+/*
+ * An adapter whose RDMA driver has failed has no port to check, and the selector rdma may not even match it. So the
+ * NICs without an RDMA device are judged too.
+ */
 static void expand_state(struct expansion *expansion)
 {
 	struct host *host = expansion->host;

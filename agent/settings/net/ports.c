@@ -37,7 +37,10 @@ static struct finding check_rate(struct expansion *expansion, const struct port 
 				    finding_doubt(finding.found, NULL, diagnosis);
 }
 
-/* The finding is by those of its counters that did answer. It stands only for a port that need not count. */
+/*
+ * For a port with error counters that are missing or do not answer. The given finding rests on the counters that did
+ * answer, and stands unchanged only if port_must_count() is false.
+ */
 static struct finding without_counters(struct expansion *expansion, const struct port *port, struct finding finding)
 {
 	struct diagnosis diagnosis =

@@ -88,7 +88,7 @@ static const char *parse_shares(UNUSED const struct entry *entry, const char *te
 	return *ret_cause ? NULL : strv_join(pairs, ",");
 }
 
-/* Takes the shares, or the state of another tool's layout. */
+/* The value is either a profile's shares, or the state of an ETS layout that another tool has set up. */
 static const char *show_shares(const char *value)
 {
 	struct ieee_ets ets = { 0 };
@@ -142,7 +142,7 @@ static struct strv ports_below(struct host *host, struct strv dirs)
 	return ports;
 }
 
-/* The entry's targets: each interface, or one DSCP of each. */
+/* Returns the entry's target on an interface: the interface itself, or one of its DSCPs. */
 static const char *target_at(const struct entry *entry, const char *dir)
 {
 	return path_join(dir, str_or(entry->member, ""));
@@ -176,7 +176,7 @@ static void expand_with(struct expansion *expansion,
 	}
 }
 
-/* On kernels whose DCB knows no DSCPs, NVIDIA's own driver has files for them. */
+/* On kernels whose DCB knows no DSCPs, NVIDIA's own driver has files for the trust mode and the DSCPs. */
 static struct resource trust_at(struct expansion *expansion, const char *dir)
 {
 	const char *file = path_join(dir, "qos/trust");
@@ -234,7 +234,10 @@ static void expand_ecn(struct expansion *expansion)
 		claim->show = show_ecn;
 }
 
-/* Under one selector these contradict each other on any host. The resources find the rest, on a host that has them. */
+/*
+ * Under one selector, PFC contradicts pause on any host, and a DSCP entry contradicts trust: pcp. The resources find
+ * the conflicts between different selectors, on a host that has the NICs.
+ */
 static struct conflict conflict_beside(UNUSED struct host *host, const struct profile *profile,
 				       const struct entry *entry)
 {
@@ -253,7 +256,7 @@ static struct conflict conflict_beside(UNUSED struct host *host, const struct pr
 	return (struct conflict){ 0 };
 }
 
-/* The selector for the NICs that have DCB. A host's other NICs are of no interest beside those for RoCE. */
+/* Returns the selector for the NICs that have DCB. If some RoCE NIC has it, the other NICs are of no interest. */
 static struct strv qos_present(struct host *host)
 {
 	FOREACH_WORD(selector, WORDS("roce", "nic")) {
@@ -267,7 +270,10 @@ static struct strv qos_present(struct host *host)
 	return (struct strv){ 0 };
 }
 
-/* "roce.26" for each entry. Of a full table, which the trust mode has brought, only the unusual entries count. */
+/*
+ * Returns a name such as "roce.26" for each DSCP entry. The trust mode fills the whole table, and of a full table only
+ * the unusual entries are listed.
+ */
 static struct strv dscps_present(struct host *host, UNUSED const struct key *key)
 {
 	struct strv names = { 0 };

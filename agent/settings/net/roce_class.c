@@ -6,7 +6,10 @@
 #include "settings/net/interfaces.h"
 #include "settings/net/port_check.h"
 
-/* The entry's RoCE ports. Each of its other ports gets a claim that shows only if there is none. */
+/*
+ * Returns the RoCE ports that the entry wins. Each of its other ports gets an optional claim, which is reported only if
+ * there is no RoCE port.
+ */
 static struct ports roce_ports_won(struct expansion *expansion)
 {
 	struct ports ports = { 0 };
@@ -26,7 +29,10 @@ static const char *traffic_class_path(const struct port *port)
 	return str_fmt("%s/tc/%s/traffic_class", path_dir(path_dir(port->dir)), path_base(port->dir));
 }
 
-/* The line of the port's traffic_class that overrides the wanted value, or NULL. A global class hides the rest. */
+/*
+ * Returns the line of the port's traffic_class file that overrides the wanted value, or NULL. A global class hides the
+ * file's other rules.
+ */
 static const char *overriding_line(struct host *host, const struct claim *claim)
 {
 	const char *text = str_or(fs_line(host, traffic_class_path(claim->data)), ""),
@@ -57,7 +63,7 @@ static void expand_tos(struct expansion *expansion)
 	VEC_EACH(port, roce_ports_won(expansion)) {
 		struct claim *claim = claim_add(expansion, roce_tos_resource(port), port->target);
 
-		/* A RoCE port without the setting is no other kind of host, but one that lacks a module. */
+		/* Every RoCE port can have this setting. If it is missing, a module is missing, so it is required. */
 		claim->required = expansion->entry->required != REQUIRED_NO;
 		claim->review = review_overridden;
 		claim->data = port;
@@ -87,7 +93,7 @@ static struct strv rdma_present(struct host *host)
 	return ports_select(host, "rdma").n > 0 ? strv_from(WORDS("rdma")) : (struct strv){ 0 };
 }
 
-/* Only where it can be read, since the survey would find it missing on any other host. */
+/* Lists the selector only where the setting can be read, since the survey would otherwise find it missing. */
 static struct strv tos_present(struct host *host)
 {
 	return fs_exists(host, ROCE_CONFIG_DIR) ? rdma_present(host) : (struct strv){ 0 };
@@ -103,7 +109,7 @@ const struct setting roce_class_settings[] = {
 			    "give that NCCL_IB_TC, or set traffic_class, which overrides both. Reading it takes root.",
 		.key.risk = "The switches must treat that class as lossless.",
 		.late = true,
-		.spares_link = true, /* and its module is loaded only once the network is online */
+		.spares_link = true, /* besides, its module is loaded only once the network is online */
 		.expand = expand_tos,
 		IF_UNSET(SLOWS),
 		SURVEY_OF(tos_present, FOUND, "0"),

@@ -2,7 +2,10 @@
 #include "host/fs/fs.h"
 #include "settings/net/port_check.h"
 
-/* "uverbs3", or NULL. The kernel puts its folder beside that of the RDMA device. */
+/*
+ * Returns the name of the port's verbs device, such as "uverbs3", or NULL. The kernel puts that device's folder beside
+ * the RDMA device's.
+ */
 static const char *verbs_name(struct host *host, const struct port *port)
 {
 	const char *device = path_dir(path_dir(port->dir));
@@ -29,7 +32,7 @@ static struct finding judge_file(struct host *host, const struct port *port, con
 			       finding_skipped(REASON_INACTIVE, "this container was not given it") :
 			       closed(port, str_fmt("%s is missing", path),
 				      "try: udevadm trigger --action=add -s infiniband_verbs, or restart the host");
-	/* A site may keep it for one group. */
+	/* A site may restrict the device file to one group. */
 	if ((status.st_mode & 06) == 06 || ((status.st_mode & 060) == 060 && status.st_gid != 0))
 		return finding_state("1", NULL);
 	return closed(port, str_fmt("only its owner may open %s", path),
@@ -45,7 +48,7 @@ static struct finding check_verbs(struct expansion *expansion, const struct port
 		return finding_skipped(REASON_ABSENT, "it is no RDMA port");
 	if (port_is_unused(host, port, status))
 		return port_unused(host, port);
-	/* A copy of a host may just lack these files. */
+	/* A snapshot of a host may simply lack these files. */
 	if (!name && !host_has(host, HAS_REAL_KERNEL) && fs_glob(host, PCI_DIR "/*/infiniband_verbs").n == 0)
 		return finding_offline(host, "/dev/infiniband");
 	if (!name)

@@ -1,4 +1,7 @@
-/* A device that has left the bus is nowhere to be asked, but it leaves a hole in the pattern of those that remain. */
+/*
+ * Finds GPUs, NVSwitches and adapters that have left the bus. Such a device cannot be asked anything, but it leaves a
+ * hole in the pattern of the devices that remain.
+ */
 #include "settings/pci/board.h"
 #include "host/cpu/cpus.h"
 #include "host/gpu/nvidia.h"
@@ -9,7 +12,7 @@
 #define GPUS_ON_A_BOARD 8
 #define POWER_CYCLE "power the host off and on, and see its BMC's log"
 
-/* A virtual machine or a container has whichever devices it was given. */
+/* A hole means nothing in a virtual machine or a container, which has only the devices that it was given. */
 static bool sees_all_devices(struct host *host)
 {
 	return !host_lacks_parts(host) && streq(facts_get(host, "virtual"), "false") && !host_is_container(host);
@@ -20,7 +23,7 @@ static bool has_id(struct host *host, struct pci_device *device, const char *con
 	return str_in(str_fmt("%04x:%04x", pci_vendor(host, device), pci_device_id(host, device)), ids);
 }
 
-/* Each Grace is one node, and has as many GPUs as any other. */
+/* Returns how many GPUs a Grace host should have. Each Grace CPU is one node, and has as many GPUs as any other. */
 static size_t gpus_of_graces(struct host *host, struct pci_list gpus)
 {
 	size_t graces = 0, most = 0;
@@ -36,6 +39,7 @@ static size_t gpus_of_graces(struct host *host, struct pci_list gpus)
 	return graces * most;
 }
 
+/* Returns how many GPUs the host should have, or 0 if that is not known. */
 static size_t gpus_due(struct host *host, struct pci_list gpus)
 {
 	/* MI300X, MI308X, MI325X, MI350X and MI355X come only on boards of eight. */
@@ -71,7 +75,10 @@ void claim_missing_gpus(struct expansion *expansion)
 
 	if (gpus.n > 0)
 		claim_shortfall(expansion, "GPUs", gpus.n, gpus_due(host, gpus));
-	/* The driver does not load without a GPU or a switch, and only a service VM has switches alone. */
+	/*
+	 * With no GPU left, a loaded driver or an NVSwitch shows that there were some. The driver does not load without
+	 * a GPU or a switch, and only a service VM has switches alone.
+	 */
 	else if (!host_lacks_parts(host) && (nvidia_driver_version(host) || nvidia_has_switches(host)) &&
 		 (sees_all_devices(host) || !nvidia_has_switches(host)))
 		claim_finding(expansion,
@@ -81,7 +88,10 @@ void claim_missing_gpus(struct expansion *expansion)
 			->label = "no GPU";
 }
 
-/* A board that shows none has none, or has them managed elsewhere. Other models' boards are not known well enough. */
+/*
+ * A board that shows no NVSwitch has none, or has them managed elsewhere, so none is missing. Only the boards of the
+ * models below are known well enough to count their switches.
+ */
 static void claim_missing_switches(struct expansion *expansion)
 {
 	struct host *host = expansion->host;
@@ -96,14 +106,20 @@ static void claim_missing_switches(struct expansion *expansion)
 	claim_shortfall(expansion, "NVSwitches", switches, on_a_board * howmany(gpus.n, GPUS_ON_A_BOARD));
 }
 
-/* What hangs below one root port; or beside one Grace, which has no need of a switch. */
+/*
+ * An island is the GPUs and NICs below one root port. On a Grace host, which needs no PCIe switch, it is those beside
+ * one Grace CPU.
+ */
 struct island {
 	size_t gpus;
-	struct strv cards;    /* the kinds of its NICs, once for each */
-	struct strv adapters; /* of those, the kinds that are for RDMA */
+	struct strv cards;    /* the kind of each NIC; see kind_of() */
+	struct strv adapters; /* the kinds that are RDMA adapters, without repeats */
 };
 
-/* A storage card may have a rail's chip, but mostly with two ports. */
+/*
+ * Returns a card's kind: its PCI id and its number of functions. A storage card may have the same chip as the GPUs' own
+ * adapters, but it mostly has two ports.
+ */
 static const char *kind_of(struct host *host, struct pci_device *card)
 {
 	size_t functions = pci_card(host, card).n;
@@ -135,7 +151,7 @@ static struct islands find_islands(struct host *host)
 	PCI_EACH_PART(gpu, gpus, host) {
 		struct island *island;
 
-		/* One that has a root port to itself has no room beside it. */
+		/* A GPU that has a root port to itself can have no adapter beside it. */
 		if (!islands.by_node && pci_ancestors(host, gpu).n < 2)
 			continue;
 		island = MAP_ENSURE(&islands.by_place, place_of(host, gpu, islands.by_node), (struct island){ 0 });
@@ -163,7 +179,7 @@ static size_t count_cards(const struct island *island, const char *kind)
 	return count;
 }
 
-/* Whether it has an adapter of a kind that no other island has, which may well be a spare part. */
+/* Whether the island has an adapter of a kind that no other island has, which may well be a replacement part. */
 static bool has_substitute(const struct islands *islands, const struct island *own)
 {
 	VEC_EACH(kind, own->adapters) {
@@ -189,7 +205,10 @@ static struct finding judge_kind(struct host *host, struct pci_device *gpu, cons
 	VEC_EACH(other, islands->all)
 		if (other != own && other->gpus == own->gpus)
 			vote_add(&vote, count, count_cards(other, kind));
-	/* Two Graces make no majority. But neither is built with an adapter for some of its GPUs only. */
+	/*
+	 * Two Grace CPUs make no majority. But none is built with adapters for only some of its GPUs, so having some,
+	 * where another has one for each GPU, is a hole too.
+	 */
 	is_pattern = vote_is_lost(vote) || (islands->by_node && count > 0 && vote.best == own->gpus);
 	if (vote.better == 0 || !is_pattern)
 		return (struct finding){ 0 };

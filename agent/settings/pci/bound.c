@@ -1,4 +1,4 @@
-/* Whether a device answers, and a driver has taken it. */
+/* Whether a device answers on the bus, and whether a driver has taken it. */
 #include "host/gpu/nvidia.h"
 #include "host/gpu/xid.h"
 #include "host/pci/link.h"
@@ -25,7 +25,7 @@ static struct finding without_driver(struct host *host, struct pci_device *devic
 	return finding_diagnosed(finding, diagnosis);
 }
 
-/* NVML is asked only to tell a GPU that the driver has taken, but that does not work. */
+/* For a GPU that NVIDIA's driver has taken. NVML is asked only to find out whether the GPU fails to work anyway. */
 static struct finding check_started(struct host *host, struct pci_device *gpu)
 {
 	int code = host_has(host, HAS_NVML) ? nvml_get(host, gpu, NVML_ALIVE).code : NVML_SUCCESS;

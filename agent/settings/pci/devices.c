@@ -9,7 +9,7 @@ static const char *parse_selector(UNUSED const struct key *key, const char *text
 
 const struct name_type name_selector = { "SELECTOR", parse_selector, false };
 
-/* Whether it is drift if the selector matches nothing: by default, only if it names one thing outright. */
+/* Whether a selector that matches nothing is drift. By default, only a selector that names one thing outright is. */
 static bool requires_match(const struct entry *entry)
 {
 	if (entry->required != REQUIRED_BY_DEFAULT)
@@ -17,7 +17,10 @@ static bool requires_match(const struct entry *entry)
 	return selector_is_address(entry->name) || selector_name(entry->name);
 }
 
-/* The NIC that may have given what the selector names to a pod. Nothing tells what that is called there. */
+/*
+ * Returns a NIC that may have lent the selector's interface or RDMA device to a pod, or NULL. This is a guess, since
+ * the host cannot see the name that the lent device has in the pod.
+ */
 static struct pci_device *possible_lender(struct host *host, const char *selector)
 {
 	const char *netdev = str_after(selector, "netdev=");
@@ -31,7 +34,7 @@ static struct pci_device *possible_lender(struct host *host, const char *selecto
 	return NULL;
 }
 
-/* For a selector that names one interface or RDMA device. */
+/* claim_no_match(), for a selector that names one interface or RDMA device. */
 static void claim_no_such_name(struct expansion *expansion, const char *noun)
 {
 	struct host *host = expansion->host;
@@ -39,7 +42,7 @@ static void claim_no_such_name(struct expansion *expansion, const char *noun)
 	const char *name = selector_name(entry->name), *message = str_fmt("no %s matches %s", noun, entry->name);
 	struct pci_device *lender;
 
-	/* It is no typo that a bond has no interrupts. */
+	/* The name exists, so it is no typo. The setting just does not apply, as irq_affinity does not to a bond. */
 	if (netdevs_select(host, entry->name).n > 0) {
 		claim_absent(expansion, str_fmt("%s is there, but has no %s that this could apply to", name, noun));
 		return;
@@ -70,7 +73,7 @@ void claim_no_match(struct expansion *expansion, const char *noun)
 			requires_match(entry);
 }
 
-/* For each target of some entry of this setting, the entry that wins it. */
+/* Maps each target that any entry for this key matches to the entry that wins it. */
 static struct map winners(struct expansion *expansion, entry_targets_fn *targets_of)
 {
 	struct map by_target = { 0 };
@@ -94,7 +97,7 @@ bool devices_entry_wins(struct expansion *expansion, const char *target, entry_t
 		MAP_ENSURE(expansion->memo, expansion->entry->key->pattern, winners(expansion, targets_of));
 	const struct entry *winner = map_get(all, target);
 
-	/* A target that a second look did not find has no other suitor. */
+	/* A target may be missing from the map if the host changed between two reads. No other entry has it then. */
 	return !winner || winner == expansion->entry;
 }
 
@@ -178,7 +181,7 @@ static void expand_count(struct expansion *expansion)
 				     str_fmt("has %zu of the devices that '%s' matches, but the profile asks for %s",
 					     count, entry->name, entry_want(entry)),
 				     "see lspci and the kernel log")));
-		finding.reason = REASON_ABSENT; /* which --wait waits for */
+		finding.reason = REASON_ABSENT; /* so that --wait waits for the missing devices */
 	}
 	claim_finding(expansion, finding, "")->required = false;
 }
@@ -189,7 +192,7 @@ const struct setting count_settings[] = {
 		.key.type = &type_number,
 		.key.check_only = true,
 		.key.help = "How many PCI functions the selector matches.",
-		.phase = PHASE_PERSISTENCE, /* early, so that --wait has them all before any is tuned */
+		.phase = PHASE_PERSISTENCE, /* early, so that --wait has all devices before any is tuned */
 		.expand = expand_count,
 		IF_WRONG(BREAKS, EDIT),
 		SURVEY(FOUND, "0"),

@@ -1,4 +1,7 @@
-/* What the settings under "devices" share: the selector in their key, and who wins a device. */
+/*
+ * What the settings under "devices" share. Their keys hold a selector, and several entries for one key may match the
+ * same device. The entry with the most specific selector then wins the device; among equals, the last entry wins.
+ */
 #pragma once
 
 #include "host/pci/pci.h"
@@ -6,21 +9,23 @@
 
 extern const struct name_type name_selector;
 
-/* The entry's devices, less those that a more specific or later selector takes. If none matches, a claim says so. */
+/* Returns the devices that the entry wins. If its selector matches no device, adds a claim that says so. */
 struct pci_list devices_won(struct expansion *expansion);
 
-/* For targets that are parts of devices: the claim that nothing matches, and whether the entry wins a target. */
+/* Returns all the targets that an entry matches, for settings whose targets are parts of devices, such as ports. */
 typedef struct strv entry_targets_fn(struct host *host, const struct entry *entry);
+/* Adds the claim that the entry's selector matches nothing. The noun says what was looked for. */
 void claim_no_match(struct expansion *expansion, const char *noun);
+/* Whether the entry wins the target, among all the entries for its key. */
 bool devices_entry_wins(struct expansion *expansion, const char *target, entry_targets_fn *targets_of);
-/* claim_add(), with that device for its target. */
+/* Like claim_add(), with the device as the target. */
 struct claim *claim_on_device(struct expansion *expansion, struct resource resource, struct pci_device *device);
 
-/* For a device of which link_is_dead() is true. */
+/* Returns the finding for a device for which link_is_dead() is true. */
 struct finding finding_dead(void);
-/* One item for each device that the entry wins, from the row's check. */
+/* An expand function that runs the row's check on each device that the entry wins, and adds a claim for each. */
 void devices_check(struct expansion *expansion);
-/* The selectors for the kinds of device that the host has. */
+/* Returns the selectors for the kinds of device that the host has. */
 struct strv devices_present(struct host *host);
 
 #define RESEAT "reseat the device, or check its slot"

@@ -7,7 +7,7 @@
 
 #define DRIVERS WORDS(DRIVER_AMDGPU, DRIVER_MLX5)
 
-/* All that is known of a device that has left the bus is its address and its driver. */
+/* Whether the selector matches a device that has left the bus. Only its address and its driver are still known. */
 static bool selects_lost(const char *selector, const struct driver_report *report)
 {
 	const char *driver = str_after(selector, "driver=");
@@ -18,7 +18,10 @@ static bool selects_lost(const char *selector, const struct driver_report *repor
 	       str_in(selector, streq(report->driver, DRIVER_AMDGPU) ? WORDS("gpu") : WORDS("nic", "rdma"));
 }
 
-/* A driver stays loaded when it has lost or given up its last device. */
+/*
+ * Returns the log's reports if amdgpu or mlx5 is loaded. A driver stays loaded after it has lost or given up its last
+ * device, so the log may have reports even if no device is bound.
+ */
 static struct driver_reports reports_if_loaded(struct host *host)
 {
 	const struct kernel_log *log;
@@ -30,7 +33,7 @@ static struct driver_reports reports_if_loaded(struct host *host)
 	return (struct driver_reports){ 0 };
 }
 
-/* The selector's devices that those drivers have, and those that they had until a fault. */
+/* Returns the addresses of the selector's devices that amdgpu or mlx5 has now, or had until a fault. */
 static struct strv targets_of(struct host *host, const struct entry *entry)
 {
 	struct strv targets = { 0 }, unbound = { 0 };
@@ -101,7 +104,7 @@ static void expand_driver_log(struct expansion *expansion)
 	const struct kernel_log *log;
 	struct map reports = { 0 };
 
-	/* The selector "all" promises no such device, so it passes a host that has none. */
+	/* The selector "all" does not imply that there is such a device, so a host without one passes. */
 	if (all.n == 0 && streq(expansion->entry->name, "all") && !host_lacks_parts(host))
 		claim_finding(expansion, (struct finding){ .found = "no device of amdgpu or mlx5" }, "");
 	else if (all.n == 0)
@@ -124,7 +127,7 @@ static void expand_driver_log(struct expansion *expansion)
 		else
 			claim_finding(expansion, finding, address);
 	}
-	/* The log of any host wraps in time. */
+	/* The log of any host wraps in time, so a wrapped log is only a warning. */
 	if (log->drivers_wrapped)
 		log_check_wrapped(expansion, "faults of amdgpu and mlx5", true);
 }

@@ -5,7 +5,7 @@
 #include "settings/pci/devices.h"
 
 #define NVME_DRIVER_DIR "/sys/bus/pci/drivers/nvme"
-#define CLASS_OF_DRIVES 0x010802 /* nvme takes no other */
+#define CLASS_OF_DRIVES 0x010802 /* the nvme driver binds to no other class */
 #define SEE_LOG "see the kernel log, and restart the host or replace the drive"
 
 static const struct {
@@ -71,7 +71,7 @@ static struct finding judge_answer(struct host *host, struct pci_device *drive, 
 	}
 }
 
-/* The driver lets go of a drive that does not start and, in Linux 6.1 and earlier, of one that dies. */
+/* The nvme driver unbinds from a drive that does not start and, in Linux 6.1 and earlier, from one that dies. */
 static struct finding judge_unbound(struct host *host, struct pci_device *drive)
 {
 	if (!fs_exists(host, NVME_DRIVER_DIR) || pci_class(host, drive) != CLASS_OF_DRIVES ||
@@ -84,7 +84,7 @@ static struct finding judge_unbound(struct host *host, struct pci_device *drive)
 				  .is_dead = true));
 }
 
-/* What sysfs shows. If it holds, the drive is yet to be asked. */
+/* Judges the drive by what sysfs shows. A finding that holds means that the drive's SMART log is yet to be read. */
 static struct finding judge_controller(struct host *host, struct pci_device *drive)
 {
 	const char *driver = pci_driver(host, drive), *controller, *state;

@@ -1,4 +1,4 @@
-/* The kernel's counts of what Advanced Error Reporting has told it, for a device and the ports above it. */
+/* The kernel's counts of PCIe errors (Advanced Error Reporting), for a device and the ports above it. */
 #include <inttypes.h>
 
 #include "host/fs/fs.h"
@@ -15,7 +15,7 @@ struct errors {
 	struct tally grave, by_software, corrected;
 };
 
-/* Lines of "KIND COUNT", and a total. */
+/* Adds the counts of one aer_dev_* file, which has lines of "KIND COUNT" and then a total. */
 static void read_counters(struct host *host, const struct pci_device *device, const char *file, struct errors *errors)
 {
 	const char *text = fs_attribute(host, device->dir, str_fmt("aer_dev_%s", file));
@@ -28,7 +28,7 @@ static void read_counters(struct host *host, const struct pci_device *device, co
 
 		if (!space || !number_parse(space + 1, &count))
 			host_note_fault(host, "%s/aer_dev_%s does not hold counts", device->dir, file);
-		/* An advisory error comes of asking for a device that is not there, as every boot does. */
+		/* NonFatalErr is an advisory error. Every boot causes some, by probing for absent devices. */
 		if (count == 0 || str_after(kind, "TOTAL_") || streq(kind, "NonFatalErr"))
 			continue;
 		if (streq(file, "nonfatal") && str_in(kind, WORDS("UnsupReq", "ACSViol")))
@@ -47,7 +47,9 @@ static struct errors errors_on_path(struct host *host, struct pci_device *device
 
 		FOREACH_WORD(file, WORDS("fatal", "nonfatal", "correctable"))
 			read_counters(host, device, file, &errors);
-		/* After a fatal error the kernel distrusts the device's link, so only the root port counts it. */
+		/*
+		 * After a fatal error the kernel distrusts the device's link, so only the root port counts the error.
+		 */
 		if (below > 0 && errors.grave.count == 0) {
 			errors.grave.count = below;
 			VEC_PUSH(errors.grave.kinds,

@@ -38,7 +38,7 @@ static struct finding check_firmware(struct expansion *expansion, struct pci_dev
 	struct nvml_answer answer;
 	struct finding failure;
 
-	/* NVIDIA's driver has question marks there until it has started the GPU, which asking NVML does. */
+	/* NVIDIA's driver shows question marks for the VBIOS until it has started the GPU. Asking NVML starts it. */
 	if (strchr(version, '?')) {
 		if (!gpu_check_get(expansion->host, device, NVML_VBIOS, &answer, &failure))
 			return failure;

@@ -1,3 +1,4 @@
+/* devices.SELECTOR.irq_affinity, which chooses the CPUs that handle each of a device's interrupt vectors. */
 #include "resources/irq.h"
 #include "host/cpu/cpus.h"
 #include "host/fs/fs.h"
@@ -6,18 +7,18 @@
 #include "settings/pci/irq_crowding.h"
 #include "util/number.h"
 
-/* One way for a vector to be right. */
+/* A placement is one acceptable mask for a vector. Each of the entry's values gives one. */
 struct placement {
 	struct cpuset cpus;
 	const char *text;
-	bool any_part;    /* a mask within the CPUs will do */
-	const char *best; /* what to write before the text is tried, or NULL */
-	const char *why;  /* if the mask alone does not show what is wrong; or NULL */
+	bool any_part;    /* any mask within the CPUs will do, and not only the whole set */
+	const char *best; /* a mask to try before text, or NULL */
+	const char *why;  /* what is wrong, if the mask alone does not show that; or NULL */
 };
 
 VEC_NAMED(placements, struct placement);
 
-/* A device's CPUs, and where among them its first vector goes. */
+/* A device's home is its nearest usable CPUs, with the index among them at which its first vector goes. */
 struct home {
 	struct placement local;
 	unsigned count, start;
@@ -77,7 +78,7 @@ static struct seating seat_vectors(struct host *host, struct pci_device *device,
 {
 	struct seating seating = { 0 };
 
-	/* A read would take a fault that is waiting for its own. */
+	/* A read would take the host's earlier fault for its own, so none is made while there is one. */
 	if (vectors.n <= FEW_VECTORS || home->count == 0 || host->fault)
 		return seating;
 	VEC_FOREACH(vector, vectors) {
@@ -92,7 +93,7 @@ static struct seating seat_vectors(struct host *host, struct pci_device *device,
 	return seating;
 }
 
-/* What "local" asks of a vector, which may have no seat. */
+/* Returns the placement that "local" asks of a vector. The seat may be NULL. */
 static struct placement place_locally(const struct home *home, const struct seating *seating, const struct seat *seat)
 {
 	struct placement placement = home->local;
@@ -110,7 +111,7 @@ static struct placement place_locally(const struct home *home, const struct seat
 	return placement;
 }
 
-/* For spread, or a list. */
+/* Returns the placement that "spread", or a list of CPUs, asks of a vector. */
 static struct placement place_exactly(const char *policy, const struct home *home, struct irq_vector vector)
 {
 	struct placement placement = { .text = policy };
@@ -144,13 +145,13 @@ static void judge_ban(struct host *host, const struct claim *claim, struct findi
 	VEC_PUSH(finding->fixes, "banned");
 }
 
-/* A mask that is right will not stay so unless a running irqbalance has been told. */
+/* Claims that a running irqbalance leave the IRQ alone, since it would otherwise change the mask again. */
 static void claim_ban(struct expansion *expansion, struct pci_device *device, const struct resource *irq)
 {
 	const struct irq_place *place = irq->data;
 	struct claim *claim;
 
-	/* A read would take a fault that is waiting for its own. */
+	/* A read would take the host's earlier fault for its own, so none is made while there is one. */
 	if (!irqbalance_pid(expansion->host) || expansion->host->fault ||
 	    irq_read_ahead(expansion->host, irq).verdict == VERDICT_SKIPPED)
 		return;
@@ -205,7 +206,7 @@ static void claim_vectors(struct expansion *expansion, struct pci_device *device
 	}
 }
 
-/* One that cannot be looked at counts, and is then unknown by itself. */
+/* A vector whose folder cannot be read counts as in use, and later gets an unknown item of its own. */
 static bool any_in_use(struct host *host, struct irq_vectors vectors)
 {
 	VEC_FOREACH(vector, vectors)
@@ -242,7 +243,10 @@ static void expand_affinity(struct expansion *expansion)
 			expand_device(expansion, devices.at[i], &homes[i]);
 }
 
-/* On any CPUs, so that diff tells such a host from a twin that is spread well, though not locally. */
+/*
+ * Returns "crowded" if a device's vectors are crowded on any CPUs, local or not; otherwise NULL. That lets diff tell
+ * such a host from a twin whose vectors are spread well, though not locally.
+ */
 static const char *find_crowding(struct host *host, const struct entry *subject)
 {
 	struct pci_list devices = selector_find(host, subject->name);

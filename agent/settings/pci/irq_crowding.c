@@ -1,7 +1,7 @@
 /*
- * The test is lenient and the remedy exact, so that what has been spread is far from being crowded again. irqbalance
- * goes by load, and on real hosts leaves up to three times a fair share on a CPU. So it takes four times to be
- * crowded, and then the CPU keeps one share.
+ * The test for crowding is lenient and the remedy is exact, so that vectors which have just been spread are far from
+ * being crowded again. irqbalance goes by load, and on real hosts leaves up to three times a fair share on a CPU. So a
+ * CPU is crowded only with four times its share, and the remedy leaves it one share.
  *
  * A vector that moves gets one CPU. A wider mask would not do: x86 leaves a vector where it is while its mask allows
  * that, and some interrupt controllers always take a mask's first CPU.
@@ -18,7 +18,7 @@ static struct cpuset effective_cpus(struct host *host, unsigned irq, struct cpus
 
 	if (!cpuset_parse_list(str_or(fs_line(host, path), ""), &cpus))
 		host_note_fault(host, "%s does not hold a CPU list", path);
-	/* A move may wait for the next interrupt. */
+	/* A move may wait for the next interrupt, and until then the effective CPUs lie outside the mask. */
 	if (cpuset_is_empty(cpus) || !cpuset_within(cpus, mask))
 		return mask;
 	/* x86 parks a vector on the first CPU while it has no handler, as when its interface is down. */
@@ -43,7 +43,10 @@ void seating_add(struct host *host, struct seating *seating, struct resource irq
 	VEC_PUSH(seating->seats, { irq, cpus, -1, -1 });
 }
 
-/* Adds a vector to the emptiest of the CPUs, and returns it. Of equal ones it takes the nearest below, and wraps. */
+/*
+ * Counts one more vector on the emptiest of the CPUs, and returns that CPU. A tie goes to the highest CPU under "below"
+ * or, if there is none, to the highest of all.
+ */
 static int take_emptiest(unsigned *loads, struct cpuset cpus, int below)
 {
 	int best = -1;
@@ -56,7 +59,7 @@ static int take_emptiest(unsigned *loads, struct cpuset cpus, int below)
 	return best;
 }
 
-/* Returns how many vectors each CPU has. One that may be on several counts where it does least harm. */
+/* Returns how many vectors each CPU has. A vector that may be on several CPUs counts on the emptiest of them. */
 static unsigned *count_loads(struct seating *seating, struct cpuset cpus)
 {
 	size_t n_words = cpus.n_words;
@@ -77,10 +80,13 @@ static unsigned *count_loads(struct seating *seating, struct cpuset cpus)
 void seating_plan(struct seating *seating, struct cpuset cpus, unsigned start)
 {
 	unsigned total = (unsigned)seating->seats.n, count = cpuset_count(cpus), share = (total + count - 1) / count;
-	/* With four CPUs or fewer nothing has four shares, so the limit is halfway from one share to all. */
+	/*
+	 * With four CPUs or fewer, four shares are all the vectors or more. So the limit is at most halfway from one
+	 * share to all.
+	 */
 	unsigned most = MAX(FEW_VECTORS, MIN(4 * share - 1, (share + total) / 2));
 	unsigned *loads = count_loads(seating, cpus);
-	/* Drivers fill their CPUs from the first upwards, so these go downwards. */
+	/* Drivers fill their CPUs from the first upwards, so the moved vectors fill them downwards. */
 	int below = (int)cpuset_nth(cpus, start);
 	struct cpuset roomy;
 

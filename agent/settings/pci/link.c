@@ -1,3 +1,4 @@
+/* The checks on the width and the speed of a device's PCIe link, and of the links of the switches above it. */
 #include "host/pci/link.h"
 #include "host/fs/fs.h"
 #include "host/gpu/nvidia.h"
@@ -45,9 +46,12 @@ static bool wants_maximum(const struct entry *entry)
 	return entry_is_auto(entry) || constraint_holds(&entry->constraint, "max");
 }
 
-/* One of the links that carry a device's traffic: its own at depth 0, and then the uplink of each switch above it. */
+/*
+ * A hop is one of the links that carry a device's traffic. Depth 0 is the device's own link, and each further depth is
+ * the uplink of the next switch above it.
+ */
 struct hop {
-	struct pci_device *device, *port; /* the port is NULL if there is no such link, or it is asleep */
+	struct pci_device *device, *port; /* port is NULL if there is no such link, or the device is asleep */
 	size_t depth;
 	enum link_measure measure;
 	unsigned current, maximum;
@@ -66,7 +70,7 @@ static struct hop hop_of(struct host *host, struct pci_device *device, size_t de
 	return hop;
 }
 
-/* It takes a question to the driver, so it is asked only about a link that looks wrong. */
+/* This costs a question to the driver, so it is called only when a link looks wrong. */
 static bool is_known_busy(struct host *host, struct pci_device *gpu)
 {
 	return gpu_try(host, gpu, NVML_UTILIZATION).utilization.gpu >= BUSY_PER_CENT ||
@@ -74,8 +78,8 @@ static bool is_known_busy(struct host *host, struct pci_device *gpu)
 }
 
 /*
- * A GPU that saves power slows its link first, so one that is narrow at full speed has lost lanes. AMD's have a
- * switch inside, whose uplink is the one that slows.
+ * A GPU that saves power slows its link first, so a link that is narrow at full speed has lost lanes. AMD's GPUs have a
+ * PCIe switch inside, and it is that switch's uplink that slows.
  */
 static bool may_be_saving_power(struct host *host, struct hop hop)
 {
@@ -84,12 +88,15 @@ static bool may_be_saving_power(struct host *host, struct hop hop)
 	if (!pci_is_gpu(host, hop.device) || pci_vendor(host, hop.port) != pci_vendor(host, hop.device))
 		return false;
 	speed = hop_of(host, hop.device, hop.depth, LINK_SPEED);
-	/* Its work may have begun since the link was read. */
+	/* The GPU may have become busy since the link was read, so a link that has changed counts too. */
 	return (speed.current < speed.maximum && !is_known_busy(host, hop.device)) ||
 	       link_current(host, hop.port, hop.measure) != hop.current;
 }
 
-/* A GPU that may be saving power is compared only with those that could be, and tells nothing about a busy one. */
+/*
+ * Compares the hop with the same hop of each twin. A GPU that may be saving power is compared only with twins that
+ * could be idle too. For any other device, a twin is left out if it is no better and may be saving power.
+ */
 static struct vote vote_on(struct host *host, struct hop hop, bool is_saving)
 {
 	struct vote vote = { 0 };
@@ -106,7 +113,7 @@ static struct vote vote_on(struct host *host, struct hop hop, bool is_saving)
 	return vote;
 }
 
-/* Why the maximum is not what the platform is meant to give, or NULL. */
+/* Returns why the link's maximum says nothing about what the platform is meant to give, or NULL. */
 static const char *excuse_for(struct host *host, struct pci_device *device)
 {
 	if (streq(facts_get(host, "virtual"), "true"))
@@ -131,7 +138,7 @@ static struct diagnosis diagnose_low(struct hop hop, struct vote vote, const cha
 	return MEND(SERVICE, problem, RESEAT);
 }
 
-/* For a link that is below its maximum. */
+/* Judges a link that is below its maximum. */
 static struct finding judge_low(struct expansion *expansion, struct hop hop)
 {
 	const struct entry *entry = expansion->entry;
@@ -185,7 +192,7 @@ static struct finding judge_hop(struct expansion *expansion, struct hop hop, con
 		return finding_skipped(REASON_ABSENT, "it does not report a link, as is usual for a virtual device");
 	if (constraint_holds(constraint, current) || !constraint_holds(constraint, number_format(hop.maximum)))
 		return finding_state(current, NULL);
-	if (hop.current > hop.maximum) /* a port of a VM or of a switch that understates itself */
+	if (hop.current > hop.maximum) /* a port of a VM or of a switch may understate its maximum */
 		return (struct finding){ .found = hop.measure == LINK_SPEED ? show_speed(current) : current };
 	return judge_low(expansion, hop);
 }

@@ -1,3 +1,4 @@
+/* The settings that change PCIe registers (ASPM, ACS redirection, the read request size), and the ASPM policy. */
 #include "resources/file/paths.h"
 #include "resources/pci_bits.h"
 #include "settings/pci/devices.h"
@@ -20,7 +21,10 @@ static void claim_clear(struct expansion *expansion, struct map *seen, struct pc
 	claim->optional = optional;
 }
 
-/* Every function of a device has its own Link Control, and the link sleeps by what they all say. */
+/*
+ * Returns the functions at the device's end of its link. Each has its own Link Control register, and all of them
+ * together decide whether the link sleeps.
+ */
 static struct pci_list link_end(struct host *host, struct pci_device *device)
 {
 	struct pci_device *port = pci_parent(host, device);
@@ -42,13 +46,16 @@ static void expand_aspm(struct expansion *expansion)
 
 		VEC_EACH(port, pci_ancestors(expansion->host, device))
 			VEC_PUSH(path, port);
-		/* Any other may have no link, as a plain PCI bridge on the way has none. */
+		/* Only the device itself must have a link. A plain PCI bridge on the way, for one, has none. */
 		VEC_EACH(function, path)
 			claim_clear(expansion, &seen, function, PCI_FIELD_ASPM, function != device);
 	}
 }
 
-/* The ports on both sides between the device and the lowest switch that it shares with the other; or none. */
+/*
+ * Returns the ports between each of the two devices and the lowest switch that they share; none if they share no
+ * switch.
+ */
 static struct pci_list ports_between(struct host *host, struct pci_device *device, struct pci_device *other)
 {
 	struct pci_list ours = pci_ancestors(host, device), theirs = pci_ancestors(host, other), ports = { 0 };
@@ -56,7 +63,7 @@ static struct pci_list ports_between(struct host *host, struct pci_device *devic
 
 	while (shared < MIN(ours.n, theirs.n) && ours.at[ours.n - 1 - shared] == theirs.at[theirs.n - 1 - shared])
 		shared++;
-	/* The first that they share is a root port, and the second a switch's upstream port. */
+	/* The first shared ancestor is a root port, and the second is a switch's upstream port. */
 	for (size_t i = 0; shared >= 2 && i + shared < ours.n; i++)
 		VEC_PUSH(ports, ours.at[i]);
 	for (size_t i = 0; shared >= 2 && i + shared < theirs.n; i++)
@@ -104,7 +111,7 @@ static void expand_acs(struct expansion *expansion)
 		return;
 	}
 	devices = devices_won(expansion);
-	/* A switch's upstream port never has ACS. */
+	/* The claims are optional, since a switch's upstream port never has ACS. */
 	PCI_EACH_PART(device, devices, expansion->host)
 		VEC_EACH(port, pci_ancestors(expansion->host, device))
 			claim_clear(expansion, &seen, port, PCI_FIELD_ACS_REDIRECT, true);
@@ -119,7 +126,7 @@ static const char *discourage_acs_everywhere(const struct entry *entry)
 		       NULL;
 }
 
-/* Stored as the register has it: n, for 128 << n bytes. */
+/* The value is stored as the register has it: n stands for 128 << n bytes. */
 static const char *parse_request_size(UNUSED const struct entry *entry, const char *text, UNUSED const char **ret_cause)
 {
 	uint64_t bytes = 0;
@@ -174,7 +181,10 @@ const struct setting pcie_settings[] = {
 		.expand = expand_acs,
 		IF_UNSET(SLOWS),
 		DEVICE_SURVEY(PASSING, "off"),
-		/* It may be off only for want of an IOMMU, and writing it would weaken a twin that has one. */
+		/*
+		 * ACS may be off only because the host has no IOMMU. Writing that to a twin that has one would weaken
+		 * the twin.
+		 */
 		.survey.only_checked = true,
 	},
 	{

@@ -36,7 +36,10 @@ static const char *doubt_test(UNUSED const struct profile *profile, const struct
 	return facts_doubt(test_of(entry));
 }
 
-/* For "device": those of the selectors that match. */
+/*
+ * Returns the host's value of the fact, or NULL. For the fact "device" under require.not, the value is the list of the
+ * entry's selectors that match a device.
+ */
 static const char *found_for(struct host *host, const struct entry *entry)
 {
 	struct strv present = { 0 };

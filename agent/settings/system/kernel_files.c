@@ -113,7 +113,7 @@ static const char *missing(struct host *host, const char *pattern)
 			       "check the spelling, or load its module under modules");
 }
 
-/* The entry that keeps globs off that file, under whichever of its names; or NULL. */
+/* Returns the entry that excludes the file from globs, under any of the file's names; or NULL. */
 static const struct entry *exclusion_of(struct expansion *expansion, const char *real)
 {
 	struct map *files = map_get(expansion->memo, "excluded files");
@@ -129,7 +129,10 @@ static const struct entry *exclusion_of(struct expansion *expansion, const char 
 	return map_get(files, real);
 }
 
-/* The kernel copies "all" and "default" to interfaces, and knows nothing of an exclusion. */
+/*
+ * Returns a warning if a write to the claim's file may change an excluded file, or NULL. The kernel copies the values
+ * of "all" and "default" to the interfaces, whatever the profile excludes.
+ */
 static const char *reaches_excluded(struct expansion *expansion, const struct claim *claim)
 {
 	const struct resource *resource = &claim->resource;
@@ -153,7 +156,10 @@ static struct claim *claim_path(struct expansion *expansion, const char *path, c
 	return claim_finding(expansion, finding_unknown(str_fmt("%s leads out of %s, to %s", path, top, real)), target);
 }
 
-/* Links are resolved, so that two names for one file are one resource, and so that none leads elsewhere. */
+/*
+ * Symbolic links are resolved, so that two names for one file are one resource, and so that no name leads out of /sys
+ * or /proc/sys.
+ */
 static void expand_pattern(struct expansion *expansion)
 {
 	const char *pattern = expansion->entry->name, *foreign = file_is_foreign(expansion->host, pattern);
@@ -188,11 +194,13 @@ static void expand_pattern(struct expansion *expansion)
 		if (exclusion)
 			continue;
 		claim = claim_path(expansion, path, real, is_glob ? path : "");
-		/* A glob in the last part matches several files of one thing. */
+		/*
+		 * A glob in the path's last component matches several files of one thing, so the targets are "files".
+		 */
 		claim->noun = strpbrk(path_base(pattern), "*?[") ? "files" : resource_noun(&claim->resource);
 		claim_mtu_in_effect(expansion, claim);
 		claim->caveat = is_glob && str_after(real, SYSCTL_DIR "/") ? reaches_excluded(expansion, claim) : NULL;
-		if (is_glob && file_is_transient(real)) /* it may go between now and the write */
+		if (is_glob && file_is_transient(real)) /* the file may vanish before it is written */
 			claim->required = false;
 	}
 	if (seen.used == 0)

@@ -1,7 +1,7 @@
 /* The settings that name kernel files outright: sysctl and sysfs. */
 #pragma once
 
-/* The path or glob under /proc/sys for a key in either of sysctl's spellings, or NULL if it can be no key. */
+/* Returns the path or glob under /proc/sys for a key spelt with dots or slashes, or NULL if the key is malformed. */
 const char *sysctl_path(const char *key);
-/* The key in its usual spelling, for such a path. */
+/* Returns the key, spelt with dots, for a path under /proc/sys. */
 const char *sysctl_key(const char *path);

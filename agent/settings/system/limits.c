@@ -53,7 +53,10 @@ const struct limit_type *limit_type_of(const struct entry *entry)
 	return limit_type_find(strrchr(entry->key->pattern, '.') + 1);
 }
 
-/* Only RDMA needs to lock much memory. No verdict rests on this, so a fault on the way is dropped. */
+/*
+ * Returns a milder diagnosis for memlock on a host without RDMA, since only RDMA needs to lock much memory; otherwise
+ * NULL. No verdict rests on the answer, so a failed read is ignored.
+ */
 static const struct diagnosis *diagnosis_here(struct expansion *expansion)
 {
 	static const struct diagnosis harmless = { IMPACT_ADVICE };
@@ -93,7 +96,10 @@ static void claim_exception(struct expansion *expansion, struct map *seen, const
 	claim->diagnosis = diagnosis_here(expansion);
 }
 
-/* Such a line is somebody's decision, so apply leaves it; but for those users the limit is not in effect. */
+/*
+ * Adds a claim for each user or group that a line of PAM's limits exempts, or gives a limit that does not hold. Such a
+ * line is somebody's decision, so apply leaves it alone. But the profile's limit is not in effect for those users.
+ */
 static void claim_exceptions(struct expansion *expansion, const struct claim *claim, struct pam_limits pam,
 			     struct map *seen)
 {
@@ -124,7 +130,10 @@ static bool sets_ceiling(const struct profile *profile)
 	return false;
 }
 
-/* enable writes no sysctl, so a limit that needs the profile's higher ceiling is left to the boot, as that is. */
+/*
+ * enable writes no sysctl, and leaves the profile's fs.nr_open to the next boot. A limit that needs that higher ceiling
+ * must wait for the boot too. Returns whether it added the claim that says so.
+ */
 static bool leave_to_boot(struct expansion *expansion)
 {
 	const struct limit_type *type = limit_type_of(expansion->entry);
@@ -138,7 +147,10 @@ static bool leave_to_boot(struct expansion *expansion)
 	return true;
 }
 
-/* The drop-in outlives the boot, and the ceiling that the same profile raises for it does not. */
+/*
+ * Returns a warning if the drop-in will outlive the boot, but the fs.nr_open that the same profile raises for it will
+ * not; otherwise NULL.
+ */
 static const char *outlives_its_ceiling(struct expansion *expansion, const struct claim *login)
 {
 	const struct limit_type *type = login->data;
@@ -186,7 +198,7 @@ static void expand_service(struct expansion *expansion)
 			claim->fallback = &entry->constraint;
 }
 
-/* Those from which jobs and containers inherit their limits. */
+/* Returns the services from which jobs and containers inherit their limits. */
 static struct strv job_launchers(UNUSED struct host *host)
 {
 	return strv_from(WORDS("slurmd", "containerd", "docker", "kubelet"));
@@ -198,11 +210,11 @@ static struct strv job_launchers(UNUSED struct host *host)
 	LIMIT_ROW, .key.pattern = "services.*." limit, .key.name = &name_unit, .expand = expand_service, \
 		   .named = true, .survey.names = job_launchers
 
-/* What a limit takes is the same for its default and for a service. */
+/* Each limit takes the same values as a default and for a service. */
 #define LIMIT_ON_SIZE .key.type = &type_size_limit, SURVEY(FOUND, "0")
 #define LIMIT_ON_FILES .key.type = &type_count_limit, .key.least = 64, SURVEY(FLOOR, "64")
 #define LIMIT_ON_PROCESSES .key.type = &type_count_limit, .key.least = 1024, SURVEY(FLOOR, "1024")
-/* It is optional since the inventories of 0.2 lack it. */
+/* The survey of rtprio is optional, since the inventories of release 0.2 lack it. */
 #define LIMIT_ON_PRIORITY .key.type = &type_count_limit, SURVEY(FOUND, "0"), .survey.optional = true
 #define LIMIT_ON_STACK                                                                                             \
 	.key.type = &type_size_limit, .key.discourage = discourage_unlimited_stack, .caution = caution_huge_stack, \

@@ -7,5 +7,5 @@
 extern const struct name_type name_unit;
 
 const char *discourage_unlimited_stack(const struct entry *entry);
-/* From the last word of its key; NULL if that is no resource limit, as remove_ipc is not. */
+/* Returns the limit that the last word of the entry's key names, or NULL for a word such as remove_ipc. */
 const struct limit_type *limit_type_of(const struct entry *entry);

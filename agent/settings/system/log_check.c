@@ -29,7 +29,7 @@ void log_check_wrapped(struct expansion *expansion, const char *things, bool len
 					"the rest, so some %s of this boot may not be counted",
 					things));
 
-	/* Root may well find what is missing. */
+	/* Root may find the missing lines in the system journal, so other users are told that it takes root. */
 	if (host_has(expansion->host, HAS_OUR_PROCESS) && geteuid() != 0) {
 		claim_finding(
 			expansion,

@@ -3,7 +3,10 @@
 
 #include "settings/setting.h"
 
-/* The log; or NULL, after adding the claim that says why it cannot be read. */
+/* Returns the kernel's log. If the log cannot be read, adds a claim that says why, and returns NULL. */
 const struct kernel_log *log_check_read(struct expansion *expansion);
-/* Adds the claim that some of those things, such as "Xids", are gone from it. A lenient one is only a warning. */
+/*
+ * Adds an unknown claim which says that the log has wrapped, and may have lost some of the things named, such as
+ * "Xids". A lenient claim is only a warning, except under --strict.
+ */
 void log_check_wrapped(struct expansion *expansion, const char *things, bool lenient);

@@ -30,7 +30,10 @@ static void judge_running_logind(struct host *host, const struct claim *claim, s
 	}
 }
 
-/* RHEL builds logind with another default than systemd's. Beyond the families that we know, logind itself is asked. */
+/*
+ * RHEL builds logind with RemoveIPC off, unlike systemd's own default. Outside the RHEL and Debian families the default
+ * is not known, so the running logind is asked.
+ */
 static bool removes_by_default(struct host *host)
 {
 	bool removes = !os_is_like(host, "rhel"), answer;

@@ -1,4 +1,4 @@
-/* Whether units run. */
+/* services.UNIT.state, which checks whether a systemd unit is running. */
 #include "host/system/systemd.h"
 #include "settings/setting.h"
 #include "settings/system/limits.h"

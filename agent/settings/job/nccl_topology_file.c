@@ -1,6 +1,6 @@
 /*
- * Whether NCCL's topology file describes this host. NCCL believes the file, detects what it leaves out, and drops the
- * devices that it has beyond the host's. So a file may be partial, and may invent switches.
+ * Whether NCCL's topology file describes this host. NCCL believes the file, detects what the file leaves out, and drops
+ * the file's devices that the host lacks. So a file may be partial, and may invent switches.
  */
 #include "host/cpu/cpus.h"
 #include "host/job/nccl_topology.h"
@@ -23,7 +23,10 @@ static struct pci_device *on_host(struct host *host, const struct nccl_gpu *gpu)
 	return device && pci_is_gpu(host, device) ? device : NULL;
 }
 
-/* A hypervisor often hides or invents the GPUs' nodes, and some firmware puts all on one. The file mends that. */
+/*
+ * Whether the host's own word on the GPUs' nodes can be trusted. A hypervisor often hides or invents those nodes, and
+ * some firmware puts all GPUs on one node. The topology file is there to correct that.
+ */
 static bool knows_gpu_nodes(struct host *host)
 {
 	struct pci_list gpus = pci_gpus(host);
@@ -61,7 +64,10 @@ static struct flaw judge_socket(struct host *host, const struct nccl_socket *soc
 									pci_title(host, gpu), mask_in_words(cpus),
 									cpus_in_words(near->cpus)) };
 	}
-	/* Where a socket has several nodes, a file of whole sockets numbers them otherwise, and does no harm. */
+	/*
+	 * If a socket has several nodes, a file that lists whole sockets numbers them differently from the kernel. That
+	 * does no harm, so the number is not checked once the CPUs suit one of the socket's GPUs.
+	 */
 	if (socket->has_cpus && !suits_a_gpu && node && !cpuset_is_empty(node->cpus) &&
 	    cpuset_count(cpuset_and(cpus, node->cpus)) * 2 < MAX(MIN(cpuset_count(cpus), cpuset_count(node->cpus)), 1))
 		return (struct flaw){ socket->line, str_fmt("gives node %u %s, but it has %s", node->id,
