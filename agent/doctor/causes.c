@@ -1,12 +1,13 @@
-/* One fault fails many checks. This keeps the item that says most about it. */
+/* One fault often fails many checks. This file keeps the item that says most about the fault, and drops the rest. */
 #include "doctor/doctor.h"
 #include "host/pci/pci.h"
 
+/* A suspect is an item that is wrong or doubtful, and that may turn out to be a cause. */
 struct suspect {
 	const struct item *item;
 	struct diagnosis diagnosis;
 	const char *address;
-	int gravity; /* 0 unless it is a fault of its device */
+	int gravity; /* see gravity_of(); 0 unless the item is a fault of its device */
 };
 
 const char *item_address(const struct item *item)
@@ -22,7 +23,7 @@ bool item_is_doubtful(const struct item *item)
 	       (item->needs_root || (item->own && item->own->problem));
 }
 
-/* By the impact, and then by how much the remedy does. A dead device comes before all. */
+/* Gravity rises with the impact, and then with how drastic the remedy is. A dead device is gravest of all. */
 static int gravity_of(struct diagnosis diagnosis)
 {
 	static const int cures[REMEDY_EDIT + 1] = {
@@ -48,6 +49,7 @@ static struct suspect suspect_of(const struct item *item)
 	return suspect;
 }
 
+/* Whether the other suspect only follows from the cause. */
 static bool explains(const struct suspect *cause, const struct suspect *other)
 {
 	const struct diagnosis *own = &cause->diagnosis, *others = &other->diagnosis;
@@ -56,13 +58,16 @@ static bool explains(const struct suspect *cause, const struct suspect *other)
 		return false;
 	if (own->explains && str_matches(item_title(other->item), own->explains))
 		return true;
-	/* A driver that hangs is a finding, and also why other things are unknown. */
+	/* A driver that hangs is a finding of its own, and also explains the items that are unknown for it. */
 	if (other->item->status == STATUS_UNKNOWN && cause->item->message &&
 	    streq(cause->item->message, other->item->message))
 		return true;
 	if (!cause->gravity || !streq(cause->address, other->address))
 		return false;
-	/* Of two that are as grave, the first speaks. Two ports with one problem share a sentence anyway. */
+	/*
+	 * Of two equally grave items, the first explains the second. But two ports with the same problem both stay,
+	 * since they share one sentence anyway.
+	 */
 	if (cause->gravity < other->gravity ||
 	    (cause->gravity == other->gravity && (cause >= other || streq(own->problem, others->problem))))
 		return false;

@@ -1,9 +1,9 @@
-/* Which profiles fit this host. */
+/* Chooses the profiles that fit this host, and verifies them. */
 #include "doctor/doctor.h"
 #include "enforce/choose_profile.h"
 #include "enforce/enforce.h"
 
-/* The names that a profile includes on this host, without those that one of the others includes. */
+/* Returns the names that the profile includes on this host, less those that an included profile includes too. */
 static struct strv picks_of(const struct profile *profile)
 {
 	struct strv picks = { 0 }, inner = { 0 };
@@ -33,8 +33,9 @@ static int choose_auto(struct standing *standing, struct examination *examinatio
 }
 
 /*
- * Sets the reference for the host's tuning. A configured profile that cannot be used is one more finding.
- * Returns 1 if there is none to judge by.
+ * Chooses the profile by which the host's tuning is judged, and sets *ret to its reference (NULL for the configured
+ * profile). A configured profile that cannot be used becomes an item in trouble. Returns 0; 1 if there is no profile to
+ * judge by; or -1 on an error.
  */
 static int choose_tuning(struct host *host, const char **ret, struct outcome *trouble, struct examination *examination,
 			 struct error *error)
@@ -66,7 +67,7 @@ static int choose_tuning(struct host *host, const char **ret, struct outcome *tr
 		examination->apply = "sudo hosttune apply @current";
 		return 0;
 	}
-	/* Another profile's values might be wrong for this host, so none is advised in the place of its own. */
+	/* Another profile's values might be wrong for this host, so auto does not replace a broken configured one. */
 	if (has_files) {
 		examination->yardstick = "its tuning is not judged";
 		return 1;

@@ -13,7 +13,7 @@ static const char *counted(size_t count, const char *noun)
 	return str_fmt("%zu %s%s", count, noun, count == 1 ? "" : "s");
 }
 
-/* Adds one part for each name, made from how often it occurs. */
+/* Adds one part for each distinct name. words() makes the part from the name and from how often it occurs. */
 static void add_tally(struct strv *parts, struct strv names, const char *(*words)(size_t count, const char *name))
 {
 	struct map seen = { 0 };
@@ -32,7 +32,10 @@ static size_t count_sockets(struct host *host)
 {
 	struct strv packages = { 0 };
 
-	/* A node lies within a socket, unless the firmware shows only one. */
+	/*
+	 * A node lies within one socket, so one CPU of each node is enough. But firmware may show several sockets as a
+	 * single node, and then every CPU is read.
+	 */
 	struct nodes nodes = nodes_list(host);
 	struct cpuset cpus = nodes.n > 1 ? (struct cpuset){ 0 } : cpus_online(host);
 

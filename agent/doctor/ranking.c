@@ -4,7 +4,7 @@
 
 #define MAX_PER_SETTING 3
 
-/* Items that one sentence tells of. */
+/* A group is the items that one complaint stands for. */
 struct group {
 	enum concern concern;
 	struct diagnosis diagnosis;
@@ -13,8 +13,8 @@ struct group {
 	struct cpuset gpus;
 	bool beyond_gpus, values_vary, wants_vary;
 	enum {
-		ABOUT_TARGETS, /* they have the same problem */
-		ABOUT_VALUES,  /* apply would write them, or has */
+		ABOUT_TARGETS, /* the items' targets have the same problem */
+		ABOUT_VALUES,  /* apply would write the items' values, or has written them */
 		ABOUT_UNREAD,
 	} about;
 };
@@ -33,7 +33,7 @@ static const char *difference(const struct item *item)
 	return str_fmt("is %s, not %s", item->found, item->want);
 }
 
-/* Fills in the words that a row has no need to give. */
+/* Fills in the subject, the problem and the fix, where the row and the finding have left them out. */
 static struct diagnosis in_words(const struct item *item, struct diagnosis diagnosis, const char *device)
 {
 	bool has_own_problem = item->own && item->own->problem;
@@ -53,7 +53,7 @@ static struct diagnosis in_words(const struct item *item, struct diagnosis diagn
 	return diagnosis;
 }
 
-/* The group that the item would start. Items with the same key share one. */
+/* Returns a new group for the item, and its key. Items with the same key belong in one group. */
 static struct group group_for(const struct item *item, const struct examination *examination, const char **ret_key)
 {
 	const char *apply = examination->apply, *address = item_address(item);
@@ -84,7 +84,10 @@ static struct group group_for(const struct item *item, const struct examination 
 	return group;
 }
 
-/* Settings that are only advice get no line of their own where the same command is advised for others. */
+/*
+ * Settings that are only advice get no line of their own if a group that slows jobs has the same fix. Returns whether
+ * it added the advice's settings to such a group.
+ */
 static bool joins_slower(const struct group *advice, struct groups tuning)
 {
 	VEC_EACH(group, tuning) {
