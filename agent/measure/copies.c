@@ -1,6 +1,6 @@
 /*
- * Copies between pinned memory and each GPU. Starting CUDA is slow, so every GPU's child does that at once. Then they
- * copy one after the other, since GPUs may share a PCIe switch.
+ * Times copies between pinned memory and each GPU. Each GPU has a child process. Starting CUDA is slow, so all the
+ * children start it at once. They then copy one after the other, since GPUs may share a PCIe switch.
  */
 #include <signal.h>
 #include <sys/mman.h>
@@ -20,9 +20,13 @@
 #define COPYING_NS 30000000
 #define LETTING_GO_MS 2000
 #define MAX_SAMPLES 1000
-/* A link at half its width or speed gives 50%, and healthy twins differ by a few per cent. */
+/*
+ * A GPU below this share of its best twin's speed is flagged. A link at half its width or speed gives 50%, and healthy
+ * twins differ by a few per cent.
+ */
 #define FAR_BELOW 0.75
 
+/* A side is a node whose memory a GPU's copies use: the nearest to the GPU, or the farthest. */
 struct side {
 	struct place place;
 	const char *name; /* as in struct figure */
@@ -37,7 +41,10 @@ struct copier {
 
 VEC_NAMED(copiers, struct copier);
 
-/* The median time of one copy. The first is not counted: an idle GPU has to bring its link up to speed. */
+/*
+ * Finds the median time of one copy, and returns why it could not, or NULL. The first copy is not counted, since an
+ * idle GPU has to bring its link up to speed.
+ */
 static const char *time_copies(void *buffer, size_t size, bool to_gpu, double *ret_ns)
 {
 	const char *problem = cuda_copy(buffer, size, to_gpu);
@@ -88,7 +95,7 @@ static const char *copy_from(struct place place, struct probe_result *ret)
 	return problem;
 }
 
-/* In the child: says when it is ready, and then sends a reading for one side each time that it is told to go. */
+/* Runs in the child. Says when CUDA is ready, and then measures one side each time that the parent says to go. */
 static void serve(int fd, const void *task)
 {
 	const struct copier *copier = task;
@@ -105,7 +112,7 @@ static void serve(int fd, const void *task)
 		problem = copy_from(side->place, &reading);
 		probe_send(fd, reading, problem);
 	}
-	recv(fd, &go, 1, 0); /* until end_copiers() */
+	recv(fd, &go, 1, 0); /* wait until end_copiers() kills this child */
 }
 
 static struct places with_memory(struct places all)
@@ -152,7 +159,7 @@ static void add_figures(struct host *host, const struct copier *copier, const st
 		figure->gpu_model = pci_device_id(host, copier->gpu->device);
 		figure->memory_node = MAX(side->place.node, 0);
 		figure->side = side->name;
-		/* What is faster than the link has not gone over it, but over Grace's NVLink-C2C. */
+		/* A copy that is faster than the PCIe link has gone over Grace's NVLink-C2C instead. */
 		if (metric != METRIC_ROUND_TRIP && figure->value <= rate)
 			figure->link_share = figure->value / rate;
 	}
@@ -184,7 +191,7 @@ static bool are_twins(const struct figure *a, const struct figure *b)
 	       (a->side || a->memory_node == b->memory_node);
 }
 
-/* Against the best twin, so that half of a host's GPUs behind one bad switch are flagged too. */
+/* Each GPU is compared with its best twin, so that it is flagged even if half the GPUs are behind one bad switch. */
 static void flag_slow_gpus(struct measurement *measurement)
 {
 	VEC_FOREACH(figure, measurement->figures) {
@@ -206,7 +213,7 @@ static void flag_slow_gpus(struct measurement *measurement)
 	}
 }
 
-/* It waits for the driver to let go, or the next measurement would take a child for a job. */
+/* Waits until the driver has let go of each child. The next measurement would otherwise mistake a child for a job. */
 static void end_copiers(struct copiers copiers)
 {
 	uint64_t deadline_ms = clock_now_ms() + LETTING_GO_MS;

@@ -1,3 +1,4 @@
+/* Chooses the GPUs to measure, and by default keeps off those that a job may be using. */
 #include "host/gpu/nvidia.h"
 #include "host/gpu/nvml.h"
 #include "host/gpu/reachable.h"
@@ -25,7 +26,7 @@ static int parse_named(struct host *host, const char *named, struct pci_list gpu
 	return 0;
 }
 
-/* A scheduler sets the variable to keep a job off the GPUs of others, idle ones too. */
+/* A scheduler sets CUDA_VISIBLE_DEVICES to keep a job off the GPUs of others, even if those are idle. */
 static bool is_hidden_from_cuda(const struct measured_gpu *gpu)
 {
 	const char *list = getenv("CUDA_VISIBLE_DEVICES");
@@ -36,7 +37,7 @@ static bool is_hidden_from_cuda(const struct measured_gpu *gpu)
 	return list;
 }
 
-/* Returns NULL if nothing speaks against using it. */
+/* Returns why the GPU should not be measured, or NULL. */
 static const char *objection_to(struct host *host, const struct measured_gpu *gpu)
 {
 	struct nvml_answer answer;

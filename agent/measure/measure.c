@@ -14,7 +14,7 @@
 #include "util/clock.h"
 
 #define WAKEUPS 400
-/* Longer than a CPU must idle for its deepest state to pay. */
+/* The sleep before each wake-up. It is long enough for a CPU to choose its deepest idle state. */
 #define IDLE_NS 2000000
 
 #define TOUCH_SIZE (128 * MIB)
@@ -25,7 +25,7 @@
 #define CHUNK MIB
 /* More than the caches that eight threads can reach. */
 #define READ_SIZE (512 * MIB)
-/* For all pairs of nodes together, and for any one. */
+/* The time for the reads of all pairs of nodes together, and the most for any one pair. */
 #define ALL_READS_NS 1000000000U
 #define ONE_READ_NS 150000000U
 
@@ -49,7 +49,7 @@ static struct places find_places(struct host *host)
 	return places;
 }
 
-/* For a probe whose one reading has the values of the metrics from first to last. */
+/* Waits for a probe that sends one reading, and adds its values as the metrics from first to last. */
 static void measure_alone(struct host *host, const char *title, struct probe probe, enum metric first, enum metric last,
 			  struct measurement *measurement)
 {
@@ -88,7 +88,7 @@ struct touch_task {
 	size_t size, huge_page;
 };
 
-/* In GB/s, or 0 if there is no memory. A pass that is slow, as under emulation, stops part-way. */
+/* Returns the rate in GB/s, or 0 if no memory can be mapped. A slow pass, as under emulation, stops part-way. */
 static double touch_once(const struct touch_task *task, int advice)
 {
 	const size_t size = task->size, huge_page = task->huge_page;
@@ -111,7 +111,7 @@ static double touch_once(const struct touch_task *task, int advice)
 	return (double)done / (double)spent_ns;
 }
 
-/* Sends GB/s as a plain mapping gets them, with small pages, and with huge ones asked for. */
+/* Sends three rates in GB/s: for a plain mapping, with huge pages refused, and with huge pages asked for. */
 static void probe_first_touch(int fd, const void *task)
 {
 	static const int advice[] = { MADV_NORMAL, MADV_NOHUGEPAGE, MADV_HUGEPAGE };
@@ -121,7 +121,7 @@ static void probe_first_touch(int fd, const void *task)
 	uint64_t end_ns;
 
 	probe_begin();
-	/* A hypervisor may have to find pages for the first pass. */
+	/* The first pass is not counted, since a hypervisor may have to find pages for it. */
 	if (touch_once(task, MADV_NORMAL) == 0) {
 		probe_send(fd, reading, str_fmt("cannot map memory: %s", errno_text(errno)));
 		return;
@@ -164,7 +164,7 @@ struct reader {
 	uint64_t end_ns, bytes;
 };
 
-/* The C library's search is as wide as the CPU allows, and the buffer has no zero to stop it. */
+/* memchr() reads with the widest instructions that the CPU has, and the buffer has no zero to stop it. */
 static void *read_until_due(void *argument)
 {
 	struct reader *reader = argument;
@@ -246,7 +246,7 @@ static void measure_reads_of(struct host *host, struct read_task task, struct me
 		struct figure *figure;
 
 		if (problem) {
-			/* A probe that is still there has met a limit of this process, and no fault. */
+			/* If the child still runs, it has only met a limit of this process, which is no failure. */
 			VEC_PUSH(measurement->omissions, { title, problem, probe.fd < 0 });
 			break;
 		}

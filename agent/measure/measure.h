@@ -1,4 +1,7 @@
-/* Short probes of the host that this process runs on. They need no root, and change no setting. */
+/*
+ * Measures the host that this process runs on. A probe is one short timing, such as that of a copy to a GPU. The probes
+ * need no root, and change no setting.
+ */
 #pragma once
 
 #include "host/pci/pci.h"
@@ -22,22 +25,24 @@ struct metric_row {
 
 extern const struct metric_row metrics[];
 
+/* A figure is one measured value of a metric, for one target. */
 struct figure {
 	enum metric metric;
 	const char *target; /* "node 0 from node 1", "GPU3 near"; or NULL for the host */
 	double value;
 	/* Each of these is -1 where it does not apply. */
 	int gpu, cpu_node, memory_node;
-	unsigned gpu_model; /* its PCI id */
-	const char *side;   /* of a GPU: "near", "far", or NULL where its node is not known */
-	double link_share;  /* of what the GPU's PCIe link can carry, or 0 */
+	unsigned gpu_model; /* the GPU's PCI device id */
+	/* Where the host's memory was, seen from the GPU: "near" or "far"; NULL if the GPU's node is not known. */
+	const char *side;
+	double link_share; /* the value as a share of what the GPU's PCIe link can carry, or 0 */
 	bool is_below_twins;
 };
 
-/* Something that was not measured. */
+/* An omission is something that was not measured, with the reason. */
 struct omission {
 	const char *target, *why;
-	bool is_failure; /* it was tried, and went wrong */
+	bool is_failure; /* the probe was tried, and went wrong */
 };
 
 VEC_NAMED(omissions, struct omission);
@@ -49,7 +54,10 @@ struct measurement {
 };
 
 struct figure *measurement_add(struct measurement *measurement, enum metric metric, const char *target, double value);
-/* "copy_to_gpu GPU3 near": the same in every measurement of a host, and unique in one. */
+/*
+ * Returns a name such as "copy_to_gpu GPU3 near". The name is the same in every measurement of a host, and unique
+ * within one measurement.
+ */
 const char *figure_name(const struct figure *figure);
 
 struct measured_gpu {
@@ -61,12 +69,15 @@ struct measured_gpu {
 
 VEC_NAMED(measured_gpus, struct measured_gpu);
 
-/* The GPUs that --gpu names or, for NULL, those that are idle; the others become omissions (gpus.c). */
+/*
+ * Chooses the GPUs that named lists, which is the value of --gpu. If named is NULL, chooses the idle GPUs, and adds an
+ * omission for each of the others (gpus.c).
+ */
 int measure_choose_gpus(struct host *host, const char *named, struct measured_gpus *ret, struct omissions *omissions,
 			struct error *error);
 void measure_host(struct host *host, struct measured_gpus gpus, struct measurement *measurement);
 
 struct places;
-/* Its last part: copies between the host's memory and each GPU (copies.c). */
+/* The last part of measure_host(): times copies between the host's memory and each GPU (copies.c). */
 void measure_copies(struct host *host, struct measured_gpus gpus, struct places places,
 		    struct measurement *measurement);

@@ -59,7 +59,7 @@ const char *probe_buffer(struct place place, size_t size, void **ret)
 	if (start == MAP_FAILED)
 		return str_fmt("cannot map memory: %s", errno_text(errno));
 	r = node < 0 ? 0 : bind_memory(start, size, (unsigned)node);
-	/* Docker forbids that call. Pages then come from the node of the CPU that first touches them. */
+	/* Docker forbids mbind(). Pages then come from the node of the CPU that first touches them. */
 	if (r == -EPERM && !cpuset_is_empty(place.cpus)) {
 		r = bind_to_cpus(place.cpus);
 		node = r < 0 ? node : -1;
@@ -95,7 +95,7 @@ const char *probe_receive(struct probe *probe, uint64_t deadline_ms, struct prob
 
 	if (r == 0)
 		return *ret->problem ? str_copy(ret->problem) : NULL;
-	/* A late answer must not pass for that to the next question. */
+	/* End the child, so that a late answer cannot be taken for the answer to the next question. */
 	probe_end(probe);
 	probe->fd = r;
 	if (r == -ETIMEDOUT)
@@ -112,7 +112,7 @@ void probe_end(struct probe *probe)
 	probe->fd = -EPIPE;
 }
 
-/* A quarter, since a job beside us may be about to need the rest. */
+/* A probe takes at most a quarter of the spare memory, since a job on the host may be about to need the rest. */
 size_t probe_room(struct host *host, int node, size_t wanted)
 {
 	const struct node *own = nodes_find(host, node);

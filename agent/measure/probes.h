@@ -1,7 +1,4 @@
-/*
- * What the probes share. Each runs in a child process, which may bind itself as it likes, and which the kernel ends
- * first if memory runs out.
- */
+/* What the probes share. Each probe runs in a child process, which may bind itself to any CPUs and memory. */
 #pragma once
 
 #include "host/host.h"
@@ -11,10 +8,10 @@
 #define MAX_VALUES 3
 #define NO_ROOM "too little memory is free"
 
-/* Where a probe runs, or where its memory is. */
+/* A place is a NUMA node on which a probe runs, or on which its memory lies. */
 struct place {
 	int node;           /* -1 on a host with one node, which needs no binding */
-	struct cpuset cpus; /* those of the node that this process may use */
+	struct cpuset cpus; /* the node's CPUs that this process may use */
 	bool has_memory;
 };
 
@@ -28,13 +25,15 @@ struct probe_result {
 
 /* The child's side. */
 
+/* Makes the kernel kill this child first if memory runs out. */
 void probe_begin(void);
-/* The problem may be NULL. */
+/* Sends the reading to the parent. The problem says why the values are bad, or is NULL. */
 void probe_send(int fd, struct probe_result reading, const char *problem);
-/* Sorts the samples, and returns the one that this share of them does not exceed. */
+/* Sorts the samples, and returns the quantile at the given share: 0.5 gives the median. */
 double probe_quantile(double *samples, size_t count, double share);
-/* Maps memory on that node, and fills it with ones. Returns NULL, or why it could not. */
+/* Maps memory on the place's node, and fills it with ones. Returns why it could not, or NULL. */
 const char *probe_buffer(struct place place, size_t size, void **ret);
+/* Binds this process to the place's CPUs. Returns why it could not, or NULL. */
 const char *probe_bind(struct place place);
 
 /* The parent's side. */
@@ -45,9 +44,15 @@ struct probe {
 };
 
 struct probe probe_start(void (*serve)(int fd, const void *task), const void *task);
-/* Returns NULL, or why there are no values. */
+/*
+ * Waits for the child's next reading. Returns why there are no values, or NULL. If the child has died or timed out, the
+ * probe is ended, and its fd is negative afterwards.
+ */
 const char *probe_receive(struct probe *probe, uint64_t deadline_ms, struct probe_result *ret);
 void probe_end(struct probe *probe);
 
-/* The most that a probe may take of that node's memory, up to what it wants. */
+/*
+ * Returns how many bytes a probe may take on the node (-1 for the whole host), up to the number wanted. Returns 0 if
+ * there is too little to measure anything.
+ */
 size_t probe_room(struct host *host, int node, size_t wanted);
