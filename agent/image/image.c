@@ -8,7 +8,7 @@
 
 struct item *boot_item(struct outcome *outcome, const char *setting, const char *target, const char *want)
 {
-	/* The host starts without its tuning, and no apply changes that. */
+	/* If such an item fails, the host starts without its tuning, and no apply changes that. */
 	static const struct diagnosis usual = { IMPACT_SLOWS, REMEDY_EDIT };
 
 	VEC_PUSH(outcome->items,
@@ -44,7 +44,7 @@ static bool applies_all(struct strv words)
 	return strv_contains(words, "apply");
 }
 
-/* The program that the unit applies the profile with, or NULL. An empty ExecStart= drops those before it. */
+/* Returns the program that the unit applies the profile with, or NULL. An empty ExecStart= drops those before it. */
 static const char *unit_program(struct conf_lines lines)
 {
 	const char *program = NULL;
@@ -69,7 +69,7 @@ static bool starts_at_boot(struct host *host)
 	return false;
 }
 
-/* An empty one drops those before it. */
+/* Returns the unit's last condition or assertion, or NULL. An empty one is taken to drop all those before it. */
 static const struct conf_line *unit_condition(struct conf_lines lines)
 {
 	const struct conf_line *condition = NULL;
@@ -188,7 +188,10 @@ void image_report(struct host *host, const struct profile *profile, struct outco
 	check_binary(host, boot_item(outcome, "boot.binary", find_binary(host, program), "present"));
 	check_profile(host, profile, boot_item(outcome, "boot.profile", PROFILE_CONFIGURED, "valid"));
 	warn_of_what_it_lacks(host, profile, outcome);
-	/* An image has no generations, so it cannot tell what an earlier text has set from what another has added. */
+	/*
+	 * An image has no generations, so nothing tells what an earlier version of its profile set from what another
+	 * profile added. Leftovers are therefore only warned of.
+	 */
 	if (profile->is_configured)
 		VEC_EACH(title, engine_leftovers(host, profile, &(struct request){ .prune = true }))
 			outcome_warn(outcome,
