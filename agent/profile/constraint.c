@@ -20,7 +20,7 @@ struct constraint constraint_map(const struct constraint *constraint,
 	return mapped;
 }
 
-/* It is called for each pair of candidates, so it takes nothing from the pool. */
+/* This runs for each pair of candidate values, so it avoids allocating from the pool. */
 static bool tokens_equal(const char *a, size_t a_length, const char *b, size_t b_length)
 {
 	char left[32] = "", right[32] = "";
@@ -62,7 +62,10 @@ bool value_is_numbers(const char *value)
 	return tokens.n > 0;
 }
 
-/* Moves each token that is past the bound (on that side: -1 below, 1 above) to it. A short bound leaves the rest. */
+/*
+ * Moves each token that is past the bound to the bound. side is -1 for a minimum and 1 for a maximum. If the bound has
+ * fewer tokens than the value, the rest stay as they are.
+ */
 static const char *clamp(const char *value, const char *bound, int side)
 {
 	struct strv tokens, limits;

@@ -58,7 +58,7 @@ const char *profile_copy_header(const char *name, const char *text)
 	return str_fmt(PROFILE_COPY_MARK "(%016" PRIx64 ") of %s\n", str_hash(text), utf8_printable(name));
 }
 
-/* A copy speaks with its original's name and line numbers, unless someone has edited it since. */
+/* Messages about a copy that `enable` made use the original's name and line numbers, unless the copy was edited. */
 static void recognise_copy(struct profile_file *file)
 {
 	const char *text = file->source.text, *body = strchr(text, '\n'), *name;
@@ -187,7 +187,7 @@ int profile_files_fragments(struct host *host, struct profile_files *files, stru
 	return 0;
 }
 
-/* A dangling link is a profile that has gone missing, not the lack of one. */
+/* A dangling link counts as a profile that cannot be read, not as the absence of a profile. */
 static bool has_main_file(struct host *host)
 {
 	return fs_exists(host, PROFILE_CONFIGURED) || fs_link(host, PROFILE_CONFIGURED);

@@ -1,4 +1,4 @@
-/* Finding and reading a profile's files: by path, by name, or the configured ones. */
+/* Finds and reads a profile's files: by path, by name, or those of the configured profile. */
 #pragma once
 
 #include "host/host.h"
@@ -30,17 +30,20 @@ struct profile_file {
 	const char *path;
 	const char *identity; /* the same however the file was reached */
 	const char *warning;
-	bool is_built_in;    /* or it was, when a generation stored it */
+	bool is_built_in;    /* also set for a generation's copy of a built-in profile */
 	bool is_private;     /* not everyone may read it */
-	bool is_copy;        /* `hosttune enable` made it, and the source has the original's name and line numbers */
-	struct map includes; /* for a stored file: those that it includes, by the reference in its text */
+	bool is_copy;        /* `hosttune enable` made this copy; source has the original's name and lines */
+	struct map includes; /* for a stored file: each include in its text -> the file that it meant */
 };
 
 VEC_NAMED(profile_files, const struct profile_file *);
 
-/* Whether that PROFILE of the command line is @N, @current or @previous. It may be NULL. */
+/* Whether a PROFILE argument is @N, @current or @previous. The reference may be NULL. */
 bool profile_is_generation(const char *reference);
-/* Reads a profile named on the command line (from is NULL), or in an include of that file at that place. */
+/*
+ * Reads the profile that the reference names. For an include, `from` is the including file and `at` is the place in it.
+ * For a reference on the command line, `from` is NULL.
+ */
 int profile_file_open(struct host *host, const char *reference, const struct profile_file *from, struct origin at,
 		      const struct profile_file **ret, struct error *error);
 /* Reads any text file as a profile is read. Returns -ENOENT, with the error set, if there is none. */
@@ -48,14 +51,14 @@ int profile_file_read(struct host *host, enum file_place place, const char *path
 		      const struct profile_file **ret, struct error *error);
 #define PROFILE_COPY_MARK "# managed by hosttune: `hosttune enable` replaces this copy "
 
-/* The line that goes before a copy of the text of a file with that name. */
+/* Returns the first line for a copy of a profile's file. It records the original's name and a hash of its text. */
 const char *profile_copy_header(const char *name, const char *text);
 /* Whether there is a profile.yaml or a file in profile.d, however broken. */
 bool profile_files_exist(struct host *host);
-/* profile.yaml, then profile.d. It is an error if there are none. */
+/* Reads profile.yaml, and then the files in profile.d. It is an error if there is no file at all. */
 int profile_files_configured(struct host *host, struct profile_files *ret, struct error *error);
 
-/* Appends those of profile.d. */
+/* Reads the files in profile.d, and appends them to the list. */
 int profile_files_fragments(struct host *host, struct profile_files *files, struct error *error);
 /* The built-in and installed profiles' names, sorted. */
 struct strv profile_names(struct host *host);

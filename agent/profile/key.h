@@ -1,4 +1,7 @@
-/* The key table that the profile reader is handed, and the entries that it makes from it. */
+/*
+ * A key says how a profile spells one setting, and which values it takes. The profile reader is handed a table of keys,
+ * and makes an entry for each setting that it finds.
+ */
 #pragma once
 
 #include "profile/constraint.h"
@@ -21,19 +24,22 @@ enum list_meaning {
 struct value_type {
 	const char *name;
 	const char *description; /* completes "It takes ..." */
-	/* The value as it is stored and compared; or NULL, perhaps with a cause. The entry has its key and name. */
+	/*
+	 * Returns the value as it is stored and compared. For a bad value it returns NULL, and may set *ret_cause. The
+	 * entry's key and name are already set.
+	 */
 	const char *(*parse)(const struct entry *entry, const char *text, const char **ret_cause);
 	value_show_fn *show; /* NULL if the stored value is already in the profile's words */
 	bool ordered;        /* takes min and max */
 	enum list_meaning list;
-	bool has_own_order; /* its bounds are not numbers, so the key refuses bad ones and its row judges them */
-	bool is_bare;       /* its values are YAML's own, and printed without quotes */
+	bool has_own_order; /* its bounds are not numbers; the key validates them, and the setting compares them */
+	bool is_bare;       /* its values are YAML literals, such as true, and are printed without quotes */
 };
 
 /* What may stand for the "*" in a key. */
 struct name_type {
 	const char *placeholder; /* SELECTOR, UNIT */
-	/* The name's one spelling, or NULL and the cause. */
+	/* Returns the name's canonical spelling; or NULL, with *ret_cause set. */
 	const char *(*parse)(const struct key *key, const char *text, const char **ret_cause);
 	bool keeps_spelling; /* reports use the name as it was written */
 };
@@ -43,18 +49,18 @@ struct key {
 	const struct name_type *name;
 	const struct name_type *member; /* for a second "*" that ends the pattern, as in "devices.*.rings.*" */
 	const struct value_type *type;
-	const char *const *choices; /* words that it takes, besides what the type takes */
+	const char *const *choices; /* words that the key takes, besides the values of its type */
 	uint64_t least, most;       /* for numbers; most is 0 if there is no limit */
 	bool check_only;
 	bool excludable; /* it takes {exclude: true} */
 	const char *help;
 	const char *risk;
 
-	/* Why the entry is refused, or NULL. */
+	/* Returns why the entry is invalid, or NULL. */
 	const char *(*refuse)(const struct entry *entry);
 	/* For a list that accumulates: whether the entry takes the place of one from an earlier list. */
 	bool (*replaces)(const struct entry *entry, const struct entry *earlier);
-	/* Why it is bad advice, or NULL. */
+	/* Returns why the entry, though valid, is known to do harm; or NULL. */
 	const char *(*discourage)(const struct entry *entry);
 };
 
@@ -66,37 +72,37 @@ enum requirement {
 	REQUIRED_NO,
 };
 
-/* One setting of a profile. */
+/* An entry is a setting as one profile has it: its constraint and flags, and its file and line. */
 struct entry {
 	const struct key *key;
-	const char *name;    /* what stands for "*", in its one spelling; or the item of a list that accumulates */
+	const char *name;    /* what stands for "*", spelled canonically; or the item of a list that accumulates */
 	const char *member;  /* what stands for the second "*" */
 	const char *setting; /* "services.slurmd.memlock" */
 	struct constraint constraint;
 	enum requirement required;
 	bool enforce;
 	bool warn_only;
-	bool excluded;           /* it asks for nothing, and keeps globs off its name; its constraint is empty */
+	bool excluded;           /* {exclude: true}: globs skip this name, and the constraint is empty */
 	bool for_lack_of_device; /* it would not apply if the host had a device that an override tests for */
-	bool is_stored;          /* it is a generation's, which an earlier release may have let through */
+	bool is_stored;          /* it comes from a generation, so an earlier release may have accepted it */
 	struct origin origin;
-	const char *remark;            /* a comment for when it is printed */
-	const char *undecided;         /* the fact that is needed to tell whether it applies, or NULL */
-	const struct entry *otherwise; /* what applies if it does not, or NULL */
+	const char *remark;            /* a YAML comment to print beside the entry */
+	const char *undecided;         /* the unknown fact that decides whether the entry applies, or NULL */
+	const struct entry *otherwise; /* the entry that applies if this undecided one does not, or NULL */
 };
 
-/* The pattern with its placeholder for the "*". */
+/* Returns the key's pattern with a placeholder for each "*", as in "services.UNIT.memlock". */
 const char *key_title(const struct key *key);
-/* "always, madvise or never" */
+/* Returns what the key takes, in words: "always, madvise or never". */
 const char *key_values(const struct key *key);
 /* What the entry asks for, in the profile's words. */
 const char *entry_want(const struct entry *entry);
 
-/* Whether it leaves the judgement to hosttune. */
+/* Whether the entry's value is "auto", which leaves the judgement to hosttune. */
 bool entry_is_auto(const struct entry *entry);
-/* Whether it can only be a check: by its key, or since it has the key's own choice auto. */
+/* Whether the entry can never be enforced: its key is check-only, or its value is the key's choice "auto". */
 bool entry_only_checks(const struct entry *entry);
-/* Whether the setting is that one, or lies in that section. */
+/* Whether the setting equals `section`, or lies below it. */
 bool setting_is_under(const char *setting, const char *section);
 /* Whether --only lets the setting through. */
 bool setting_is_selected(struct strv only, const char *setting);

@@ -10,7 +10,7 @@ struct place {
 	const char *setting; /* "services.slurmd" */
 	const char *name;    /* "slurmd.service", once a "*" has been passed */
 	struct scope scope;
-	const char *member; /* likewise, for a key that has one */
+	const char *member; /* what stood for the second "*", in a key that has one */
 };
 
 static int merge_section(struct merge *merge, const struct ynode *mapping, const char *const *own_keys,
@@ -72,7 +72,7 @@ static void drop_all(struct merge *merge, struct place place)
 	const struct key *below_name = key_at(merge, joined(place.pattern, "*"));
 	struct entries entries = merge->entries;
 
-	/* Unless the name has a second part to come, only its own entries need be looked at. */
+	/* Once the name is complete, only the entries with that name need to be searched. */
 	if (place.name && (!below_name || below_name->member))
 		entries = *MAP_ENSURE(&merge->by_name, place.name, (struct entries){ 0 });
 	VEC_EACH(entry, entries)
@@ -82,7 +82,10 @@ static void drop_all(struct merge *merge, struct place place)
 			drop(merge, entry, place.scope);
 }
 
-/* Either entry may be the one that applies, so the stricter decides how much it matters not to know. */
+/*
+ * An undecided entry remembers the earlier one that it may replace. Either may be the one that applies, so the stricter
+ * of the two decides the severity and whether the setting is required.
+ */
 static void remember_earlier(struct entry *entry, const struct entry *earlier)
 {
 	if (!entry->undecided || !earlier || !earlier->key)
@@ -131,7 +134,10 @@ static int add_entry(struct merge *merge, const struct key *key, const struct yn
 		return -1;
 	id = entry_id(key, entry->name, entry->member);
 	earlier = map_get(&merge->by_id, id);
-	/* Including one of our health profiles must not end a power limit that an earlier file enforces. */
+	/*
+	 * Including a built-in health profile must not turn a value that an earlier file enforces, such as a power
+	 * limit, into a mere check.
+	 */
 	if (place.scope.is_built_in && entry_only_checks(entry) && earlier && earlier->key && earlier->enforce)
 		return 0;
 	if (place.scope.excluded) {
@@ -231,7 +237,7 @@ static int step_to_key(struct merge *merge, const struct ynode *key, const char 
 	return tree_unknown_key(key, place->setting, strv_words(valid), merge->error);
 }
 
-/* A section of names may also have a word that opens a section, as require has "not". */
+/* A section whose keys are names may also have a fixed word that opens a subsection, such as "not" under "require". */
 static bool opens_section(const struct merge *merge, const char *pattern, const char *word)
 {
 	return *word && str_only(word, LETTERS) && first_key_below(merge, joined(pattern, word));

@@ -18,7 +18,7 @@ struct loader {
 
 static int load_file(struct loader *loader, const struct profile_file *file, struct origin at, struct scope scope);
 
-/* A built-in profile as the loader's generation has stored it, if it has. */
+/* Returns the copy of a built-in profile that the built_ins_of generation has stored, or else the file itself. */
 static const struct profile_file *as_stored(const struct loader *loader, const struct profile_file *file)
 {
 	const struct profile *generation = loader->profile->built_ins_of;
@@ -136,7 +136,7 @@ static const char *describe_test(const struct fact_test *test)
 		       bounds ? bounds : strv_alternatives(test->values));
 }
 
-/* One test that fails decides the whole, even beside one that cannot be decided. */
+/* Evaluates an override's `when`. One false test makes the whole condition false, even if another is undecided. */
 static int evaluate(struct loader *loader, const struct ynode *when, struct override *override, struct scope *scope)
 {
 	bool is_for_others = scope->excluded && !scope->lacks_device;
@@ -276,7 +276,10 @@ static int load_file(struct loader *loader, const struct profile_file *file, str
 		return -1;
 	if (file->warning)
 		strv_add_once(&loader->profile->warnings, file->warning);
-	/* An editor or a full disk leaves a file so. Only in profile.d does it say something: it masks a file. */
+	/*
+	 * An empty file is most likely an accident of an editor or a full disk. Only in profile.d can it be meant, to
+	 * mask a file.
+	 */
 	if (loader->profile->is_configured && !*str_trim(file->source.text) && file->place != FILE_STORED &&
 	    (loader->depth > 0 || !str_after(file->path, PROFILE_DROPIN_DIR)))
 		return error_set(loader->error, EXIT_USAGE,

@@ -7,18 +7,19 @@
 
 #define PROFILE_VERSION 1
 
+/* An override is a part of a profile that applies only to hosts whose facts pass its `when`. */
 struct override {
 	struct origin origin;
 	const char *condition;
 	enum truth matched;
-	const char *undecided; /* the fact that is needed to tell */
+	const char *undecided; /* the unknown fact that the condition depends on, or NULL */
 };
 
-/* One file naming another. */
+/* One include: the file `from` names `file`. */
 struct inclusion {
 	const struct profile_file *from, *file;
 	const struct ynode *reference;
-	bool applies; /* it is not under an override for other hosts */
+	bool applies; /* false under an override that does not match this host */
 };
 
 /* What a refresh does while the profile is in force. */
@@ -35,10 +36,10 @@ struct profile {
 	const char *description;
 	enum refresh_mode refresh;
 	bool is_configured;         /* it was read from profile.yaml and profile.d */
-	unsigned generation;        /* the stored one that it was read from, or 0 */
-	struct profile_files files; /* those that were asked for */
-	const struct profile
-		*built_ins_of; /* a generation whose built-in profiles it includes in place of today's, or NULL */
+	unsigned generation;        /* the number of the generation that it was read from, or 0 */
+	struct profile_files files; /* the top-level files, without what they include */
+	/* A generation whose stored built-in profiles are included in place of this release's, or NULL. */
+	const struct profile *built_ins_of;
 	VEC(struct inclusion) inclusions;
 	struct entries entries; /* later ones last */
 	struct strv withdrawn;  /* the settings that a later line has replaced or dropped */
@@ -51,36 +52,37 @@ struct profile {
 VEC_NAMED(profiles, const struct profile *);
 
 /*
- * Loads a path, "-", a name, or for NULL the configured profile. Files come from one host and facts from
- * another, so that a profile can be checked without any.
+ * Loads the profile that the reference names: a path, "-", a name, or for NULL the configured profile. The files come
+ * from one host and the facts from another, so that a profile can be checked without any facts.
  */
 int profile_load(struct host *files, struct host *facts, struct keys keys, const char *reference, struct profile *ret,
 		 struct error *error);
-/* The configured profile, with the built-in profiles that the generation has stored. That may be NULL. */
+/* Loads the configured profile. If generation is not NULL, includes get its stored copies of the built-in profiles. */
 int profile_load_configured(struct host *files, struct host *facts, struct keys keys, const struct profile *generation,
 			    struct profile *ret, struct error *error);
-/* The same, for files that are already read. */
+/* Parses and merges profile->files, which the caller has already read, and fills in the rest of the profile. */
 int profile_merge(struct host *files, struct host *facts, struct keys keys, struct profile *profile,
 		  struct error *error);
 
 /* compare.c */
 
-/* Of the text of all its files. */
+/* Returns a digest of the text of all the profile's files. */
 const char *profile_digest(const struct profile *profile);
-/* Likewise, but without the built-in profiles, which an upgrade may change. */
+/* Like profile_digest(), but leaves out the included built-in profiles, which an upgrade may change. */
 const char *profile_own_digest(const struct profile *profile);
 /*
- * Of what its files say, whatever their comments, order and spelling. Only profiles that were merged with the same
- * facts can be compared by it. Inventories carry it between hosts, so the way it is made must not change.
+ * Returns the profile's meaning: a digest of what its files say, whatever their comments, order and spelling. Meanings
+ * are comparable only between profiles that were merged with the same facts. Inventories carry them between hosts, so
+ * the way they are computed must not change.
  */
 const char *profile_meaning(const struct profile *profile);
-/* Whether the two ask the same of the same setting. */
+/* Whether the two entries ask the same of the same setting. */
 bool entries_agree(const struct entry *a, const struct entry *b);
-/* Whether they have the same merged settings. */
+/* Whether the two profiles have the same merged settings. */
 bool profiles_agree(const struct profile *a, const struct profile *b);
-/* Its first entry for that setting, or NULL. */
+/* Returns the profile's first entry for the setting, or NULL. */
 const struct entry *profile_find(const struct profile *profile, const char *setting);
-/* Whether it has an entry that asks the same. */
+/* Whether the profile has an entry that agrees with this one. */
 bool profile_has(const struct profile *profile, const struct entry *entry);
-/* A copy that also has the entries of the overrides which fail only since a device is missing. */
+/* Returns a copy of the profile that also has the entries which are left out only because a device is missing. */
 struct profile profile_with_every_device(const struct profile *profile);

@@ -41,7 +41,7 @@ static int syntax_error(struct builder *builder)
 	}
 	if (str_after(line, "```"))
 		return error_at(builder->error, origin, "this is a Markdown fence; remove it");
-	/* After a colon it joins a key to its value, and the fault shows only on the next line. */
+	/* A no-break space after a colon joins the key to its value, and libyaml fails only on the next line. */
 	if (strstr(str_or(origin_line((struct origin){ origin.source, origin.line - 1 }), ""), ":\xc2\xa0"))
 		origin = (struct origin){ origin.source, origin.line - 1 };
 	if (strstr(str_or(origin_line(origin), ""), "\xc2\xa0"))
@@ -96,7 +96,7 @@ static int build_sequence(struct builder *builder, struct ynode *node, unsigned 
 	return 0;
 }
 
-/* What "<<" brings goes first; the mapping's own keys, and earlier sources, win. */
+/* The pairs that "<<" brings in go first. For a repeated key, the mapping's own wins, and then the earliest source. */
 static int merge_keys(struct builder *builder, struct ynode *node, const struct ynode *sources, struct map *seen)
 {
 	__typeof__(node->pairs) pairs = { 0 };
@@ -174,15 +174,15 @@ static int follow_alias(struct builder *builder, unsigned depth, const struct yn
 	if (!*ret)
 		return error_at(builder->error, origin_of(builder, builder->event.start_mark),
 				"no anchor '&%s' comes before this; if it is not an alias, quote it", name);
-	/* Long text counts as more, or a few aliases could stand for gigabytes. */
+	/* Long text counts as extra nodes; otherwise a few aliases could stand for gigabytes. */
 	return count_nodes(builder, (*ret)->weight + (*ret)->bytes / 32, depth + (*ret)->height);
 }
 
-/* Builds the node that starts at the current event, and stops at its last. */
+/* Builds the node that starts at the current event, and stops at the node's last event. */
 static int build_node(struct builder *builder, unsigned depth, const struct ynode **ret)
 {
 	const yaml_event_t *event = &builder->event;
-	/* The data of all three kinds of node start with these two. */
+	/* In libyaml's union, scalars, sequences and mappings all start with the anchor and the tag. */
 	const char *anchor = (const char *)event->data.scalar.anchor, *tag = (const char *)event->data.scalar.tag;
 	struct ynode *node;
 	int r;

@@ -31,25 +31,29 @@ struct ynode {
 	VEC(struct ypair) pairs;
 
 	size_t weight;   /* nodes in all, with aliases expanded */
-	size_t bytes;    /* of text, likewise */
-	unsigned height; /* levels of nesting, likewise */
+	size_t bytes;    /* bytes of text, with aliases expanded */
+	unsigned height; /* levels of nesting, with aliases expanded */
 };
 
-/* Parses one document, or none: then *ret is NULL. *nodes counts the nodes of all of a profile's files. */
+/*
+ * Parses a file of one document. If the file has none, *ret is NULL. *nodes is a running count over all of a profile's
+ * files, which TREE_MAX_NODES limits.
+ */
 int tree_parse(const struct source *source, size_t *nodes, const struct ynode **ret, struct error *error);
-/* For another program's file, in which a mapping may have a key twice. Both pairs are kept. */
+/* Parses another program's file, in which a mapping may have a key twice. Both pairs are kept. */
 int tree_parse_with_duplicates(const struct source *source, const struct ynode **ret, struct error *error);
 
-/* "null" or "~", as opposed to nothing at all. */
+/* Whether the node is "null" or "~". A key with no value at all is blank instead. */
 bool ynode_is_null(const struct ynode *node);
 bool ynode_is_blank(const struct ynode *node);
-/* Whether the two are unquoted with only a comma between them, as in [console=ttyS0,115200]. */
+/* Whether the two scalars are unquoted with only a comma between them, as in [console=ttyS0,115200]. */
 bool ynode_split_at_comma(const struct ynode *first, const struct ynode *second);
-/* NULL if the mapping has no such key. */
+/* Returns the key's value, or NULL if the mapping has no such key. */
 const struct ynode *ynode_get(const struct ynode *mapping, const char *key);
-/* A sequence's items. Anything else is a list of one, or of none if it is blank or NULL. */
+/* Returns a sequence's items. Any other node is a list of one, or of none if it is blank or NULL. */
 struct ynodes ynode_items(const struct ynode *node);
 
-/* For a name that is not among the valid ones: the nearest that is, or all of them; and an error with that. */
+/* For an invalid name, returns a hint: "did you mean" the nearest valid name, or else a list of them all. */
 const char *name_hint(const char *text, const char *const *valid);
+/* Sets an "unknown key" error with such a hint. `where` is the key's section, or "". */
 int tree_unknown_key(const struct ynode *key, const char *where, const char *const *valid, struct error *error);

@@ -23,7 +23,7 @@ static const char *show_boolean(const char *value)
 
 const struct value_type type_boolean = { "boolean", "true or false", parse_boolean, show_boolean, .is_bare = true };
 
-/* The choices themselves are matched before any type is asked. */
+/* The caller has already matched the choices themselves. This only maps YAML's spellings of false to "off". */
 static const char *parse_choice(const struct entry *entry, const char *text, UNUSED const char **ret_cause)
 {
 	bool value;
@@ -109,7 +109,10 @@ static const char *show_count(const char *value)
 const struct value_type type_count_limit = { "count-limit", "unlimited or a whole number", parse_count_limit,
 					     show_count, .ordered = true };
 
-/* As far as the wanted one goes. A longer part is a larger one, which suits decimal and hexadecimal alike. */
+/*
+ * Compares only as many parts as the wanted version has. Without leading zeros, a longer part is a larger one, in
+ * decimal and hexadecimal alike.
+ */
 static int compare_versions(const char *version, const char *wanted)
 {
 	struct strv has = str_split(version, ".-"), wants = str_split(wanted, ".-");

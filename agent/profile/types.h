@@ -10,6 +10,10 @@ extern const struct value_type type_size;
 extern const struct value_type type_size_limit; /* a size, or unlimited */
 extern const struct value_type type_count_limit;
 
-/* Versions of drivers and firmware, such as 580.65.06 or 96.00.99.00.0d. Only the parts that a profile gives count. */
+/*
+ * Whether a driver's or firmware's version, such as 580.65.06 or 96.00.99.00.0d, satisfies the constraint. Only as many
+ * parts are compared as the profile gives.
+ */
 bool version_holds(const struct constraint *wanted, const char *version);
+/* A key's refuse() for versions: it refuses a min that is above the max. */
 const char *refuse_empty_range(const struct entry *entry);

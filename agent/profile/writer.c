@@ -13,7 +13,7 @@ static int append(void *out, unsigned char *bytes, size_t size)
 	return 1;
 }
 
-/* libyaml cannot write comments, so it writes only the scalars, each as a document of its own. */
+/* libyaml cannot write comments, so this file does the layout and uses libyaml only to quote single scalars. */
 static const char *quoted(const char *text)
 {
 	yaml_scalar_style_t style =
@@ -152,7 +152,10 @@ static void write_branch(struct buf *out, const struct branch *branch, int inden
 	if (!first && branch->children.n == 0)
 		return;
 	write_line(out, indent, str_fmt("%s:", branch->name), NULL);
-	/* YAML has no place for the value of a setting that is also a section; the settings in it imply that. */
+	/*
+	 * YAML has no place for the value of a setting that is also a section, so that value is printed as a comment.
+	 * The settings in the section imply it.
+	 */
 	VEC_EACH(entry, branch->entries)
 		write_line(out, indent + 2, str_fmt(branch->children.n ? "# otherwise %s" : "- %s", entry_yaml(entry)),
 			   entry->remark);
