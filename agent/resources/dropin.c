@@ -92,7 +92,7 @@ static void dropin_read(struct host *host, const struct resource *resource, stru
 		fs_check(host, path, r);
 }
 
-/* limits.d belongs to PAM's package. The others exist only to hold drop-ins, and go with the last. */
+/* limits.d belongs to PAM's package. systemd's folders exist only to hold drop-ins, so they go with the last one. */
 static void remove_dir_if_empty(struct host *host, const char *path)
 {
 	if (str_after(path, "/etc/systemd/"))
@@ -122,7 +122,7 @@ static bool dropin_from_name(UNUSED struct host *host, const char *name, struct 
 	return false;
 }
 
-/* They are known by their first line. */
+/* hosttune's drop-ins are recognised by their first line. */
 static void dropins_find(struct host *host, struct leftovers *leftovers)
 {
 	FOREACH_WORD(place, places) {

@@ -47,7 +47,7 @@ struct nvml_answer gpu_try(struct host *host, struct pci_device *gpu, enum nvml_
 		       (struct nvml_answer){ NVML_UNSUPPORTED };
 }
 
-/* About a power limit's GPU. Persistence has no use for any answer. */
+/* Asks about the GPU of a power limit. For a persistence resource it asks nothing, and returns no answer. */
 static struct nvml_answer ask_for_limit(struct host *host, const struct resource *resource, enum nvml_query query)
 {
 	return gpu_try(host, is_power_limit(resource) ? pci_find(host, path_dir(resource->id)) : NULL, query);
@@ -68,7 +68,7 @@ static void gpu_read(struct host *host, const struct resource *resource, struct 
 				   "persistence too";
 }
 
-/* The limit that the GPU enforces may follow a moment later, and would until then look like the BMC's. */
+/* The enforced limit may lag a moment behind a write. Until it has followed, it would look like a cap from the BMC. */
 static void await_limit(struct host *host, const struct resource *resource, unsigned milliwatts)
 {
 	for (unsigned look = 0; look < SETTLING_LOOKS; look++) {

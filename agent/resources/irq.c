@@ -23,7 +23,10 @@ static void read_mask(struct host *host, const struct irq_place *place, struct f
 		return;
 	}
 
-	/* The mode tells anyone, where access() would say yes to root. Linux 6.1 tells only by refusing a write. */
+	/*
+	 * A vector that the kernel manages has a read-only file. The mode shows that to any user, while access() always
+	 * says yes to root. Linux 6.1 leaves the file writable, and only refuses the write.
+	 */
 	device = place->legacy ? pci_find(host, place->device) : NULL;
 	if (!(file.stat.st_mode & 0222))
 		*finding = finding_skipped(REASON_IMMOVABLE, irq_kind.immovable_message);
@@ -61,7 +64,7 @@ static int irq_write(struct host *host, const struct resource *resource, const c
 
 	if (r == 0)
 		return 0;
-	result->immovable = fd >= 0 && (r == -EIO || r == -EPERM); /* Linux 6.1 and 6.12 */
+	result->immovable = fd >= 0 && (r == -EIO || r == -EPERM); /* EIO in Linux 6.1, EPERM in 6.12 */
 	if (r == -ENOSPC)
 		hint = "those CPUs have no free interrupt vector; allow more CPUs, or give the device fewer queues";
 	else if (r == -EINVAL || r == -ERANGE || r == -EOVERFLOW)
@@ -114,7 +117,7 @@ static bool irq_from_name(struct host *host, const char *name, struct resource *
 		if (!vector->fault && streq(vector_name(device, *vector), name))
 			*resource = irq_resource(pci_find(host, device), *vector);
 	VEC_FOREACH(vector, vectors)
-		if (resource->id == name) /* it may be one whose index cannot be read */
+		if (resource->id == name) /* not found, so note a fault if a vector's index cannot be read */
 			irq_has_index(host, *vector);
 	return pci_address_parse(device, &address);
 }

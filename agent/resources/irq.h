@@ -1,4 +1,4 @@
-/* The CPUs that an interrupt may be delivered to. The journal calls it "ADDRESS/VECTOR"; the state is a CPU list. */
+/* The CPUs that an interrupt may be delivered to. The state is a CPU list, and the journal's name "ADDRESS/VECTOR". */
 #pragma once
 
 #include "host/pci/irq.h"
@@ -13,9 +13,15 @@ struct irq_place {
 
 extern const struct resource_kind irq_kind, irq_ban_kind;
 
-/* Its data is a struct irq_place. */
+/* The resource's data is a struct irq_place. */
 struct resource irq_resource(const struct pci_device *device, struct irq_vector vector);
-/* Reads it, and keeps that for its next read, so that a run which plans from the masks reads each only once. */
+/*
+ * Reads the IRQ's mask, and keeps the result for the resource's next read. A run that plans from the masks thus reads
+ * each of them only once.
+ */
 struct finding irq_read_ahead(struct host *host, const struct resource *irq);
-/* Whether the irqbalance that runs now leaves it alone: "banned" or "balanced". The journal calls it "PID/IRQ". */
+/*
+ * A resource for whether the running irqbalance leaves the IRQ alone. The state is "banned" or "balanced", and the
+ * journal's name is "PID/IRQ".
+ */
 struct resource irq_ban_resource(struct host *host, unsigned irq);

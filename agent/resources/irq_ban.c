@@ -1,13 +1,14 @@
 /*
  * A ban is an entry in irqbalance's own list. That list holds only about 120 IRQs, and a host with RDMA adapters has
- * more; for those, smp_affinity is made read-only. irqbalance writes that file, and we use smp_affinity_list.
+ * more. The rest are sealed instead: their smp_affinity, which irqbalance writes, is made read-only. hosttune itself
+ * writes smp_affinity_list.
  */
 #include "host/fs/fs.h"
 #include "host/system/irqbalance.h"
 #include "resources/irq.h"
 #include "util/number.h"
 
-/* A list dies with its daemon, and a later one's may hold someone else's ban of the same IRQ. */
+/* The list ends with its daemon, and a later daemon's may hold someone else's ban of the same IRQ. Hence the pid. */
 struct ban {
 	unsigned pid, irq;
 };
@@ -18,8 +19,8 @@ static const char *mask_path(const struct ban *ban)
 }
 
 /*
- * A hardened unit, as on Debian 13, gives irqbalance a /proc of its own, and each mount keeps the mode that it has once
- * seen. So the mode is set in both, and irqbalance's is the one that counts.
+ * A hardened unit, as on Debian 13, gives irqbalance a /proc of its own, and each mount of /proc keeps the mode that it
+ * has once seen. So the mode is set in both mounts, and the one in irqbalance's mount counts.
  */
 static const char *mask_path_of_daemon(struct host *host, const struct ban *ban)
 {
@@ -28,7 +29,7 @@ static const char *mask_path_of_daemon(struct host *host, const struct ban *ban)
 	return pid ? str_fmt("/proc/%u/root%s", pid, mask_path(ban)) : mask_path(ban);
 }
 
-/* Where the kernel manages the vector, it has made both files read-only itself. */
+/* If both files are read-only, the kernel manages the vector, and that is no seal. */
 static bool is_sealed(struct host *host, const struct ban *ban)
 {
 	const char *path = mask_path_of_daemon(host, ban);
@@ -38,7 +39,9 @@ static bool is_sealed(struct host *host, const struct ban *ban)
 	       fs_stat(host, str_fmt("%s_list", path), &list) == 0 && (list.st_mode & 0222);
 }
 
-/* The file that counts is sealed first and unsealed last, so a run that is killed in between can be undone. */
+/*
+ * The file in irqbalance's mount is sealed first and unsealed last, so a run that is killed in between can be undone.
+ */
 static int seal(struct host *host, const struct ban *ban)
 {
 	int r = fs_set_mode(host, mask_path_of_daemon(host, ban), 0444);
@@ -47,8 +50,9 @@ static int seal(struct host *host, const struct ban *ban)
 }
 
 /*
- * Since 1.9.3, irqbalance gives up an IRQ that it may not write, until it rescans. It is asked first in case this run
- * is killed in between, and again in case it has just met the read-only file once more.
+ * Since 1.9.3, irqbalance gives up on an IRQ that it may not write, until it rescans. A rescan is requested before the
+ * unsealing, in case this run is killed halfway, and again after it, in case irqbalance has just met the read-only file
+ * once more.
  */
 static int unseal(struct host *host, const struct ban *ban)
 {
@@ -115,7 +119,7 @@ static int ban_write(struct host *host, const struct resource *resource, const c
 	return r;
 }
 
-/* Before the mask is set, so that irqbalance cannot move it in between. */
+/* A ban is written before the IRQ's mask, so that irqbalance cannot move the IRQ in between. */
 static int ban_rank(UNUSED struct host *host, UNUSED const struct resource *resource, const char *state)
 {
 	return streq(state, "banned") ? RANK_GROUP : RANK_LATE;

@@ -9,7 +9,7 @@
 #include "resources/qos/qos.h"
 #include "resources/roce_tos.h"
 
-/* Those that the journal can name. */
+/* The kinds that the journal can hold. Modules are never journaled. */
 static const struct resource_kind *const kinds[] = { &file_kind,     &pci_bits_kind, &irq_kind,  &irq_ban_kind,
 						     &dropin_kind,   &gpu_kind,      &boot_kind, &nic_kind,
 						     &roce_tos_kind, &dcb_kind,      &ecn_kind };
@@ -56,6 +56,6 @@ struct conflict resources_conflict(struct host *host, struct claims claims)
 	for (size_t i = 0; i < ELEMENTSOF(kinds) && !conflict.why; i++)
 		if (kinds[i]->conflict)
 			conflict = kinds[i]->conflict(host, claims);
-	/* What could not be read shows when the claims are judged. */
+	/* A read error can be dropped here, since it shows again when the claims are judged. */
 	return host_take_fault(host) ? (struct conflict){ 0 } : conflict;
 }

@@ -1,11 +1,11 @@
-/* What goes through every kind of resource. */
+/* The list of all kinds of resource, and the operations that call one hook on each of them. */
 #pragma once
 
 #include "resources/resource.h"
 
 extern const struct resource_kind module_kind;
 
-/* A kind that the journal can name, or NULL. */
+/* Returns the kind with that name, or NULL. Only kinds that the journal can hold are found. */
 const struct resource_kind *resource_kind_find(const char *name);
 
 const char *resources_commit(struct host *host, bool keep);

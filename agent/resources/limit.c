@@ -8,7 +8,7 @@
 #include "resources/limit.h"
 #include "util/number.h"
 
-/* What "unlimited" comes to. */
+/* Returns the number that "unlimited" amounts to for this type of limit. */
 static uint64_t most_possible(struct host *host, const struct limit_type *type)
 {
 	uint64_t ceiling = limits_ceiling(host, type);
@@ -63,7 +63,7 @@ uint64_t limit_nearest_allowed(const struct constraint *constraint, uint64_t val
 	return number_or(constraint_solve(constraint, number_format(value)).at[0], 0);
 }
 
-/* Each half moves on its own, so that a floor never lowers a hard limit. */
+/* The soft and the hard limit move separately, so that a minimum never lowers a hard limit. */
 static struct limit corrected(const struct constraint *constraint, struct limit limit, uint64_t ceiling)
 {
 	if (limit.hard != UNLIMITED)
@@ -72,7 +72,7 @@ static struct limit corrected(const struct constraint *constraint, struct limit 
 			       limit_nearest_allowed(constraint, limit.hard) };
 }
 
-/* The line that keeps the setting from holding: NULL if it is only unset. */
+/* Returns the line that keeps the claim from holding, or NULL if the limit is merely unset. */
 static const struct conf_line *culprit(struct host *host, const struct claim *claim, struct limit_setting setting)
 {
 	return value_holds(host, claim, setting.limit.hard) ? setting.soft_line : setting.hard_line;
@@ -81,8 +81,9 @@ static const struct conf_line *culprit(struct host *host, const struct claim *cl
 static const char *pam_value(struct host *host, const struct limit_type *type, uint64_t value)
 {
 	/*
-	 * PAM 1.4 passes "unlimited" on as it is, and the kernel refuses that for open files, so it gets a number. But
-	 * the number of a raised ceiling would be refused too, after a boot that has not raised it.
+	 * PAM 1.4 passes "unlimited" on as it is, and the kernel refuses that for open files, so PAM is given a number.
+	 * The exception is a raised fs.nr_open with a PAM that is known to take "unlimited": there the number would be
+	 * refused after a boot that has not raised fs.nr_open.
 	 */
 	if (value == UNLIMITED &&
 	    (most_possible(host, type) <= USUAL_FILES_CEILING || pam_takes_unlimited_files(host) != TRUTH_YES))
@@ -118,7 +119,10 @@ static bool pam_holds(struct host *host, const struct claim *claim, struct limit
 	       !limit_refused_at_login(host, claim, setting);
 }
 
-/* A new drop-in starts from the old one, so that a file which overrides it does not drag its other half down. */
+/*
+ * A new drop-in starts from the old one's limits, if there is one. Otherwise a file that overrides the drop-in would
+ * drag down the soft or hard limit that needs no change.
+ */
 static const char *pam_body(struct host *host, const struct claim *claim, struct pam_limits pam,
 			    const struct finding *finding)
 {
@@ -126,7 +130,7 @@ static const char *pam_body(struct host *host, const struct claim *claim, struct
 
 	if (own.everyone.hard_line)
 		pam = own;
-	/* Root may have what "*" has until it gets a line of its own. */
+	/* Until root has a line of its own it may get the limit of "*", so its new line must not give it less. */
 	if (!pam.root.soft_line)
 		pam.root.limit.soft = MAX(pam.root.limit.soft, pam.everyone.limit.soft);
 	if (!pam.root.hard_line)
@@ -163,7 +167,7 @@ static struct finding judge_one_login(struct host *host, const struct claim *cla
 	return finding;
 }
 
-/* It reports the first way to log in that lacks the limit; but one that the drop-in would put right comes before. */
+/* Reports the first way of logging in that lacks the limit, but prefers one that the drop-in would put right. */
 void limit_judge_login(struct host *host, const struct claim *claim, struct finding *finding)
 {
 	const struct finding reading = *finding;
@@ -176,7 +180,10 @@ void limit_judge_login(struct host *host, const struct claim *claim, struct find
 	}
 }
 
-/* systemd gives "infinity" as many open files as it has itself, so a ceiling that was raised later needs a number. */
+/*
+ * For open files, systemd takes "infinity" to mean its own hard limit. So if fs.nr_open was raised after systemd
+ * started, only a number reaches the new ceiling.
+ */
 static struct limit as_systemd_sets(struct host *host, const struct limit_type *type, struct limit limit)
 {
 	uint64_t most = type->resource == RLIMIT_NOFILE ? open_files_of_systemd(host) : UNLIMITED;
@@ -232,7 +239,7 @@ static bool lacks_systemd(struct host *host, struct finding *finding)
 	return true;
 }
 
-/* Pending if systemd has yet to load what the files say. Returns false if it does not answer. */
+/* Makes the finding pending if systemd has yet to load what the files say. Returns false if systemd does not answer. */
 static bool judge_loaded(struct host *host, const struct claim *claim, const char *unit, struct finding *finding)
 {
 	struct limit loaded;
@@ -290,10 +297,10 @@ static struct limit_setting service_setting(struct host *host, const struct clai
 	const struct limit_type *type = claim->data;
 	struct limit_setting setting = limits_from_manager(host, type);
 
-	/* An image must carry each drop-in that the profile asks for, not lean on another of them. */
+	/* An image must carry each drop-in that the profile asks for, and not rely on another of hosttune's. */
 	if (!host_has(host, HAS_BOOTED) && setting.hard_line && strstr(setting.hard_line->path, "/90-hosttune-"))
 		setting = (struct limit_setting){ .limit = type->initial };
-	/* Nor may a service lean on a default that the same apply takes away. */
+	/* A service must not rely on a default that the same apply is about to change. */
 	if (claim->fallback && limit_holds(host, claim, setting.limit))
 		setting = (struct limit_setting){ .limit = corrected(claim->fallback, setting.limit, UNLIMITED) };
 	limits_from_systemd_lines(type, unit_read(host, claim->entry->name, file), "Service", type->directive,

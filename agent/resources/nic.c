@@ -6,7 +6,7 @@
 #include "resources/qos/qos.h"
 #include "util/number.h"
 
-/* The id is this, and a path as if the value were a file: "ethtool /sys/devices/.../net/ens1/rings/rx". */
+/* The id is this prefix and a path, as if the value were a file: "ethtool /sys/devices/.../net/ens1/rings/rx". */
 #define PREFIX "ethtool "
 
 struct knob {
@@ -50,7 +50,7 @@ struct finding nic_unreadable(struct host *host, const char *dir, enum nic_group
 	return finding_unknown(str_fmt("cannot ask the driver of %s: %s", path_base(dir), errno_text(error)));
 }
 
-/* NULL if it cannot be read. */
+/* Returns the named value in the knob's group, or NULL if it cannot be read. */
 static const struct nic_value *look_up(struct host *host, const struct knob *knob, const char *name)
 {
 	struct nic_values values;
@@ -76,8 +76,9 @@ static void nic_read(struct host *host, const struct resource *resource, struct 
 }
 
 /*
- * Drivers round to a multiple or a power of two, or on the way to their hardware's units. A value that stays where it
- * was may also have been ignored, so that one must be a multiple next to the wanted value.
+ * Whether the driver has rounded the wanted value, rather than ignored it. Drivers round to a multiple, to a power of
+ * two, or to their hardware's units. A value that has not moved counts as rounded only if it could be the multiple next
+ * to the wanted value.
  */
 static bool is_rounding(uint64_t wanted, uint64_t before, uint64_t after)
 {
@@ -153,7 +154,7 @@ static const char *nic_guard(struct host *host, const struct resource *resource,
 	return most > 0 && value_of(state) > most ? str_fmt("the device takes at most %" PRIu32, most) : NULL;
 }
 
-/* mlx5 cannot have both, so the write would end a lossless network under its jobs. */
+/* mlx5 cannot have both pause and PFC, so turning pause on would end a lossless network under its jobs. */
 static const char *nic_harms(struct host *host, const struct resource *resource, const char *state,
 			     struct changes coming)
 {
@@ -176,7 +177,10 @@ static const char *nic_harms(struct host *host, const struct resource *resource,
 		priorities_format(dcb.pfc.pfc_en));
 }
 
-/* The stack does these by itself, or decides them for each packet. For the others, drivers rebuild their rings. */
+/*
+ * Whether the offload changes without a reset, because the network stack does it itself or decides it for each packet.
+ * For the other offloads, drivers rebuild their rings.
+ */
 static bool is_gentle_offload(struct host *host, const struct knob *knob)
 {
 	const struct nic_value *in_hardware = look_up(host, knob, "rx-gro-hw");
@@ -187,7 +191,7 @@ static bool is_gentle_offload(struct host *host, const struct knob *knob)
 	       !str_after(knob->name, "tx-vlan");
 }
 
-/* bnxt restarts for its statistics' interval, and mlx5 did for adaptive coalescing until Linux 6.10. */
+/* bnxt restarts the NIC for a new statistics interval, and mlx5 did so for adaptive coalescing before Linux 6.10. */
 static bool is_gentle_coalescing(struct host *host, const struct knob *knob)
 {
 	if (str_after(knob->name, "adaptive_") && streq(netdev_driver(host, knob->dir), "mlx5_core"))
@@ -216,7 +220,10 @@ void nic_add_side_effects(struct host *host, const char *dir, enum nic_group gro
 			VEC_PUSH(*effects, { nic_resource(dir, group, value->name), NULL });
 }
 
-/* Which values of a group go together is up to the driver. A bond passes its offloads on to its members. */
+/*
+ * A write may change any other value of its group, as the driver sees fit. A bond passes its offloads on to its
+ * members.
+ */
 static void nic_disturbs(struct host *host, const struct resource *resource, UNUSED const char *state,
 			 struct side_effects *effects)
 {
@@ -225,7 +232,7 @@ static void nic_disturbs(struct host *host, const struct resource *resource, UNU
 	nic_add_side_effects(host, knob->dir, knob->group, knob->name, effects);
 	if (knob->group != NIC_OFFLOADS)
 		return;
-	nic_add_side_effects(host, knob->dir, NIC_RINGS, NULL, effects); /* bnxt shrinks its rings for some */
+	nic_add_side_effects(host, knob->dir, NIC_RINGS, NULL, effects); /* some offloads shrink bnxt's rings */
 	VEC_EACH(member, netdev_neighbours(host, knob->dir, "lower"))
 		nic_add_side_effects(host, member, NIC_OFFLOADS, NULL, effects);
 }
@@ -234,12 +241,15 @@ static int nic_rank(UNUSED struct host *host, const struct resource *resource, c
 {
 	const struct knob *knob = resource->data;
 
-	/* The queues' files and interrupts come and go with the channels. A kind goes only once another is there. */
+	/*
+	 * Channels go first, since the queues' files and interrupts come and go with them. One type of channel drops to
+	 * 0 only after another has been raised.
+	 */
 	if (knob->group == NIC_CHANNELS)
 		return streq(state, "0") ? RANK_GROUP : RANK_GLOBAL;
 	if (knob->group == NIC_RINGS)
 		return RANK_LATE;
-	/* While the driver chooses for itself, it refuses or ignores the values. */
+	/* While an adaptive mode or autonegotiation is on, the driver refuses or ignores fixed values. */
 	if (str_after(knob->name, "adaptive_") || streq(knob->name, "autoneg"))
 		return streq(state, "true") ? RANK_LATE : RANK_GROUP;
 	/* The other offloads build on these. */

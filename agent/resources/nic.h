@@ -1,4 +1,7 @@
-/* One value of a NIC's driver: a ring's size, a count of channels, an offload. A switch is "true" or "false". */
+/*
+ * One value in a NIC's driver, such as a ring's size, a count of channels or an offload. The state is a number, or
+ * "true" or "false" for a switch. Throughout, `dir` is the interface's folder in sysfs.
+ */
 #pragma once
 
 #include "host/net/ethtool.h"
@@ -7,17 +10,17 @@
 extern const struct resource_kind nic_kind;
 
 struct resource nic_resource(const char *dir, enum nic_group group, const char *name);
-/* What an error of ethtool_get() means. */
+/* Returns the finding for an error from ethtool_get(). */
 struct finding nic_unreadable(struct host *host, const char *dir, enum nic_group group, int error);
 
-/* Adds the values of that group which can change, but for one (or NULL). */
+/* Adds each value of the group that can change as a side effect, except the one named `except`, which may be NULL. */
 void nic_add_side_effects(struct host *host, const char *dir, enum nic_group group, const char *except,
 			  struct side_effects *effects);
 
-/* Its limit now, or 0. */
+/* Returns the highest value that the device takes now, or 0 if the value is fixed or cannot be read. */
 uint32_t nic_most(struct host *host, const struct resource *resource);
 
-/* These serve any kind whose id is a word, a space and a path in an interface's folder. */
+/* Hooks for any kind whose id is a word, a space and a path in an interface's folder. */
 bool nic_is_gone(struct host *host, const struct resource *resource);
 const char *nic_label(const struct resource *resource);
 const char *nic_lasting_name(struct host *host, const struct resource *resource);

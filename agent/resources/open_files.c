@@ -1,6 +1,6 @@
 /*
  * No limit on open files may be above fs.nr_open: the kernel refuses to set it, and PAM or systemd then gives up on the
- * login or the service. These keep a write to either side from bringing that about.
+ * login or the service. The guards here refuse any write to a limit or to fs.nr_open that would cause this.
  */
 #include "host/fs/fs.h"
 #include "host/system/pam.h"
@@ -14,7 +14,7 @@ struct highest {
 	const char *who;
 };
 
-/* "unlimited" follows the ceiling wherever that is. */
+/* "unlimited" does not count, since it follows fs.nr_open wherever that is. */
 static void consider(struct highest *highest, uint64_t limit, const char *who)
 {
 	if (limit != UNLIMITED && limit > highest->limit)
@@ -35,7 +35,10 @@ static void consider_pam(struct highest *highest, struct pam_limits pam, const c
 		consider_setting(highest, exception->setting, who);
 }
 
-/* systemd cuts a limit down to its own. It then sets any that differs from its own, which the ceiling must allow. */
+/*
+ * systemd first cuts a unit's limit down to its own. It sets the result only if that differs from its own limit, and
+ * only then must fs.nr_open allow it.
+ */
 static void consider_cut_down(struct highest *highest, struct limit_setting setting, uint64_t inherited)
 {
 	if (setting.hard_line && setting.limit.soft < inherited)
@@ -64,7 +67,10 @@ const char *open_files_guard_dropin(struct host *host, const struct resource *re
 	consider_dropin(&wanted, resource->id, state);
 	if (wanted.limit == 0)
 		return NULL;
-	/* A raise comes first. Should it fail, it is no longer among the coming changes when this is asked again. */
+	/*
+	 * A raise of fs.nr_open is written before the drop-in. If the raise fails, it is no longer among the coming
+	 * changes when this guard is asked again.
+	 */
 	ceiling =
 		MAX(limits_ceiling(host, limit_type_find("nofile")), number_or(changes_state(coming, NR_OPEN_PATH), 0));
 	if (wanted.limit <= ceiling)

@@ -116,7 +116,9 @@ static const char *bits_guard(struct host *host, const struct resource *resource
 	return guests ? str_fmt("%s below it is bound to vfio, and ACS is what isolates it", guests->name) : NULL;
 }
 
-/* The kernel's switches for a link are on the device below it, and act on both ends. */
+/*
+ * Turning ASPM off first tries the kernel's link/ files. They are on the device below the link, and act on both ends.
+ */
 static void bits_disturbs(struct host *host, const struct resource *resource, const char *state,
 			  struct side_effects *effects)
 {
@@ -137,7 +139,10 @@ static void bits_disturbs(struct host *host, const struct resource *resource, co
 	}
 }
 
-/* After the kernel's own files. ASPM goes off at a link's lower end first, and on at its upper end first. */
+/*
+ * Registers are written after the kernel's files. ASPM goes off at a link's lower end first, and on at its upper end
+ * first.
+ */
 static int bits_rank(struct host *host, const struct resource *resource, const char *state)
 {
 	struct pci_device *device = device_of(host, resource);

@@ -13,7 +13,7 @@ enum pci_field {
 extern const struct resource_kind pci_bits_kind;
 
 struct resource pci_bits_resource(const struct pci_device *device, enum pci_field field);
-/* For a device of which pci_is_asleep() is true. */
+/* Returns the finding for a device of which pci_is_asleep() is true. */
 struct finding finding_asleep(void);
 /* A field's state in words. */
 const char *pci_show_aspm(const char *state);

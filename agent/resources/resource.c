@@ -88,7 +88,7 @@ struct finding resource_read(struct host *host, const struct resource *resource)
 	return host->fault ? finding_unknown(host_take_fault(host)) : finding;
 }
 
-/* Whether the state is what some value of the claim would read back as. */
+/* Whether the state is what one of the claim's values would read back as. */
 static bool means_the_same(struct host *host, const struct claim *claim, struct finding *reading)
 {
 	const struct resource *resource = &claim->resource;

@@ -1,6 +1,6 @@
 /*
- * The kernel keeps the value whether or not configfs has a folder for the device. A folder keeps rdma_cm from being
- * unloaded, so one that we make is there only for the one read or write.
+ * The kernel keeps the type of service whether or not configfs has a folder for the device. Such a folder keeps rdma_cm
+ * from being unloaded, so hosttune removes one that it has made right after the read or the write.
  */
 #include <fcntl.h>
 
@@ -23,7 +23,7 @@ struct resource roce_tos_resource(const struct port *port)
 	return (struct resource){ &roce_tos_kind, str_fmt(PREFIX "%s", port->name), port };
 }
 
-/* Reads it or, given a value, writes it. */
+/* Reads the port's type of service or, given a value, writes it. */
 static int use_port(struct host *host, const struct port *port, const char *value, struct fs_file *ret)
 {
 	CLEANUP_CLOSE int config = resolve_open(host, ROCE_CONFIG_DIR, O_RDONLY | O_DIRECTORY);
@@ -73,7 +73,7 @@ static int tos_write(struct host *host, const struct resource *resource, const c
 	return r;
 }
 
-/* Open connections keep theirs, but a job goes on making new ones. */
+/* Open connections keep their type of service, but a job goes on making new ones. */
 static const char *tos_disrupts(struct host *host, const struct resource *resource, const char *state)
 {
 	const struct port *port = resource->data;
@@ -90,7 +90,7 @@ static const char *tos_disrupts(struct host *host, const struct resource *resour
 	return NULL;
 }
 
-/* udev renames RDMA devices too. */
+/* udev renames RDMA devices, so the journal knows a port by its device's address or GUID. */
 static const char *identity_of(struct host *host, const struct port *port)
 {
 	const char *guid = port->device ? NULL : fs_attribute(host, path_dir(path_dir(port->dir)), "node_guid");
@@ -98,7 +98,7 @@ static const char *identity_of(struct host *host, const struct port *port)
 	return str_or(guid, port->target);
 }
 
-/* One whose port was not found has the journal's name in its id. */
+/* If the port was not found, the resource's id holds the journal's name for it. */
 static const char *tos_lasting_name(struct host *host, const struct resource *resource)
 {
 	return resource->data ? identity_of(host, resource->data) : str_after(resource->id, PREFIX);

@@ -9,5 +9,5 @@
 extern const struct resource_kind roce_tos_kind;
 
 struct resource roce_tos_resource(const struct port *port);
-/* The file that has it, while the device's folder is there. */
+/* Returns the file that holds the port's type of service. It exists only while configfs has the device's folder. */
 const char *roce_tos_path(const char *port_name);

@@ -9,7 +9,10 @@ static void boot_read(struct host *host, const struct resource *resource, struct
 	finding->state = wish ? wish_format(wish) : NULL;
 }
 
-/* A write to an image asks for no reboot, and nor does one of what is in effect. The latter starts the count anew. */
+/*
+ * Returns the new value of wish.boots. It is 0 for a write that asks for no reboot: one to an image, or one of a wish
+ * that is already in effect.
+ */
 static unsigned count_boots(struct host *host, const struct wish *wish, const struct wish *old)
 {
 	const char *running = boot_running_line(host);
@@ -57,7 +60,7 @@ static void boot_disturbs(struct host *host, const struct resource *resource, co
 			VEC_PUSH(*effects, { boot_resource(other) });
 }
 
-/* After a restore. What never reached a boot needs none to be taken back. */
+/* This is asked after a restore. Taking back a wish that no boot has started with needs no reboot. */
 static const char *boot_action(struct host *host, const struct resource *resource, const char **ret_note)
 {
 	const struct wish *wish = wishes_find(boot_wishes(host), resource->id);

@@ -23,15 +23,18 @@ static mode_t mode_for(const char *path, const char *text, const struct fs_file 
 	return credential_in(text) ? 0600 : 0644;
 }
 
-/* Keeps any link to the file. Returns NULL, or why it could not. */
+/*
+ * Replaces the file, or for a NULL text removes it. A symbolic link is followed and kept. Returns NULL, or why it
+ * failed.
+ */
 static const char *put_file(struct host *host, const char *link, const char *text, struct backups *backups)
 {
 	const char *path = str_or(fs_realpath(host, link), link);
 	struct fs_file old = { 0 };
 	int r = fs_read(host, path, FS_MAX_SIZE, &old);
 	/*
-	 * A boot loader does not replay the file system's journal, so until the sync it may be led to the old file.
-	 * While that is open its blocks are not given to another.
+	 * A boot loader does not replay the file system's journal, so until the sync it may still be led to the old
+	 * file. Holding the old file open keeps its blocks from being reused.
 	 */
 	UNUSED CLEANUP_CLOSE int held = r == 0 ? fs_open(host, path, O_RDONLY, &old.stat) : -1;
 
@@ -61,7 +64,7 @@ static void tidy(struct host *host, const struct loader *loader)
 	}
 	if (loader->kind == LOADER_GRUB)
 		grub_tidy(host, loader->config);
-	/* On FAT a power cut can leave one with nothing but its short name. */
+	/* On FAT, a power cut can leave a temporary file with nothing but its short name. */
 	if (loader->kind == LOADER_BLS)
 		VEC_EACH(path, fs_glob(host, str_fmt("%s/*~[0-9].NEW", path_dir(loader->entries.at[0].path))))
 			fs_remove(host, path);
@@ -81,7 +84,9 @@ static const char *write_files(struct host *host, const struct loader *loader, c
 	return problem || !config ? problem : put_file(host, loader->config, config, backups);
 }
 
-/* Without the unit, an apply in that boot has to confirm it. */
+/*
+ * Links or unlinks the unit that confirms a try. If the unit is missing, an apply in the try's boot has to confirm it.
+ */
 static const char *link_unit(struct host *host, bool is_wanted)
 {
 	struct unit_file unit = unit_find(host, CONFIRM_UNIT);
@@ -110,7 +115,7 @@ static const char *put_back(struct host *host, struct backups backups, struct le
 	return str_also("the loader's files are as they were", problem ? problem : link_unit(host, old.try));
 }
 
-/* A run that is cut off has asked for no reboot, so what it was changing must not count as having had one. */
+/* A run that is cut off has asked for no reboot, so a wish that it was changing must not count that boot. */
 static struct wish while_written(struct wish wish, struct wishes other_side)
 {
 	const struct wish *other = wishes_find(other_side, wish.id);
@@ -119,7 +124,7 @@ static struct wish while_written(struct wish wish, struct wishes other_side)
 	return wish;
 }
 
-/* What may be in the files while they are being written. */
+/* Returns a ledger that covers whatever may be in the files while they are being written, old or new. */
 static struct ledger ledger_of_both(const struct ledger *old, const struct ledger *new)
 {
 	struct ledger both = *new;
@@ -144,7 +149,7 @@ static struct ledger ledger_of_both(const struct ledger *old, const struct ledge
 	return both;
 }
 
-/* The loader is told of a try only once all of it is there, and forgets one before any of it goes. */
+/* The loader is told of a try only once all the try's files are there, and forgets it before any of them is removed. */
 static const char *write_loader(struct host *host, const struct loader *loader, const struct boot_plan *plan,
 				struct ledger *goal, struct backups *backups)
 {
@@ -194,7 +199,7 @@ static const char *write_draft(struct host *host)
 		problem = write_loader(host, loader, plan, &new, &backups);
 	if (problem && !new.try && try_is_open(old.try) && !try_is_running(host, old.try))
 		old.try = try_at_stage(old.try, TRY_UNARMED);
-	/* The loader may have been told of the try although that write has failed, and its entry is about to go. */
+	/* Despite the failure, the loader may have been told of the try, whose entry is about to be removed. */
 	if (problem && new.try && !try_is_open(old.try) && next_entry_is_ours(host, loader))
 		next_entry_clear(host, loader, new.adds_to_grubenv);
 	if (problem)
@@ -216,7 +221,7 @@ const char *boot_commit(struct host *host, bool keep)
 	if (keep)
 		problem = write_draft(host);
 	host->boot_draft->is_open = false;
-	host_take_fault(host); /* each write has told of its own */
+	host_take_fault(host); /* each write has reported its own error */
 	host_forget(host);
 	return problem;
 }

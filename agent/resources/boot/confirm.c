@@ -16,7 +16,7 @@ static bool is_armed(struct host *host, const struct ledger *ledger)
 	const struct boot_entry *usual = loader->kind == LOADER_BLS ? boot_entry_default(host, loader->entries) : NULL;
 	const struct boot_entry *entry = try_entry(ledger->try, loader);
 
-	/* In a boot that has passed it over, the unit is about to arm it again. */
+	/* If this boot has passed the try over, the confirming unit is about to arm it again. */
 	if (ledger->is_behind)
 		return true;
 	if (!entry || !try_is_whole(ledger, entry->cmdline) ||
@@ -54,7 +54,7 @@ struct try_progress try_progress(struct host *host, const struct boot_try *try)
 	return progress;
 }
 
-/* This boot may go on for months, and should treat a panic as the next one will. */
+/* Undoes the try's panic= argument. This boot may go on for months, and should treat a panic as later boots will. */
 static void take_back_panic(struct host *host, const struct boot_try *try)
 {
 	const char *running = str_or(fs_try_line(host, "/proc/cmdline"), "");
@@ -66,7 +66,10 @@ static void take_back_panic(struct host *host, const struct boot_try *try)
 		fs_write(host, PANIC_PATH, own.n > 0 ? own.at[own.n - 1] : try->panic);
 }
 
-/* Returns whether the try has changed. Its devices may have come up only after it was begun, as at a boot. */
+/*
+ * Adds to a waiting try the devices that have come up since it was begun, as happens when a boot begins it. Returns
+ * whether the try has changed.
+ */
 static bool keep_waiting(struct host *host, struct boot_try *try)
 {
 	size_t known = try->devices.n;
@@ -120,7 +123,10 @@ const char *try_settle(struct host *host, unsigned patience_ms)
 	}
 	if (problem)
 		return problem;
-	/* A power cut may have left any of this half done. And a try that only takes out has no item to retry it. */
+	/*
+	 * Commit again whatever is unfinished, since a power cut may have interrupted any step. A try that only removes
+	 * arguments is also retried here, since it has no item whose write would do so.
+	 */
 	if (ledger.is_behind || (ledger.try && ledger.try->stage == TRY_PASSED) ||
 	    (!ledger.try && ledger.last_try_failed && fs_link(host, CONFIRM_LINK)) ||
 	    (!ledger.try && terms.retries && try_failure_of(&ledger, terms.section) &&

@@ -1,4 +1,4 @@
-/* Judges the boot of a try, and carries out what follows from that and from a try that has not come back. */
+/* Judges the boot of a try, and updates the ledger and the loader's files once a try has passed or failed. */
 #pragma once
 
 #include "host/system/units.h"
@@ -8,11 +8,11 @@
 bool try_is_under_way(struct host *host);
 
 /*
- * Brings the ledger and the loader's files up to date with what this boot shows. A try that is running fails once its
- * devices have had that long since multi-user.target. It needs the lock, and returns NULL or why it could not.
+ * Brings the ledger and the loader's files up to date with what this boot shows. A running try fails if a device is
+ * still missing patience_ms after multi-user.target. The caller must hold the lock. Returns NULL, or why it could not.
  */
 const char *try_settle(struct host *host, unsigned patience_ms);
-/* What the boot of a try still waits for: multi-user.target, or else those devices. */
+/* What the boot of a try still waits for: first multi-user.target, and then the missing devices. */
 struct try_progress {
 	bool has_come_up;
 	uint64_t up_ms;

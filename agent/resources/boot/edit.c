@@ -11,7 +11,7 @@ struct editor {
 	const struct boot_entry *entry;
 	struct strv pieces;
 	struct grub_edit *edit;
-	struct map subjects; /* of the pieces, as far as they have been needed */
+	struct map subjects; /* a cache: piece -> cmdline_subject() */
 };
 
 static struct strv pieces_of(const char *options)
@@ -34,7 +34,7 @@ static struct strv pieces_of(const char *options)
 	return pieces;
 }
 
-/* The old text keeps its blanks if it has only grown, and otherwise those at its start. */
+/* Joins the pieces. If they only extend the old text, all its blanks are kept; otherwise only its leading ones are. */
 static const char *joined(const char *old_text, struct strv pieces)
 {
 	struct strv old = pieces_of(old_text);
@@ -54,7 +54,7 @@ static const char *joined(const char *old_text, struct strv pieces)
 	return buf_text(&out);
 }
 
-/* A new list, with the others before that index. */
+/* Returns a new list, with the added pieces inserted before that index. */
 static struct strv spliced(struct strv pieces, size_t at, struct strv added)
 {
 	struct strv result = { 0 };
@@ -85,7 +85,7 @@ static void take_out(struct strv *pieces, size_t at)
 	memmove((void *)(pieces->at + at), (void *)(pieces->at + at + 1), (pieces->n - at) * sizeof(*pieces->at));
 }
 
-/* The pieces that the kernel reads come before this index. */
+/* Returns the index at which the kernel's arguments end: that of "--", of a comment, or the end of the list. */
 static size_t kernels_end(struct strv pieces)
 {
 	size_t end = 0;
@@ -101,7 +101,7 @@ static bool is_fixed(const struct boot_entry *entry, const char *piece)
 	return streq(piece, LINE_BREAK) || (entry->variables && piece[0] == '$');
 }
 
-/* Whether it holds once ours stand before that index. */
+/* Whether the wish would hold with our pieces inserted before that index. */
 static bool holds_in(const struct boot_entry *entry, const struct wish *wish, struct strv pieces, size_t at,
 		     struct strv ours)
 {
@@ -136,7 +136,10 @@ static void forbid(struct editor *editor, const struct wish *wish)
 		note_drop(editor->edit, editor->pieces.at[i], true);
 		take_out(&editor->pieces, i);
 	}
-	/* For an image that has no grub.cfg yet. A size must never go without its count. */
+	/*
+	 * Drop the argument even if no line has it, for an image that has no grub.cfg yet. But hugepagesz= must never
+	 * be dropped without its count.
+	 */
 	if (!str_after(wish->text, "hugepagesz"))
 		note_drop(editor->edit, grub_words(wish->text), true);
 }
@@ -152,7 +155,7 @@ static const char *subject_of(struct editor *editor, const char *piece)
 	return map_get(&editor->subjects, piece);
 }
 
-/* Whether ours would not hold after that piece and those before it that can be edited. */
+/* Whether the wish would fail if our pieces followed the editable pieces up to and including that index. */
 static bool is_beaten_at(const struct editor *editor, size_t index, const struct wish *wish, struct strv ours)
 {
 	MEM_SCRATCH();
@@ -164,7 +167,7 @@ static bool is_beaten_at(const struct editor *editor, size_t index, const struct
 	return !holds_in(editor->entry, wish, editable, editable.n, ours);
 }
 
-/* Takes out what would beat our pieces although they come later, and other values for their subjects. */
+/* Removes the pieces that would override ours even from an earlier position, and other values of the same arguments. */
 static void make_room(struct editor *editor, const struct wish *wish, struct strv ours)
 {
 	size_t end = kernels_end(editor->pieces);
@@ -198,7 +201,7 @@ static void add(struct editor *editor, const struct wish *wish)
 		return;
 	make_room(editor, wish, ours);
 	end = kernels_end(editor->pieces);
-	/* Against a first use that stands in a variable, only coming before it helps. */
+	/* If the first use of an argument wins, and a variable holds one, our pieces have to go to the front. */
 	put_in(&editor->pieces, entry->is_bls && !holds_in(entry, wish, editor->pieces, end, ours) ? 0 : end, ours);
 }
 
@@ -225,7 +228,7 @@ static size_t count(struct strv pieces, const char *piece)
 	return n;
 }
 
-/* Just past the piece's last use, or 0. */
+/* Returns the index just past the piece's last use, or 0. */
 static size_t after_last(struct strv pieces, const char *piece)
 {
 	while (pieces.n > 0 && !streq(pieces.at[pieces.n - 1], piece))
@@ -233,7 +236,7 @@ static size_t after_last(struct strv pieces, const char *piece)
 	return pieces.n;
 }
 
-/* Whether somebody has given its subject a value since. */
+/* Whether somebody has given the piece's argument another value since the patch. */
 static bool is_superseded(const char *piece, struct strv now, struct strv before)
 {
 	MEM_SCRATCH();
@@ -253,7 +256,7 @@ const char *options_unpatched(const char *options, const struct patch *patch, co
 	VEC_EACH(piece, after)
 		if (count(after, piece) > count(before, piece) && count(now, piece) > count(before, piece))
 			take_out(&now, after_last(now, piece) - 1);
-	/* Each that comes back follows the piece that it followed. */
+	/* Each piece that is put back goes after the piece that it used to follow. */
 	VEC_EACH(piece, before) {
 		if (count(after, piece) < count(before, piece) && count(now, piece) < count(before, piece) &&
 		    (!template || count(offered, piece) > 0) && !is_superseded(piece, now, before))

@@ -1,14 +1,16 @@
-/* Editing one entry's options, argument by argument. Those of other people keep their order and their spelling. */
+/* Edits one boot entry's options, argument by argument. Other people's arguments keep their order and spelling. */
 #pragma once
 
 #include "host/boot/grub.h"
 #include "resources/boot/ledger.h"
 
-/* The options with the wishes, and without what stands in their way. It adds what it did to the edit. */
+/*
+ * Returns the options with the wishes added, and with whatever contradicts them removed. `edit` records the removals.
+ */
 const char *options_with(const struct boot_entry *entry, const char *options, struct wishes wishes,
 			 struct grub_edit *edit);
 /*
- * Takes the patch back, and keeps what others have changed since. If the entry was made from a template, which may be
- * NULL, it gets back only what that has.
+ * Returns the options with the patch undone, keeping what others have changed since. If the entry was made from a
+ * template, a removed argument comes back only if the template has it. The template may be NULL.
  */
 const char *options_unpatched(const char *options, const struct patch *patch, const char *template);

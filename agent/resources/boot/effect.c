@@ -1,3 +1,7 @@
+/*
+ * Being on /proc/cmdline does not prove that an argument works. This file looks for each argument's effect in /sys,
+ * /proc and the kernel's log.
+ */
 #include <fnmatch.h>
 #include <inttypes.h>
 
@@ -13,15 +17,15 @@
 #include "resources/file/file.h"
 #include "util/number.h"
 
-/* The kernel hands what it does not know to user space, where these have a reader. */
+/* The kernel passes arguments that it does not know on to user space, where some program reads these. */
 static const char *const *const for_user_space =
 	WORDS("splash", "nosplash", "rhgb", "nomodeset", "biosdevname", "ds", "cloud_init", "network_config", "ip",
 	      "nameserver", "resume", "noresume", "fastboot", "forcefsck", "selinux", "enforcing", "autorelabel",
 	      "apparmor", "fips", "rdblacklist", "LANG", "TERM", "SYSTEMD_*");
 
 /*
- * These are listed as unknown, and yet obeyed. x86 looks for most of them itself, before the arguments are handed
- * round. The last three stand for sysctls, which are set afterwards.
+ * The kernel logs these as unknown, and yet obeys them. x86 looks for most of them itself, before the arguments are
+ * parsed. The last three are aliases of sysctls, which are set after that.
  */
 static const char *const *const read_elsewhere = WORDS(
 	"split_lock_detect", "pti", "nopti", "tsx", "spectre_v2*", "nospectre_v2", "spec_store_bypass_disable",
@@ -31,7 +35,7 @@ static const char *const *const read_elsewhere = WORDS(
 static const struct row {
 	const char *argument; /* a glob */
 	const char *path;
-	const char *values; /* any of these words, or for NULL the argument's own value */
+	const char *values; /* the file may hold any of these words; NULL means the argument's own value */
 } rows[] = {
 	{ "transparent_hugepage=*", THP_DIR "/enabled" },
 	{ "transparent_hugepage_shmem=*", THP_DIR "/shmem_enabled" },
@@ -73,7 +77,7 @@ const char *parameter_number(const char *value)
 	return *value && !*end ? str_fmt("%lld", number) : NULL;
 }
 
-/* Where the path is a glob, some of its files may have been given other values on purpose. */
+/* If the path is a glob, one file with the value is enough: the others may have been changed on purpose. */
 static void check_first_value(struct host *host, const char *argument, struct boot_effect *effect)
 {
 	struct first_value first = first_value_of(argument);
@@ -98,7 +102,7 @@ static void check_first_value(struct host *host, const char *argument, struct bo
 	effect->problem = str_or(problem, effect->problem);
 }
 
-/* The rows are as "ttyS0   -W- (EC p a)    4:64", where C marks /dev/console. */
+/* A row of /proc/consoles looks like "ttyS0   -W- (EC p a)    4:64", where C marks /dev/console. */
 static void check_console_device(struct host *host, const char *argument, bool is_last, struct boot_effect *effect)
 {
 	const char *device = cmdline_console(argument), *table = device ? fs_line(host, CONSOLES_PATH) : NULL;
@@ -121,7 +125,7 @@ static void check_console_device(struct host *host, const char *argument, bool i
 		effect->warning = str_fmt("/dev/console is %s, and not %s", chosen, device);
 }
 
-/* A port keeps the speed of its first use. */
+/* A serial port keeps the speed from the first console= that names it. */
 static void check_console_speed(struct host *host, const char *argument, struct boot_effect *effect)
 {
 	const char *first = NULL;
@@ -176,7 +180,9 @@ static const char *check_isolation(struct host *host, const char *text, const ch
 		       cpuset_has(lacking, 0) ? "; the kernel keeps the CPU that it starts on" : "");
 }
 
-/* A driver, a quirk or vfio may give one group another mode, so it takes all of them to disagree. */
+/*
+ * A driver, a quirk or vfio may give one IOMMU group another mode, so there is a problem only if all groups disagree.
+ */
 static void check_iommu(struct host *host, const char *argument, struct boot_effect *effect)
 {
 	const char *mode = cmdline_passthrough(argument);
@@ -218,7 +224,7 @@ static void compare_parameter(const char *argument, const char *has, struct boot
 	const char *wanted = str_or(cmdline_value(argument), "1"), *name = str_until(argument, "=");
 
 	has = fs_selected(has);
-	if (streq(argument, "processor.max_cstate=0")) /* which the driver raises */
+	if (streq(argument, "processor.max_cstate=0")) /* the driver raises 0 to 1 */
 		wanted = "1";
 	if (streq(has, wanted) || (parameter_number(has) && streq(parameter_number(has), parameter_number(wanted))))
 		return;
@@ -251,7 +257,7 @@ const char *module_problem(struct host *host, const char *module)
 	return str_fmt("this kernel has no module %s, loaded or installed: check its name, or install it", module);
 }
 
-/* A name with a dot need not be a module's, unless the profile says so. */
+/* A name with a dot need not be a module's parameter. is_modules says that the profile has declared it as one. */
 static void check_parameter(struct host *host, const char *argument, bool is_modules, const struct kernel_log *log,
 			    struct boot_effect *effect)
 {
@@ -293,7 +299,7 @@ struct boot_effect boot_effect(struct host *host, const struct wish *wish)
 
 	if (wish_forbids(wish))
 		return effect;
-	/* The log cannot tell a mistake from an argument that somebody else has meant for a program. */
+	/* A check ignores the log, which cannot tell a mistake from somebody else's argument for a program. */
 	if (streq(wish->setting, BOOT_CHECK) || kernel_log_read(host, &log) < 0)
 		log = NULL;
 	VEC_EACH(argument, arguments) {

@@ -1,4 +1,4 @@
-/* What would leave a host that does not boot. The line is judged as a whole, so one refusal stops every wish. */
+/* Refuses command lines that might not boot. The line is judged as a whole, so one refusal stops every wish. */
 #include <inttypes.h>
 
 #include "host/boot/cmdline.h"
@@ -10,7 +10,7 @@
 #include "resources/file/rules.h"
 #include "util/number.h"
 
-/* The kernel panics past 32 variables or words for init, which is where an argument goes that it does not know. */
+/* The kernel passes arguments that it does not know to init, and panics past 32 variables or 32 words. */
 #define MAX_UNKNOWN 28
 
 static const char *guard_spelling(const struct boot_entry *entry, struct wishes wishes)
@@ -22,7 +22,7 @@ static const char *guard_spelling(const struct boot_entry *entry, struct wishes 
 			continue;
 		if (strchr(wish->text, '"'))
 			return str_fmt("GRUB would not pass on the quotes in %s as they are typed", wish->text);
-		/* Its blscfg command expands variables even between quotes, and only some releases have an escape. */
+		/* GRUB's blscfg expands variables even between quotes, and only some releases have an escape. */
 		if (entry->is_bls && strchr(wish->text, '$'))
 			return str_fmt("GRUB would take a part of %s for a variable, since it stands in a BLS entry",
 				       wish->text);
@@ -132,7 +132,7 @@ const char *boot_guard_sysctls(const char *text)
 	return NULL;
 }
 
-/* The next boot will have the work that the host has now. */
+/* Judges the sysctls against the host's present load, which the next boot is assumed to have too. */
 static const char *guard_sysctls_here(struct host *host, const char *text)
 {
 	VEC_EACH(argument, cmdline_split(text)) {
@@ -188,7 +188,7 @@ static struct wishes coming_wishes(struct changes changes)
 	return coming;
 }
 
-/* It is the same whatever is in the draft already. */
+/* Returns the cache key for boot_guard(). It stays the same as the changes move into the draft one by one. */
 static const char *key_of(struct wishes wishes, struct changes changes)
 {
 	struct wishes coming = coming_wishes(changes);
@@ -210,7 +210,7 @@ static bool is_guarded(const struct boot_view *view, struct wishes wishes, struc
 	return streq(key_of(wishes, changes), view->guarded);
 }
 
-/* Each write of a run asks, so the answer is kept. */
+/* Each write of a run asks the same question, so the answer is cached. */
 const char *boot_guard(struct host *host, UNUSED const struct resource *resource, UNUSED const char *state,
 		       struct changes changes)
 {

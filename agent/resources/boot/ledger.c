@@ -11,7 +11,9 @@ static const char *this_boot(struct host *host)
 	return host_has(host, HAS_BOOTED) ? host_boot_id(host) : NULL;
 }
 
-/* A ledger from an earlier boot is what this one started with. */
+/*
+ * Returns the patch that this boot started with. The ledger is from an earlier boot, so nothing has changed it since.
+ */
 static const struct patch *running_patch(struct host *host, const struct ledger *ledger)
 {
 	const char *kernel = str_or(host_kernel(host), "");
@@ -24,6 +26,7 @@ static const struct patch *running_patch(struct host *host, const struct ledger 
 	return ledger->patches.at;
 }
 
+/* Rebuilds a missing ledger from the headings of hosttune's own files. */
 static struct ledger recovered(struct host *host)
 {
 	struct ledger ledger = { 0 };

@@ -122,7 +122,7 @@ const char *boot_guard_memory(struct host *host, const char *asked, const struct
 			return "mem= would leave less than 1G";
 		total = total ? MIN(total, bytes) : bytes;
 	}
-	/* Taking an argument out can give a count another size. */
+	/* Removing a hugepagesz= can change the size that a count refers to, so compare the totals too. */
 	if (!strstr(asked, "hugepages") && cmdline_options(asked, "mem").n == 0 && memory_sysctls(asked).n == 0 &&
 	    huge <= bytes_reserved(pools_of(host, line->before), -1))
 		return NULL;

@@ -1,3 +1,7 @@
+/*
+ * Works out the loader's options as they would be without hosttune. The ledger's patches tell for the entries that it
+ * has written. But tools copy those lines into new entries and into LOADER_TEMPLATE, so copies must be recognised too.
+ */
 #include "host/boot/cmdline.h"
 #include "host/boot/try_line.h"
 #include "resources/boot/edit.h"
@@ -10,7 +14,7 @@ static const struct patch *as_run(const struct boot_entry *entry, const struct p
 			boot_entry_expand(entry, patch->after));
 }
 
-/* For an entry that may have been made from /proc/cmdline, or from a template that holds the line of a try. */
+/* Removes hosttune's arguments from an entry that may have been copied from /proc/cmdline or from a try's line. */
 static const char *without_copied_line(struct host *host, const struct boot_entry *entry, bool may_be_from_proc,
 				       const char *template)
 {
@@ -31,8 +35,8 @@ const char *original_options(struct host *host, const struct boot_entry *entry)
 {
 	const struct ledger *ledger = boot_ledger(host);
 	const char *options, *template = NULL;
-	const char *name = entry->is_bls ? boot_entry_name(entry) : "",
-		   *model = name; /* grub.cfg's are all made alike */
+	/* The entries in grub.cfg are all made alike, so they share one patch, whose name is empty. */
+	const char *name = entry->is_bls ? boot_entry_name(entry) : "", *model = name;
 	const char *new_kernel = boot_is_drafted(host) ? host->boot_draft->new_kernel : NULL;
 	bool is_known = false;
 
@@ -43,7 +47,7 @@ const char *original_options(struct host *host, const struct boot_entry *entry)
 		if (streq(patch->entry, name) && streq(patch->after, entry->options))
 			return patch->before;
 	}
-	/* An entry that has come since may be a copy of one of ours. */
+	/* An entry that is newer than the patches may be a copy of one that hosttune has written. */
 	if (!is_known && ledger->patches.n > 0) {
 		model = ledger->patches.at[ledger->patches.n - 1].entry;
 		template = loader_template(host);
@@ -68,7 +72,10 @@ const char *original_recovery_options(struct host *host, const struct boot_entry
 		       options;
 }
 
-/* A copy has all that the patch did to the template as it was. One argument of several is somebody's own choice. */
+/*
+ * Whether the text is a copy of a patched line: it shows every change of the patch, and the earlier template did not.
+ * If it has only some of the patch's arguments, somebody has chosen those.
+ */
 static bool is_copy(const char *text, const struct patch *patch, const char *earlier)
 {
 	struct strv words = cmdline_words(text), before = cmdline_words(patch->before),
@@ -88,7 +95,7 @@ static bool is_copy(const char *text, const struct patch *patch, const char *ear
 	return differs;
 }
 
-/* What the template had of its own stays, and only that comes back. */
+/* Undoes the patch in a copied line. Arguments that the earlier template had stay, and only those are put back. */
 static const char *without_copy(const char *line, const struct patch *patch, const char *earlier)
 {
 	struct strv before = cmdline_words(patch->before), after = cmdline_words(patch->after);
@@ -102,7 +109,7 @@ static const char *without_copy(const char *line, const struct patch *patch, con
 	return options_unpatched(line, &(struct patch){ "", strv_join(before, " "), patch->after }, earlier);
 }
 
-/* grubby makes it from the last entry, which may be that of a try, and people make it from /proc/cmdline. */
+/* grubby makes the template from the last entry, which may be a try's, and people make it from /proc/cmdline. */
 const char *original_template(struct host *host, const struct boot_entry *model, const char *text)
 {
 	const struct ledger *ledger = boot_ledger(host);
@@ -115,7 +122,9 @@ const char *original_template(struct host *host, const struct boot_entry *model,
 	while (length > 0 && strchr("\r\n", text[length - 1]))
 		length--;
 	cleaned = line = try_additions_removed(str_slice(text, length));
-	/* What is only being tried is in no copy without the try's token. It is there by somebody's own choice. */
+	/*
+	 * A copy of a try's line has its token. Without one, the try's arguments are somebody's own, so skip its patch.
+	 */
 	for (size_t i = !try_token_in(text); i < ELEMENTSOF(patches) && streq(cleaned, line); i++) {
 		if (patches[i])
 			cleaned = without_copy(line, patches[i], ledger->template);

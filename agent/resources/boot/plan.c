@@ -53,7 +53,7 @@ static void clean_new_rescue_entries(const struct planner *planner)
 	}
 }
 
-/* A new kernel would get whatever a tool has copied into it, and after a revert nothing would take that out. */
+/* A new kernel would get any of our arguments that a tool has copied into the template, even after a revert. */
 static void clean_template(const struct planner *planner)
 {
 	const char *text = fs_text(planner->host, LOADER_TEMPLATE);
@@ -81,7 +81,7 @@ static const char *retitled(const char *text)
 		     str_fmt("title Linux" BLS_TRY_TITLE "\n%s", text);
 }
 
-/* A copy of the default entry. */
+/* The try's entry is a copy of the default entry. */
 static void plan_bls_try(const struct planner *planner)
 {
 	const struct boot_entry *model = boot_entry_default(planner->host, planner->loader->entries);
@@ -159,7 +159,7 @@ static const char *modprobe_lines(struct wishes wishes)
 	return buf_text(&out);
 }
 
-/* For a NULL text, the file goes. */
+/* A NULL text removes the file. */
 static void plan_own_file(const struct planner *planner, const char *path, const char *text)
 {
 	const char *old = fs_text(planner->host, path);
@@ -182,7 +182,7 @@ static void plan_block(const struct planner *planner, bool has_block)
 		VEC_PUSH(planner->plan->files, { GRUB_DEFAULTS, text });
 }
 
-/* In an order that leaves GRUB's generator working after each step. */
+/* The files are planned in an order that leaves GRUB's generator working after each step. */
 static void plan_grubs_scripts(const struct planner *planner)
 {
 	const char *script = planner->loader->kind == LOADER_GRUB ? planner->loader->script : NULL;
@@ -213,7 +213,7 @@ const struct boot_plan *boot_plan_ledger(struct host *host, const struct loader 
 	plan_grubs_scripts(&planner);
 	plan_own_file(&planner, MODPROBE_DROPIN,
 		      *modules ? str_fmt("%s%s", ledger_heading(ledger->wishes), modules) : NULL);
-	/* Going on would forget what is in entries that are only out of sight. */
+	/* The entries may only be unmounted, and going on would make the ledger forget what is in them. */
 	if (ledger_has_written(boot_ledger(host)) && loader->kind == LOADER_OTHER)
 		planner.plan->problem =
 			str_fmt("the entries that hosttune wrote to are not there; mount /boot, or if they are gone "

@@ -1,7 +1,7 @@
 /*
  * The generator's result has every edit that was waiting in /etc/default/grub, and lacks whatever was done to grub.cfg
- * by hand. So only its kernel lines and the entries for a try are taken from it, and only if those lines have no other
- * news.
+ * by hand. So only its kernel lines and the entries for a try are taken from it, and only if those lines differ from
+ * the ones in use in nothing but hosttune's arguments.
  */
 #include "resources/boot/regenerate.h"
 #include "host/boot/cmdline.h"
@@ -17,7 +17,7 @@
 /* grub.cfg, with the entries for a try set apart. */
 struct config {
 	const char *text, *try_part;
-	struct boot_entries entries; /* the generated ones, with those for recovery */
+	struct boot_entries entries; /* the generated entries, including those for recovery */
 };
 
 static struct config config_of(struct host *host, const char *path, const char *text)
@@ -40,7 +40,7 @@ static void add_words(struct map *words, const char *text)
 		map_add(words, word);
 }
 
-/* What hosttune adds to a line or takes from it, or has done so far. */
+/* The words that hosttune adds to a line or removes from it, now or in earlier runs. */
 struct own_words {
 	struct map words;
 	struct wishes forbidding;
@@ -62,7 +62,7 @@ static struct own_words find_own_words(struct host *host, const struct boot_entr
 			if (!strv_contains(after, word))
 				add_words(&own.words, boot_entry_expand(entry, word));
 	}
-	/* Only the ledger knows just what these have taken out, and it may have been lost. */
+	/* Only the patches record which words these wishes removed, and a recovered ledger lacks that. */
 	VEC_FOREACH(wish, ledger->wishes)
 		if (wish_forbids(wish))
 			VEC_PUSH(own.forbidding, *wish);
@@ -84,7 +84,7 @@ static struct strv others_words(const struct own_words *own, const struct boot_e
 	return words;
 }
 
-/* Such as "gain root=/dev/sdb1", for the words that the one list has more often than the other; or NULL. */
+/* Returns the verb and the words that are more frequent in `words` than in `others`: "gain root=/dev/sdb1"; or NULL. */
 static const char *surplus(const char *verb, struct strv words, struct strv others)
 {
 	struct strv extra = { 0 };
@@ -120,7 +120,7 @@ static const char *difference(struct strv old, struct strv new)
 	return str_or(both(surplus("gain", new, old), surplus("lose", old, new)), "change its order");
 }
 
-/* How the generator's kernel lines differ from those in use in more than our arguments; or NULL. */
+/* Returns how the generator's kernel lines differ from those in use, apart from our arguments; or NULL. */
 static const char *foreign_change(const struct config *old, const struct config *new, const struct own_words *own)
 {
 	const char *change = difference(kernels_of(old->entries), kernels_of(new->entries));
@@ -155,7 +155,7 @@ static const char *check_lines(struct host *host, struct boot_entries entries, e
 	return chosen.n > 0 ? NULL : "GRUB's generator found no kernel";
 }
 
-/* Those of the part that start a usual boot. The others are twins of the entries for recovery. */
+/* Returns the entries in the try's part of grub.cfg that start the try. The others are copies of recovery entries. */
 static struct boot_entries tried_entries(struct host *host, const char *path, const char *part, const char *token)
 {
 	struct boot_entries tried = { 0 };
@@ -198,7 +198,10 @@ static const char *with_try_part(const char *text, const char *part)
 	return usual ? str_fmt("%s%s%s", str_slice(text, (size_t)(usual - text)), part, usual) : text;
 }
 
-/* Ending a try needs no generator, and so works whatever waits in /etc/default/grub. */
+/*
+ * Whether grub.cfg already has the goal's lasting lines. Ending a try then needs no generator, and so works whatever
+ * edits are waiting in /etc/default/grub.
+ */
 static bool has_lasting_lines(struct host *host, const struct boot_plan *plan, const struct ledger *goal)
 {
 	VEC_FOREACH(line, plan->lines) {

@@ -34,7 +34,7 @@ static const struct number_type {
 	{ "long", (uint64_t)INT64_MAX + 1, INT64_MAX },
 	{ "ulong", 0, UINT64_MAX },
 	{ "ullong", 0, UINT64_MAX },
-	{ "number", UINT64_MAX, UINT64_MAX }, /* all that a parameter's present value tells */
+	{ "number", UINT64_MAX, UINT64_MAX }, /* for a type that is guessed from the parameter's present value */
 };
 
 static const char *known_risk(const char *argument, bool is_taken_out)
@@ -57,7 +57,7 @@ static bool is_number_of(const struct number_type *type, const char *value)
 	       number <= (*value == '-' ? type->most_below_0 : type->most);
 }
 
-/* The value is NULL for a bare name. Of a switch, the kernel reads only the start. */
+/* Whether the kernel accepts the value for that type. It is NULL for a bare name. Of a bool, only the start is read. */
 static bool is_parsed_as(const char *type, const char *value)
 {
 	if (str_in(type, WORDS("bool", "bint", "invbool", "bool_enable_only")))
@@ -117,7 +117,7 @@ static const char *find_risk(struct host *host, const struct wish *wish)
 	const char *running = host_has(host, HAS_BOOTED) ? fs_line(host, "/proc/cmdline") : NULL, *found = NULL,
 		   *risk = NULL;
 
-	/* This boot has come up with it. */
+	/* This boot has come up with the wish, so it is no risk. */
 	if (running && wish_holds(wish, running, &found))
 		return NULL;
 	VEC_EACH(argument, cmdline_split(wish_forbids(wish) ? str_or(found, wish->text) : wish->text))

@@ -3,7 +3,7 @@
 #include "host/boot/root_disk.h"
 #include "resources/boot/boot.h"
 
-/* What dracut, initramfs-tools, udev and the kernel take for the network and the way to a root on it, besides rd.*. */
+/* The arguments, besides rd.*, with which dracut, initramfs-tools, udev and the kernel reach a root on the network. */
 static const char *const *const for_network =
 	WORDS("netroot", "ip", "ip6", "nfsaddrs", "ifname", "bootdev", "BOOTIF", "nameserver", "vlan", "bond", "team",
 	      "bridge", "net.ifnames", "net.naming_scheme", "biosdevname", "ipv6.disable*", "iscsi_*", "nvmf.*", "fcoe",
@@ -19,7 +19,7 @@ static struct strv network_arguments(const char *cmdline)
 	return found;
 }
 
-/* The name of an argument for the network that only one of the lines has, or NULL. */
+/* Returns the name of a network argument that only one of the two lines has, or NULL. */
 static const char *network_difference(const char *cmdline, const char *other)
 {
 	struct strv own = network_arguments(cmdline), others = network_arguments(other);
@@ -37,7 +37,7 @@ static const char *guard_network(struct host *host, const struct planned_line *l
 {
 	const char *name = network_difference(line->cmdline, line->before);
 
-	/* What the entry has already is no change. */
+	/* If the entry on disk already has these network arguments, nothing changes. */
 	if (!name || !network_difference(line->cmdline, line->entry->cmdline))
 		return NULL;
 	if (!root_comes_by_network(line->before) && !root_comes_by_network(line->cmdline) && !root_is_on_network(host))
@@ -56,7 +56,7 @@ static bool is_fips(const char *cmdline)
 	return is_on;
 }
 
-/* dracut checks the kernel's file, and halts if it does not find that. */
+/* In FIPS mode, dracut verifies the kernel's file, and halts if it cannot find the file. */
 static const char *guard_fips(struct host *host, const struct planned_line *line)
 {
 	if (!is_fips(line->cmdline) || is_fips(line->before) || cmdline_options(line->cmdline, "boot").n > 0 ||

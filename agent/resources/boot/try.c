@@ -37,7 +37,9 @@ struct boot_try *try_at_stage(const struct boot_try *try, enum try_stage stage)
 	return copy;
 }
 
-/* An image's builder and the hosts that start from its disk differ in at least one of these. */
+/*
+ * Returns a digest of the machine ID and the product UUID. An image's builder differs in one from the hosts it serves.
+ */
 static const char *this_machine(struct host *host)
 {
 	return str_fmt("%016" PRIx64,
@@ -71,13 +73,15 @@ bool wishes_agree(struct wishes a, struct wishes b)
 	return a.n == b.n && streq(line_of(a), line_of(b));
 }
 
-/* The name outlives the wish, so it must not keep a password. */
+/* Returns the wish's name for the ledger. The name outlives the wish, so it must not keep a password. */
 static const char *name_of(const struct wish *wish)
 {
 	return credential_mask(effect_of(wish));
 }
 
-/* The wanted wishes, where each that has not passed a try gives way to the lasting ones that it was to replace. */
+/*
+ * Returns the wanted wishes, with each that has not passed a try replaced by the lasting ones that it was to displace.
+ */
 static struct wishes proven_part(const struct ledger *ledger)
 {
 	struct wishes proven = { 0 };
@@ -139,7 +143,10 @@ const struct try_failure *try_failure_of(const struct ledger *ledger, const char
 	return NULL;
 }
 
-/* Any others that failed together with it stay, so that the same line cannot be put together again. */
+/*
+ * Forgets the failures of one section. Sections that failed together with it stay on record, so that the same line
+ * cannot be put together again.
+ */
 static void forget_failures(struct ledger *ledger, const char *section)
 {
 	struct try_failures all = ledger->failures;
@@ -170,7 +177,7 @@ static void forget_doubts(struct ledger *ledger)
 			VEC_PUSH(ledger->unproven, name);
 }
 
-/* What a line that is on trial, or has failed, has cost this boot must come back all the same. */
+/* The next try must also bring back the devices that this boot has lost through a running or a failed try. */
 static struct strv devices_to_expect(struct host *host, const struct ledger *ledger)
 {
 	struct strv devices = vital_devices(host);
@@ -194,7 +201,7 @@ static void begin_try(struct host *host, struct ledger *ledger)
 					boot_id, this_machine(host), fs_try_line(host, "/proc/sys/kernel/panic"),
 					.devices = devices_to_expect(host, ledger), .is_lenient = terms.is_lenient);
 
-	/* An edited profile's earlier section has no part in the line any more. */
+	/* Keep the open try's sections from other profiles. This profile's earlier section is being replaced. */
 	if (try_is_open(ledger->try))
 		VEC_EACH(other, ledger->try->sections)
 			if (!terms.section || !streq(strchrnul(other, ' '), str_fmt(" %s", profile)))
@@ -215,7 +222,9 @@ static void begin_try(struct host *host, struct ledger *ledger)
 	ledger->try = try;
 }
 
-/* The lasting wishes, where those that are still wanted tell when they were last written. */
+/*
+ * Returns the lasting wishes. Those that are still wanted take their boot_id and count of boots from the wanted list.
+ */
 static struct wishes brought_up_to_date(struct wishes lasting, struct wishes wanted)
 {
 	struct wishes result = { 0 };
@@ -273,7 +282,7 @@ void try_pass(struct ledger *ledger)
 {
 	struct wishes passed = { 0 };
 
-	/* The reboot has helped, so one that has to be written again may ask for another. */
+	/* The reboot has helped, so a wish that has to be written again may ask for another reboot. */
 	VEC_FOREACH(wish, ledger->wanted) {
 		VEC_PUSH(passed, *wish);
 		passed.at[passed.n - 1].boots = 0;
@@ -292,7 +301,7 @@ void try_fail(struct ledger *ledger, enum try_cause cause)
 	ledger->last_try_failed = true;
 }
 
-/* Whether anything but a failure explains why this boot does not have the line. */
+/* Whether the loader never started the try. Otherwise a boot without the try's line means that the try has failed. */
 static bool was_passed_over(struct host *host, const struct ledger *ledger)
 {
 	struct loader loader = loader_in_use(host);
@@ -300,7 +309,7 @@ static bool was_passed_over(struct host *host, const struct ledger *ledger)
 
 	if (try->stage == TRY_UNARMED || !try_entry(try, &loader) || loader.kind != ledger->loader)
 		return true;
-	/* systemd-boot's choice has stayed behind, in the firmware of the machine that made the disk. */
+	/* systemd-boot's one-time choice has stayed behind in the firmware of the machine that made the disk. */
 	if (loader.kind == LOADER_BLS && !loader.entries.at[0].variables && try_is_on_another_machine(host, try))
 		return true;
 	return next_entry_is_ours(host, &loader) || next_entry_was_another(host, &loader);

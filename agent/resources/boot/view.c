@@ -28,7 +28,7 @@ const struct ledger *boot_ledger(struct host *host)
 	return view->ledger;
 }
 
-/* An entry that has been written to stays ours, whichever root this boot has. */
+/* Adds the entries that hosttune has patched, even those that start another root than this boot's. */
 static const struct loader *with_patched_entries(const struct ledger *ledger, struct loader loader)
 {
 	struct map known = { 0 }, patched = { 0 };

@@ -3,35 +3,36 @@
 
 #include "resources/boot/try.h"
 
+/* The draft holds one run's writes to the boot section until they are committed. */
 struct boot_draft {
 	struct wishes wishes;
-	struct wishes former; /* before the first write of this run */
-	struct map written;   /* ids */
+	struct wishes former; /* the wishes before the first write of this run */
+	struct map written;   /* the ids of the wishes that this run has written or removed */
 	bool is_open;
-	const char *new_kernel; /* for boot_take_in_kernel() */
+	const char *new_kernel; /* the version that boot_take_in_kernel() was given, or NULL */
 };
 
-/* What has been worked out so far; host_forget() drops it. */
+/* A cache of what has been read and worked out so far. host_forget() drops it. */
 struct boot_view {
 	const struct ledger *ledger;
 	const struct loader *loader;
 	const struct boot_plan *plan; /* of boot_wishes() */
 	const bool *try_is_under_way;
-	const char *guarded, *refusal; /* the wishes that the guard last judged, and what it said */
+	const char *guarded, *refusal; /* the wishes that boot_guard() last judged, and its answer */
 };
 
 struct boot_view *boot_view(struct host *host);
-/* As this boot finds it: a try that an earlier boot has used up is among its failures. */
+/* Returns the ledger after try_catch_up(), so a try that failed in an earlier boot is already among its failures. */
 const struct ledger *boot_ledger(struct host *host);
-/* The one in use. */
+/* Returns the loader in use. */
 const struct loader *boot_loader(struct host *host);
-/* The files of the loader that the ledger speaks of, which need not be in use any more. */
+/* Returns the loader that the ledger's wishes were written to, which need not be in use any more. */
 const struct loader *boot_ledgers_loader(struct host *host);
-/* The one in use or, if that cannot be written, the ledger's. */
+/* Returns the loader in use or, if hosttune cannot write that one, the ledger's loader. */
 const struct loader *boot_loader_to_write(struct host *host);
-/* What has been asked for: drafted, being tried, or lasting. */
+/* Returns the draft's wishes if a draft is open, and otherwise the ledger's wanted wishes. */
 struct wishes boot_wishes(struct host *host);
-/* What this kernel was started with, but for what a try has added. NULL in an image. */
+/* Returns the running kernel's command line without try_additions(), or NULL in an image. */
 const char *boot_running_line(struct host *host);
 
 static inline bool boot_is_drafted(const struct host *host)
@@ -39,7 +40,7 @@ static inline bool boot_is_drafted(const struct host *host)
 	return host->boot_draft && host->boot_draft->is_open;
 }
 
-/* Why no change can be tried on this host, as a clause; or NULL. */
+/* Returns why no change can be tried on this host, as a clause; or NULL. */
 const char *try_obstacle(struct host *host);
-/* "run:update-grub" if grub.cfg has to be made by hand here; otherwise NULL. */
+/* Returns an action such as "run:update-grub" if hosttune cannot run GRUB's generator here; otherwise NULL. */
 const char *boot_generator_action(struct host *host);

@@ -3,7 +3,7 @@
 #include "host/system/facts.h"
 #include "util/utf8.h"
 
-/* The kernel's own, and those of dracut, initramfs-tools and systemd. */
+/* The arguments that choose the root or init: the kernel's own, and those of dracut, initramfs-tools and systemd. */
 static const char *const *const vital =
 	WORDS("root", "rootfstype", "rootflags", "rootwait", "nfsroot", "ro", "rw", "init", "rdinit", "initrd",
 	      "initrdmem", "noinitrd", "rd.*", "rd_*", "BOOT_IMAGE", "boot", "break", "ostree", "cryptdevice",
@@ -42,7 +42,7 @@ bool wish_parse(const char *state, struct wish *ret)
 	return true;
 }
 
-/* It is asked for each wish and each line, and every time splits the whole line. */
+/* This runs for each wish and each line, and splits the whole line every time, so it drops its scratch memory. */
 bool wish_holds(const struct wish *wish, const char *cmdline, const char **ret_found)
 {
 	struct mem_scratch scratch = mem_scratch_begin();

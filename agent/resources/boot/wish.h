@@ -1,4 +1,7 @@
-/* One thing that is asked of the kernel's command line. */
+/*
+ * A wish is one thing that the boot section asks of the kernel's command line: that some arguments are there, or that
+ * one is not.
+ */
 #pragma once
 
 #include "host/host.h"
@@ -14,16 +17,16 @@
 #define MAX_CMDLINE 2047
 
 struct wish {
-	const char *id; /* another value for the same subject has the same */
+	const char *id; /* the same for all values of one argument, so that a new one replaces the old */
 	const char *setting;
 	const char *typed;         /* the value, as the profile has it */
 	const char *text;          /* the arguments that must be there or, for boot.without, the one that must not */
-	struct strv loaded;        /* the modules that its profile wants loaded, which a blacklist does not forbid */
-	uint64_t usual_page_bytes; /* what hugepages= counts on its host; see wish_fit() */
+	struct strv loaded;        /* the modules that the profile loads, and that a blacklist thus allows */
+	uint64_t usual_page_bytes; /* the page size that a bare hugepages= counts; see wish_fit() */
 
-	/* Once it has been written. */
-	const char *boot_id; /* in which; NULL in an image */
-	unsigned boots;      /* in how many boots it has had to be written, and was not in effect */
+	/* These are set once the wish has been written. */
+	const char *boot_id; /* the boot in which it was written; NULL in an image */
+	unsigned boots;      /* how many boots have had to write it while it was not in effect */
 };
 
 VEC_NAMED(wishes, struct wish);
@@ -40,28 +43,31 @@ static inline bool wish_is_for_module(const struct wish *wish)
 }
 
 struct wish wish_new(const char *setting, const char *typed, const char *text);
-/* Until then, a wish is judged as by a kernel with pages of 4K. */
+/* Sets usual_page_bytes for the host. Without this call, the wish is judged as for a kernel with pages of 4K. */
 void wish_fit(struct wish *wish, struct host *host);
-/* On one line, for the journal and for our files. Parsing is false for what no profile could have asked. */
+/* A wish as one line, for the journal and hosttune's files. wish_parse() fails for what no profile could have asked. */
 const char *wish_format(const struct wish *wish);
 bool wish_parse(const char *state, struct wish *ret);
-/* *ret_found, which may be NULL, is what the command line has on that subject. */
+/* Whether the line satisfies the wish. ret_found, which may be NULL, gets what the line has for the same argument. */
 bool wish_holds(const struct wish *wish, const char *cmdline, const char **ret_found);
-/* Whether no line with that ending, which may be NULL, can satisfy it. */
+/* Whether the ending, which follows all other arguments, keeps any line from satisfying the wish. It may be NULL. */
 bool wish_is_overruled(const struct wish *wish, const char *ending);
 /* Whether no command line can satisfy both. */
 bool wishes_clash(const struct wish *a, const struct wish *b);
-/* The arguments that they ask for. */
+/* Returns the arguments that the wishes add, as one line. */
 const char *wishes_line(struct wishes wishes);
 const struct wish *wishes_find(struct wishes wishes, const char *id);
-/* Whether one of them has that wish's id and its text. */
+/* Whether the list has a wish with the same id and the same text. */
 bool wishes_have(struct wishes wishes, const struct wish *wish);
-/* A new list, where that wish replaces the one with the id and any that it clashes with. NULL only takes that out. */
+/*
+ * Returns a new list in which the wish replaces the one with that id, and any that it clashes with. A NULL wish only
+ * removes the one with that id.
+ */
 struct wishes wishes_with(struct wishes wishes, const char *id, const struct wish *wish);
-/* The same for each of the others in turn. */
+/* Like wishes_with(), for each of the others in turn. */
 struct wishes wishes_with_all(struct wishes wishes, struct wishes others);
 
-/* Why the text cannot reach the kernel as it is typed, through any loader; or NULL. */
+/* Returns why some loader would not pass the text to the kernel as it is typed, or NULL. */
 const char *boot_text_problem(const char *text);
-/* Those of the arguments that choose the root, init or the initramfs, or how they start. */
+/* Returns the arguments in the text that choose the root, init or the initramfs, or how those start. */
 struct strv boot_vital_arguments(const char *text);

@@ -9,13 +9,13 @@
 #define NEIGHBOURS NET_DIR "/ipv?/neigh/*/"
 
 /*
- * Writing a file changes those that it disturbs. One that does not start with a slash lies beside the written file, and
- * a "%" in it stands for that file's own name. A file's first row gives its rank.
+ * Writing a file changes the files that its rows list as disturbed. A relative pattern starts at the written file's
+ * folder, and a "%" stands for the written file's name. The first row that matches a file gives its rank.
  */
 static const struct coupling {
 	const char *written;
 	enum write_rank rank;
-	const char *disturbed; /* with spaces between them */
+	const char *disturbed; /* patterns, separated by spaces */
 } couplings[] = {
 	/* Switching the driver's mode resets every policy. */
 	{ CPU_DIR "/*_pstate/status", RANK_DRIVER_MODE,
@@ -46,7 +46,7 @@ static const struct coupling {
 	{ WATCHDOG_PATH, RANK_GROUP, "*_watchdog" },
 	{ KERNEL_DIR "/*_watchdog", RANK_USUAL, "*watchdog" },
 
-	/* These two are one value. It resets each interface's copy, and redirects. */
+	/* These two files are one value. A write resets each interface's copy, and accept_redirects. */
 	{ NET_DIR "/ipv4/ip_forward", RANK_GLOBAL, "conf/*/forwarding conf/all/accept_redirects" },
 	{ NET_DIR "/ipv4/conf/all/forwarding", RANK_GLOBAL, "../*/% accept_redirects " NET_DIR "/ipv4/ip_forward" },
 	/* Several of IPv6's keys under "all" overwrite each interface's own, and which do varies with the kernel. */
@@ -57,7 +57,10 @@ static const struct coupling {
 	 */
 	{ NET_DIR "/ipv?/conf/default/*", RANK_GROUP, "../*/%" },
 
-	/* Each of these is a coarser view of its twin. The twin is restored first, which leaves nothing to round. */
+	/*
+	 * Each of these shows another file's value in coarser units. That file is restored first, so nothing is
+	 * rounded.
+	 */
 	{ NEIGHBOURS "unres_qlen", RANK_LATE, "../*/unres_qlen*" },
 	{ NEIGHBOURS "retrans_time", RANK_LATE, "../*/retrans_time*" },
 	{ NEIGHBOURS "base_reachable_time", RANK_LATE, "../*/base_reachable_time*" },
@@ -145,13 +148,16 @@ struct strv file_aliases(struct host *host, const struct resource *resource)
 
 int file_rank(struct host *host, const struct resource *resource, const char *state)
 {
-	/* The kernel refuses 0 for a pair's bytes, so write the partner, which leaves this at 0. */
+	/*
+	 * The kernel refuses 0 for a pair's bytes. So a 0 goes late, when the partner's write has already zeroed the
+	 * file.
+	 */
 	if (file_partner(resource->id))
 		return streq(state, "0") ? RANK_LATE : RANK_USUAL;
-	/* It reads as on only once a detector is. */
+	/* kernel.watchdog reads as 1 only once one of the lockup detectors is on. */
 	if (streq(resource->id, WATCHDOG_PATH) && streq(state, "1"))
 		return RANK_LATE;
-	/* Strict overcommit must never be in force with the ratio that is on its way out. */
+	/* Strict overcommit must never be in force with the old ratio, so it is turned on last and turned off early. */
 	if (streq(resource->id, VM_DIR "/overcommit_memory"))
 		return streq(state, "2") ? RANK_LAST : RANK_GROUP;
 	if (mtu_is_file(resource->id))

@@ -1,7 +1,7 @@
 /*
- * The kernel files whose writes can take a link, a device or a CPU away, or lose something that no journal holds; and
- * the files that a trial may write. Those that only act, such as a device's remove, reset and unbind, are write-only,
- * and so are never written at all.
+ * Lists the kernel files whose writes can take a link, a device or a CPU away, or lose something that no journal holds;
+ * and the files that a trial may write. Files that only trigger an action, such as a device's remove, reset and unbind,
+ * need no row: they are write-only, and hosttune never writes those.
  */
 #include <net/route.h>
 
@@ -45,7 +45,7 @@ static const char *changes_traffic_class(struct host *host, const char *path, UN
 	return str_fmt("it may move the traffic of %s to another priority", path_base(device));
 }
 
-/* Forwarding drops the routes from router advertisements, but on an interface that takes those even so. */
+/* Forwarding drops the routes from router advertisements, except on an interface whose accept_ra is 2. */
 static bool is_lost_by_forwarding(struct host *host, const char *interface, const char *flags)
 {
 	return strtoul(flags, NULL, 16) & (RTF_ADDRCONF | RTF_DEFAULT) &&
@@ -53,8 +53,9 @@ static bool is_lost_by_forwarding(struct host *host, const char *interface, cons
 }
 
 /*
- * Whether a table in /proc/net has a row for that interface, or for any under "all". Its last columns are the flags and
- * the name. A table that cannot be read may have such a row.
+ * Whether a table in /proc/net has a row for the interface, or for any interface if the name is "all". With
+ * only_learnt, only routes that forwarding would drop count. A row's last columns are the flags and the name. A table
+ * that cannot be read is assumed to have such a row.
  */
 static bool has_row(struct host *host, const char *table, const char *interface, bool only_learnt)
 {
@@ -102,8 +103,8 @@ static const char *forwards(struct host *host, const char *path, UNUSED const ch
 /* The first row for a file counts. */
 static const struct disruptive {
 	const char *const *paths;
-	const char *const *harmless; /* values that take nothing away; the kernel has many spellings of the others */
-	const char *harm;            /* or NULL, if it depends on the host */
+	const char *const *harmless; /* values that take nothing away; the harmful ones have too many spellings */
+	const char *harm;            /* NULL if the harm depends on the host; then find_harm() tells */
 	const char *(*find_harm)(struct host *host, const char *path, const char *state);
 } disruptives[] = {
 	{ WORDS(NET_DIR "/ipv?/conf/default/forwarding", NET_DIR "/ipv6/conf/default/disable_ipv6"), WORDS("*") },
@@ -123,7 +124,7 @@ static const struct disruptive {
 	  NULL, NULL, restarts_link },
 
 	{ WORDS(CPU_DIR "/cpu*/online"), WORDS("1", "on"), "it may take CPUs offline" },
-	/* A number there is a count of threads, or a step on the way up. So 1 does not mean on. */
+	/* In these files a number is a count of threads, or a hotplug state. So 1 does not mean on. */
 	{ WORDS(CPU_DIR "/smt/control", CPU_DIR "/cpu*/hotplug/*"), WORDS("on"), "it may take CPUs offline" },
 	{ WORDS("/sys/fs/cgroup/*/cpuset.cpus*", "/sys/fs/cgroup/*/cgroup.freeze"), NULL,
 	  "it may take CPUs away from the processes of a group" },
@@ -163,7 +164,9 @@ bool file_may_disrupt_nic(const char *path)
 								"*/mlx5_num_vfs", "*/mlx4_port?"));
 }
 
-/* The families under /sys where writing the old value back, with those in couplings.c, undoes all that a write did. */
+/*
+ * The files under /sys for which restoring the old value, and the side effects in couplings.c, undoes all of a write.
+ */
 static const char *const *const wholly_undone = WORDS(
 	POLICY_DIR "/*", CPU_DIR "/*/cpuidle/state*/disable", CPU_DIR "/*_pstate/no_turbo", CPU_DIR "/*_pstate/*_pct",
 	CPU_DIR "/*/energy_perf_bias", CPU_DIR "/*/pm_qos_resume_latency_us", THP_DIR "/*", "/sys/*/nr_hugepages",
@@ -172,7 +175,7 @@ static const char *const *const wholly_undone = WORDS(
 	"/sys/*/queue/iostats", "/sys/*/queue/add_random", INTERFACE "tx_queue_len", INTERFACE "gro_flush_timeout",
 	INTERFACE "napi_defer_hard_irqs", INTERFACE "queues/*/[rx]ps_*");
 
-/* The kernel loads a module for a choice that the list, which is in the same folder, does not have yet. */
+/* For these files, the kernel loads a module if the value is not yet in the list, a file in the same folder. */
 static const struct loaded_choices {
 	const char *path, *list;
 } loaded_choices[] = {

@@ -96,7 +96,7 @@ static void file_read(struct host *host, const struct resource *resource, struct
 		finding->state = FILE_UNSET;
 }
 
-/* A work item applies a limit on frequency, so the old value can still be read for a moment. */
+/* The kernel applies a frequency limit asynchronously, so the old value can still be read for a moment. */
 static void await_frequency(struct host *host, const char *path, const char *old)
 {
 	uint64_t deadline_ms = clock_now_ms() + SETTLE_MS;
@@ -106,8 +106,9 @@ static void await_frequency(struct host *host, const char *path, const char *old
 }
 
 /*
- * A lockup detector runs only while the main switch is on too, and reading either switch while it is not running turns
- * that switch off. So they are written with no read between them. The read-back tells whether that worked.
+ * A lockup detector runs only while both its own switch and kernel.watchdog are on. Reading either switch while the
+ * detector is not running turns that switch off. So the switches are written with no read between them, and the
+ * engine's read-back tells whether that worked.
  */
 static void turn_on_watchdog(struct host *host, const char *written)
 {
@@ -155,7 +156,7 @@ static int file_write(struct host *host, const struct resource *resource, const 
 	const char *old = is_slow ? fs_try_line(host, path) : NULL;
 	int r;
 
-	/* The kernel would take that word for a driver's name. An empty line unsets it. */
+	/* The kernel would take "(null)" for a driver's name. An empty line unsets the override. */
 	if (is_override(path) && streq(state, FILE_UNSET))
 		state = "";
 	if (path_matches(path, TRAFFIC_CLASS_FILES) && streq(state, NO_TRAFFIC_CLASS))

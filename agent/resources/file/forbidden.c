@@ -31,7 +31,7 @@ static const struct one_way {
 	{ WORDS("/sys/*:??:??.?/config", "/sys/*:??:??.?/resource[0-9]*"), NULL, "it is a device's registers" },
 };
 
-/* These are far outside what anyone tunes to. headroom.c refuses more where the host is using more. */
+/* These bounds are far outside what anyone tunes to. headroom.c adds tighter ones, by what the host is using. */
 static const struct bound {
 	const char *path;
 	const char *least, *most; /* for each number in the file */
@@ -69,7 +69,7 @@ static const char *one_way_reason(const char *path, const char *value)
 	return NULL;
 }
 
-/* Whether some number is on that side (-1 below, 1 above) of the limit's number in the same place. */
+/* Whether any number in the value is below (side -1) or above (side 1) the limit's number in the same position. */
 static bool is_beyond(const char *value, const char *limit, int side)
 {
 	struct strv numbers = str_split(value, BLANKS), limits = str_split(limit, BLANKS);
@@ -81,7 +81,7 @@ static bool is_beyond(const char *value, const char *limit, int side)
 	return false;
 }
 
-/* A write can go as low as a ceiling, and as high as a floor. */
+/* A profile's max can force a write as low as that ceiling, and its min can force one as high as that floor. */
 static const char *bound_reason(const char *path, const char *ceiling, const char *floor)
 {
 	for (const struct bound *bound = bounds; bound < bounds + ELEMENTSOF(bounds); bound++) {
@@ -106,7 +106,7 @@ const char *file_forbids(const char *path, const struct constraint *constraint)
 		harm = str_or(harm, bound_reason(path, value, value));
 		harmful += bound_reason(path, value, value) != NULL;
 	}
-	/* Where some alternative is harmless, apply passes over the others. */
+	/* If one alternative is harmless, apply skips the harmful ones. A one-way value is refused even so. */
 	return one_way || harmful < constraint->one_of.n ? one_way : harm;
 }
 

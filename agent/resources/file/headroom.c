@@ -85,7 +85,7 @@ static uint64_t value_at_boot(const struct write *write, const char *path, uint6
 	return MIN(number_or(changes_state(write->coming, path), first), UINT32_MAX);
 }
 
-/* The high watermark lies two gaps above the reserve, and a gap is at least a quarter of that. */
+/* The high watermark lies two gaps above min_free_kbytes, and a gap is at least a quarter of min_free_kbytes. */
 static const char *guard_reserve_at_boot(const struct write *write)
 {
 	uint64_t reserve = value_at_boot(write, VM_DIR "/min_free_kbytes", 0) * 1024;
@@ -99,13 +99,13 @@ static const char *guard_reserve_at_boot(const struct write *write)
 		       write->boot->spare >> 20);
 }
 
-/* The kernel reclaims up to its high watermark, which is half as much again. */
+/* The kernel reclaims up to its high watermark, which is 1.5 times min_free_kbytes. */
 static const char *guard_reserve(const struct write *write)
 {
 	return takes_memory(write, MIN(write->wanted - write->current, UINT32_MAX) * 1024 * 3 / 2);
 }
 
-/* It is the gap between two watermarks, of which there are three, in ten-thousandths of memory. */
+/* watermark_scale_factor is the size of each of the two gaps between the three watermarks, in 1/10000 of memory. */
 static const char *guard_watermarks(const struct write *write)
 {
 	return takes_memory(write, memory_field(write->host, "MemTotal") / 10000 * 2 *
@@ -146,7 +146,10 @@ static const char *guard_overcommit(const struct write *write)
 	return overcommit_harm(write, memory_field(write->host, "Hugetlb"));
 }
 
-/* Init starts without swap, and before sysctl.d has been read. The host's usual work comes after both. */
+/*
+ * Two moments are checked: the start of init, which has no swap and no sysctl.d yet, and the host's usual work, which
+ * has both.
+ */
 static const char *guard_overcommit_at_boot(const struct write *write)
 {
 	const struct boot_memory *boot = write->boot;
@@ -155,7 +158,7 @@ static const char *guard_overcommit_at_boot(const struct write *write)
 	uint64_t by_ratio = (boot->total - MIN(boot->total, boot->huge)) / 100 *
 			    MIN(value_at_boot(write, VM_DIR "/overcommit_ratio", FIRST_RATIO), 100000);
 
-	/* Each of the two zeroes the other, so with both on the line the lower counts. */
+	/* overcommit_kbytes and overcommit_ratio zero each other, so with both on the line, assume the lower limit. */
 	if (limit == 0 || (changes_state(write->coming, VM_DIR "/overcommit_ratio") && by_ratio < limit))
 		limit = by_ratio;
 	if (value_at_boot(write, VM_DIR "/overcommit_memory", 0) != 2 || limit >= needed)
@@ -187,7 +190,7 @@ static const struct guard {
 	const char *path;
 	int direction; /* in which a change can hurt: -1 down, 1 up, 0 either */
 	const char *(*ask)(const struct write *write);
-	const char *(*ask_at_boot)(const struct write *write); /* for those that share out memory */
+	const char *(*ask_at_boot)(const struct write *write); /* for sysctls that share out memory */
 } guards[] = {
 	{ VM_DIR "/max_map_count", -1, guard_mappings },
 	{ SYSCTL_DIR "/fs/file-max", -1, guard_files },
@@ -214,7 +217,7 @@ static const struct guard *guard_of(const char *path)
 	return guard;
 }
 
-/* The kernel would take the number at the start of "4096 pages", and no guard would have weighed it. */
+/* The kernel would accept "4096 pages" as 4096, and the value would escape the guards. */
 static const char *not_a_number(const char *state)
 {
 	return str_fmt("it takes a plain number, not '%s'", state);

@@ -10,13 +10,14 @@
 
 #define MAX_NAMED 16
 
+/* How the value under "all" and an interface's own value combine. */
 enum combination {
-	HIGHER_COUNTS, /* which for a switch means either */
-	LOWER_COUNTS,  /* both */
+	HIGHER_COUNTS, /* for a switch: on if either value is */
+	LOWER_COUNTS,  /* for a switch: on only if both values are */
 	OWN_COUNTS,
 	ALL_COUNTS,
 	ONLY_ALL_FORWARDS,  /* an interface's own value only makes it behave as a router */
-	FORWARDING_DECIDES, /* both where the interface forwards, and otherwise either */
+	FORWARDING_DECIDES, /* LOWER_COUNTS if the interface forwards, and otherwise HIGHER_COUNTS */
 };
 
 static enum combination combination_of(const char *family, const char *key)
@@ -32,7 +33,7 @@ static enum combination combination_of(const char *family, const char *key)
 		if (str_in(key, WORDS("accept_dad", "disable_policy", "enhanced_dad", "ndisc_notify", "optimistic_dad",
 				      "use_optimistic", "proxy_ndp")))
 			return HIGHER_COUNTS;
-		/* For these "all" wins unless it is 0, and then it asks for nothing. */
+		/* For these keys, "all" wins unless it is 0, which means that it is unset. */
 		return str_in(key, WORDS("force_mld_version", "keep_addr_on_down")) ? ALL_COUNTS : OWN_COUNTS;
 	}
 	if (str_in(key, WORDS("accept_source_route", "bootp_relay", "bc_forwarding", "arp_evict_nocarrier")))
@@ -88,7 +89,7 @@ static const char *all_is_overridden(struct host *host, const char *family, cons
 		       family, key, all, listed(others), family, key);
 }
 
-/* It names no interface, so that a glob over a thousand gives one warning. */
+/* The warning names no interface, so that a glob over a thousand interfaces gives only one. */
 static const char *own_is_overridden(struct host *host, const char *family, const char *path, const char *own)
 {
 	const char *key = path_base(path), *all = fs_try_line(host, str_fmt(NET_DIR "/%s/conf/all/%s", family, key));

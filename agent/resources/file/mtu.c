@@ -21,7 +21,7 @@ struct mtu_range mtu_limits(struct host *host, const char *dir)
 	VEC_EACH(layer, netdev_stack_below(host, dir)) {
 		struct mtu_range own = ethtool_mtu_range(host, layer);
 
-		/* IP over InfiniBand tells the limit of its connected mode in either. */
+		/* IP over InfiniBand reports the limit of connected mode even while it is in datagram mode. */
 		if (streq(fs_try_line(host, str_fmt("%s/mode", layer)), "datagram"))
 			own.most = MIN(own.most, MOST_IN_A_DATAGRAM);
 		all.least = MAX(all.least, own.least);
@@ -30,7 +30,7 @@ struct mtu_range mtu_limits(struct host *host, const char *dir)
 	return all;
 }
 
-/* 0 if it is not known. */
+/* Returns the MTU that the interface will have after the coming changes, or 0 if that is not known. */
 static uint64_t coming_mtu(struct host *host, const char *dir, struct changes coming)
 {
 	const char *file = path_join(dir, "mtu");
@@ -57,7 +57,9 @@ const char *mtu_guard(struct host *host, const char *path, const char *state, st
 	return NULL;
 }
 
-/* Those whose MTU it cannot go above: the kernel refuses that or, for a bridge, drops the packets. */
+/*
+ * Returns the interfaces whose MTUs this file must not exceed: the kernel refuses more, or a bridge drops the packets.
+ */
 static struct strv ceilings_of(struct host *host, const char *path)
 {
 	const char *dir = path_dir(path);
@@ -94,7 +96,10 @@ static const char *ipv6_mtu_path(const char *dir)
 	return str_fmt(NET_DIR "/ipv6/conf/%s/mtu", path_base(dir));
 }
 
-/* One that joins a bond takes its MTU. The bond itself is listed too, since the journal is sure to know that. */
+/*
+ * An interface that joins a bond takes the bond's MTU. The bond itself is listed too, as one that the journal is sure
+ * to know.
+ */
 struct strv mtu_heirs(struct host *host, const char *name)
 {
 	struct strv paths = strv_from(WORDS(netdev_current_path(host, name)));
@@ -130,7 +135,7 @@ void mtu_disturbs(struct host *host, const struct resource *resource, struct sid
 	}
 }
 
-/* One that has members goes before them. Any other interface goes after all that it stands on. */
+/* An interface that has members is written before them. Any other is written after all the interfaces below it. */
 int mtu_rank(struct host *host, const char *path)
 {
 	struct strv lower = strv_from(WORDS(path_dir(path)));
@@ -150,7 +155,7 @@ static struct strv links_of(struct host *host, const char *path)
 							    strv_from(WORDS(path_dir(path)));
 }
 
-/* The kernel lets a member be set apart from its bond. */
+/* The kernel lets a member's MTU differ from its bond's. */
 const char *mtu_caveat(struct host *host, const char *path, const char *state)
 {
 	VEC_EACH(link, links_of(host, path))

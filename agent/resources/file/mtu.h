@@ -5,12 +5,12 @@
 #include "resources/resource.h"
 
 bool mtu_is_file(const char *path);
-/* What the interface in that folder can take, with all that it stands on. */
+/* Returns the range of MTUs that the interface in that folder, and every interface below it, can take. */
 struct mtu_range mtu_limits(struct host *host, const char *dir);
 
-/* These are the hooks of resource_kind, for such a path. */
+/* The rest implement file_kind's hooks for the file of an MTU; see struct resource_kind. */
 const char *mtu_guard(struct host *host, const char *path, const char *state, struct changes coming);
-/* This one takes any file, and knows IPv6's MTU too. */
+/* Unlike the others, mtu_nearest() may be given any file. It also handles IPv6's MTU. */
 const char *mtu_nearest(struct host *host, const struct resource *resource, const char *state, struct changes coming,
 			const char **ret_why);
 struct strv mtu_heirs(struct host *host, const char *name);

@@ -1,3 +1,7 @@
+/*
+ * A pool is the huge pages of one size, on one node or on the whole host. The host's total and the nodes' shares count
+ * the same pages, so a guard or a conflict has to look at all their files together.
+ */
 #include <inttypes.h>
 
 #include "host/cpu/cpus.h"
@@ -103,7 +107,9 @@ static uint64_t pages_wanted(struct growths growths, uint64_t page_bytes, const 
 	return MAX(total, shares);
 }
 
-/* Of all sizes but those, each of which is one bit. */
+/*
+ * Returns the bytes that the pools grow by. Page sizes are powers of two, so skipped_sizes is a mask of those to omit.
+ */
 static uint64_t bytes_wanted(struct growths growths, uint64_t skipped_sizes, const char *node_dir)
 {
 	uint64_t bytes = 0;
@@ -132,7 +138,10 @@ static const char *shortage(struct host *host, struct growths growths, uint64_t 
 		       node_dir ? path_base(node_dir) : "the host", wanted, spare / page_bytes);
 }
 
-/* The kernel would take every page it could, out from under running jobs. If one node is short, none is written. */
+/*
+ * Asked for too many pages, the kernel takes all the memory that it can from running jobs. If one node is short, no
+ * node's pool is written.
+ */
 const char *page_pool_guard(struct host *host, const char *path, struct changes coming)
 {
 	struct growths growths = find_growths(host, coming);
@@ -168,7 +177,7 @@ static uint64_t nearest_count(const struct claim *claim, uint64_t count)
 	return MIN(nearest, UINT32_MAX);
 }
 
-/* The claim that the total cannot hold together with: another total, or one of the nodes' shares. */
+/* Returns a claim that contradicts the total, be it another total or one of the nodes' shares; or NULL. */
 static const struct claim *rival_of_total(struct host *host, const struct claim *total, uint64_t page_bytes,
 					  struct claims claims)
 {

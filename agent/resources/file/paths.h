@@ -15,7 +15,7 @@
 #define WATCHDOG_PATH SYSCTL_DIR "/kernel/watchdog"
 #define POLICY_DIR CPU_DIR "/*cpufreq*"
 
-/* What a text that has never been set reads as. */
+/* What the kernel shows for a string that has never been set. */
 #define FILE_UNSET "(null)"
 
 #define TRAFFIC_CLASS_FILES "/sys/*/infiniband/*/tc/*/traffic_class"

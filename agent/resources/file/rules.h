@@ -1,4 +1,4 @@
-/* What is special about particular kernel files. It goes by path, so it holds however a profile names them. */
+/* What is special about particular kernel files. The rules go by path, so they hold however a profile names a file. */
 #pragma once
 
 #include "resources/file/paths.h"
@@ -6,7 +6,7 @@
 
 /* couplings.c: what a write changes besides its own file. */
 
-/* The file that a write to this one zeroes, or NULL. */
+/* Returns the file that a write to this one zeroes, as vm.dirty_bytes does vm.dirty_ratio; or NULL. */
 const char *file_partner(const char *path);
 void file_disturbs(struct host *host, const struct resource *resource, const char *state, struct side_effects *effects);
 int file_rank(struct host *host, const struct resource *resource, const char *state);
@@ -25,11 +25,11 @@ const char *file_reads_back(struct host *host, const struct resource *resource, 
 
 /* forbidden.c: values that are refused on any host. */
 
-/* Why a write that satisfies the constraint could never be undone, or would stop the host; or NULL. */
+/* Returns why a write that satisfies the constraint could never be undone, or would stop the host; or NULL. */
 const char *file_forbids(const char *path, const struct constraint *constraint);
-/* Why the kernel would take that text for another number than the one meant, and report success; or NULL. */
+/* Returns why the kernel would silently take the value for another number than the one meant, or NULL. */
 const char *file_misreads(const char *path, const char *value);
-/* Whether the file holds a first value that the kernel would not take back. */
+/* Whether the state is an initial value that the kernel would not accept as a write, so that it cannot be restored. */
 bool file_is_unset_for_good(const char *path, const char *state);
 
 /* headroom.c: values that are too tight for what the host is doing now. */
@@ -42,10 +42,17 @@ struct boot_memory {
 	uint64_t spare; /* what neither the huge pages nor the start itself need */
 };
 
-/* For a sysctl on the kernel's command line, where the value that it replaces says nothing. */
+/*
+ * Like file_harms(), for a sysctl on the kernel's command line: the value is judged whatever the file holds now.
+ * Sysctls that share out memory are left to file_starves_boot().
+ */
 const char *file_harms_any_boot(struct host *host, const char *path, const char *state);
-/* Those that share out memory are weighed with all the sysctls of their line. The caller weighs the huge pages. */
+/* Whether the sysctl shares out memory, and so has to be judged together with the others on its command line. */
 bool file_shares_out_memory(const char *path);
+/*
+ * Returns why that sysctl, with the others on its line, would leave the boot too little memory; or NULL. The caller
+ * checks that the huge pages themselves fit.
+ */
 const char *file_starves_boot(struct host *host, const char *path, struct changes line,
 			      const struct boot_memory *memory);
 
@@ -53,13 +60,13 @@ const char *file_starves_boot(struct host *host, const char *path, struct change
 
 const char *file_caveat(struct host *host, const struct resource *resource, const char *state);
 
-/* page_pool.c: the files that set how many huge pages are reserved. Several lead to each pool. */
+/* page_pool.c: the files that set how many huge pages are reserved. Several files lead to each pool. */
 
 bool page_pool_is_file(const char *path);
 struct strv page_pool_aliases(struct host *host, const char *path);
-/* Without the pages that are only on loan, which a write neither sets nor keeps. */
+/* Returns the count in the file's text without the surplus pages, which a write neither sets nor keeps. */
 const char *page_pool_count(struct host *host, const char *path, const char *text);
-/* Why the host cannot spare the memory for that pool among the coming changes, or NULL. */
+/* Returns why the host cannot spare the memory that the coming changes add to that pool, or NULL. */
 const char *page_pool_guard(struct host *host, const char *path, struct changes coming);
 /* The memory that the coming changes add to all pools. */
 uint64_t page_pool_growth_bytes(struct host *host, struct changes coming);

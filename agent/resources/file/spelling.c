@@ -1,6 +1,6 @@
 /*
- * The kernel parses what is written to it, and prints the result in its own way. Each rule here predicts that, so that
- * values are compared by what they mean. A value that comes back otherwise has not held.
+ * The kernel parses what is written to it, and prints the result in its own way. Each rule here predicts that output,
+ * so that values are compared by what they mean. A value that reads back as anything else has not held.
  */
 #include "host/fs/fs.h"
 #include "host/system/facts.h"
@@ -65,7 +65,7 @@ static const char *as_override(const struct write *write)
 	return *write->value ? write->value : FILE_UNSET;
 }
 
-/* It reads "Global tclass=106" after a write of 106, and nothing after one of -1. Any further line is a rule. */
+/* The file reads "Global tclass=106" after a write of 106, and nothing after a write of -1. Further lines are rules. */
 const char *file_traffic_class(const char *text)
 {
 	const char *line = str_trim(str_until(text, "\n"));
@@ -91,7 +91,7 @@ static uint64_t hundredths_through_ticks(uint64_t hundredths, uint64_t hz)
 	return hundredths * hz / USER_HZ * ((NS_PER_SECOND + hz / 2) / hz) / (NS_PER_SECOND / USER_HZ);
 }
 
-/* A copy of a host does not tell its tick, so there any of the usual ones will do. */
+/* A snapshot does not record the kernel's HZ, so there the result for any usual HZ is accepted. */
 static const char *through_ticks(const struct write *write, uint64_t (*convert)(uint64_t number, uint64_t hz))
 {
 	static const uint64_t usual[] = { 100, 250, 300, 1000 };
@@ -168,7 +168,7 @@ static const char *as_frequency_step(const struct write *write)
 		if (step >= write->number)
 			above = MIN(above, step);
 	}
-	/* Outside the table it is clamped, which is more than rounding. */
+	/* A value outside the table is clamped, and that does not count as rounding. */
 	return below == 0 || above == UINT64_MAX ? write->value : number_format(is_ceiling ? below : above);
 }
 

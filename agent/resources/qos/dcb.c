@@ -1,6 +1,6 @@
 /*
- * No driver of a NIC has a switch for the trust mode. It goes by DSCPs while the kernel's table has an entry for any,
- * and by the VLAN tag's priority (PCP) otherwise. So the trust mode and the table's entries change each other.
+ * No NIC's driver has a switch for the trust mode. A NIC goes by DSCP while the kernel's table has an entry for any
+ * DSCP, and by the VLAN tag's priority (PCP) otherwise. So the trust mode and the table's entries change each other.
  */
 #include "host/fs/fs.h"
 #include "host/net/netdev.h"
@@ -10,7 +10,7 @@
 #include "resources/qos/qos.h"
 #include "util/number.h"
 
-/* The id is this, and a path as if the value were a file: "dcb /sys/devices/.../net/ens1/dscp-26". */
+/* The id is this prefix and a path, as if the value were a file: "dcb /sys/devices/.../net/ens1/dscp-26". */
 #define PREFIX "dcb "
 
 enum part {
@@ -59,7 +59,7 @@ static bool trusts_dscp(const struct dcb *dcb)
 	return memcmp(dcb->dscp, (uint8_t[N_DSCPS]){ 0 }, N_DSCPS) != 0;
 }
 
-/* The standard's priority for a DSCP, which is also what mlx5's firmware starts with; as a set. */
+/* Returns the standard priority for a DSCP, as a set of one. mlx5's firmware starts with the same mapping. */
 static uint8_t usual_priority(unsigned dscp)
 {
 	return (uint8_t)(1U << dscp / (N_DSCPS / N_PRIORITIES));
@@ -96,7 +96,7 @@ static bool firmware_owns(const struct dcb *dcb)
 	return !(dcb->mode & DCB_CAP_DCBX_HOST) || dcb->mode & DCB_CAP_DCBX_LLD_MANAGED;
 }
 
-/* Why hosttune must keep its hands off, or NULL. By default lldpad takes on every interface that has DCB. */
+/* Returns why hosttune must not write the NIC's DCB, or NULL. By default lldpad takes every interface that has DCB. */
 static const char *other_owner(struct host *host, const struct dcb *dcb)
 {
 	if (firmware_owns(dcb))
@@ -106,7 +106,7 @@ static const char *other_owner(struct host *host, const struct dcb *dcb)
 	return NULL;
 }
 
-/* It cannot pass, since what it would show is not what the NIC has now. */
+/* The claim cannot hold, since the driver would report values that the NIC may no longer have. */
 static struct finding hidden_by_firmware(struct host *host, const struct dcb *dcb)
 {
 	const char *why = str_fmt("its driver does not tell what is in effect while %s", other_owner(host, dcb));
@@ -120,7 +120,7 @@ static struct finding unreadable(struct host *host, const char *dir, int error)
 				      nic_unreadable(host, dir, NIC_PAUSE, error);
 }
 
-/* A driver that has the standard's DCB has both of these, so there the firmware has not answered. */
+/* For PFC or ETS that the driver did not report. One with IEEE DCB has both, so its firmware has failed to answer. */
 static struct finding untold(const struct knob *knob, const struct dcb *dcb)
 {
 	const char *what = knob->part == PART_PFC ? "PFC" : "ETS";
@@ -157,7 +157,7 @@ static void dcb_read(struct host *host, const struct resource *resource, struct 
 		finding->message = finding->refusal = other_owner(host, &dcb);
 }
 
-/* With no entry to go by, every DSCP gets its usual priority, as with mlnx_qos --trust dscp. */
+/* Trusting DSCP with an empty table gives every DSCP its standard priority, as mlnx_qos --trust dscp does. */
 static int write_trust(struct host *host, const char *dir, const struct dcb *dcb, bool by_dscp)
 {
 	int r = 0;
@@ -212,7 +212,7 @@ static int dcb_write(struct host *host, const struct resource *resource, const c
 
 static const char *guard_ets(struct ieee_ets ets, const char *state)
 {
-	/* NVIDIA's own mlx5 driver reports this where one class has all of the link, and would not take it back. */
+	/* NVIDIA's own mlx5 driver reports such a sum if one class has the whole link, and refuses it as a write. */
 	if (ets_sum(&ets) > 100)
 		return "its driver reports shares of more than 100 per cent, so a change could not be undone";
 	ets_lay_out(state, &ets);
@@ -241,7 +241,7 @@ static const char *dcb_guard(struct host *host, const struct resource *resource,
 	return knob->part == PART_ETS && dcb_get(host, knob->dir, &dcb) == 0 ? guard_ets(dcb.ets, state) : NULL;
 }
 
-/* A revert asks this too, so it leaves what has got another owner since. */
+/* A revert asks this too, and so leaves the settings alone if the firmware or lldpad has taken them over since. */
 static const char *dcb_harms(struct host *host, const struct resource *resource, UNUSED const char *state,
 			     UNUSED struct changes coming)
 {
@@ -251,7 +251,10 @@ static const char *dcb_harms(struct host *host, const struct resource *resource,
 	return now.refusal;
 }
 
-/* A job whose packets get another priority may be on a lossy one, for good if the rest of the profile is withheld. */
+/*
+ * A job whose packets get another priority may land on a lossy one, and stay there if the profile's other writes are
+ * withheld.
+ */
 static const char *dcb_disrupts(struct host *host, const struct resource *resource, UNUSED const char *state)
 {
 	const struct knob *knob = resource->data;
@@ -268,7 +271,7 @@ static void dcb_disturbs(struct host *host, const struct resource *resource, con
 {
 	const struct knob *knob = resource->data;
 
-	/* mlx5 turns the pause of the whole link off for it, and bnxt has to be given ETS. */
+	/* To turn PFC on, mlx5 turns the link's pause off, and bnxt has to be given ETS. */
 	if (knob->part == PART_PFC && !streq(state, NO_PRIORITY)) {
 		nic_add_side_effects(host, knob->dir, NIC_PAUSE, NULL, effects);
 		VEC_PUSH(*effects, { ets_resource(knob->dir), NULL });
@@ -277,14 +280,17 @@ static void dcb_disturbs(struct host *host, const struct resource *resource, con
 		VEC_PUSH(*effects, { dscp_resource(knob->dir, dscp), NULL });
 	if (knob->part == PART_DSCP)
 		VEC_PUSH(*effects, { trust_resource(knob->dir), NULL });
-	/* ice starts both afresh when the trust mode changes. */
+	/* ice resets ETS and PFC when the trust mode changes. */
 	if (knob->part == PART_TRUST || knob->part == PART_DSCP) {
 		VEC_PUSH(*effects, { ets_resource(knob->dir), NULL });
 		VEC_PUSH(*effects, { pfc_resource(knob->dir), NULL });
 	}
 }
 
-/* So that a prune neither ends the trust that an entry needs, nor takes an entry out of the trust mode's own table. */
+/*
+ * These aliases keep a prune from ending the trust mode that a claimed entry needs, and from removing an entry that a
+ * claimed trust mode has created.
+ */
 static struct strv dcb_aliases(struct host *host, const struct resource *resource)
 {
 	const struct knob *knob = resource->data;
@@ -302,8 +308,8 @@ static struct strv dcb_aliases(struct host *host, const struct resource *resourc
 }
 
 /*
- * The entries come first, and may leave nothing for the trust mode to do. PFC is turned on after ETS is set and pause
- * is off, and turned off before them.
+ * The DSCP entries come first, and may leave nothing for the trust mode to do. PFC is turned on after ETS is set and
+ * pause is off, and is turned off before either of those changes.
  */
 static int dcb_rank(UNUSED struct host *host, const struct resource *resource, const char *state)
 {
@@ -327,7 +333,7 @@ static const char *dcb_reads_back(UNUSED struct host *host, const struct resourc
 	return streq(ets_shares(&ets), value) ? state : value;
 }
 
-/* The claim on that resource, if it rules that value out. */
+/* Returns a claim on the resource that rules out the value, or NULL. */
 static const struct claim *claim_against(struct claims claims, struct resource resource, const char *value)
 {
 	VEC_EACH(claim, claims)

@@ -19,7 +19,7 @@ const struct dcb_driver *dcb_driver_of(struct host *host, const char *dir)
 	return driver;
 }
 
-/* Adds those of the DSCP's entries that the table lacks, or removes those that it has. */
+/* Adds the DSCP's entries for those priorities or, without are_wanted, removes them. It skips what is already so. */
 static int set_entries(struct host *host, const char *dir, unsigned dscp, unsigned priorities, bool are_wanted)
 {
 	int r = 0;
@@ -34,7 +34,10 @@ static int set_entries(struct host *host, const char *dir, unsigned dscp, unsign
 	return r;
 }
 
-/* bnxt forgets a DSCP when any of its entries goes, and ice takes no second one. But mlx5 could drop to PCP. */
+/*
+ * The old entries are removed first, since bnxt forgets a DSCP when any of its entries goes, and ice takes no second
+ * entry. For mlx5 they are removed last, since a table that is empty for a moment would drop it to PCP.
+ */
 int dcb_write_dscp(struct host *host, const char *dir, unsigned dscp, uint8_t wanted)
 {
 	int r = dcb_driver_of(host, dir)->replaces_entries ? 0 : set_entries(host, dir, dscp, ~(unsigned)wanted, false);
@@ -63,7 +66,7 @@ static int send_entries_again(struct host *host, const char *dir, const struct d
 	return r;
 }
 
-/* That is what zeros read as. */
+/* ETS that has never been set is all zeros, which reads as "0:strict". */
 static bool lacks_ets(const struct dcb *dcb)
 {
 	return streq(ets_state(&dcb->ets), "0:strict");
@@ -80,7 +83,7 @@ int dcb_write_ets(struct host *host, const char *dir, const char *state)
 		r = dcb_set_ets(host, dir, &dcb.ets);
 	if (r < 0 || !dcb_driver_of(host, dir)->is_bnxt)
 		return r;
-	/* It picks the lossless queues when PFC is set, by the classes that it has then. */
+	/* bnxt picks its lossless queues when PFC is set, from the classes that it has then. So PFC is set again. */
 	if (dcb.pfc.pfc_en)
 		r = dcb_set_pfc(host, dir, &dcb.pfc);
 	return r == 0 && had_none ? send_entries_again(host, dir, &dcb) : r;

@@ -1,7 +1,7 @@
 #include "resources/qos/priorities.h"
 #include "util/number.h"
 
-/* The state of another tool's layout: "classes 1,0,2,3,4,5,6,7 shares vendor,vendor,strict,50,50,0,0,0". */
+/* Starts the state of another tool's layout: "classes 1,0,2,3,4,5,6,7 shares vendor,vendor,strict,50,50,0,0,0". */
 #define WHOLE_LAYOUT "classes "
 
 static const struct {

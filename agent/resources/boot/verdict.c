@@ -1,4 +1,4 @@
-/* A wish holds if the next boot would have it, and this one has it in effect. */
+/* Gives the verdict on a wish. It holds if the next boot would have it, and this boot has it in effect. */
 #include "host/boot/grub.h"
 #include "host/fs/fs.h"
 #include "host/system/modules.h"
@@ -9,8 +9,8 @@
 struct inquiry {
 	struct host *host;
 	const struct wish *wish;
-	const struct wish *written; /* the same in the ledger or the draft, or NULL */
-	const char *running;        /* NULL in an image */
+	const struct wish *written; /* the same wish in the ledger or the draft, or NULL */
+	const char *running;        /* the running kernel's command line; NULL in an image */
 	struct finding *finding;
 };
 
@@ -48,13 +48,13 @@ static bool is_written_in_this_boot(const struct inquiry *inquiry)
 	       streq(inquiry->written->boot_id, host_boot_id(inquiry->host));
 }
 
-/* Whether an earlier boot wrote it too, and asked for the reboot that has not brought it. */
+/* Whether an earlier boot also wrote the wish and asked for a reboot, and that reboot has not helped. */
 static bool has_had_its_reboot(const struct inquiry *inquiry)
 {
 	return is_written_in_this_boot(inquiry) && inquiry->written->boots > 1;
 }
 
-/* Whether that file of ours has the wish, or will once the draft is committed. */
+/* Whether hosttune's file at that path has the wish, or will once the draft is committed. */
 static bool is_listed_in(const struct inquiry *inquiry, const char *path)
 {
 	return inquiry->written &&
@@ -112,7 +112,7 @@ static const struct boot_entry *entry_lacking(const struct inquiry *inquiry, con
 	return NULL;
 }
 
-/* The place that would lack it at the next boot, or NULL. */
+/* Returns the entry or file that would lack the wish at the next boot, or NULL. */
 static const char *place_lacking(const struct inquiry *inquiry, const struct loader *loader)
 {
 	const struct boot_entry *entry = entry_lacking(inquiry, loader);
@@ -121,7 +121,7 @@ static const char *place_lacking(const struct inquiry *inquiry, const struct loa
 
 	if (boot_is_drafted(host) && inquiry->written && map_get(&host->boot_draft->written, inquiry->wish->id))
 		return NULL;
-	/* It may lean on a wish that is being taken out. */
+	/* The wish may hold on disk only thanks to another wish that is being removed. */
 	if (boot_is_drafted(host) || ledger->try || ledger->wanted.n != ledger->wishes.n)
 		VEC_FOREACH(line, boot_present_plan(host)->lines)
 			if (!wish_holds(inquiry->wish, line->cmdline, NULL))
@@ -143,7 +143,7 @@ static bool awaits_generator(const struct inquiry *inquiry, const struct loader 
 	return boot_is_drafted(inquiry->host) || boot_present_plan(inquiry->host)->files.n == 0;
 }
 
-/* For what somebody else has put into the entries, their age is all there is to go by. */
+/* Whether an entry has changed since the boot. For arguments that somebody else has added, that is the only clue. */
 static bool entries_are_new(struct host *host, const struct loader *loader)
 {
 	long long booted = host_boot_time(host);
@@ -155,13 +155,13 @@ static bool entries_are_new(struct host *host, const struct loader *loader)
 	return booted == 0;
 }
 
-/* Whether it would be news to the loader's usual entries. */
+/* Whether the wish is not yet a lasting one, in the loader's usual entries. */
 static bool is_new(const struct inquiry *inquiry)
 {
 	return !wishes_have(boot_ledger(inquiry->host)->wishes, inquiry->wish);
 }
 
-/* For a wish that the next boot has. */
+/* Judges this boot, for a wish that the next boot has. */
 static void judge_running(const struct inquiry *inquiry, const struct loader *loader)
 {
 	bool awaits_boot =
@@ -196,7 +196,7 @@ static void judge_other_loader(const struct inquiry *inquiry, const struct loade
 	} else if (wish_is_for_module(inquiry->wish)) {
 		judge_modprobe_file(inquiry, loader);
 	} else {
-		/* The guard refuses it, and with it the rest of the section. */
+		/* boot_guard() will refuse this write, and with it the rest of the boot section. */
 		ask_for_write(inquiry, str_also(is_running ? str_fmt("it holds now, but not at the next boot: see %s",
 								     next->place) :
 							     NULL,
@@ -252,7 +252,7 @@ static void judge_entries(const struct inquiry *inquiry, const struct loader *lo
 				overruling->place, overruling->ending),
 			"set the sysctl kernel.panic instead");
 	} else if (place && failure && !inquiry->written && is_new(inquiry)) {
-		/* What has failed beside another profile's arguments may well pass alone. */
+		/* A wish that has failed together with another profile's arguments may well pass alone. */
 		if (failure->sections.n > 1)
 			ask_for_write(inquiry, try_failure_in_words(failure));
 		else
@@ -293,7 +293,7 @@ struct finding boot_check(struct host *host, const struct wish *wish)
 	struct loader loader = *boot_loader(host);
 	const struct boot_entry *lacking;
 
-	/* Often only root may read the entries, and what runs can be judged without them. */
+	/* Often only root may read the entries, and the running kernel can be judged without them. */
 	if (inquiry.running && host_take_fault(host))
 		loader.entries.n = 0;
 	lacking = entry_lacking(&inquiry, &loader);
