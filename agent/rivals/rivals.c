@@ -13,11 +13,11 @@ struct search {
 	struct host *host;
 	struct outcome *outcome;
 	struct map reported;
-	struct strv names; /* of those that were reported */
+	struct strv names; /* of the rivals that were reported */
 	bool only_later;
-	const char *interface;     /* if not NULL, the only one that counts */
-	struct managers *managers; /* once they have been read */
-	struct map interfaces;     /* by their folders */
+	const char *interface;     /* if not NULL, the only interface that counts */
+	struct managers *managers; /* NULL until the network managers' files have been read */
+	struct map interfaces;     /* a cache: folder -> struct interface */
 };
 
 static void report(struct search *search, const struct entry *entry, const struct rival *rival, const char *what)
@@ -99,7 +99,7 @@ static bool is_excluded(const struct profile *profile, const char *glob, const s
 	return false;
 }
 
-/* This is a warning, unless an item says it. */
+/* Warns if Slurm gives jobs the submit host's memlock limit, unless an item already reports that as drift. */
 static void compare_slurm(struct search *search, const struct profile *profile, struct strv only)
 {
 	const struct entry *memlock = NULL;
@@ -120,7 +120,7 @@ static void compare_slurm(struct search *search, const struct profile *profile, 
 		       "gives jobs the submit host's limit (set PropagateResourceLimitsExcept=MEMLOCK)");
 }
 
-/* What "max" comes to for the entry on that interface, or NULL. */
+/* Returns the number that "max" means for the entry on that interface, or NULL. */
 static const char *most_on(struct host *host, const struct entry *entry, const char *dir)
 {
 	const struct nic_value *value;
@@ -133,7 +133,7 @@ static const char *most_on(struct host *host, const struct entry *entry, const c
 	return value ? number_format(value->most) : NULL;
 }
 
-/* Whether one side says "max", and the other the number that this comes to. */
+/* Whether one of the entry and the rival says "max", and the other gives the device's maximum as a number. */
 static enum truth agrees_on_most(struct host *host, const struct entry *entry, const struct rival *rival,
 				 const char *dir)
 {
@@ -188,7 +188,7 @@ static struct interfaces interfaces_of(struct search *search, const char *select
 	return interfaces;
 }
 
-/* A rival is reported once, so the doubtful come last. */
+/* Each rival is reported only once, so the doubtful matches come last, where they cannot hide a certain one. */
 static void compare_network(struct search *search, const struct profile *profile, const struct entry *entry)
 {
 	const char *setting = network_setting(entry);
@@ -252,7 +252,7 @@ static const char *names_of(struct search search, const struct profile *profile,
 {
 	search.outcome = NEW(struct outcome);
 	compare_all(&search, profile, strv_from(WORDS(setting)));
-	host_take_fault(search.host); /* then it is just not known */
+	host_take_fault(search.host); /* a rival that cannot be read is simply not named */
 	return search.names.n ? strv_join(search.names, ", ") : NULL;
 }
 
@@ -275,7 +275,7 @@ void rivals_report(struct host *host, const struct profile *profile, struct strv
 	compare_all(&search, profile, only);
 	compare_slurm(&search, profile, only);
 
-	/* A live host has shown its real state. For an image, this is all there is to go by. */
+	/* A live host has shown its real state. An image has only its files, so a failed read leaves it unjudged. */
 	outcome->incomplete |= host->fault && !host_has(host, HAS_BOOTED);
 	if (host->fault)
 		outcome_warn(outcome, "cannot tell what else sets these values: %s", host_take_fault(host));

@@ -23,7 +23,10 @@ static void add(struct rivals *rivals, const char *path, const char *value, cons
 	VEC_PUSH(*rivals, rival);
 }
 
-/* Only the last assignment to a key counts. TuneD applies them all again, and udev those of each interface. */
+/*
+ * Only the last assignment to a key counts. After hosttune has run, TuneD applies all these files again, and udev
+ * applies the keys of each new interface.
+ */
 static void find_sysctls(struct host *host, struct rivals *rivals, bool with_tuned)
 {
 	struct conf_lines lines = { 0 };
@@ -76,7 +79,7 @@ static void find_sysfsutils(struct host *host, struct rivals *rivals)
 			    conf_place(line), false);
 }
 
-/* The file that a line of TuneD's may set, going by its key alone; or NULL. */
+/* Returns the file that a line of TuneD's may set, going by its key alone; or NULL. */
 static const char *tuned_key_path(const char *line)
 {
 	static const char *const paths[][2] = {
@@ -140,7 +143,7 @@ static void find_tuned(struct host *host, struct rivals *rivals)
 	VEC_EACH(entry, tuned.entries) {
 		struct constraint value = entry->constraint;
 
-		value.one_of.n = MIN(value.one_of.n, 1); /* it tries them in order */
+		value.one_of.n = MIN(value.one_of.n, 1); /* TuneD tries them in order */
 		if (setting_file(entry))
 			VEC_PUSH(*rivals, { setting_file(entry), value,
 					    str_fmt("tuned.service (%s)", origin_format(entry->origin)), true });

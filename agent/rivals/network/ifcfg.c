@@ -32,7 +32,7 @@ static bool is_on(struct conf_lines lines, const char *name, bool fallback)
 	return boolean_or(variable(lines, name), fallback);
 }
 
-/* Those that are no backup. Each is named after its interface. */
+/* Reads the ifcfg files in the folder, skipping backups. Each is named after its interface. */
 static struct documents files_in(struct host *host, const char *dir)
 {
 	struct documents files = { 0 };
@@ -99,7 +99,7 @@ static struct stanza *rhel_stanza(const struct document *file)
 	return stanza;
 }
 
-/* network.service is a script, which no unit's link starts. */
+/* network.service is a SysV script, so its link in rc3.d tells whether it starts. */
 static void read_rhel(struct managers *managers)
 {
 	struct host *host = managers->host;

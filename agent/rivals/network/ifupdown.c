@@ -15,7 +15,7 @@ struct iface {
 
 struct reading {
 	struct host *host;
-	struct map seen; /* the files */
+	struct map seen; /* the files that have been read */
 	bool starts_auto, starts_hotplug;
 	struct strv automatic; /* the interfaces that a boot brings up */
 	VEC(struct iface *) ifaces;
@@ -172,7 +172,7 @@ void ifupdown_read(struct managers *managers)
 
 	if (!fs_exists(managers->host, "/etc/network/interfaces"))
 		return;
-	/* udev starts this unit, whether or not the other is enabled. */
+	/* udev starts ifup@.service whether or not networking.service is enabled. */
 	hotplug = unit_find(managers->host, "ifup@.service");
 	reading.starts_hotplug = hotplug.path && !hotplug.masked;
 	reading.starts_auto = unit_is_in_play(managers->host, "networking.service");

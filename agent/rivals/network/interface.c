@@ -49,7 +49,7 @@ const struct interface *interface_read(struct host *host, const char *dir)
 	properties[PROPERTY_TYPE] = type_of(host, dir);
 	properties[PROPERTY_KIND] = is_stacked ? properties[PROPERTY_TYPE] : "";
 	interface->bus_driver = netdev_driver(host, dir);
-	/* This stands in until udev's record tells. */
+	/* This is a guess, which read_udev() replaces if udev has recorded the driver. */
 	properties[PROPERTY_DRIVER] = streq(properties[PROPERTY_TYPE], "infiniband") ? NULL : interface->bus_driver;
 	if (address) {
 		properties[PROPERTY_ADDRESS] = address_spelling(address);
@@ -75,7 +75,7 @@ static void learn(struct interface *interface, const struct stanza *stanza)
 	properties[PROPERTY_TYPE] = str_or(properties[PROPERTY_TYPE], str_or(properties[PROPERTY_KIND], stanza->type));
 }
 
-/* NULL if the name does not tell. */
+/* Guesses an interface's type from its name. Returns NULL if the name does not tell. */
 static const char *type_by_name(const char *name)
 {
 	if (str_after(name, "ib"))
@@ -85,7 +85,7 @@ static const char *type_by_name(const char *name)
 										       NULL;
 }
 
-/* The first may be a glob too. It then stands for many interfaces, and the second may match only some. */
+/* The name may be a glob too. It then stands for many interfaces, of which the other glob may match only some. */
 static enum truth glob_covers(const char *name, const char *glob)
 {
 	size_t fixed = strcspn(name, "*?[");
@@ -113,7 +113,10 @@ enum truth interface_is_selected(const struct interface *interface, const char *
 	return type && streq(selector, is_infiniband ? "roce" : "infiniband") ? TRUTH_NO : TRUTH_UNKNOWN;
 }
 
-/* For an interface of no known type, which could as well be a tunnel. netplan writes a .link file only for a port. */
+/*
+ * Whether an interface of unknown type is likely a NIC's port rather than, say, a tunnel. netplan writes a .link file
+ * only for a port.
+ */
 static bool seems_a_port(const struct stanza *stanza, const char *name)
 {
 	FOREACH_WORD(usual, WORDS("eth0", "ens1", "ib0"))
@@ -123,7 +126,7 @@ static bool seems_a_port(const struct stanza *stanza, const char *name)
 	       stanza_globs(stanza, PROPERTY_PERMANENT_ADDRESS).n > 0 || stanza_globs(stanza, PROPERTY_PATH).n > 0;
 }
 
-/* The interface of that name for which the stanza was written; or NULL if the selector would not match it. */
+/* Returns the named interface as the stanzas describe it, or NULL if the selector would not match it. */
 static struct interface *expected_by(struct stanzas all, const struct stanza *stanza, const char *name,
 				     const char *selector)
 {
@@ -170,7 +173,7 @@ struct interfaces interfaces_expected(const struct managers *managers, const cha
 			if ((interface = expected_by(managers->all, stanza, name, selector)))
 				VEC_PUSH(interfaces, interface);
 	}
-	/* This one stands for those that no file is written for. */
+	/* One more interface stands for all those that no file mentions. */
 	if ((interface = expected_by(managers->all, NEW(struct stanza), own_name, selector)))
 		VEC_PUSH(interfaces, interface);
 	return interfaces;

@@ -1,4 +1,7 @@
-/* The readers of each manager's files. A manager that is not installed, or does not start at boot, gives no stanzas. */
+/*
+ * Readers for the files of each manager, that is, each program that configures interfaces. A manager that is not
+ * installed, or does not start at boot, gives no stanzas.
+ */
 #pragma once
 
 #include "rivals/network/stanza.h"
@@ -13,7 +16,7 @@ VEC_NAMED(documents, struct document);
 
 /* What netplan's generator writes into /run at each boot. Each line has the place of the YAML that it comes from. */
 struct netplan {
-	bool is_known; /* if not, whatever it wrote earlier has to stand for this */
+	bool is_known; /* if false, the files that netplan wrote earlier are read instead */
 	struct documents systemd, profiles;
 	bool uses_networkd, uses_network_manager;
 };
@@ -21,18 +24,18 @@ struct netplan {
 struct managers {
 	struct host *host;
 	struct netplan netplan;
-	/* Of these, the first that matches counts. */
+	/* In each of these lists, only the first stanza that matches an interface counts. */
 	struct stanzas links, networks, profiles;
-	/* Of these, all do. The scripts are ifupdown's, wicked's and those of RHEL's network.service. */
+	/* In these, every match counts. The scripts are ifupdown's, wicked's and those of RHEL's network.service. */
 	struct stanzas netdevs, scripts, tuned;
-	struct stanzas all; /* of the lists above */
+	struct stanzas all; /* the stanzas of all the lists above */
 
 	bool has_network_manager;
 	VEC(struct conf_lines) daemon_files; /* NetworkManager's, weakest first */
-	struct stanzas unmanaged;            /* what other managers' files keep NetworkManager off */
+	struct stanzas unmanaged;            /* the interfaces that NetworkManager leaves to other managers */
 };
 
-/* They run in this order. */
+/* These must run in this order, since the later ones use what the earlier ones have read. */
 void netplan_read(struct managers *managers);
 void networkd_read(struct managers *managers);
 void nm_daemon_read(struct managers *managers);
@@ -47,17 +50,18 @@ bool nm_has_plugin(const struct managers *managers, const char *name, bool by_de
 /* Whether the ifupdown plug-in leaves the interfaces in /etc/network/interfaces to ifupdown. */
 bool nm_yields_to_ifupdown(const struct managers *managers);
 enum truth nm_manages(const struct managers *managers, const struct interface *interface);
-/* Whether it makes up a profile for the interface, if none fits. */
+/* Whether NetworkManager makes up a profile for the interface if none fits. */
 bool nm_makes_profile(const struct managers *managers, const struct interface *interface);
-/* The line that gives the MTU to a profile without one, or NULL. */
+/* Returns the line that gives the MTU to a connection profile without one, or NULL. */
 const struct conf_line *nm_default_mtu(const struct managers *managers, const struct interface *interface);
 
 /* private_file.c */
 
 /*
- * A manager's file may hold passwords, so that only root can read it. This returns NULL then, and notes a fault only
- * for an image: a host that runs has shown its real state. A file that is not there is empty.
+ * Returns the file's text, which is empty if the file is not there. A manager's file may hold passwords, so that only
+ * root can read it. Then this returns NULL, and notes a fault only for an image: a running host has shown its real
+ * state.
  */
 const char *private_file_text(struct host *host, const char *path);
-/* Appends its lines, and returns whether it could be read. */
+/* Appends the file's lines, and returns whether it could be read. */
 bool private_file_read(struct host *host, const char *path, struct conf_lines *lines);

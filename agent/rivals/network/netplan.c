@@ -21,7 +21,7 @@ struct reading {
 	const char *renderer;
 };
 
-/* Every value at that path of keys, in order. A key that stands twice in a file amends itself, as a later file does. */
+/* Returns every value at that path of keys, in order. A repeated key amends the earlier one, as a later file does. */
 static struct ynodes values_at(struct ynodes nodes, const char *const *keys)
 {
 	struct ynodes values = { 0 };
@@ -132,7 +132,7 @@ static struct document systemd_file(const struct definition *definition, const c
 	return file;
 }
 
-/* It is written for either renderer, but only if it has something to say. */
+/* netplan writes a .link file for either renderer, but only if the file would set something. */
 static void render_link(struct netplan *netplan, const struct definition *definition)
 {
 	static const char *const offloads[][2] = {
@@ -165,7 +165,7 @@ static void render_for_networkd(struct netplan *netplan, const struct definition
 
 	if (is_on(LOOKUP(definition, "dhcp4"), false)) {
 		put_text(&network, "Network", "DHCP", "ipv4", definition->id);
-		/* netplan's default is not networkd's. */
+		/* UseMTU is on by default in netplan, and off in networkd. */
 		if (is_on(LOOKUP(definition, "dhcp4-overrides", "use-mtu"), true))
 			put_text(&network, "DHCP", "UseMTU", "true", definition->id);
 	}
@@ -223,7 +223,7 @@ void netplan_read(struct managers *managers)
 	if (paths.n == 0 || (!fs_exists(managers->host, "/usr/lib/systemd/system-generators/netplan") &&
 			     !fs_exists(managers->host, "/lib/systemd/system-generators/netplan")))
 		return;
-	/* Any file may amend the others, so some of them are worth nothing. */
+	/* Any file may amend the others, so if one cannot be read, none of them can be trusted. */
 	VEC_EACH(path, paths)
 		if (!read_file(managers->host, path, &reading))
 			return;

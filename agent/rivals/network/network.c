@@ -1,4 +1,6 @@
-/* Which of each manager's stanzas count for an interface, and which of their assignments last. */
+/*
+ * Decides which of each manager's stanzas count for an interface, and which of their assignments are not overwritten.
+ */
 #include "rivals/network/network.h"
 
 #include "host/net/netdev.h"
@@ -63,7 +65,7 @@ static void take_all(struct stanza *result, struct stanzas stanzas, const struct
 		take(result, stanza, stanza_matches(stanza, interface));
 }
 
-/* Whether a stanza that matches was written for that interface alone, and so for none that another has taken. */
+/* Whether a matching stanza picks the interface by its exact name or its address, and so is surely meant for it. */
 static bool singles_out(const struct stanza *stanza, const struct interface *interface)
 {
 	const char *name = interface->properties[PROPERTY_NAME];
@@ -73,8 +75,9 @@ static bool singles_out(const struct stanza *stanza, const struct interface *int
 }
 
 /*
- * Returns whether one matches. Those before it that may match are taken too, and last, so that it does not hide them.
- * They may hide it, though.
+ * Takes the first stanza that surely matches, and returns whether there is one. Earlier stanzas that may match are
+ * taken too, as doubtful, and after it so that it does not hide them. They may win over the sure match, which makes
+ * that one doubtful as well unless it singles the interface out.
  */
 static bool take_first(struct stanza *result, struct stanzas stanzas, const struct interface *interface)
 {
@@ -83,7 +86,7 @@ static bool take_first(struct stanza *result, struct stanzas stanzas, const stru
 
 	for (size_t i = 0; i < stanzas.n && !found; i++) {
 		const struct stanza *stanza = stanzas.at[i];
-		/* udev has seen more than is known here, such as the name that the kernel gave. */
+		/* Trust udev's record of the .link file: udev has seen more, such as the kernel's original name. */
 		bool is_applied = str_ends_with(stanza->id, ".link") && streq(stanza->id, interface->link_file);
 		enum truth matches = is_applied ? TRUTH_YES : stanza_matches(stanza, interface);
 
@@ -166,7 +169,7 @@ static struct stanza of_scripts(const struct managers *managers, const struct in
 	return result;
 }
 
-/* Whether it is sure to set all of that setting anew, from that assignment on. */
+/* Whether an assignment at index `from` or later is sure to overwrite the whole setting. */
 static bool replaces(const struct stanza *stanza, size_t from, const char *setting)
 {
 	for (size_t i = from; i < stanza->assignments.n; i++) {
@@ -188,7 +191,10 @@ static void add_rival(struct rivals *rivals, const struct assignment *assignment
 	VEC_PUSH(*rivals, rival);
 }
 
-/* udev applies a .link file once, before hosttune runs. The others write whenever they configure the interface. */
+/*
+ * udev applies a .link file once, before hosttune runs. The other managers write each time they configure the
+ * interface.
+ */
 static void add_rivals(struct rivals *rivals, const struct managers *managers, const struct interface *interface,
 		       const char *setting)
 {

@@ -6,21 +6,21 @@
 
 VEC_NAMED(interfaces, const struct interface *);
 
-/* "mtu", "rings.rx" and so on; NULL if the entry is about something else. */
+/* Returns "mtu", "rings.rx" and so on, or NULL if the entry is about something else. */
 const char *network_setting(const struct entry *entry);
 
 struct managers *network_read(struct host *host);
-/* False if no file gives that setting to any interface. Then nothing more need be read. */
+/* Returns false if no file gives the setting to any interface. The caller then need not read the interfaces. */
 bool network_may_set(const struct managers *managers, const char *setting);
-/* They have no path. */
+/* Returns the rivals for that setting of the interface. Their paths are empty. */
 struct rivals network_rivals(const struct managers *managers, const struct interface *interface, const char *setting);
 
 /* interface.c */
 
 const struct interface *interface_read(struct host *host, const char *dir);
-/* An image has no interfaces. These are the ones that its files lead to expect, among those that the selector fits. */
+/* An image has no interfaces. This returns the ones that its files are written for, if the selector may match them. */
 struct interfaces interfaces_expected(const struct managers *managers, const char *selector);
-/* Whether the selector matches one of those. */
+/* Whether the selector matches an interface from interfaces_expected(). */
 enum truth interface_is_selected(const struct interface *interface, const char *selector);
 
 /* lease.c: each assigns the MTU in the interface's lease, if it has one. */

@@ -57,7 +57,7 @@ static const struct link_key {
 	{ "NTupleFilter", "offloads", "ntuple" },
 };
 
-/* A span such as "8us" in the setting's unit, or NULL. A bare number is seconds. */
+/* Converts a time span such as "8us" to the setting's unit, or returns NULL. A bare number is seconds. */
 static const char *span_of(const struct link_key *key, const char *text)
 {
 	const char *unit = str_trim(text + strspn(text, DIGITS "."));
@@ -89,7 +89,7 @@ static enum property property_of(const char *key)
 	return property;
 }
 
-/* Each line adds to its key's list, and an empty one clears that. A "!" turns a whole line round. */
+/* Each line adds to its key's list, and an empty one clears the list. A leading "!" negates the whole line. */
 static void read_conditions(struct stanza *stanza, struct conf_lines lines)
 {
 	const struct conf_line *new_name = conf_last(lines, "Link", "Name");
@@ -170,7 +170,7 @@ static bool is_netplans(const char *path)
 	return str_after(path, "/run/systemd/network/10-netplan-");
 }
 
-/* In order of name. A file that cannot be read may match anything, so it hides those after it. */
+/* Returns the files in order of name. One that cannot be read may match anything, so it hides those after it. */
 static struct documents documents_of(const struct managers *managers, const char *suffix)
 {
 	struct documents documents = { 0 };
@@ -214,7 +214,7 @@ static struct stanzas stanzas_of(const struct managers *managers, const char *su
 	return stanzas;
 }
 
-/* netplan's generator starts it, if there is work for it. */
+/* netplan's generator starts networkd if it has work for it, whether or not the unit is enabled. */
 static bool networkd_starts(const struct managers *managers)
 {
 	struct unit_file file;

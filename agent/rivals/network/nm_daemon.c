@@ -17,7 +17,7 @@ static void read_file(struct managers *managers, const char *path)
 	VEC_PUSH(managers->daemon_files, lines);
 }
 
-/* Unlike systemd, it goes folder by folder, and reads the main file before the last of them. */
+/* Unlike systemd, NetworkManager reads folder by folder, and reads its main file just before the folder in /etc. */
 void nm_daemon_read(struct managers *managers)
 {
 	struct strv dirs = strv_from(
@@ -46,7 +46,7 @@ static struct strv items_of(const char *text)
 	return items;
 }
 
-/* A list, which "KEY+=" adds to and "KEY-=" takes from. */
+/* Returns the value of a list, which "KEY+=" adds to and "KEY-=" takes from. */
 static struct strv list_at(const struct managers *managers, const char *section, const char *key)
 {
 	struct strv list = { 0 };
@@ -92,7 +92,7 @@ static enum truth item_matches(const char *item, const struct interface *interfa
 	return !has ? TRUTH_UNKNOWN : fnmatch(value, has, 0) == 0 ? TRUTH_YES : TRUTH_NO;
 }
 
-/* An "except:" beats the other items. A list of nothing else matches all that it does not name. */
+/* An "except:" beats the other items. A list of only exceptions matches every interface that it does not name. */
 static enum truth list_matches(struct strv list, const struct interface *interface)
 {
 	bool only_exceptions = list.n > 0, is_named = false, may_be_named = false, may_be_excepted = false;
@@ -101,7 +101,7 @@ static enum truth list_matches(struct strv list, const struct interface *interfa
 		const char *exception = str_after(item, "except:");
 		enum truth truth = item_matches(str_or(exception, item), interface);
 
-		/* An interface of unknown type is still none of these. */
+		/* Even an interface of unknown type is assumed not to be wireless. */
 		if (str_in(exception, WORDS("type:wifi", "type:gsm", "type:cdma", "type:wwan")))
 			continue;
 		if (exception && truth == TRUTH_YES)
@@ -117,8 +117,8 @@ static enum truth list_matches(struct strv list, const struct interface *interfa
 }
 
 /*
- * The key in the first section that has it and is for this interface, among [PREFIX-anything] from the last file to the
- * first, and then [PREFIX]. Sections of one name are merged.
+ * Returns the key's line from the first section that has the key and matches the interface, or NULL. The order is
+ * [PREFIX-anything] from the last file to the first, and then [PREFIX]. Sections of one name are merged.
  */
 static const struct conf_line *line_for(const struct managers *managers, const char *prefix, const char *key,
 					const struct interface *interface)

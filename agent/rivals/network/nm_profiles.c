@@ -37,7 +37,7 @@ static const char *name_of(struct conf_lines lines, const char *type)
 	return str_fmt("%s.%s", parent, str_or(value_in(lines, type, "id"), "0"));
 }
 
-/* A glob must match after "&", and must not after "!". One of the others must. */
+/* A glob that starts with "&" must match, and one that starts with "!" must not. Of the others, at least one must. */
 static void require_list(struct stanza *stanza, enum property property, const char *list)
 {
 	struct strv optional = { 0 };
@@ -81,7 +81,7 @@ static void read_conditions(struct host *host, struct stanza *stanza, struct con
 	if (name || address)
 		return;
 	stanza_require(stanza, PROPERTY_KIND, strv_from(WORDS("!*")));
-	/* It fits many interfaces, but is active on one at a time. */
+	/* Such a profile fits many interfaces, but is active on only one at a time. */
 	if (!str_in(value_in(lines, "connection", "multi-connect"), WORDS("3", "multiple")))
 		stanza_require(stanza, PROPERTY_INDEX, str_split(active_on(host, stanza->id), ""));
 }
@@ -116,7 +116,7 @@ static void add_profile(struct managers *managers, struct map *uuids, struct doc
 		line->value = streq(line->value, "802-3-ethernet") ? "ethernet" : line->value;
 	}
 	stanza->id = str_or(value_in(lines, "connection", "uuid"), profile->name);
-	/* One with permissions waits until its user logs in. */
+	/* A profile with permissions waits until its user logs in. */
 	if (lines.n == 0 || !map_add(uuids, stanza->id) || !autoconnects ||
 	    value_in(lines, "connection", "permissions"))
 		return;
@@ -128,7 +128,7 @@ static void add_profile(struct managers *managers, struct map *uuids, struct doc
 	VEC_PUSH(managers->profiles, stanza);
 }
 
-/* Only in /etc may a profile go without the suffix. Six letters or digits there are those of a temporary file. */
+/* Only in /etc may a profile lack .nmconnection. There, a suffix of six letters or digits marks a temporary file. */
 static bool is_profiles_name(const char *dir, const char *name)
 {
 	const char *suffix = str_or(strrchr(name, '.'), "");
@@ -151,7 +151,7 @@ static int compare_ages(const void *a, const void *b)
 	return COMPARE(second->stat.st_mtime, first->stat.st_mtime) ?: strcmp(first->path, second->path);
 }
 
-/* Returns false if a profile cannot be read. It ignores a file that others than root can read or write. */
+/* Returns false if a profile cannot be read. NetworkManager ignores a file that anyone but root can read or write. */
 static bool read_dir(struct managers *managers, struct map *uuids, const char *dir)
 {
 	struct host *host = managers->host;
@@ -212,7 +212,7 @@ void nm_profiles_read(struct managers *managers)
 	FOREACH_WORD(dir, WORDS(RUN_DIR, ETC_DIR, LIB_DIR)) {
 		if (read_dir(managers, &uuids, dir))
 			continue;
-		/* Which one it picks is not known then. */
+		/* With one profile unread, it is not known which NetworkManager picks, so none counts. */
 		managers->has_network_manager = false;
 		return;
 	}

@@ -99,7 +99,7 @@ bool stanza_assigns(const struct stanza *stanza, const char *setting)
 	return false;
 }
 
-/* As in a profile, or NULL. */
+/* Returns the value as a profile would spell it, or NULL. */
 static const char *value_of(const char *group, const char *member, const char *text)
 {
 	bool is_size = str_in(group, WORDS("mtu", "rings")), on;

@@ -15,7 +15,7 @@ enum property {
 	PROPERTY_ADDRESS,
 	PROPERTY_PERMANENT_ADDRESS,
 	PROPERTY_PATH,  /* udev's ID_PATH */
-	PROPERTY_OTHER, /* whatever is not looked into */
+	PROPERTY_OTHER, /* any condition that hosttune does not evaluate */
 	N_PROPERTIES
 };
 
@@ -23,8 +23,8 @@ struct interface {
 	const char *dir;                      /* NULL in an image, where the name may be a glob */
 	const char *properties[N_PROPERTIES]; /* NULL if it is not known, and "" if it has none */
 	const char *link_file;                /* the name of the .link file that udev has applied, or NULL */
-	const char *bus_driver; /* on a host, that of its device. PROPERTY_DRIVER is what ethtool calls it */
-	bool udev_unmanaged;    /* a udev rule keeps NetworkManager off it */
+	const char *bus_driver; /* on a host, its device's driver; PROPERTY_DRIVER is what ethtool reports */
+	bool udev_unmanaged;    /* a udev rule tells NetworkManager not to manage it */
 	bool is_doubtful;       /* the selector may not match it */
 };
 
@@ -56,19 +56,22 @@ VEC_NAMED(stanzas, struct stanza *);
 
 /* Adds a condition, unless the list is empty. */
 void stanza_require(struct stanza *stanza, enum property property, struct strv globs);
-/* Those of a property that are not negated. */
+/* Returns the stanza's globs for the property, without the negated ones. */
 struct strv stanza_globs(const struct stanza *stanza, enum property property);
-/* Whether it has that very name among its conditions. */
+/* Whether the stanza's conditions have exactly that interface name, rather than a glob that matches it. */
 bool stanza_names(const struct stanza *stanza, const char *name);
 enum truth stanza_matches(const struct stanza *stanza, const struct interface *interface);
 bool stanza_assigns(const struct stanza *stanza, const char *setting);
 
-/* Does nothing if the text is no value of that setting, or one that leaves it alone. The member is NULL for "mtu". */
+/*
+ * Adds an assignment to GROUP.MEMBER, such as rings.rx. The member is NULL for "mtu". It does nothing if the text is
+ * not a valid value, or is one that leaves the setting alone.
+ */
 void stanza_assign(struct stanza *stanza, const char *group, const char *member, const char *text, const char *who);
-/* For ethtool's arguments, such as "-G eth0 rx 4096". Returns the interface that they name, or NULL. */
+/* Adds the assignments in ethtool's arguments, such as "-G eth0 rx 4096". Returns the interface they name, or NULL. */
 const char *stanza_assign_ethtool(struct stanza *stanza, struct strv arguments, const char *who);
 
-/* Whether the two settings have a value of the driver's in common. */
+/* Whether the two settings reach the same value in the driver, as "rings" and "rings.rx" do. */
 bool settings_overlap(const char *a, const char *b);
-/* The one spelling of a hardware address. */
+/* Returns the canonical spelling of a hardware address. */
 const char *address_spelling(const char *address);

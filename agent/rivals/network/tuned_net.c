@@ -1,4 +1,4 @@
-/* TuneD's [net] section, which is for no bond or VLAN. */
+/* TuneD's [net] section, which does not apply to bonds or VLANs. */
 #include "host/system/units.h"
 #include "rivals/network/managers.h"
 #include "rivals/network/network.h"
