@@ -52,7 +52,7 @@ static int spawn(const char *const *argv, int output_fd, pid_t *ret)
 	sigset_t all;
 	int r;
 
-	/* In a group of its own, so that a time-out ends its children too, and Ctrl-C is left to us. */
+	/* With a process group of its own, a time-out kills its children too, and Ctrl-C reaches only us. */
 	sigfillset(&all);
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setsigdefault(&attributes, &all);
@@ -96,7 +96,7 @@ int child_run(const char *const *argv, unsigned timeout_ms, const char **ret_out
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
-/* Closes every other descriptor, and returns the new number of this one. */
+/* Points the standard streams at /dev/null, and closes the other descriptors except fd. Returns fd's new number. */
 static int keep_only(int fd)
 {
 	const int kept = STDERR_FILENO + 1;

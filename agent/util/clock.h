@@ -25,13 +25,13 @@ static inline int clock_ms_until(uint64_t deadline_ms)
 	return now < deadline_ms ? (int)(deadline_ms - now) : 0;
 }
 
-/* A signal cuts it short. */
+/* A signal cuts the sleep short. */
 static inline void clock_sleep_ms(unsigned ms)
 {
 	nanosleep(&(struct timespec){ .tv_sec = ms / 1000, .tv_nsec = (long)(ms % 1000) * 1000000 }, NULL);
 }
 
-/* "2026-12-25T14:03:11Z", for that many seconds from now. */
+/* Returns the time that many seconds from now, as in "2026-12-25T14:03:11Z". */
 static inline const char *clock_date_in(unsigned seconds)
 {
 	time_t now = time(NULL) + seconds;

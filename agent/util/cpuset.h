@@ -21,9 +21,9 @@ void cpuset_add(struct cpuset *set, unsigned cpu);
 
 bool cpuset_has(struct cpuset set, unsigned cpu);
 unsigned cpuset_count(struct cpuset set);
-/* The first member from that number on, or -1. */
+/* Returns the lowest member that is at least `from`, or -1. */
 int cpuset_next(struct cpuset set, int from);
-/* The member at an index below the count. */
+/* Returns the member with that index, counting from 0. The index must be below cpuset_count(). */
 unsigned cpuset_nth(struct cpuset set, unsigned index);
 
 struct cpuset cpuset_and(struct cpuset a, struct cpuset b);

@@ -17,8 +17,8 @@ bool credential_is(const char *name, const char *value)
 }
 
 /*
- * A value ends at a blank outside double quotes, or where the quotation that it stands in is closed. A quote that is
- * followed by more of the word closes nothing: it is part of the secret.
+ * A value ends at a blank outside double quotes, or at the quote that closes the quotation around it (open_quote). A
+ * quote in the middle of a word closes nothing: it is part of the secret.
  */
 static const char *end_of_value(const char *value, char open_quote)
 {
@@ -36,17 +36,17 @@ static const char *end_of_value(const char *value, char open_quote)
 	return value;
 }
 
-/* Returns where the secret ends that follows "name=", or NULL if that value is none. */
+/* Returns the end of the value that follows "name=", or NULL if the value is not a secret. */
 static const char *end_of_secret(const char *name, const char *value, char open_quote, bool opens_quotation)
 {
 	const char *end = end_of_value(value, open_quote);
-	/* Of VARIABLE="a b=c", each argument is judged by itself. */
+	/* In VARIABLE="a b=c", judge only the text before the next "=". The caller comes to b=c by itself. */
 	const char *judged = *value == '"' || *value == '\'' ? str_until(value + 1, "=\"'\n") :
 							       str_slice(value, (size_t)(end - value));
 
 	if (!credential_is(name, judged))
 		return NULL;
-	/* The kernel also takes "name=two words". Words that are no arguments of their own are taken for that. */
+	/* The kernel also accepts "name=two words". So mask up to the closing quote, unless another "=" comes first. */
 	if (opens_quotation && *end != '"' && end[strcspn(end, "=\"\n")] == '"')
 		return strchr(end, '"');
 	return end;

@@ -9,7 +9,7 @@
 
 #define CREDENTIAL_MASK "removed"
 
-/* For a name and a value that are kept apart, as a module's parameter is. */
+/* Whether an argument is a credential. The name and the value are given apart, as a module's parameter has them. */
 bool credential_is(const char *name, const char *value);
 
 /*

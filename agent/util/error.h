@@ -1,4 +1,4 @@
-/* What ends a command, and where in a file it points. */
+/* Exit statuses, and the error that ends a command, with the place in a file that it points at. */
 #pragma once
 
 #include "util/credential.h"
@@ -9,7 +9,7 @@ enum exit_code {
 	EXIT_USAGE = 2,
 	EXIT_PENDING = 3,
 	EXIT_TROUBLE = 4,
-	/* exec's own, as env(1) has them */
+	/* Only `hosttune exec` uses these, with the meanings that env(1) gives them. */
 	EXIT_EXEC_FAILED = 125,
 	EXIT_CANNOT_EXECUTE = 126,
 	EXIT_NOT_FOUND = 127,
@@ -31,7 +31,7 @@ struct error {
 	enum exit_code code;
 	const char *message;
 	struct origin origin;
-	bool left_changes; /* on the host, which no error but a trial's does */
+	bool left_changes; /* the host was left changed; only a trial's error sets this */
 };
 
 static inline int error_fill(struct error *error, enum exit_code code, struct origin origin, const char *message)
@@ -40,15 +40,15 @@ static inline int error_fill(struct error *error, enum exit_code code, struct or
 	return -1;
 }
 
-/* Both fill in the error from a printf() format, and are -1. A place in a file implies bad input. */
+/* Both fill in the error from a printf() format, and evaluate to -1. error_at() is for bad input, and so exits 2. */
 #define error_set(error, code, ...) error_fill(error, code, (struct origin){ 0 }, str_fmt(__VA_ARGS__))
 #define error_at(error, origin, ...) error_fill(error, EXIT_USAGE, origin, str_fmt(__VA_ARGS__))
 
 /* "file:line", or NULL if there is no file. */
 const char *origin_format(struct origin origin);
-/* The line's text, or NULL. */
+/* Returns the text of the line that the origin points at, or NULL. */
 const char *origin_line(struct origin origin);
-/* The place just after the text, which is the start of the source. */
+/* Returns the place in the source just after `text`, which must be a prefix of the source's text. */
 struct origin origin_after(const struct source *source, const char *text);
 
 /* strerror() for an errno of either sign. */

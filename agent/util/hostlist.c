@@ -7,7 +7,7 @@
 #define MAX_DIGITS 18
 #define MAX_BRACKETS 8
 
-/* "001-040": its numbers have as many digits as the first, at least. */
+/* A range such as "001-040". Its numbers are padded with zeros to the width of the first. */
 struct range {
 	uint64_t first, last;
 	int width;
@@ -38,7 +38,7 @@ static bool pattern_is_valid(const char *pattern)
 	return true;
 }
 
-/* Splits it at the commas and blanks that are not in brackets. A list that is not valid has none. */
+/* Splits the list at the commas and blanks that are not in brackets. Returns no patterns if any is not valid. */
 static struct strv patterns_of(const char *list)
 {
 	char *text = str_copy(list);
@@ -126,7 +126,7 @@ bool hostlist_expand(const char *list, struct strv *names)
 	return patterns.n > 0;
 }
 
-/* A name, as what comes before its last digits and those. */
+/* A name, split into its final digits and the stem before them. */
 struct numbered {
 	const char *stem, *digits;
 };
@@ -146,7 +146,7 @@ static bool is_next(const char *first, const char *last, const char *digits)
 	return streq(str_fmt("%0*llu", (int)strlen(first), strtoull(last, NULL, 10) + 1), digits);
 }
 
-/* For names with one stem. */
+/* Folds names that share one stem, and are sorted. */
 static const char *fold_stem(const struct numbered *names, size_t count)
 {
 	struct strv ranges = { 0 };

@@ -7,8 +7,8 @@
 
 bool hostlist_is_valid(const char *list);
 bool hostlist_has(const char *list, const char *name);
-/* Appends its names. False if it is not valid, or has too many. */
+/* Appends the list's names. Returns false if the list is not valid, or has more than HOSTLIST_MAX_NAMES. */
 bool hostlist_expand(const char *list, struct strv *names);
 
-/* The shortest such list for those names, sorted. */
+/* Returns a sorted list of the names, in which those that differ only in a final number are folded into ranges. */
 const char *hostlist_fold(struct strv names);

@@ -15,7 +15,7 @@ void interrupt_catch(void)
 	const struct sigaction action = { .sa_handler = on_signal, .sa_flags = SA_RESTART };
 	struct sigaction before;
 
-	/* One that is ignored, as under nohup, stays so. */
+	/* A signal that is ignored, as under nohup, stays ignored. */
 	for (size_t i = 0; i < ELEMENTSOF(signals); i++)
 		if (sigaction(signals[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
 			sigaction(signals[i], &action, NULL);

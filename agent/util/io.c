@@ -54,7 +54,7 @@ int io_replace(int dir_fd, const char *name, const char *temporary, const char *
 {
 	int fd, r;
 
-	unlinkat(dir_fd, temporary, 0); /* left by a crash */
+	unlinkat(dir_fd, temporary, 0); /* a crash may have left one */
 	fd = openat(dir_fd, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (fd < 0)
 		return -errno;

@@ -5,9 +5,9 @@
 
 #include "util/str.h"
 
-/* Appends until the end of the file. -EFBIG once it holds more than the limit. */
+/* Appends until the end of the file. Returns -EFBIG once the buffer holds more than the limit. */
 int io_read_all(int fd, size_t limit, struct buf *content);
-/* The same, where fstat() has given a size. Once that much has come, it does not ask for more. */
+/* Like io_read_all(), for a file whose size fstat() has given. It stops once it has read exactly that size. */
 int io_read_sized(int fd, size_t size, size_t limit, struct buf *content);
 int io_write_all(int fd, const char *bytes, size_t size);
 
@@ -17,5 +17,8 @@ int io_write_all(int fd, const char *bytes, size_t size);
  */
 int io_replace(int dir_fd, const char *name, const char *temporary, const char *content, mode_t mode, bool durable);
 
-/* Locks the open file against all others, until its last descriptor is closed. -EWOULDBLOCK after that long a wait. */
+/*
+ * Takes an exclusive lock, which lasts until the file's last descriptor is closed. Returns -EWOULDBLOCK if another
+ * process still holds the lock after wait_ms.
+ */
 int io_lock(int fd, unsigned wait_ms);

@@ -15,14 +15,14 @@ static inline void json_dropp(json_t **json)
 /* Call once, before any other use of jansson. */
 void json_setup(void);
 
-/* NULL becomes null. */
+/* A NULL text is stored as null. */
 void json_put_text(json_t *object, const char *key, const char *text);
 void json_put_bool(json_t *object, const char *key, bool value);
 void json_put_number(json_t *object, const char *key, long long number);
-/* A negative number becomes null. */
+/* A negative number is stored as null. */
 void json_put_optional(json_t *object, const char *key, long long number);
 void json_put_real(json_t *object, const char *key, double number);
-/* 0 becomes null. */
+/* 0 is stored as null. */
 void json_put_positive(json_t *object, const char *key, unsigned number);
 void json_put_list(json_t *object, const char *key, struct strv list);
 
@@ -31,10 +31,10 @@ json_t *json_put_array(json_t *object, const char *key);
 json_t *json_put_object(json_t *object, const char *key);
 json_t *json_add_object(json_t *array);
 
-/* With a final newline. */
+/* Returns the document as text, with a final newline. */
 const char *json_format(const json_t *json, size_t flags);
 
-/* Reading. What is missing, or of another type, is NULL, 0 or empty. Texts are copied into the pool. */
+/* These return NULL, 0 or an empty list if the member is missing or of another type. Texts are copied. */
 const char *json_get_text(const json_t *object, const char *key);
 unsigned json_get_number(const json_t *object, const char *key);
 struct strv json_get_list(const json_t *object, const char *key);

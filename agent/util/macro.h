@@ -1,3 +1,4 @@
+/* Small macros, and the cleanup of descriptors, for all other files. */
 #pragma once
 
 #include <stdbool.h>

@@ -9,7 +9,7 @@ struct map_slot {
 	void *value;
 };
 
-/* Most keys are long paths, so this takes eight bytes at a time. str_hash() is for what is stored. */
+/* Most keys are long paths, so this takes eight bytes at a time. A hash that is stored comes from str_hash(). */
 static uint64_t hash_of(const char *key)
 {
 	size_t left = strlen(key);
@@ -22,7 +22,7 @@ static uint64_t hash_of(const char *key)
 	}
 	for (word = 0; *key; key++)
 		word = word << 8 | (unsigned char)*key;
-	return __builtin_bswap64((hash ^ word) * GOLDEN_RATIO); /* A product's high bits are its best. */
+	return __builtin_bswap64((hash ^ word) * GOLDEN_RATIO); /* A product's high bits are the best mixed. */
 }
 
 static struct map_slot *find(const struct map *map, const char *key)

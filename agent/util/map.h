@@ -15,7 +15,7 @@ void map_set(struct map *map, const char *key, void *value);
 /* For a map used as a set: false if the key was there already. */
 bool map_add(struct map *map, const char *key);
 
-/* A pointer to the key's value. If the map has none yet, the expression gives it one. */
+/* Evaluates to a pointer to the key's value. If the key is missing, the expression is evaluated and stored first. */
 #define MAP_ENSURE(map, key, expression)                                     \
 	({                                                                   \
 		const char *ensured_key = key;                               \

@@ -46,7 +46,7 @@ void *mem_malloc(size_t size)
 	return memory;
 }
 
-/* Zeroed. A large one comes straight from the kernel, so the part that is never used costs nothing. */
+/* Returns zeroed memory. A large block comes straight from the kernel, so its unused pages cost nothing. */
 static char *new_block(size_t size)
 {
 	struct block *block = calloc(1, sizeof(*block) + size);
@@ -103,7 +103,7 @@ void *mem_grow(void *array, size_t count, size_t *capacity, size_t element_size)
 
 struct mem_mark mem_mark(void)
 {
-	/* What is left of the current block would hold both older and newer things. */
+	/* Give up the rest of the current block: a release frees whole blocks, so none may span the mark. */
 	spare_size = 0;
 	return (struct mem_mark){ blocks, used };
 }
@@ -131,7 +131,7 @@ struct mem_scratch mem_scratch_begin(void)
 	return (struct mem_scratch){ { blocks, used }, spare, spare_size };
 }
 
-/* What was left of the block that was current is used again, so it must be zeroed again. */
+/* The free space of the block that was current at the start is handed out again, so zero what was taken of it. */
 void mem_scratch_end(const struct mem_scratch *scratch)
 {
 	size_t taken = scratch->spare_size - (blocks == scratch->mark.block ? spare_size : 0);

@@ -13,7 +13,10 @@ void *mem_copy(const void *from, size_t size) __attribute__((returns_nonnull));
 void *mem_reserve(void *array, size_t count, size_t *capacity, size_t wanted, size_t element_size);
 void *mem_grow(void *array, size_t count, size_t *capacity, size_t element_size) __attribute__((returns_nonnull));
 
-/* A point in the pool's life, or { 0 } for its start. Each release of it frees all that was allocated since. */
+/*
+ * A mark is a point in the pool's life; { 0 } is its start. mem_release() frees all that was allocated since the mark,
+ * and may be called again with the same mark.
+ */
 struct mem_mark {
 	const struct block *block;
 	size_t used;
@@ -24,8 +27,8 @@ size_t mem_used_since(struct mem_mark mark);
 void mem_release(struct mem_mark mark);
 
 /*
- * For short work that is done often: all that is allocated after MEM_SCRATCH() is freed where its scope ends. So that
- * work must not grow an older array or map, nor ask the host, which keeps what it reads.
+ * Scratch memory, for short work that is done often: all that is allocated after MEM_SCRATCH() is freed where its scope
+ * ends. So such work must not grow an older array or map, nor call a function that caches its result in the host.
  */
 struct mem_scratch {
 	struct mem_mark mark;
@@ -35,7 +38,7 @@ struct mem_scratch {
 
 struct mem_scratch mem_scratch_begin(void);
 void mem_scratch_end(const struct mem_scratch *scratch);
-/* Ends it, but for that text, which may be NULL. */
+/* Like mem_scratch_end(), but returns a copy of the text that survives. The text may be NULL. */
 char *mem_scratch_keep(const struct mem_scratch *scratch, const char *text);
 
 #define MEM_SCRATCH() UNUSED CLEANUP(mem_scratch_end) const struct mem_scratch scratch = mem_scratch_begin()
@@ -68,7 +71,7 @@ void *mem_malloc(size_t size) __attribute__((returns_nonnull, malloc));
 		(vec).at[(vec).n++] = pushed;                                                    \
 	} while (0)
 
-/* Makes room for that many in all, so that a large array is not copied as it grows. */
+/* Makes room for `count` elements in all, so that a large array is not copied as it grows. */
 #define VEC_RESERVE(vec, count) ((vec).at = mem_reserve((vec).at, (vec).n, &(vec).capacity, count, sizeof(*(vec).at)))
 
 /* The first element, with *end set past the last. */
@@ -79,10 +82,13 @@ void *mem_malloc(size_t size) __attribute__((returns_nonnull, malloc));
 		bounded.at;                                              \
 	})
 
-/* Both loops evaluate the array once, so it can be a call. They do not reach what is pushed meanwhile. */
+/*
+ * Loops over pointers to the elements. This and VEC_EACH() evaluate the array once, so it can be a call. They do not
+ * reach elements that are pushed meanwhile.
+ */
 #define VEC_FOREACH(p, vec) for (__typeof__(*(vec).at) *p##_end, *p = VEC_BOUNDS(vec, p##_end); (p) != p##_end; (p)++)
 
-/* For arrays of pointers or numbers: the elements themselves. */
+/* Loops over the elements themselves, in an array of pointers or numbers. */
 #define VEC_EACH(x, vec)                                                                \
 	for (__typeof__(*(vec).at) *x##_end, *x##_at = VEC_BOUNDS(vec, x##_end), x = 0; \
 	     x##_at != x##_end && ((x) = *x##_at, true); x##_at++)

@@ -130,7 +130,7 @@ bool str_in_any_case(const char *text, const char *const *words)
 	return false;
 }
 
-/* Levenshtein's distance, ignoring case. Nothing this long is a misspelt word, so it is not measured. */
+/* Levenshtein's distance, ignoring case. A text of 64 bytes or more is no misspelt word, so it gets SIZE_MAX. */
 size_t str_distance(const char *a, const char *b)
 {
 	size_t row[64], a_length = strlen(a), b_length = strlen(b);
@@ -154,7 +154,7 @@ size_t str_distance(const char *a, const char *b)
 
 const char *str_nearest(const char *text, const char *const *words)
 {
-	/* Under half of the text may be wrong, or any short word would pass for another. */
+	/* Fewer than half of the characters may be wrong, or any short word would pass for another. */
 	size_t limit = MIN(strlen(text) / 3 + 2, (strlen(text) + 1) / 2);
 	const char *nearest = NULL;
 

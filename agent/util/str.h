@@ -45,10 +45,10 @@ const char *str_also(const char *a, const char *b);
 
 /* What follows the prefix, or NULL if the text is NULL or does not start with it. */
 const char *str_after(const char *text, const char *prefix);
-/* The value in the first line "NAME: VALUE", as files in /proc have them; or NULL, for a NULL text too. */
+/* Returns the value in the first line "NAME: VALUE", as files in /proc have them, or NULL. The text may be NULL. */
 const char *str_field(const char *text, const char *name);
 bool str_ends_with(const char *text, const char *suffix);
-/* Not empty, and made of these characters alone. */
+/* Whether the text is not empty, and is made of these characters alone. */
 bool str_only(const char *text, const char *characters);
 bool str_in(const char *text, const char *const *words);
 bool str_in_any_case(const char *text, const char *const *words);
@@ -67,7 +67,7 @@ char *path_dir(const char *path);
 /* False if any component is "." or "..", or empty. */
 bool path_is_plain(const char *path);
 
-/* Empty fields are dropped. For both of these, NULL is an empty text. */
+/* Empty fields are dropped. This and str_lines() take NULL for an empty text. */
 struct strv str_split(const char *text, const char *separators);
 /* Empty lines are kept, so that index + 1 is the line number. */
 struct strv str_lines(const char *text);

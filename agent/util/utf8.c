@@ -107,7 +107,7 @@ const char *utf8_shorten(const char *text, size_t characters)
 	return str_fmt("%.*s...", (int)(utf8_skip(text, characters - 3) - text), text);
 }
 
-/* Returns whether all of it is text. *ret is what came before any fault. */
+/* Returns whether all the bytes are valid text without a NUL. *ret is the text up to the first bad character. */
 static bool from_utf16(const char *bytes, size_t size, const char **ret)
 {
 	iconv_t converter = iconv_open("UTF-8", "UTF-16");

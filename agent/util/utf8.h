@@ -1,4 +1,4 @@
-/* Text from profiles and devices can be any bytes. These keep it text. */
+/* Text from profiles and devices can be any bytes. These functions check it, and make valid UTF-8 of it. */
 #pragma once
 
 #include "util/str.h"
@@ -12,11 +12,11 @@ const char *utf8_shorten(const char *text, size_t characters);
 
 /* Invalid bytes become \xNN. Returns the argument if there are none. */
 const char *utf8_repair(const char *text);
-/* Likewise, and so do control characters, line breaks and invisible or direction-changing characters. */
+/* Like utf8_repair(), but also escapes control, line-break, invisible and direction-changing characters. */
 const char *utf8_printable(const char *text);
 
 /*
- * A file's bytes as UTF-8 without a byte order mark, from UTF-8 or marked UTF-16. On failure returns NULL,
- * with the cause and the text up to the fault.
+ * Converts a file's bytes, in UTF-8 or in UTF-16 with a byte order mark, to UTF-8 without a mark. On failure returns
+ * NULL, and sets *ret_cause to the reason and *ret_before to the text before the bad byte.
  */
 const char *utf8_from_file(const char *bytes, size_t size, const char **ret_cause, const char **ret_before);
