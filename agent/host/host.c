@@ -65,7 +65,7 @@ bool host_part_end(struct host_part *part)
 	struct host *host = part->host;
 	const char *fault = host_swap_fault(host, part->earlier_fault);
 
-	/* After an earlier fault, this one may only follow from that. */
+	/* If a fault was already pending, the part's fault may only be its consequence, so do not blame the part. */
 	if (fault && (!host->unread || !part->name || host->fault)) {
 		host_note_fault(host, "%s", fault);
 	} else if (fault && !is_unread(host, part->name)) {

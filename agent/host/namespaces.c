@@ -13,7 +13,7 @@
 
 static int caller_root = -1, caller_dir = -1, host_root = -1;
 
-/* Its module stays loaded for as long as it is open. */
+/* Never closed, so that glibc keeps the converter's module loaded. */
 static iconv_t kept_converter __attribute__((used));
 
 static bool is_in(const char *kind, ino_t number)
@@ -24,8 +24,8 @@ static bool is_in(const char *kind, ino_t number)
 }
 
 /*
- * The parts of a C library work only with each other. These are the ones that NVML asks for, and the converter for
- * profiles in UTF-16. Once ours are loaded, the host's are not looked for.
+ * The parts of a C library work only with each other, and after the join dlopen() would find the host's. So load the
+ * container's now: the parts that NVML needs, and the converter for profiles in UTF-16.
  */
 static void load_rest_of_libc(void)
 {
@@ -59,7 +59,7 @@ int namespaces_check_host(struct error *error)
 	if (!is_in("user", FIRST_USER_NAMESPACE))
 		return error_set(error, EXIT_TROUBLE,
 				 "--host cannot act from a user namespace; set hostUsers: true on the pod");
-	/* Joining one's own changes nothing, and takes the same right. */
+	/* Test the right to setns() by joining our own namespace, which changes nothing. */
 	if (access("/proc/1/root", X_OK) < 0 || setns(own, 0) < 0)
 		return unprivileged("mnt", errno, error);
 	return 0;
@@ -73,7 +73,7 @@ int namespaces_join_host(struct error *error)
 	caller_root = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
 	caller_dir = open(".", O_PATH | O_DIRECTORY | O_CLOEXEC);
 	load_rest_of_libc();
-	/* The mounts go last, since they take the caller's /proc away. */
+	/* The mount namespace goes last, since joining it takes the container's /proc away. */
 	FOREACH_WORD(kind, WORDS("net", "ipc", "uts", "cgroup", "mnt")) {
 		int r = enter(kind);
 
@@ -86,7 +86,7 @@ int namespaces_join_host(struct error *error)
 
 void namespaces_return_to_host(void)
 {
-	/* To go on would tune the container, and call that the host. */
+	/* Going on after a failure would tune the container, and report it as the host. */
 	if (host_root >= 0 && (fchdir(host_root) < 0 || chroot(".") < 0))
 		abort();
 }

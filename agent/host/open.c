@@ -47,7 +47,7 @@ int host_check_tree(struct host *host, struct error *error)
 static const struct namespace_kind {
 	enum host_capability capability;
 	const char *file, *title;
-	const char *initial; /* the link of the machine's first one, where the kernel fixes its number */
+	const char *initial; /* the link of the machine's initial namespace, if the kernel fixes its number */
 	const char *const *sysctls;
 } namespaces[] = {
 	{ HAS_NET_NAMESPACE, "net", "network", NULL, WORDS("net/*") },
@@ -68,7 +68,10 @@ static bool shares_namespace(struct host *host, const struct namespace_kind *kin
 	is_initial = ours && streq(ours, kind->initial);
 	if (is_initial && host_has(host, HAS_OUR_ROOT))
 		return true;
-	/* Only root can see PID 1's. A host that is mounted into a container most likely has others. */
+	/*
+	 * Only root can read the namespaces of PID 1. Without them, guess: a host that is mounted into a container most
+	 * likely has other namespaces than ours.
+	 */
 	if (!ours || fs_readlink(host, str_fmt("/proc/1/ns/%s", kind->file), &theirs) < 0)
 		return is_initial || host_has(host, HAS_OUR_ROOT);
 	return streq(ours, theirs);

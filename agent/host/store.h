@@ -1,17 +1,23 @@
-/* What the layers below state/ may have remembered. They are handed this with the host, and know no path or format. */
+/*
+ * How the layers below state/ reach what hosttune has stored. They get these functions with the host, and know no
+ * file's path or format.
+ */
 #pragma once
 
 struct host;
 struct ledger;
 
-/* What a boot can show once, and a later run would be slow or unable to find again. Keys and values are text. */
+/*
+ * A learnt value is one that a run keeps for the rest of the boot, since a later run would be slow or unable to find it
+ * again. It is text, and is filed under one of these subjects and a key.
+ */
 enum learnt_subject {
 	LEARNT_ROUNDINGS,    /* what a NIC's driver made of a value that was written to it */
 	LEARNT_LINK_LOSSES,  /* by how much the counts of an interface's lost links are too high */
 	LEARNT_IMMOVABLE,    /* resources that have refused a write, and always will */
 	LEARNT_IN_VAIN,      /* writes that another boot would not make good; the key is "SETTING TARGET VALUE" */
-	LEARNT_NICS_AT_BOOT, /* the settings handed to hosttune-nics.service, after which no link may go down */
-	LEARNT_ACTIVE_PORTS, /* ports that have been seen with a link; or, as "ADDRESS lent", in a pod */
+	LEARNT_NICS_AT_BOOT, /* the settings handed to hosttune-nics.service, the last run to take links down */
+	LEARNT_ACTIVE_PORTS, /* ports that have been seen with a link; or, as "ADDRESS lent", moved to a pod */
 	LEARNT_INFOROMS,     /* when a GPU's infoROM was last found valid, in seconds since the boot */
 	LEARNT_KERNEL_LOG,   /* what has been read of the kernel's log */
 	N_LEARNT_SUBJECTS,

@@ -34,7 +34,10 @@ struct strv cmdline_words(const char *text)
 	return words_between(text, BLANKS);
 }
 
-/* As next_arg() in lib/cmdline.c: a quote goes only if it opens the word or the value, or closes what those opened. */
+/*
+ * Removes quotes as next_arg() in lib/cmdline.c does: only one that opens the word or the value, and the one that
+ * closes it. Dashes in the name become underscores.
+ */
 static const char *as_the_kernel_reads(const char *word)
 {
 	const char *name = name_of(word + (*word == '"')), *rest = word + (*word == '"') + strlen(name);
@@ -43,7 +46,7 @@ static const char *as_the_kernel_reads(const char *word)
 
 	if ((opened || *word == '"') && str_ends_with(argument, "\""))
 		argument[strlen(argument) - 1] = '\0';
-	/* A sysctl's name is a path, where a dash is a dash. The values of modprobe.blacklist are names too. */
+	/* A sysctl's name is a path, and keeps its dashes. modprobe.blacklist's value is names, and does not. */
 	if (sysctl_key(name) || streq(argument, "--"))
 		return argument;
 	for (char *c = argument; *c && (*c != '=' || streq(name, "modprobe.blacklist")); c++)
@@ -79,12 +82,12 @@ const char *cmdline_sysctl(const char *argument)
 	if (str_in(name, WORDS("hung_task_panic", "softlockup_panic", "softlockup_all_cpu_backtrace",
 			       "hardlockup_all_cpu_backtrace")))
 		key = path_join("kernel", name);
-	/* The kernel makes a path of the key, where two dots in a row are as good as one. */
+	/* The kernel makes a path of the key, so two dots in a row mean the same as one. */
 	key = key ? strv_join(str_split(key, "./"), "/") : "";
 	return *key && cmdline_value(argument) ? path_join("/proc/sys", key) : NULL;
 }
 
-/* Whether it takes options, separated by commas, in any number of uses. */
+/* Whether the argument takes options that are separated by commas, and may be spread over several uses. */
 static bool takes_options(const char *argument)
 {
 	return str_in(name_of(argument),
@@ -92,7 +95,7 @@ static bool takes_options(const char *argument)
 			    "modprobe.blacklist", "rd.driver.blacklist", "rd.driver.pre"));
 }
 
-/* Whether each use of that argument adds to the others, as with console= and pci=, or the last one wins. */
+/* Whether each use of the argument adds to the others, as with console= and pci=. Otherwise the last use wins. */
 static bool is_repeatable(const char *argument)
 {
 	return takes_options(argument) ||
@@ -103,7 +106,10 @@ static bool is_repeatable(const char *argument)
 			    "systemd.setenv", "initcall_blacklist"));
 }
 
-/* An option and its opposite have one stem, and the later of two with one stem wins: "nopt" after "pt". */
+/*
+ * Returns the option's stem, which it shares with its opposite, as "nopt" does with "pt". Of two options with one stem,
+ * the later wins.
+ */
 static const char *stem_of(const char *name, const char *option)
 {
 	if (str_ends_with(name, "blacklist") || str_after(name, "rd.") || streq(name, "cgroup_disable"))
@@ -177,7 +183,10 @@ static const char *last_named(struct strv given, const char *name)
 	return last;
 }
 
-/* hugepages= counts pages of the last size before it, so no other size may come in between. */
+/*
+ * Whether the argument bears on the wanted ones: it has the name of one, or it is a size that could come between a
+ * wanted hugepages= and its own size. hugepages= counts pages of the last size before it.
+ */
 static bool bears_on(struct strv wanted, const char *argument)
 {
 	const char *name = name_of(argument);
@@ -192,7 +201,7 @@ bool cmdline_has(const char *cmdline, const char *phrase, uint64_t usual_page_by
 		    wanted = cmdline_split(phrase);
 	struct strv given_in_order = { 0 }, wanted_in_order = { 0 };
 
-	/* A size is ignored only because the kernel has it already, which matters only to its count. */
+	/* The kernel ignores a hugepagesz= only if it has the size already. So a size without a count is in effect. */
 	if (wanted.n == 1 && str_after(wanted.at[0], "hugepagesz="))
 		all = typed;
 	VEC_EACH(argument, all)
@@ -239,7 +248,7 @@ static const char *subject_of(const char *argument)
 
 	if (!is_repeatable(argument) || streq(name, "hugepages") ||
 	    (streq(name, "intel_pstate") && str_in(value, WORDS("active", "passive", "disable"))))
-		return str_replace_char(name, '-', '_'); /* a sysctl's too, since subjects are stored */
+		return str_replace_char(name, '-', '_'); /* a sysctl's dashes too, to match stored subjects */
 	if (streq(name, "hugepagesz") && size_parse(value, &bytes, NULL))
 		return str_fmt("%s=%s", name, size_format(bytes));
 	if (streq(name, "console"))

@@ -1,10 +1,11 @@
+/* Recognises the messages in which the kernel rejects a boot argument or a module's option. */
 #include "host/boot/cmdline.h"
 
 #define ARGUMENTS "Unknown kernel command line parameters \""
 #define PARAMETER ": unknown parameter '"
 #define REFUSED "Refused the value of "
 
-/* The argument, or the option of pci=, whose value the kernel or a module says that it did not take; or NULL. */
+/* Returns the name of the argument, or of the option of pci=, whose value the message refuses; or NULL. */
 static const char *refused_name(const char *text)
 {
 	const char *parameter = strstr(text, " for parameter `");
@@ -34,10 +35,10 @@ static const char *unknown_arguments_gist(const char *list)
 
 const char *complaint_gist(const char *text)
 {
-	/* The second is how Linux 5.14 and 5.15 put it. */
+	/* The second wording is that of Linux 5.14 and 5.15. */
 	const char *list = str_or(str_after(text, ARGUMENTS), str_after(text, "Unknown command line parameters: "));
 
-	/* This comes first, since the list quotes the command line, which may look like any other message. */
+	/* Test for the list first: it quotes the command line, which may look like any other message. */
 	if (list)
 		return unknown_arguments_gist(list);
 	if (refused_name(text))

@@ -7,8 +7,7 @@
 #include "host/fs/fs.h"
 #include "util/number.h"
 
-/* At the start of a part of a version, these are oldest in this order: "1~rc" is older than "1", and that than "1-2".
- */
+/* Orders the parts of a version by their first character: "1~rc" is older than "1", and "1" is older than "1-2". */
 static size_t rank_of(char first)
 {
 	static const char marks[] = { '~', '\0', '-', '^', '.' };
@@ -27,7 +26,7 @@ static const char *next_part(const char **text)
 	return str_slice(start, length);
 }
 
-/* As the UAPI group's Version Format Specification has it. GRUB orders the names of kernels the same way. */
+/* Follows the UAPI group's Version Format Specification. GRUB orders the names of kernels the same way. */
 static int compare_versions(const char *a, const char *b)
 {
 	int order = 0;
@@ -54,7 +53,7 @@ static bool has_no_boots_left(const struct boot_entry *entry)
 	return str_matches(path_base(entry->path), WORDS("*+0.*", "*+0-[0-9]*"));
 }
 
-/* The order of the menu. */
+/* Sorts entries as the loader's menu does. An entry without variables is systemd-boot's. */
 static int compare_entries(const void *a, const void *b)
 {
 	const struct boot_entry *left = a, *right = b;
@@ -73,7 +72,7 @@ static int compare_entries(const void *a, const void *b)
 	return order ? order : compare_versions(boot_entry_name(right), boot_entry_name(left));
 }
 
-/* A glob over the names of the entries' files, or NULL. */
+/* Returns systemd-boot's default entry, as a glob over the names of the entries' files; or NULL. */
 static const char *systemd_boots_choice(struct host *host)
 {
 	const char *choice = efi_get(host, "LoaderEntryDefault");

@@ -1,4 +1,4 @@
-/* A variable's file has four bytes of attributes, and then here UTF-16 text with a final NUL. */
+/* A variable's file starts with four bytes of attributes. In the variables used here, UTF-16 text and a NUL follow. */
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
@@ -36,7 +36,7 @@ const char *efi_get(struct host *host, const char *name)
 	return str_or(utf8_from_file(marked.text, marked.length, NEW(const char *), NEW(const char *)), "");
 }
 
-/* The kernel makes these files immutable, since some firmware does not survive the loss of its own. */
+/* The kernel makes these files immutable, since some firmware does not survive the loss of its own variables. */
 static int unprotect(struct host *host, const char *path)
 {
 	CLEANUP_CLOSE int fd = fs_open(host, path, O_RDONLY, NULL);

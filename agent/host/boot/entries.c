@@ -11,7 +11,7 @@ struct reader {
 	struct boot_entries entries;
 };
 
-/* Appends the variable whose name starts the text, and returns what follows. One that is not set is empty. */
+/* Appends the value of the variable whose name starts the text, and returns the rest. An unset variable is empty. */
 static const char *add_variable(struct buf *out, const struct map *variables, const char *text)
 {
 	bool braced = *text == '{';
@@ -22,7 +22,10 @@ static const char *add_variable(struct buf *out, const struct map *variables, co
 	return text + (braced && *text == '}');
 }
 
-/* GRUB's script language, as far as a command line needs it. Double quotes stay, since they keep a word whole. */
+/*
+ * Expands the text as GRUB's script language does, as far as a command line needs. Double quotes stay, since they keep
+ * a word whole.
+ */
 static const char *as_grub_reads(const struct map *variables, const char *text)
 {
 	struct buf out = { 0 };
@@ -61,7 +64,10 @@ static void add_entry(struct reader *reader, struct boot_entry entry, size_t lin
 	VEC_PUSH(reader->entries, entry);
 }
 
-/* The first assignment stands: grub.cfg only gives a default for what grubenv lacks. TuneD's sets its own outright. */
+/*
+ * The first assignment stands, since grub.cfg only gives defaults for what grubenv lacks. The exception is TuneD's
+ * variables, which its part of grub.cfg sets unconditionally.
+ */
 static void set_variable(struct reader *reader, const char *assignment, bool overrules)
 {
 	const char *name = str_until(assignment, "="), *value = assignment + strlen(name);
@@ -91,7 +97,9 @@ static bool is_in_grubs_defaults(struct host *host, const char *word)
 	return false;
 }
 
-/* Ubuntu's cloud images first start without an initrd, and need a panic to reboot at once so that they can fall back.
+/*
+ * On Ubuntu's cloud images the generator appends panic=-1: they first start without an initrd, and fall back by
+ * rebooting at once after a panic. That ending is kept apart from the options.
  */
 static void split_off_ending(struct host *host, struct boot_entry *entry, const char *text)
 {
@@ -124,11 +132,13 @@ static void read_grub(struct reader *reader, const char *path, const char *text)
 			is_for_try = streq(line, "### BEGIN " GRUB_TRY_SCRIPT " ###");
 			entry.is_custom = !is_for_try && !str_matches(line, WORDS("### BEGIN */10_linux*"));
 		} else if (str_after(line, "menuentry ")) {
-			/* On SUSE nothing but its id tells such an entry from the others. */
+			/* On SUSE only its id tells a recovery entry from the others. */
 			is_for_recovery = strstr(line, "-recovery-");
 		} else if (is_header && str_after(line, "set default=")) {
-			/* The header's last is for a usual boot. Later parts, such as RHEL's, have ones for a
-			 * fall-back. */
+			/*
+			 * The header's last default is the one for a usual boot. Later parts, such as RHEL's, set
+			 * defaults for a fall-back.
+			 */
 			map_set(reader->variables, "default", (void *)str_after(line, "set default="));
 		} else if (str_after(line, "set ")) {
 			set_variable(reader, line + strlen("set "), true);
@@ -146,7 +156,7 @@ static void read_grub(struct reader *reader, const char *path, const char *text)
 	}
 }
 
-/* Where the value starts, if that line of a BLS entry has options; otherwise NULL. */
+/* Returns where the value starts if this is an "options" line of a BLS entry; otherwise NULL. */
 static const char *options_in(const char *line)
 {
 	const char *value = str_after(line + strspn(line, " \t"), "options");
@@ -173,7 +183,10 @@ const char *boot_entry_name(const struct boot_entry *entry)
 	return counter ? str_slice(name, (size_t)(counter - name)) : name;
 }
 
-/* GRUB sorts a leading "~" last, so that no entry's number moves. systemd-boot sorts its copy just after the entry. */
+/*
+ * GRUB sorts a leading "~" last, so no entry's number moves. systemd-boot sorts a "-hosttune" just after
+ * the original.
+ */
 const char *boot_entry_try_path(const struct boot_entry *entry)
 {
 	return path_join(path_dir(entry->path), entry->variables ?
@@ -262,7 +275,7 @@ struct boot_entries boot_entries_parse_grub(struct host *host, const char *path,
 struct boot_entries boot_entries_read(struct host *host, enum bls_reader bls_reader)
 {
 	struct reader reader = { host, NEW(struct map), bls_reader };
-	/* A look at an EFI partition may set off an automount, which fails if a BIOS host has left it blank. */
+	/* Looking at an EFI partition may set off an automount, which fails on a BIOS host that has left it blank. */
 	bool has_esp = !efi_is_absent(host);
 	struct map seen = { 0 };
 
@@ -279,7 +292,7 @@ struct boot_entries boot_entries_read(struct host *host, enum bls_reader bls_rea
 			if (map_add(&seen, str_fmt("%s %s", path_base(path), text)))
 				read_bls(&reader, path, text);
 		}
-		/* GRUB reads one folder, and the entries in another are for a systemd-boot that is not in use. */
+		/* GRUB reads only one folder. Entries in another are for a systemd-boot that is not in use. */
 		if (bls_reader == BLS_READER_GRUB && seen.used > 0)
 			break;
 	}

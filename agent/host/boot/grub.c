@@ -21,8 +21,9 @@ static const char drop_function[] = "\n# Prints the line in $1 without the runs 
 				    ")\n";
 
 /*
- * The entries come before the usual ones, with the same ids and titles, so that whatever names the default entry finds
- * its twin. They exist only if GRUB has been able to forget the variable, and nobody else has chosen this boot's entry.
+ * The entries for a try come before the usual ones, with the same ids and titles, so that whatever names the default
+ * entry finds its copy first. They exist only if GRUB has been able to clear GRUB_TRY_VARIABLE, and nobody else has
+ * chosen this boot's entry.
  */
 #define TRY_SCRIPT                                                                                             \
 	"\n# Prints one of the generator's variables as it is for the boot that tries hosttune's arguments.\n" \
@@ -48,7 +49,7 @@ static const char drop_function[] = "\n# Prints the line in $1 without the runs 
 	"echo 'fi'\n"                                                                                          \
 	"echo 'fi'\n"
 
-/* YaST reads this file with a parser that knows only comments, assignments and ".". */
+/* YaST reads GRUB_DEFAULTS with a parser that knows only comments, assignments and ".", so the block has no more. */
 #define BLOCK_START "# BEGIN hosttune: change the profile, not this block\n"
 #define BLOCK_END "# END hosttune\n"
 
@@ -178,7 +179,10 @@ void grub_tidy(struct host *host, const char *config)
 			fs_remove(host, path);
 }
 
-/* Debian's generator copies its result over the old file, which a power cut would leave short. So it gets a new one. */
+/*
+ * Debian's generator copies its result over the old file, which a power cut would leave truncated. So have it write a
+ * temporary file instead.
+ */
 const char *grub_generate(struct host *host, const char *config, const char **ret_text)
 {
 	const char *program = generator_for(host), *draft = draft_of(config), *output = "";

@@ -1,14 +1,14 @@
-/* Giving GRUB arguments: scripts that its generator reads, and running that generator. */
+/* Giving GRUB arguments: the scripts that its generator, grub-mkconfig, reads; and running that generator. */
 #pragma once
 
 #include "host/host.h"
 
-/* The characters that mean nothing to its script language. */
+/* The characters that have no special meaning in GRUB's script language. */
 #define GRUB_PLAIN LETTERS DIGITS "_-+=.,:/@%^"
 #define GRUB_DEFAULTS "/etc/default/grub"
 #define GRUB_DROPIN_DIR GRUB_DEFAULTS ".d"
 #define GRUB_DROPIN GRUB_DROPIN_DIR "/zz-hosttune.cfg"
-/* The same script, for a generator that reads no drop-ins. A marked block in GRUB_DEFAULTS leads to it. */
+/* Takes the place of GRUB_DROPIN where the generator reads no drop-ins. A marked block in GRUB_DEFAULTS sources it. */
 #define GRUB_SOURCED GRUB_DEFAULTS ".hosttune"
 /* The part of GRUB's generator that makes the entries for a try. It sorts just before 10_linux. */
 #define GRUB_TRY_SCRIPT "/etc/grub.d/10_hosttune"
@@ -17,28 +17,31 @@
 /* The generator probes every disk and kernel, which takes far longer than anything else that hosttune waits for. */
 #define GRUB_TIMEOUT_FACTOR 6
 
-/* Words are as they stand in grub.cfg.  */
+/* An edit is what hosttune's script does to the command line. Its words are spelt as they stand in grub.cfg. */
 struct grub_edit {
 	const char *added;
-	struct strv dropped;         /* from the usual entries */
-	struct strv dropped_for_all; /* from those for recovery too, if they stand in the variable that the two share */
+	struct strv dropped;         /* from GRUB_CMDLINE_LINUX_DEFAULT, which only usual entries get */
+	struct strv dropped_for_all; /* from GRUB_CMDLINE_LINUX, which recovery entries get too */
 };
 
 /* The arguments as words of grub.cfg. They must hold no quote or backslash, which GRUB would pass on escaped. */
 const char *grub_words(const char *arguments);
-/* Shell commands that make the one edit or, for GRUB_TRY_SCRIPT, the other if there is one. No word is ever run. */
+/*
+ * Returns shell commands that make the lasting edit. If `tried` is not NULL, they make that edit instead when
+ * GRUB_TRY_SCRIPT reads them. Every word is quoted, so the shell runs none of them.
+ */
 const char *grub_script(const struct grub_edit *lasting, const struct grub_edit *tried);
-/* The commands of GRUB_TRY_SCRIPT, for the script at that path. */
+/* Returns the commands of GRUB_TRY_SCRIPT. `script` is GRUB_DROPIN or GRUB_SOURCED, whichever is in use. */
 const char *grub_try_script(const char *script);
-/* The text of GRUB_DEFAULTS with the block at its end, or without it. */
+/* Returns the text of GRUB_DEFAULTS with hosttune's marked block at its end, or with the block removed. */
 const char *grub_defaults_with_block(const char *text, bool has_block);
 
 bool grub_reads_dropins(struct host *host);
-/* Where the generator's result belongs. */
+/* Returns the path of grub.cfg on this distribution. */
 const char *grub_usual_config(struct host *host);
-/* What an operator would run. */
+/* Returns the command with which an operator would generate that grub.cfg. */
 const char *grub_command(struct host *host, const char *config);
-/* Has the generator make a new text for that grub.cfg, which is left as it is. Returns NULL, or why it failed. */
+/* Has the generator make a new text for that grub.cfg, without changing the file. Returns why it failed, or NULL. */
 const char *grub_generate(struct host *host, const char *config, const char **ret_text);
-/* Removes what that has left, if it was cut off. */
+/* Removes the temporary files that an interrupted grub_generate() has left. */
 void grub_tidy(struct host *host, const char *config);

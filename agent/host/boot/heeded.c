@@ -1,7 +1,7 @@
 /*
- * For most boot arguments the last use wins. These are the ones where the kernel ignores a use because of another:
- * see mm/hugetlb.c, kernel/sched/isolation.c, arch/x86/kernel/pci-dma.c and the drivers that take the others.
- * What it heeds decides which memory and CPUs a line takes away from general use.
+ * For most boot arguments the last use wins. This file knows the exceptions, where the kernel ignores one use because
+ * of another: see mm/hugetlb.c, kernel/sched/isolation.c, arch/x86/kernel/pci-dma.c and the drivers that take the other
+ * arguments. The uses that the kernel heeds decide which memory and CPUs a line takes away from general use.
  */
 #include <ctype.h>
 
@@ -12,7 +12,7 @@
 /* What the kernel has made of the huge page arguments so far. Sizes are as size_format() spells them. */
 struct huge_pages {
 	const char *default_size, *current_size;
-	const char *final_default_size; /* by the whole line */
+	const char *final_default_size; /* the default once the whole line has been read */
 	struct map sizes, counted;
 	bool last_size_ignored;
 	bool first_count_overwritten;
@@ -33,19 +33,19 @@ uint64_t cmdline_default_page_bytes(const char *cmdline, uint64_t usual_page_byt
 	return sizes.n ? bytes_of(sizes.at[0]) : usual_page_bytes;
 }
 
-/* Each size, and its count, is taken once. A count belongs to the size before it, and is ignored with that. */
+/* The kernel takes each size, and its count, once. A count belongs to the size before it, and is ignored with it. */
 static bool heeds_huge_pages(struct huge_pages *pages, const char *name, const char *value)
 {
 	const char *size = size_format(bytes_of(value));
 	bool ignored;
 
 	if (streq(name, "hugepages")) {
-		/* A count that comes before any size is for the default size, and beats a later one for that. */
+		/* A count that comes before any size is for the default size, and beats a later count for that size. */
 		size = str_or(pages->current_size, "default");
 		ignored = pages->last_size_ignored || !map_add(&pages->counted, size) ||
 			  (!pages->default_size && streq(size, pages->final_default_size) &&
 			   map_get(&pages->counted, "default"));
-		/* But default_hugepagesz= takes that count over, and then one that follows it wins. */
+		/* But default_hugepagesz= takes over such an early count, and then a count that follows it wins. */
 		if (!ignored && streq(size, pages->default_size) && map_get(&pages->counted, "default"))
 			pages->first_count_overwritten = true;
 		pages->last_size_ignored = false;
@@ -69,7 +69,7 @@ static bool heeds_huge_pages(struct huge_pages *pages, const char *name, const c
 	return !ignored;
 }
 
-/* The kinds of isolation in an argument such as "isolcpus=nohz,domain,2-5". *ret_list is its CPUs. */
+/* Returns the kinds of isolation in an argument such as "isolcpus=nohz,domain,2-5". *ret_list is its list of CPUs. */
 static struct strv isolation_of(const char *argument, const char **ret_list)
 {
 	const char *tickless = str_after(argument, "nohz_full=");
@@ -82,7 +82,7 @@ static struct strv isolation_of(const char *argument, const char **ret_list)
 	return kinds.n ? kinds : strv_from(WORDS(tickless ? "nohz" : "domain"));
 }
 
-/* Each kind of isolation keeps its first CPUs, and a use that contradicts one is dropped. */
+/* Each kind of isolation keeps the CPUs of its first use. The kernel drops a later use that gives it other CPUs. */
 static bool heeds_isolation(struct map *cpus_by_kind, const char *argument)
 {
 	const char *value;
@@ -113,7 +113,7 @@ const char *cmdline_passthrough(const char *argument)
 	return mode;
 }
 
-/* Whether the other argument, which comes after it or before, takes this one's effect away. */
+/* Whether `other` cancels the effect of `argument`. */
 static bool is_outdone(const char *argument, const char *other, bool other_is_later)
 {
 	const char *mode = cmdline_passthrough(argument), *other_mode = mode ? cmdline_passthrough(other) : NULL;
@@ -214,7 +214,10 @@ struct reservations cmdline_huge_pages(const char *cmdline, uint64_t usual_page_
 	return all;
 }
 
-/* One part of a list as lib/bitmap.c reads it: "3", "2-N", "all", or "0-15:2/4" for the first two of every four. */
+/*
+ * Adds one part of a CPU list, read as lib/bitmap.c does: "3", "2-N", "all", or "0-15:2/4" for the first two of every
+ * four. Returns false if the kernel would reject the part.
+ */
 static bool add_range(const char *part, unsigned last_cpu, struct cpuset *cpus)
 {
 	const char *plain = strv_join(str_split(str_fmt(" %s ", part), "N"), number_format(last_cpu));

@@ -23,7 +23,7 @@ static bool has(const char *cmdline, const char *name)
 	return cmdline_options(cmdline, name).n > 0;
 }
 
-/* GRUB names the kernel on the command line, and systemd-boot the initrd. The latter may also have started GRUB. */
+/* GRUB names the kernel on the command line, and systemd-boot the initrd. systemd-boot may also have started GRUB. */
 static enum bls_reader find_starter(struct host *host, const char *running)
 {
 	if (str_after(efi_get(host, "LoaderInfo"), "systemd-boot") &&
@@ -47,7 +47,10 @@ static const char *root_in(const char *cmdline)
 	return strv_join(cmdline_options(cmdline, "root"), ",");
 }
 
-/* Another system on the same disk keeps its entries in the same folder, with another root and under another token. */
+/*
+ * Another system on the same disk keeps its entries in the same folder. They have another root=, and another token,
+ * which is the start of an entry's file name.
+ */
 static struct loader find_bls(struct boot_entries all, const char *running)
 {
 	struct boot_entries usual = boot_entries_with_role(all, ENTRY_USUAL);
@@ -88,7 +91,7 @@ struct loader loader_of_kind(struct host *host, enum loader_kind kind)
 	return kind == LOADER_GRUB ? find_grub(host, all) : find_bls(all, running_line(host));
 }
 
-/* An overlay that is the root has a file system in RAM for its upper layer, on live systems and under overlayroot. */
+/* Any overlay counts: as the root of a live system or under overlayroot, it has its upper layer in RAM. */
 static bool root_is_in_ram(struct host *host)
 {
 	struct mount root = mount_holding(host, "/");
@@ -97,7 +100,9 @@ static bool root_is_in_ram(struct host *host)
 	       (root.source && str_matches(root.source, WORDS("/dev/ram*", "/dev/zram*", "/dev/mapper/live-rw")));
 }
 
-/* Either loader would have left a sign. A copy of a host may lack them, and so may firmware that hides its variables.
+/*
+ * Whether GRUB or systemd-boot would have left a sign of starting this boot. The signs may be missing from a copy of a
+ * host, and under firmware that hides its variables.
  */
 static bool would_show_its_loader(struct host *host)
 {

@@ -11,7 +11,7 @@
 /* grubenv is this line, a line for each variable, and then "#" up to its fixed size. */
 #define GRUBENV_START "# GRUB Environment Block\n"
 
-/* NULL for systemd-boot. */
+/* Returns the path of the loader's grubenv, or NULL if the loader is not GRUB. */
 static const char *grubenv_of(struct host *host, const struct loader *loader)
 {
 	if (loader->kind == LOADER_GRUB)
@@ -74,7 +74,10 @@ static const char *grubenv_obstacle(struct host *host, const char *path)
 	return NULL;
 }
 
-/* Only those have twins for a try. GRUB starts the first entry if it does not find the one that is named. */
+/*
+ * Whether the choice names an entry from 10_linux, since only those have copies for a try. GRUB starts the first entry
+ * if it does not find the one that is named.
+ */
 static bool starts_generated_entry(const char *config, const char *choice)
 {
 	const char *name = str_until(choice, ">"), *part = "", *first = NULL;
@@ -111,7 +114,7 @@ const char *next_entry_obstacle(struct host *host, const struct loader *loader)
 	return grubenv_obstacle(host, grubenv);
 }
 
-/* A BLS entry's name, or for a generated grub.cfg what grub-reboot was given. */
+/* Returns the one-time choice, or NULL: a BLS entry's name or, for a generated grub.cfg, what grub-reboot was given. */
 static const char *chosen(struct host *host, const struct loader *loader)
 {
 	const char *grubenv = grubenv_of(host, loader);

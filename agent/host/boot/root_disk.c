@@ -25,7 +25,7 @@ static const char *const *const transports =
 	WORDS("bonding", "team", "8021q", "bridge", "ib_ipoib", "mlx4_ib", "mlx5_ib", "sunrpc", "rpcrdma", "nfs",
 	      "nfsv3", "nfsv4", "iscsi_tcp", "iscsi_ibft", "ib_iser", "nvme_tcp", "nvme_rdma");
 
-/* Those that no link in sysfs leads to, by the disk's name. */
+/* The modules that no link in sysfs leads to, by the name of the device that needs them. */
 static const char *const modules_by_name[][2] = {
 	{ "nvme*", "nvme" },        { "nvme*", "nvme_core" },   { "dm-*", "dm_mod" },
 	{ "dm-*", "dm_crypt" },     { "dm-*", "dm_multipath" }, { "dm-*", "dm_raid" },
@@ -39,7 +39,7 @@ static void add_module(struct strv *modules, const char *name)
 		strv_add_once(modules, str_replace_char(path_base(name), '-', '_'));
 }
 
-/* The disk lies below its controller or, with several paths, beside links to them. */
+/* An NVMe disk's folder lies below its controller's or, with multipath, beside links to its controllers. */
 static bool is_nvme_over_fabrics(struct host *host, const char *dir)
 {
 	if (!str_after(path_base(dir), "nvme"))
@@ -50,7 +50,7 @@ static bool is_nvme_over_fabrics(struct host *host, const char *dir)
 	return streq(path_base(dir), "nvme-fabrics");
 }
 
-/* The drivers of the disk and of all that lies above it, and those of the disks that it is made of. */
+/* Adds the drivers of the disk and of its parent devices, and then those of the disks that it is made of. */
 static void add_disk(struct host *host, const char *link, unsigned depth, struct strv *modules)
 {
 	const char *disk = depth < MAX_LAYERS ? fs_realpath(host, link) : NULL;
@@ -72,7 +72,7 @@ static void add_disk(struct host *host, const char *link, unsigned depth, struct
 	}
 }
 
-/* The list grows as it is walked, by the modules that those on it use. */
+/* Adds the modules that the listed ones depend on. The list grows as it is walked, so indirect ones are found too. */
 static struct strv with_those_used(struct host *host, struct strv modules)
 {
 	for (size_t i = 0; i < modules.n; i++)
@@ -90,7 +90,7 @@ struct strv root_disk_modules(struct host *host)
 			continue;
 		VEC_PUSH(file_systems, mount->type);
 		add_disk(host, str_fmt("/sys/dev/block/%s", mount->number), 0, &modules);
-		if (str_after(mount->source, "/dev/")) /* btrfs has a number of its own */
+		if (str_after(mount->source, "/dev/")) /* btrfs reports a device number that is no disk's */
 			add_disk(host,
 				 str_fmt("/sys/class/block/%s",
 					 path_base(str_or(fs_realpath(host, mount->source), mount->source))),
@@ -147,7 +147,7 @@ bool root_is_on_network(struct host *host)
 		if (str_matches(module, WORDS("nfs*", "cifs", "smb3", "ceph", "lustre", "gpfs", "beegfs", "nbd", "rbd",
 					      "libiscsi", "nvme_fabrics", "libfc*")))
 			return true;
-	/* An overlay hides what it is made of. */
+	/* An overlay hides the file systems that it is made of, so consult the command line too. */
 	VEC_EACH(argument, cmdline_split(str_or(fs_try_line(host, "/proc/cmdline"), "")))
 		if (names_network_root(argument))
 			return true;

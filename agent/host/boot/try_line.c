@@ -1,12 +1,12 @@
 #include "host/boot/try_line.h"
 #include "host/boot/cmdline.h"
 
-/* The kernel takes a name with a dot for that of a module's parameter, and says nothing about it. */
+/* The kernel takes a name with a dot for a module's parameter, and so does not complain that it is unknown. */
 #define MARK "hosttune.try="
 
 static const struct addition {
 	const char *argument;
-	bool yields; /* to a value other than 0 that the line has already */
+	bool yields; /* left out if the line already gives it a value other than 0 */
 } additions[] = {
 	{ "panic=" TRY_PANIC_SECONDS, true }, /* initramfs-tools obeys it too, in place of giving a shell */
 	{ "rd.timeout=300", true },           /* dracut would wait for the root for ever */

@@ -1,15 +1,21 @@
-/* What a kernel command line gains for the one boot in which it is tried. */
+/*
+ * A try is one boot with a changed command line, which is made lasting only if that boot comes up. These are the
+ * arguments that the line gains for the try alone.
+ */
 #pragma once
 
 #include "util/str.h"
 
 #define TRY_PANIC_SECONDS "10"
-/* The most that try_additions() makes a line longer by. */
+/* The most bytes that try_additions() adds to a line. */
 #define TRY_MAX_LENGTH 90
 
-/* The token, which tells that boot from all others, and what makes the line reboot the host if it fails. */
+/*
+ * Returns the arguments to append: the token, which tells this boot from all others, and those that make the host
+ * reboot if the boot fails.
+ */
 const char *try_additions(const char *cmdline, const char *token);
-/* NULL if the line has none, or is NULL. */
+/* Returns the line's token, or NULL if the line has none or is NULL. */
 const char *try_token_in(const char *cmdline);
-/* The line as it would be without them. NULL stays NULL. */
+/* Returns the line without what try_additions() gave it. NULL stays NULL. */
 const char *try_additions_removed(const char *cmdline);

@@ -21,7 +21,10 @@ struct pe_section {
 	uint32_t size, address, padded_size, at, unused[4];
 };
 
-/* The first, since later ones are for the image's other profiles. NULL if the file has none, or is not a PE file. */
+/*
+ * Returns the file's first .cmdline section; later ones are for the image's other profiles. Returns NULL if the file
+ * has none, or is not a PE file.
+ */
 static const char *cmdline_section(struct host *host, const char *path)
 {
 	CLEANUP_CLOSE int fd = fs_open(host, path, O_RDONLY, NULL);
@@ -63,7 +66,7 @@ static const char *image_of(struct host *host, const struct boot_entry *entry)
 	return name || (str_ends_with(path, ".efi") && cmdline_section(host, path)) ? path : NULL;
 }
 
-/* The stub adds those for all images, and then the image's own, each in the order of their names. */
+/* The stub appends the add-ons for all images, and then the image's own, each group in the order of their names. */
 static void take_in_add_ons(struct host *host, struct boot_entry *entry, const char *partition)
 {
 	const char *image =
@@ -83,7 +86,7 @@ static void take_in_add_ons(struct host *host, struct boot_entry *entry, const c
 			if (!str_matches(name, WORDS("[!.]*.addon.efi")))
 				continue;
 			entry->options = str_fmt("%s %s", entry->options, str_or(cmdline_section(host, path), ""));
-			/* The age of an entry's file is taken for that of its line. */
+			/* Callers date the command line by entry->path, so point that at the newest file. */
 			if (fs_stat(host, path, &info) == 0 && info.st_mtime > newest) {
 				newest = info.st_mtime;
 				entry->path = path;

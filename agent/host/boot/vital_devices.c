@@ -17,7 +17,7 @@ struct strv vital_devices(struct host *host)
 	VEC_EACH(link, fs_glob(host, NET_CLASS_DIR "/*")) {
 		const char *dir = fs_realpath(host, link);
 
-		/* An interface that is down refuses to tell of its carrier. */
+		/* Reading the carrier of an interface that is down fails, which is no fault. */
 		if (dir && fs_is_dir(host, dir) && netdev_has_port(host, dir) &&
 		    !fs_link(host, path_join(dir, "device/physfn")) &&
 		    streq(fs_try_line(host, path_join(dir, "carrier")), "1"))

@@ -74,7 +74,7 @@ static struct cpuset nodes_of(struct host *host, struct cpuset cpus)
 	return ids;
 }
 
-/* Binds to those of the CPUs that this process may use, and to their memory. Returns NULL, or why it could not. */
+/* Binds to the local CPUs that this process may use, and to their node's memory. Returns why it could not, or NULL. */
 static const char *bind_within(struct host *host, struct cpuset local)
 {
 	struct cpuset own = binding_own_cpus(), cpus = cpuset_and(local, own), nodes = nodes_of(host, cpus);
@@ -95,7 +95,7 @@ const char *bind_beside(struct host *host, struct pci_list devices)
 	struct cpuset local = { 0 }, nodes;
 	const char *problem = NULL;
 
-	if (nodes_list(host).n <= 1 && !host->fault) /* all is local */
+	if (nodes_list(host).n <= 1 && !host->fault) /* everything is local */
 		return NULL;
 	VEC_EACH(device, devices) {
 		if (pci_node(host, device) < 0)

@@ -1,3 +1,4 @@
+/* Rules that pick whole cores, such as "first 2 per package". */
 #include "host/cpu/cpus.h"
 #include "host/fs/fs.h"
 #include "util/number.h"

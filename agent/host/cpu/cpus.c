@@ -161,7 +161,7 @@ const char *cpus_bias_number(const char *name)
 	return NULL;
 }
 
-/* intel_pstate gives the names other numbers on some models, as its intel_epp_default has them. */
+/* On some models intel_pstate gives the names other numbers; see intel_epp_default in that driver. */
 const char *cpus_preference_name(struct host *host, const char *number)
 {
 	static const char *const names[] = { "performance", "balance_performance", "balance_power", "power" };

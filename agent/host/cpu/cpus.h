@@ -30,16 +30,19 @@ struct strv cpus_policies(struct host *host);
 /* In order of id. Empty on a kernel without NUMA. */
 struct nodes nodes_list(struct host *host);
 const struct node *nodes_find(struct host *host, int id);
-/* As the firmware rates it; 0 to the node itself. */
+/* Returns the distance between two nodes as the firmware rates it, but 0 from a node to itself. */
 uint64_t nodes_distance(struct host *host, const struct node *from, const struct node *to);
-/* Those of the CPUs that belong to the node nearest to this one that has any. */
+/* Returns the CPUs of `among` that are on one node: the nearest to `from` that has any of them. */
 struct cpuset nodes_nearest_cpus(struct host *host, const struct node *from, struct cpuset among);
 
 /* The kernel's HZ, or 0 for a copy of a host. */
 unsigned cpus_ticks_per_second(const struct host *host);
-/* The number that energy_perf_bias reads as for one of the kernel's names, or NULL. */
+/* Returns the number that energy_perf_bias reads back as after that name is written to it, or NULL. */
 const char *cpus_bias_number(const char *name);
-/* The name that energy_performance_preference reads as for that number, or NULL if it has none on this CPU. */
+/*
+ * Returns the name that energy_performance_preference reads back as after that number is written to it, or NULL if the
+ * number has no name on this CPU.
+ */
 const char *cpus_preference_name(struct host *host, const char *number);
 
 /* Lists of whole cores, by a rule such as "first 2 per package" or "all but first 1 per node" (cores.c). */
@@ -49,5 +52,5 @@ struct core_rule {
 };
 
 bool core_rule_parse(const char *text, struct core_rule *ret);
-/* Among the online CPUs. Cores are in the order of their lowest CPU. */
+/* Returns the online CPUs that the rule picks. Cores are counted in the order of their lowest CPU. */
 struct cpuset core_rule_cpus(struct host *host, struct core_rule rule);

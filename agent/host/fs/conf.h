@@ -14,16 +14,16 @@ struct conf_line {
 
 VEC_NAMED(conf_lines, struct conf_line);
 
-/* A configuration file of a sane length; empty if it is not there. */
+/* Returns a configuration file's text, or "" if it is not there. A file with too many lines is a fault. */
 const char *conf_text(struct host *host, const char *path);
 /* Appends the lines of a text, joining those that end in a backslash. */
 void conf_parse(const char *text, const char *path, struct conf_lines *lines);
-/* Likewise for a file, if it exists. */
+/* Appends the lines of a file, if it exists. */
 void conf_read(struct host *host, const char *path, struct conf_lines *lines);
 
-/* The files with that suffix, in order of name. Of those with one name, only the one in the earliest directory. */
+/* Returns the files with that suffix, in order of name. A file masks those of the same name in later directories. */
 struct strv conf_files(struct host *host, struct strv dirs, const char *suffix);
-/* Appends the lines of those that end in ".conf". */
+/* Appends the lines of the directories' "*.conf" files, in the order of conf_files(). */
 void conf_read_dirs(struct host *host, struct strv dirs, struct conf_lines *lines);
 /* /etc/NAME, /run/NAME, /usr/local/lib/NAME and so on, strongest first. */
 struct strv conf_dirs(const char *name);
@@ -33,7 +33,7 @@ struct conf_lines conf_read_daemon(struct host *host, const char *name);
 
 /* The last assignment to the key, or NULL. */
 const struct conf_line *conf_last(struct conf_lines lines, const char *section, const char *key);
-/* The first word of its value, without quotes or a comment. */
+/* Returns the first word of the line's value, without quotes or a comment. */
 const char *conf_word(const struct conf_line *line);
 /* "path:number" */
 const char *conf_place(const struct conf_line *line);

@@ -17,7 +17,10 @@ int fs_write_value(struct host *host, int fd, const char *value)
 
 	if (written < 0)
 		return -errno;
-	/* A plain file standing in for the kernel's. O_TRUNC would lose its value to a refused write. */
+	/*
+	 * In a tree, a plain file stands in for the kernel's, and must be cut to the new length. Opening it with
+	 * O_TRUNC would lose its value if the write were refused.
+	 */
 	if (!host_has(host, HAS_REAL_KERNEL) && ftruncate(fd, written) < 0)
 		return -errno;
 	return (size_t)written < length - 1 ? -EMSGSIZE : 0;
@@ -45,13 +48,16 @@ int fs_make_dirs(struct host *host, const char *path)
 	return fs_open_dir(host, path);
 }
 
-/* Hidden, and without the suffix that would make systemd or PAM read it. */
+/* The name is hidden, and lacks the suffix that would make systemd or PAM read the file. */
 static const char *temporary_name(const char *path)
 {
 	return str_fmt(".%s.new", path_base(path));
 }
 
-/* The change is made whether or not this works, so its result is passed through. */
+/*
+ * Syncs the folder after a change under /etc. The change stands even if the sync fails, so `result` is
+ * returned as is.
+ */
 static int sync_configuration(struct host *host, const char *path, int result)
 {
 	if (result == 0 && str_after(path, "/etc/"))

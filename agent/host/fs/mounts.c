@@ -30,7 +30,7 @@ struct mounts mounts_of_caller(struct host *host)
 {
 	struct fs_file file;
 
-	/* A Kubernetes node can have thousands. */
+	/* A Kubernetes node can have thousands of mounts, hence the high limit. */
 	if (!host->cache.mounts &&
 	    fs_check(host, "/proc/self/mountinfo", fs_read(host, "/proc/self/mountinfo", 16 * FS_MAX_SIZE, &file))) {
 		struct mounts mounts = parse_table(file.text);
@@ -45,7 +45,7 @@ struct mount mount_holding(struct host *host, const char *path)
 	const char *real = str_fmt("%s/", str_or(fs_realpath(host, path), path));
 	struct mount found = { 0 };
 
-	/* Of two in one place, the later covers the earlier. */
+	/* Of two mounts in one place, the later covers the earlier. */
 	VEC_FOREACH(mount, mounts_list(host))
 		if ((streq(mount->place, "/") || str_after(real, str_fmt("%s/", mount->place))) &&
 		    strlen(mount->place) >= strlen(str_or(found.place, "")))

@@ -13,9 +13,9 @@ struct mount {
 
 VEC_NAMED(mounts, struct mount);
 
-/* Empty for an image, and for a tree without the table. */
+/* The list is empty for an image, and for a tree without a mountinfo file. */
 struct mounts mounts_list(struct host *host);
-/* Those that this process sees. */
+/* Returns the mounts that this process sees, which may differ from those of the first process. */
 struct mounts mounts_of_caller(struct host *host);
-/* The one that the path is on. All of its fields are NULL if that is not known. */
+/* Returns the mount that the path is on. All of its fields are NULL if that is not known. */
 struct mount mount_holding(struct host *host, const char *path);

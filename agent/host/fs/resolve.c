@@ -121,7 +121,7 @@ int resolve_open(struct host *host, const char *path, int flags)
 	fd = (int)syscall(SYS_openat2, host->root_fd, path, &how, sizeof(how));
 	if (fd >= 0)
 		return fd;
-	/* It is refused before Linux 5.6 and behind some seccomp filters. EAGAIN: a rename raced with "..". */
+	/* openat2() is refused before Linux 5.6 and behind some seccomp filters. EAGAIN: a rename raced with "..". */
 	return errno == ENOSYS || errno == EPERM || errno == EAGAIN ? open_by_walking(host, path, flags) : -errno;
 }
 

@@ -12,14 +12,17 @@
 
 #define COPY_TEXT(array, text) snprintf(array, sizeof(array), "%s", text)
 
-/* "umc" from "umc_err_count" or, where the firmware does the counting, from "aca_umc". NULL for other files. */
+/*
+ * Returns the hardware block that a counter's file is about: "umc" for "umc_err_count" or, where the firmware does the
+ * counting, for "aca_umc". Returns NULL for other files.
+ */
 static const char *block_of(const char *file)
 {
 	return str_ends_with(file, "_err_count") ? str_slice(file, strlen(file) - strlen("_err_count")) :
 						   str_after(file, "aca_");
 }
 
-/* "ue: 0\nce: 0\nde: 0", of which the last may be missing */
+/* The text is "ue: 0\nce: 0\nde: 0": uncorrected, corrected and deferred errors. The last may be missing. */
 static void take_counts(struct host *host, const char *path, const char *text, struct amdgpu_errors *errors)
 {
 	uint64_t count;
@@ -36,7 +39,7 @@ static void take_counts(struct host *host, const char *path, const char *text, s
 				  block_of(path_base(path)), count));
 }
 
-/* Linux 6.1 has a file also for each block that cannot count, so only some refusals mean that something is wrong. */
+/* Linux 6.1 also has a file for each block that cannot count, so only some refusals mean that something is wrong. */
 static void read_counters(struct host *host, const char *dir, struct amdgpu_errors *errors)
 {
 	VEC_EACH(name, fs_list(host, dir)) {

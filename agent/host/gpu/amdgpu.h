@@ -3,12 +3,12 @@
 
 #include "host/pci/pci.h"
 
-/* What a snapshot has in a counter that the driver would not give. */
+/* What a snapshot stores for a counter that the driver refused to give. */
 #define AMDGPU_REFUSED "refused"
 
 struct amdgpu_errors {
 	bool is_counted;                      /* some counter was read */
-	bool is_resetting;                    /* so some were not */
+	bool is_resetting;                    /* a reset is under way, so some counters were not read */
 	uint64_t deferred;                    /* uncorrectable errors in memory that nothing has used since */
 	unsigned pages_pending, pages_failed; /* bad pages that are not yet out of use, or cannot be taken out */
 	char uncorrected[256];                /* "umc 2, gfx 1" */
@@ -16,7 +16,7 @@ struct amdgpu_errors {
 	char unread[256];                     /* why some other file could not be read */
 };
 
-/* Whether it has that folder, and is not powered down. */
+/* Whether the GPU has a "ras" folder, and is not powered down. */
 bool amdgpu_can_be_asked(struct host *host, struct pci_device *gpu);
-/* As pci_ask_each(), with a struct amdgpu_errors for each. */
+/* Asks the GPUs through pci_ask_each(), and maps each one's address to its struct amdgpu_errors. */
 struct map amdgpu_errors_of(struct host *host, struct pci_list gpus);

@@ -34,7 +34,7 @@ void *nvidia_library_open(const char *name)
 		found = open_below(NVIDIA_OPERATOR_ROOT, name);
 	if (!found)
 		found = dlopen(name, RTLD_LAZY);
-	/* Elsewhere than on GKE, that folder may be a user's home. */
+	/* Outside GKE, /home/kubernetes may be a user's home, so check who can change the library. */
 	if (!found && only_root_may_change(on_gke))
 		found = dlopen(on_gke, RTLD_LAZY);
 	return found;

@@ -18,7 +18,7 @@ struct pci_list nvidia_gpus(struct host *host)
 	return pci_where(host, nvidia_is_gpu);
 }
 
-/* The ranges that the driver calls self-hosted, and GB10. */
+/* These are the ranges of device IDs that the driver calls self-hosted, and GB10. */
 bool nvidia_is_on_c2c(struct host *host, struct pci_device *device)
 {
 	unsigned id = nvidia_is_gpu(host, device) ? pci_device_id(host, device) : 0;
@@ -29,7 +29,7 @@ bool nvidia_is_on_c2c(struct host *host, struct pci_device *device)
 
 const char *nvidia_gpu_field(struct host *host, const struct pci_device *gpu, const char *name)
 {
-	/* Reading the file takes the driver's lock, and nothing could end that wait. */
+	/* Reading the file takes the driver's lock. If the driver is stuck, nothing could end that wait. */
 	if (nvml_is_stuck(host))
 		return NULL;
 	return str_field(fs_try_line(host, str_fmt(NVIDIA_PROC_DIR "/gpus/%s/information", gpu->name)), name);
@@ -43,7 +43,7 @@ const char *nvidia_driver_version(struct host *host)
 	return fs_line(host, "/sys/module/nvidia/version");
 }
 
-/* The module itself is large and often compressed. What is installed with it has the version in its name. */
+/* The module is large and often compressed, so read the version from the names of files installed with it. */
 struct strv nvidia_installed_versions(struct host *host)
 {
 	static const char *const places[][2] = {

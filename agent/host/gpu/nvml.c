@@ -10,7 +10,7 @@
 
 #define LOG_AND_RESTART "see the kernel log, and restart the host"
 
-/* A question that has been put. A worker answers them in order. */
+/* A question that has been put, and its answer. A worker answers its questions in order. */
 struct exchange {
 	struct nvml_answer answer;
 	uint64_t asked_ms;
@@ -21,8 +21,8 @@ struct nvml_worker {
 	struct pci_address gpu;
 	pid_t pid;
 	int fd;
-	bool starts_gpus; /* some GPU was not running when it began, and NVML starts all */
-	int failure;      /* once set, every question gets it */
+	bool starts_gpus; /* some GPU was not running when the first worker began, and NVML starts them all */
+	int failure;      /* once set, it is the code of every further answer */
 	VEC(struct exchange *) exchanges;
 	size_t n_answered;
 };
@@ -65,7 +65,7 @@ static struct exchange *put_question(struct host *host, struct pci_address gpu, 
 		return exchange;
 	exchange = NEW_FROM(struct exchange, .asked_ms = clock_now_ms());
 	question.gpu = gpu;
-	/* If this fails, so does the wait for the answer. */
+	/* A failed send() needs no handling, since the wait for the answer then fails too. */
 	if (!worker->failure)
 		send(worker->fd, &question, sizeof(question), MSG_NOSIGNAL | MSG_DONTWAIT);
 	VEC_PUSH(worker->exchanges, exchange);
@@ -87,7 +87,10 @@ static uint64_t deadline_for(const struct host *host, const struct exchange *exc
 	return MAX(usual_ms, MIN(exchange->asked_ms, usual_ms) + host->timeout_ms / 4);
 }
 
-/* Starting eight GPUs has been seen to take over 25 seconds, and many slow answers are no hang either. */
+/*
+ * Decides whether a worker that timed out hangs, or is only slow. Starting eight GPUs has been seen to take over 25
+ * seconds, and many slow answers in a row are no hang either.
+ */
 static int judge_silence(const struct host *host, const struct nvml_worker *worker)
 {
 	uint64_t since_ms = worker->exchanges.at[worker->n_answered]->asked_ms;
@@ -111,7 +114,7 @@ static void await_next(struct host *host, struct nvml_worker *worker)
 		worker->n_answered++;
 		return;
 	}
-	/* After a first answer, a crash may be of our own making: a later driver can change what a call takes. */
+	/* After a first answer, a crash may be our own fault: a later driver can change what a call takes. */
 	worker->failure = r == -ETIMEDOUT    ? judge_silence(host, worker) :
 			  worker->n_answered ? NVML_NO_WORKER :
 					       NVML_CRASHED;

@@ -1,6 +1,6 @@
 /*
- * NVIDIA's management library. Each GPU has a child process of its own for it, started at the first question. So
- * all are asked at once, and a hung driver costs the host's time-out and no more.
+ * NVIDIA's management library. Each GPU has a worker: a child process that calls NVML for it, and is started at the
+ * first question. So all GPUs are asked at once, and a hung driver costs the host's time-out and no more.
  */
 #pragma once
 
@@ -10,9 +10,9 @@
 #define NVML_MAX_LINKS 36
 #define NVML_PAGE_OF_PROCESSES 64
 
-/* NVML's own codes, and below zero ours. */
+/* NVML's own return codes, and below zero hosttune's. */
 enum nvml_code {
-	NVML_TOO_SLOW = -5, /* the time is up, but nothing shows that it hangs */
+	NVML_TOO_SLOW = -5, /* the time is up, but nothing shows that the driver hangs */
 	NVML_CRASHED = -4,
 	NVML_NO_WORKER = -3,
 	NVML_HANGS = -2,
@@ -37,15 +37,18 @@ enum nvml_code {
 	NVML_UNKNOWN_ERROR = 999,
 };
 
-/* Each with the member of struct nvml_answer that it fills. */
+/*
+ * What can be asked of a GPU. Each comment names the member of struct nvml_answer that the query fills. The answers to
+ * the queries up to NVML_SET_POWER_LIMIT are never cached, so the order matters.
+ */
 enum nvml_query {
 	NVML_PERSISTENCE,     /* number: 1 if it is on */
-	NVML_SET_PERSISTENCE, /* none; it takes the argument */
+	NVML_SET_PERSISTENCE, /* none; the question's argument is the new mode */
 	NVML_POWER_LIMIT,     /* number, in milliwatts */
-	NVML_POWER_ENFORCED,  /* number, likewise: the lowest of all limits */
+	NVML_POWER_ENFORCED,  /* number, in milliwatts: the lowest of all limits */
 	NVML_POWER_RANGE,     /* power */
-	NVML_SET_POWER_LIMIT, /* none; it takes the argument */
-	NVML_ALIVE,           /* none; it is the code that tells whether the GPU answers at all */
+	NVML_SET_POWER_LIMIT, /* none; the question's argument is the new limit */
+	NVML_ALIVE,           /* none; the answer's code tells whether the GPU answers at all */
 	NVML_LIMITS,          /* limits */
 	NVML_ECC,             /* mode */
 	NVML_MIG,             /* mode */
@@ -65,8 +68,8 @@ enum nvml_query {
 	NVML_VBIOS,           /* text */
 	NVML_UUID,            /* text */
 	NVML_JOB,             /* has_job */
-	NVML_PROCESSES,       /* processes; the sample is the number of the page */
-	NVML_INFOROM,         /* none, as for NVML_ALIVE */
+	NVML_PROCESSES,       /* processes; the question's sample is the number of the page */
+	NVML_INFOROM,         /* none; the answer's code tells whether the infoROM is valid */
 	N_NVML_QUERIES,
 };
 
@@ -81,7 +84,7 @@ enum nvml_recovery {
 	NVML_RECOVERY_IMEX,
 };
 
-/* What a GPU does not support stays 0. */
+/* The health of a GPU's memory. A member that the GPU does not support stays 0. */
 struct nvml_memory {
 	uint64_t uncorrected; /* since the driver started the GPU */
 	unsigned retired_pages;
@@ -95,7 +98,7 @@ struct nvml_mode {
 
 struct nvml_links {
 	unsigned up, total;
-	bool to_switch; /* asked only if some are down */
+	bool to_switch; /* the links lead to a switch; asked only if some are up and some down */
 };
 
 /* Summed over a GPU's links, since the driver started it. */
@@ -104,10 +107,10 @@ struct nvml_link_errors {
 	uint64_t uncorrected; /* the link had to be trained again, or was lost */
 };
 
-/* In milliwatts. */
+/* A GPU's power limits, in milliwatts. */
 struct nvml_limits {
 	unsigned chosen;   /* by software */
-	unsigned enforced; /* the lowest of that and of those from outside the host */
+	unsigned enforced; /* the lowest of the chosen limit and those set from outside the host */
 	unsigned usual;    /* what the GPU starts with, or 0 */
 };
 
@@ -121,7 +124,7 @@ struct nvml_link_end {
 	struct pci_address device;
 };
 
-/* Of the SMs. */
+/* The clocks of the streaming multiprocessors (SMs). */
 struct nvml_clocks {
 	unsigned now_mhz, max_mhz;
 	unsigned chosen_mhz; /* an application clock, or 0; asked for only below the maximum */
@@ -149,18 +152,18 @@ struct nvml_question {
 	enum nvml_query query;
 	unsigned argument;
 	struct pci_address peer;
-	unsigned sample;        /* another number gets a new answer */
+	unsigned sample;        /* change it to get a fresh answer in place of the cached one */
 	struct pci_address gpu; /* filled in by nvml_ask() */
 };
 
 struct nvml_fabric {
 	enum nvml_fabric_state state;
 	int status;                           /* an nvml_code, once the state is complete */
-	unsigned health_mask, health_summary; /* likewise */
-	bool has_cluster;                     /* it reaches beyond this host */
+	unsigned health_mask, health_summary; /* also set once the state is complete */
+	bool has_cluster;                     /* the fabric reaches beyond this host */
 };
 
-/* Those that compute on it, by themselves or through MPS. */
+/* One page of the processes that compute on a GPU, by themselves or through MPS. */
 struct nvml_processes {
 	struct {
 		unsigned pid;
@@ -172,7 +175,7 @@ struct nvml_processes {
 
 struct nvml_answer {
 	int code;
-	uint64_t given_ms; /* when */
+	uint64_t given_ms; /* when the worker answered, by clock_now_ms() */
 	union {
 		struct nvml_link_end ends[NVML_MAX_LINKS]; /* the largest comes first, so that { code } zeroes all */
 		unsigned number;
@@ -201,9 +204,9 @@ struct nvml_answer {
 	};
 };
 
-/* On the live host only. A question is put at once, and nvml_ask() later finds its answer waiting. */
+/* Puts a question without waiting, so that a later nvml_ask() finds the answer ready. For the live host only. */
 void nvml_look_ahead(struct host *host, struct pci_address gpu, struct nvml_question question);
-/* The answer about what no setting writes is kept, until host_forget(). */
+/* Asks and waits. Answers are cached until host_forget(), except as enum nvml_query says. */
 struct nvml_answer nvml_ask(struct host *host, const struct pci_device *gpu, struct nvml_question question);
 struct nvml_answer nvml_get(struct host *host, const struct pci_device *gpu, enum nvml_query query);
 
@@ -213,17 +216,17 @@ static inline bool nvml_lacks(int code)
 	return code == NVML_UNSUPPORTED || code == NVML_NO_FUNCTION;
 }
 
-/* Whether it says that the GPU is broken, and not just that we could not ask. */
+/* Whether the code says that the GPU is broken, and not just that we could not ask. */
 bool nvml_is_fault(int code);
 /* Whether some GPU has not answered in time. The driver's own files may then hang too. */
 bool nvml_is_stuck(struct host *host);
 /* What the code means, and what to do. */
 const char *nvml_error(int code);
-/* Only what to do, or NULL. */
+/* Returns only the part of nvml_error() that says what to do, or NULL. */
 const char *nvml_action(int code);
 void nvml_close(struct host *host);
-/* Likewise, and returns only when the children have let go of the GPUs, or at the time-out. */
+/* Like nvml_close(), but returns only when the workers have let go of the GPUs, or at the time-out. */
 void nvml_close_and_wait(struct host *host);
 
-/* The child (nvml_worker.c): answers the questions on that socket until it is closed. */
+/* The worker's main loop (nvml_worker.c): answers the questions on that socket until it is closed. */
 void nvml_serve(int fd, const void *unused);

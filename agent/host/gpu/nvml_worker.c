@@ -143,7 +143,7 @@ static struct nvml_link_end link_end(handle gpu, unsigned link)
 	return (struct nvml_link_end){ NVML_END_DEVICE, { remote.domain, remote.bus, remote.device, 0 } };
 }
 
-/* The ends cost a call or two for each link, so they are optional. */
+/* Finding what a link leads to costs a call or two, so `ends` may be NULL. */
 static int get_links(handle gpu, struct nvml_links *links, struct nvml_link_end *ends)
 {
 	unsigned some_up = 0;
@@ -152,7 +152,7 @@ static int get_links(handle gpu, struct nvml_links *links, struct nvml_link_end 
 		unsigned up = 0;
 		int code = CALL(get_nth_fn, "nvmlDeviceGetNvLinkState", gpu, link, &up);
 
-		if (code == NVML_BAD_ARGUMENT && links->total > 0) /* past its last */
+		if (code == NVML_BAD_ARGUMENT && links->total > 0) /* past the GPU's last link */
 			break;
 		if (code == NVML_BAD_ARGUMENT || code == NVML_UNSUPPORTED)
 			continue;
@@ -196,7 +196,10 @@ static int get_clocks(handle gpu, struct nvml_clocks *ret)
 
 	if (code == 0)
 		code = CALL(get_nth_fn, "nvmlDeviceGetMaxClockInfo", gpu, CLOCK_SM, &ret->max_mhz);
-	/* The default may lie below the maximum, but the GPU boosts past that one. Asking takes 6 ms. */
+	/*
+	 * The default application clock may lie below the maximum, but the GPU boosts past the default. So only another
+	 * value counts as chosen. Asking takes 6 ms.
+	 */
 	if (ret->now_mhz < ret->max_mhz &&
 	    CALL(get_nth_fn, "nvmlDeviceGetApplicationsClock", gpu, CLOCK_SM, &chosen) == 0 &&
 	    CALL(get_nth_fn, "nvmlDeviceGetDefaultApplicationsClock", gpu, CLOCK_SM, &usual) == 0 && chosen != usual)
@@ -226,7 +229,10 @@ static uint64_t value_of(const struct field *field)
 	return field->code ? 0 : field->type == VALUE_UNSIGNED ? field->narrow : field->wide;
 }
 
-/* Several calls give one answer. Any error is the answer's; it is unsupported only if all of them are. */
+/*
+ * Merges one call's code into `sum`, the code of an answer that takes several calls. The first error wins, and the
+ * answer is unsupported only if every call is.
+ */
 static int combined(int sum, int code)
 {
 	if (nvml_lacks(code) || code == NVML_BAD_STRUCT_VERSION)
@@ -234,7 +240,7 @@ static int combined(int sum, int code)
 	return nvml_lacks(sum) || sum == 0 ? code : sum;
 }
 
-/* The fields tell of remapped rows under MIG too, where the function for that does not. */
+/* Under MIG, nvmlDeviceGetRemappedRows() does not tell of remapped rows, but the field values do. So ask both. */
 static int get_memory(handle gpu, struct nvml_memory *ret)
 {
 	struct field fields[] = { { FIELD_RETIRED_CORRECTED },
@@ -266,7 +272,10 @@ static int get_memory(handle gpu, struct nvml_memory *ret)
 	return code;
 }
 
-/* Adds the field's values for so many links, from the first one. An older driver does not know every field. */
+/*
+ * Adds the field's values for `count` links, starting at `first`, to *sum. An older driver does not know
+ * every field.
+ */
 static int add_field(handle gpu, enum field_id id, unsigned first, unsigned count, uint64_t *sum)
 {
 	struct field fields[NVML_MAX_LINKS];
@@ -294,7 +303,7 @@ static int get_field(handle gpu, enum field_id id, unsigned *ret)
 	return code;
 }
 
-/* From Blackwell on there are other counters, which the driver sums itself. */
+/* From Blackwell on, GPUs have other counters, which the driver sums over the links itself. */
 static int get_link_errors(handle gpu, struct nvml_link_errors *ret)
 {
 	unsigned links;
@@ -338,7 +347,10 @@ static int get_limits(handle gpu, struct nvml_limits *ret)
 	return code;
 }
 
-/* A handle proves little, since the library can give one without the GPU. One odd answer proves little, too. */
+/*
+ * Getting a handle proves little, since the library can give one without asking the GPU. One failed call proves little
+ * too, so a second call gets a chance.
+ */
 static int get_sign_of_life(handle gpu)
 {
 	unsigned values[2];
@@ -359,13 +371,16 @@ static int get_job(handle gpu, bool *ret)
 	if (code == NVML_NO_FUNCTION)
 		code = CALL(list_fn, "nvmlDeviceGetComputeRunningProcesses_v2", gpu, &room, NULL);
 	*ret = code == NVML_TOO_SMALL;
-	/* Where its memory is one of the kernel's nodes, as on Grace, pages stay in use after their job. */
+	/*
+	 * Where the GPU's memory is a NUMA node, as on Grace, pages stay in use after their job, and so
+	 * prove nothing.
+	 */
 	if (!*ret && CALL(get_fn, "nvmlDeviceGetNumaNodeId", gpu, &node) != 0)
 		*ret = CALL(get_fn, "nvmlDeviceGetMemoryInfo_v2", gpu, &memory) == 0 && memory.used > IDLE_MEMORY_BYTES;
 	return *ret ? NVML_SUCCESS : code;
 }
 
-/* Some drivers of the 535 series have a wider struct for _v3 of these functions, so it is _v2 that is asked. */
+/* Some drivers of the 535 series have a wider struct for _v3 of these functions, so call _v2. */
 static int add_processes(handle device, struct process_list *list)
 {
 	int all = NVML_UNSUPPORTED;
@@ -484,7 +499,7 @@ static int answer(const struct nvml_question *question, handle gpu, struct nvml_
 	return NVML_BAD_ARGUMENT;
 }
 
-/* NVML reports an internal error too when a container has lost its leave to open the driver's files. */
+/* NVML also reports an internal error when a container has lost its permission to open the driver's files. */
 static int initialise(void)
 {
 	init_fn *init;
@@ -506,7 +521,7 @@ static struct nvml_answer reply_to(const struct nvml_question *question, bool is
 	static handle gpu;
 	struct nvml_answer reply = { 0 };
 
-	/* --wait may be waiting for the driver. */
+	/* Try again while the driver is missing, since --wait may be waiting for it to load. */
 	if (started == NVML_NO_DRIVER || (started == NVML_UNKNOWN_ERROR && is_second_try))
 		started = initialise();
 	reply.code = started || gpu ? started : find(question->gpu, &gpu);
@@ -516,7 +531,7 @@ static struct nvml_answer reply_to(const struct nvml_question *question, bool is
 		return reply;
 	}
 	reply.code = answer(question, gpu, &reply);
-	if (question->query == NVML_SET_PERSISTENCE) /* which can invalidate a handle */
+	if (question->query == NVML_SET_PERSISTENCE) /* that call can invalidate a handle */
 		gpu = NULL;
 	return reply;
 }
@@ -535,7 +550,7 @@ void nvml_serve(int fd, UNUSED const void *unused)
 		if (got != sizeof(question))
 			return;
 		reply = reply_to(&question, false);
-		/* An internal error takes a node out of service, so it has to last. */
+		/* An internal error takes a node out of service, so report it only if a second try fails too. */
 		if (reply.code == NVML_UNKNOWN_ERROR && !has_failed_twice) {
 			clock_sleep_ms(SECOND_TRY_MS);
 			reply = reply_to(&question, true);

@@ -9,14 +9,14 @@
 #define CUDA_LIST "CUDA_VISIBLE_DEVICES"
 #define ROCR_LIST "ROCR_VISIBLE_DEVICES"
 
-/* How a runtime reads its list of GPUs. For all of them, an entry that names no GPU ends the list. */
+/* How a runtime reads its list of visible GPUs. In every dialect, an entry that names no GPU ends the list. */
 enum dialect {
 	AS_CUDA,
 	AS_ROCR, /* a repeat ends it too */
 	AS_HIP,  /* a repeat is skipped */
 };
 
-/* The index of the one GPU that has that number or that start of a UUID; otherwise SIZE_MAX. */
+/* Returns the index of the one GPU that the entry names, by its number or the start of its UUID; or SIZE_MAX. */
 static size_t find_entry(struct gpu_units units, const char *entry, enum dialect dialect)
 {
 	/* The older name of a MIG device is MIG-GPU-.../1/0. */
@@ -35,7 +35,10 @@ static size_t find_entry(struct gpu_units units, const char *entry, enum dialect
 	return found;
 }
 
-/* What a program sees through that list. Where CUDA's has a UUID that no file shows, the unit has only that. */
+/*
+ * Returns the units that a program sees through the list. A UUID in CUDA's list that no file shows becomes a unit with
+ * only that UUID, for identify() to look up.
+ */
 static struct gpu_units narrow(struct gpu_units units, const char *list, enum dialect dialect)
 {
 	struct gpu_units seen = { 0 };
@@ -60,7 +63,7 @@ static struct gpu_units narrow(struct gpu_units units, const char *list, enum di
 	return seen;
 }
 
-/* From "2" or "h100:2", or from "cpu=8,gres/gpu=2", where older releases have colons. */
+/* SLURM_GPUS_PER_TASK is "2" or "h100:2". SLURM_TRES_PER_TASK is "cpu=8,gres/gpu=2", with colons in older releases. */
 static bool asks_several_gpus_per_task(struct strv environment)
 {
 	struct strv wishes = str_split(environment_get(environment, "SLURM_GPUS_PER_TASK"), ",");
@@ -77,7 +80,7 @@ static bool asks_several_gpus_per_task(struct strv environment)
 	return count > 1;
 }
 
-/* Whether all that it sees are its own, as after --gpus-per-task or --gpu-bind, or as the node's only task. */
+/* Whether all the GPUs that the rank sees are its own, as after --gpus-per-task or --gpu-bind, or as the only task. */
 static bool owns_all(struct strv environment, struct local_rank rank, size_t seen)
 {
 	return seen == 1 ||
@@ -86,7 +89,10 @@ static bool owns_all(struct strv environment, struct local_rank rank, size_t see
 		 asks_several_gpus_per_task(environment)));
 }
 
-/* A rank takes the GPU of its own number, if there is one for each. Programs share out fewer in various ways. */
+/*
+ * If there is a GPU for each rank, a rank takes the one with its own number. Programs share out fewer GPUs in various
+ * ways, so that leaves a doubt.
+ */
 static struct gpu_units share_of(struct strv environment, struct local_rank rank, struct gpu_units seen,
 				 const char **doubt)
 {
@@ -131,7 +137,7 @@ static const char *doubt_about_order(struct host *host, struct strv environment,
 	return NULL;
 }
 
-/* Gives the unit its device. Returns NULL, or why it could not. */
+/* Finds the device of a unit that has only a UUID. Returns why it could not, or NULL. */
 static const char *identify(struct host *host, struct gpu_units units, struct gpu_unit *wanted)
 {
 	unsigned minor = 0;
@@ -172,7 +178,10 @@ static void add_rocm(struct host *host, struct strv environment, struct local_ra
 	const char *opencl = environment_get(environment, "GPU_DEVICE_ORDINAL");
 	struct gpu_units left = narrow(units, rocr, AS_ROCR), seen = narrow(left, hip, AS_HIP);
 
-	/* Slurm may give both the same list. Where that leaves nothing, a job runs only if it unsets one of them. */
+	/*
+	 * Slurm may give ROCr and HIP the same list. If that leaves no GPU, a job runs only by unsetting
+	 * one of them.
+	 */
 	if (seen.n == 0 && streq(hip, rocr))
 		seen = left;
 	add_units(host, share_of(environment, rank, seen, &gpus->doubt), gpus);

@@ -5,9 +5,9 @@
 #include "host/system/launcher.h"
 
 struct rank_gpus {
-	struct pci_list devices; /* one may be there twice */
-	const char *doubt; /* if not NULL, it works with only some of them, and this says why it is not known which */
+	struct pci_list devices; /* a GPU may be listed twice */
+	const char *doubt;       /* if not NULL, why it is not known which of these GPUs the rank uses */
 };
 
-/* Among the GPUs that this process can open. With no devices, there is always a doubt. */
+/* Picks among the GPUs that this process can open. If the result has no devices, it always has a doubt. */
 struct rank_gpus rank_gpus(struct host *host, struct strv environment, struct local_rank rank);

@@ -49,7 +49,7 @@ struct gpu_units kfd_units(struct host *host)
 		const char *properties;
 		uint64_t id;
 
-		if (r == -EPERM || !fs_check(host, path, r)) /* KFD refuses that for a GPU that the cgroup hides */
+		if (r == -EPERM || !fs_check(host, path, r)) /* EPERM: the cgroup hides this GPU */
 			continue;
 		properties = file.text;
 		id = number_field(properties, "unique_id");
@@ -99,7 +99,7 @@ struct reachable_gpus reachable_units(struct host *host)
 {
 	struct reachable_gpus all = { nvidia_units(host), kfd_units(host) };
 
-	/* NVIDIA's device files are made when a program first needs them. */
+	/* NVIDIA's device files are made when a program first needs them. If there are none at all, assume no limit. */
 	if (!any_has_file(host, all.nvidia) && !any_has_file(host, all.amd))
 		return all;
 	return (struct reachable_gpus){ those_that_open(host, all.nvidia), those_that_open(host, all.amd) };

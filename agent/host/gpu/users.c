@@ -43,7 +43,7 @@ static void add_nvidia(struct host *host, struct pci_device *gpu, struct gpu_use
 		users->unseen = OUT_OF_SIGHT;
 }
 
-/* Each process has a file vram_ID for every GPU that it can reach, so only memory or a queue shows that it uses one. */
+/* A process has a file vram_ID for every GPU that it can reach, so only memory or a queue shows that it uses a GPU. */
 static void add_kfd_process(struct host *host, const char *pid, struct gpu_units units, struct gpu_users *users)
 {
 	const char *dir = path_join(KFD_PROCESSES, pid);
@@ -65,7 +65,7 @@ static void add_kfd(struct host *host, struct gpu_users *users)
 	struct strv pids = fs_list(host, KFD_PROCESSES);
 	struct gpu_units units = pids.n ? kfd_units(host) : (struct gpu_units){ 0 };
 
-	/* It always has the host's PIDs. */
+	/* KFD always lists the host's PIDs, which mean nothing inside a container. */
 	if (pids.n > 0 && !sees_all_processes(host))
 		users->unseen = "amdgpu does not say which of a container's processes use a GPU; give --pid and --gpu, "
 				"or run hosttune on the host itself";

@@ -13,8 +13,8 @@ struct gpu_user {
 
 struct gpu_users {
 	VEC(struct gpu_user) list; /* a process may be there twice for one GPU */
-	const char *unseen;        /* why there may be others, or NULL */
-	const char *broken;        /* likewise, if that is a GPU which does not answer */
+	const char *unseen;        /* why the list may lack some processes, or NULL */
+	const char *broken;        /* the same reason, if it is a GPU that does not answer; or NULL */
 };
 
 struct gpu_users gpu_users_read(struct host *host);

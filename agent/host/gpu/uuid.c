@@ -9,7 +9,7 @@
 #include "util/child.h"
 #include "util/clock.h"
 
-/* A job is waiting to start. */
+/* The wait is short, since a job is waiting to start. */
 #define PATIENCE_MS 5000U
 
 struct answer {

@@ -1,7 +1,7 @@
-/* Finds a GPU by a UUID that the driver's files do not show: a MIG device's, or its own before its first use. */
+/* Finds a GPU by a UUID that the driver's files do not show: a MIG device's, or that of a GPU not yet started. */
 #pragma once
 
 #include "host/host.h"
 
-/* Asks NVML, in a child. Returns NULL and the number of the GPU's device file, or why it could not. */
+/* Asks NVML, in a child, for the N of the GPU's /dev/nvidiaN. Returns why it could not, or NULL. */
 const char *uuid_find_minor(struct host *host, const char *uuid, unsigned *ret);

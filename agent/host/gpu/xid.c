@@ -11,7 +11,7 @@
 #define START_FAILED ": RmInitAdapter failed!"
 #define IGNORED_WORDS " Ignored by its subcode"
 
-/* A switch that overheats or whose controller stops does not say that it is fatal. */
+/* A switch that overheats, or whose controller stops, does not call its report fatal. Other words give those away. */
 static enum xid_severity switch_severity(const char *text)
 {
 	if (str_matches(text, WORDS(" Non-fatal*", " Correctable*")))
@@ -33,7 +33,7 @@ static enum xid_severity link_severity(unsigned code, const char *text, enum xid
 	return xid_decode(code, (uint32_t)interrupt, (uint32_t)status, stated);
 }
 
-/* A process's name stands in the line too, but is too short to hold any of these whole. */
+/* The line also has a process's name, but a name is too short to imitate any of these patterns. */
 static enum xid_severity severity_of(const struct xid_count *report, const char *text)
 {
 	if (report->is_switch)
@@ -69,7 +69,7 @@ static bool parse_report(const char *line, struct xid_count *ret)
 	    !pci_address_parse(str_fmt("%s.0", str_until(str_or(str_after(text, "PCI:"), text), " ).")), &address))
 		return false;
 	end += *end == ',';
-	/* A switch's report goes on for several lines. */
+	/* A switch's report goes on for several lines. Count only the first. */
 	if (mark && str_matches(end, WORDS(" Severity *", " Data {*")))
 		return false;
 	*ret = (struct xid_count){ pci_address_format(address), mark, (unsigned)code };
@@ -79,7 +79,7 @@ static bool parse_report(const char *line, struct xid_count *ret)
 	return true;
 }
 
-/* The shortest text that is read as that severity. */
+/* Returns the shortest text that parse_report() reads back as the report's severity. */
 static const char *severity_words(const struct xid_count *report)
 {
 	bool is_fatal = report->severity == XID_FATAL;
@@ -116,7 +116,7 @@ const char *xid_gist(const char *text)
 		       str_until(report.address, "."), report.code, severity_words(&report));
 }
 
-/* The messages are in the order of their last time. */
+/* The messages are in the order of their last occurrence, so an Xid 154 bears on the reports before it. */
 struct xid_counts xids_count(const struct kernel_log *log)
 {
 	struct xid_counts counts = { 0 };

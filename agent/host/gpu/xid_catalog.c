@@ -1,4 +1,4 @@
-/* The codes and the immediate actions are those of NVIDIA's Xid catalog of October 2025. It calls the others unused. */
+/* The codes and immediate actions are from NVIDIA's Xid catalog of October 2025. It calls other codes unused. */
 #include "host/gpu/xid.h"
 #include "util/cpuset.h"
 
@@ -74,8 +74,9 @@ static const struct row {
 };
 
 /*
- * NVLink's units. The low bits of a line's first number name one: ten of them before driver 575, and seven since. Each
- * bit of the second number is an error. Errors that are not here are judged by their line, or by an Xid 154 after it.
+ * NVLink's hardware units. The low bits of a report's first number name the unit: ten bits (old_id) before driver 575,
+ * and seven (id) since. Each bit of the second number is an error. An error that is not listed here is judged by what
+ * its line states, or by an Xid 154 after it.
  */
 static const struct unit {
 	unsigned code, old_id, id;
@@ -102,12 +103,12 @@ static bool is_unit(uint32_t interrupt, unsigned old_id, unsigned id)
 	return (interrupt & 0x3ff) == old_id || (interrupt & 0x7f) == id;
 }
 
-/* Xid 149 has a reason in the first number, or a plain number for the second. */
+/* Xid 149 differs: either its first number holds a reason, or its second is a plain number and not a set of bits. */
 static enum xid_severity decode_netir(uint32_t interrupt, uint32_t status, enum xid_severity stated)
 {
 	unsigned reason = interrupt >> 20 & 0x3f;
 
-	/* A link has gone down. These two are the only lines that say "Fatal" and need no action. */
+	/* A link has gone down. Reasons 38 and 40 are the only reports that say "Fatal" and need no action. */
 	if (is_unit(interrupt, 0x1c6, 0x11))
 		return reason == 38 || reason == 40 ? XID_IGNORED : stated;
 	if (stated == XID_FATAL)

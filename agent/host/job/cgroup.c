@@ -46,7 +46,7 @@ static struct cgroup own_cgroup(struct host *host, pid_t pid, const char *contro
 	return own;
 }
 
-/* What is left of the name below the mount's root; NULL if the mount does not show that cgroup. */
+/* Returns the cgroup's path below the mount's root, or NULL if the mount does not show that cgroup. */
 static const char *place_in(const struct mount *mount, const struct cgroup *cgroup, const char *controller)
 {
 	const char *rest = str_after(cgroup->name, streq(mount->root, "/") ? "" : mount->root);
@@ -133,7 +133,7 @@ static bool read_v1_limit(struct host *host, const struct cgroup *cgroup, struct
 
 	if (!stat)
 		return false;
-	/* Where swap has the same limit, it is that one's counter which rises. */
+	/* Where memory and swap together have the same limit, it is memsw.failcnt that rises. */
 	*ret = (struct memory_limit){ limit, number_field(stat, "total_rss") + number_field(stat, "total_shmem"),
 				      number_in(host, cgroup, "memory.failcnt", 0) +
 					      number_in(host, cgroup, "memory.memsw.failcnt", 0) };

@@ -12,12 +12,18 @@ struct cgroup {
 
 VEC_NAMED(cgroups, struct cgroup);
 
-/* The process's own for that controller, and then each above it, as far as they can be seen. */
+/*
+ * Returns the process's own cgroup for that controller, and then each ancestor, as far as they can be seen
+ * from here.
+ */
 struct cgroups cgroups_of(struct host *host, pid_t pid, const char *controller);
-/* Its own in each hierarchy, by name. Those that are the root are left out. */
+/* Returns the names of the process's cgroups in all hierarchies, except those that are the root. */
 struct strv cgroup_names(struct host *host, pid_t pid);
 
-/* The CPUs that its cpuset allows, and the highest cgroup that allows no more. Without one: all, and NULL. */
+/*
+ * Returns the CPUs that the process's cpuset allows. *ret_name is the highest cgroup that allows just those CPUs. If no
+ * cpuset confines the process, returns all online CPUs, and sets *ret_name to NULL.
+ */
 struct cpuset cgroup_cpus(struct host *host, pid_t pid, const char **ret_name);
 
 struct cpu_quota {
@@ -27,15 +33,15 @@ struct cpu_quota {
 };
 
 struct memory_limit {
-	uint64_t limit; /* the lower of the hard one and the one that throttles */
-	uint64_t held;  /* what cannot simply be dropped, as the page cache can */
+	uint64_t limit; /* the lower of the hard limit and memory.high, which throttles */
+	uint64_t held;  /* anonymous and shared memory, which unlike the page cache cannot be dropped */
 	uint64_t hits;  /* how often memory was reclaimed at the limit */
-	bool ran_out;   /* without that, a kill was for the whole host's want of memory */
-	bool throttles; /* it is over the limit now */
+	bool ran_out;   /* the cgroup has run out; otherwise a kill was for the whole host's lack of memory */
+	bool throttles; /* the cgroup holds more than memory.high now */
 };
 
 /* Both return false if the cgroup sets no such limit. */
 bool cgroup_cpu_quota(struct host *host, const struct cgroup *cgroup, struct cpu_quota *ret);
 bool cgroup_memory_limit(struct host *host, const struct cgroup *cgroup, struct memory_limit *ret);
-/* The processes that the kernel has killed in it for want of memory. Version 2 counts those below it too. */
+/* Returns how many processes in the cgroup the OOM killer has killed. Version 2 counts the cgroups below it too. */
 uint64_t cgroup_kills(struct host *host, const struct cgroup *cgroup);

@@ -9,15 +9,15 @@
 struct rank_row {
 	const char *job, *program;
 	pid_t pid;
-	struct strv devices;            /* their addresses */
-	struct cpuset gpus;             /* their numbers */
-	struct strv adapters;           /* the nearest to each */
+	struct strv devices;            /* the PCI addresses of its devices */
+	struct cpuset gpus;             /* the numbers of its GPUs */
+	struct strv adapters;           /* the NIC nearest to each GPU */
 	const char *cpus;               /* NULL if they could not be read */
-	const struct placement *memory; /* likewise */
-	int waiting_per_cent;           /* or -1 */
+	const struct placement *memory; /* NULL if it could not be read */
+	int waiting_per_cent;           /* how much of its time it waits for a CPU, or -1 */
 };
 
 VEC_NAMED(rank_rows, struct rank_row);
 
-/* Of the host's jobs. It takes no sample of its own. */
+/* Returns a row for each rank of the host's jobs. It uses the sample that a check has taken, and takes none itself. */
 struct rank_rows ranks_describe(struct host *host);

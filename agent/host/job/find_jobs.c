@@ -1,3 +1,4 @@
+/* Picks the processes that a run is asked about, and groups their ranks into jobs. */
 #include "host/job/job.h"
 
 #include <signal.h>
@@ -21,14 +22,14 @@ const struct process_table *jobs_processes(struct host *host)
 	return jobs->table;
 }
 
-/* Where /proc is mounted with hidepid, the kernel still answers this about any process. */
+/* Whether the process exists, but /proc hides it. Under hidepid, getpgid() still answers for any process. */
 static bool is_hidden(struct host *host, pid_t pid)
 {
 	return pid > 0 && pid != getpid() && getpgid(pid) >= 0 &&
 	       !fs_try_line(host, path_join(process_dir(pid), "stat"));
 }
 
-/* Whether the parent has started its child as a part of one job. A login or a service starts jobs of all kinds. */
+/* Whether the parent may have started its child as a part of one job. A login or a service starts unrelated jobs. */
 static bool may_be_launcher(struct host *host, const struct process *parent, const struct process *child)
 {
 	uint64_t ignored;
@@ -45,7 +46,10 @@ static bool may_be_launcher(struct host *host, const struct process *parent, con
 	       streq(process_file(host, parent->pid, "cgroup"), process_file(host, child->pid, "cgroup"));
 }
 
-/* The lowest process above the rank, or the rank itself, that has as many ranks below it as any launcher of it has. */
+/*
+ * Climbs from the rank through its possible launchers, and returns the lowest process that has the most ranks below it.
+ * That may be the rank's own process.
+ */
 static const struct process *launcher_of(struct host *host, const struct rank *rank, struct ranks ranks, pid_t top)
 {
 	const struct process *launcher = rank->process;
@@ -134,7 +138,10 @@ struct jobs *jobs_of(struct host *host)
 	return host->jobs;
 }
 
-/* All that was chosen only waits for srun, whose tasks are not below it. */
+/*
+ * Handles chosen processes that only wait for srun. Its tasks do not run below it, so choose their Slurm
+ * job instead.
+ */
 static int choose_tasks(struct host *host, const struct job_choice *choice, const struct process *process,
 			struct error *error)
 {

@@ -1,6 +1,9 @@
 #include "host/job/find_ranks.h"
 
-/* A rank often has a stray context on the first GPU. It works on those where it holds this part of its most. */
+/*
+ * A rank often has a stray context on the first GPU. So it counts as working on a GPU only if it holds there at least a
+ * quarter of what it holds on its fullest GPU.
+ */
 #define LEAST_PART_OF_GPU_MEMORY 4
 #define MOST_OF_A_SHELL ((uint64_t)2 << 20)
 #define LEAST_OF_A_WORKER ((uint64_t)32 << 20)
@@ -35,7 +38,7 @@ struct ranks ranks_listed(struct processes among, const struct gpu_users *users)
 	return ranks;
 }
 
-/* Of each process that is meant, by its PID. */
+/* The anonymous memory of a chosen process, and that of its largest descendant. These are kept in a map by PID. */
 struct size {
 	uint64_t own, most_below;
 };
@@ -60,7 +63,7 @@ static void descend(const struct map *sizes, struct process *process, struct pro
 		descend(sizes, child, workers);
 }
 
-/* A loader's worker has the GPUs of the rank above it. */
+/* Unless devices are given, use the GPUs of the nearest ancestor that has any, as for a data loader's worker. */
 static struct rank *guessed_rank(struct process *process, const struct gpu_users *users, struct pci_list devices)
 {
 	for (const struct process *above = process; above && devices.n == 0; above = above->parent)

@@ -4,9 +4,13 @@
 #include "host/gpu/users.h"
 #include "host/job/job.h"
 
-/* Those that a driver lists, with the GPUs that they work on. */
+/* Returns a rank for each of the processes that a driver lists, with the GPUs that it works on. */
 struct ranks ranks_listed(struct processes among, const struct gpu_users *users);
-/* Where no driver says: those that do the work, and not the shells and launchers above them. Nor is srun one. */
+/*
+ * For when no driver lists any of the processes: returns a rank for each that seems, by its memory, to do the work.
+ * Shells, launchers and srun are left out.
+ */
 struct ranks ranks_guessed(struct host *host, struct processes among, const struct gpu_users *users,
 			   struct pci_list devices);
+/* Fills in each rank's members. */
 void ranks_find_members(struct ranks ranks);

@@ -10,8 +10,8 @@
 
 struct rank {
 	struct process *process;
-	struct processes members; /* that process and those below it, but for other ranks */
-	struct pci_list gpus;     /* or what --device names; empty if nothing says */
+	struct processes members; /* the process and its descendants, except other ranks */
+	struct pci_list gpus;     /* or the devices that --device names; empty if they are not known */
 	struct job *job;
 
 	/* What the checks have measured, or NULL. */
@@ -22,17 +22,17 @@ struct rank {
 VEC_NAMED(ranks, struct rank *);
 
 struct job {
-	struct owner owner; /* it always has a title: without a better one, "torchrun (PID 800)" */
+	struct owner owner; /* always has a title; for a plain job, as in "torchrun (PID 800)" */
 	struct ranks ranks;
 };
 
 struct jobs {
 	VEC(struct job *) list;
 	const char *unseen;  /* why the drivers may have ranks that are not here, or NULL */
-	bool may_lack_ranks; /* for that reason; of a job that was named, only a GPU that fails can hide some */
-	bool is_all;         /* it is meant to have every job with a GPU, and not only those that were named */
-	bool is_judged;      /* some check has looked at them */
-	bool is_caller;      /* its one rank is this very process */
+	bool may_lack_ranks; /* `unseen` bears on these jobs; for a named job, only after a fault or a failing GPU */
+	bool is_all;         /* the list is meant to have every job with a GPU, and not only named ones */
+	bool is_judged;      /* some check has looked at these jobs */
+	bool is_caller;      /* the only rank is hosttune's own process */
 
 	struct view_cache files;
 	struct process_table *table; /* NULL until it is needed */
@@ -44,7 +44,7 @@ struct job_choice {
 	bool all;
 	pid_t pid;
 	const char *slurm_job, *container;
-	struct pci_list devices; /* what they work with where no driver says */
+	struct pci_list devices; /* what the processes work with, if no driver lists them */
 };
 
 /* find_jobs.c */
@@ -57,7 +57,7 @@ static inline bool jobs_were_chosen(const struct host *host)
 	return host->jobs && !host->jobs->is_caller;
 }
 
-/* Those that were chosen, or else the caller. */
+/* Returns the jobs that jobs_choose() has set or, without that call, one job that is this process. */
 struct jobs *jobs_of(struct host *host);
 /* The host's processes, as they were when the first job was looked for. */
 const struct process_table *jobs_processes(struct host *host);

@@ -26,7 +26,7 @@ const struct nccl_variable *nccl_find(struct nccl_variables variables, const cha
 	return NULL;
 }
 
-/* Nothing is trimmed or unquoted. So a line with "export", a blank or a byte order mark first sets another variable. */
+/* NCCL trims and unquotes nothing. So a line that starts with "export", a blank or a byte order mark has no effect. */
 static void add(struct nccl_variables *variables, const char *text, size_t length, const char *file, unsigned line)
 {
 	bool had_return = file && length > 0 && text[length - 1] == '\r';

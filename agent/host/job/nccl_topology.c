@@ -123,7 +123,10 @@ static struct cpuset parse_mask(const char *text)
 	return cpus;
 }
 
-/* Returns whether it is on the way to a GPU. NCCL ignores an element that is out of its place, and all in it. */
+/*
+ * Records the element, and returns whether it is a <system>, <cpu> or <pci> in its proper place. NCCL ignores an
+ * element that is out of its place, and all inside it.
+ */
 static bool take_in(struct reader *reader, const struct tag *tag, size_t depth, long version)
 {
 	struct nccl_topology *topology = &reader->topology;
@@ -153,7 +156,7 @@ struct nccl_topology nccl_topology_parse(const char *text, size_t size, long ver
 
 	while (!reader.topology.error && read_tag(&reader, &tag)) {
 		if (tag.closes) {
-			/* Any tag closes an element that NCCL ignores. */
+			/* NCCL lets a closing tag of any name close an element that it ignores. */
 			if (depth == 0 || (--depth < known_depth && !streq(open[depth], tag.name)))
 				fail(&reader, "a tag closes another element than the one that is open");
 			known_depth = MIN(known_depth, depth);

@@ -1,4 +1,4 @@
-/* NCCL's topology files. They look like XML, but NCCL takes less: no declaration, no tab, and each tag on one line. */
+/* NCCL's topology files. They look like XML, but NCCL allows no declaration, no tab, and no tag over several lines. */
 #pragma once
 
 #include "host/pci/pci.h"
@@ -19,9 +19,9 @@ struct nccl_socket {
 
 struct nccl_topology {
 	VEC(struct nccl_socket) sockets;
-	const char *error; /* why NCCL refuses it, or NULL; it quotes nothing of the file */
-	unsigned line;     /* of that */
+	const char *error; /* why NCCL refuses the file, or NULL; it quotes nothing of the file */
+	unsigned line;     /* of the error */
 };
 
-/* The text has a NUL after that size. */
+/* text[size] must be a NUL. `version` is the version that NCCL expects the file to state. */
 struct nccl_topology nccl_topology_parse(const char *text, size_t size, long version);

@@ -5,17 +5,20 @@
 
 #define STEP_DAEMON "slurmstepd"
 #define CONTAINER_ID_LENGTH 64
-#define LEAST_PREFIX_LENGTH 4 /* so that a name such as "db" is not taken for one */
+#define LEAST_PREFIX_LENGTH 4 /* so that a name such as "db" is not taken for the start of an ID */
 #define SHORT_ID_LENGTH 12
 #define LEAST_POD_ID_LENGTH 32
 
-/* The parts of all its cgroups' names, from the top. */
+/* Returns the components of the names of all the process's cgroups, from the top. */
 static struct strv cgroup_parts(struct host *host, const struct process *process)
 {
 	return str_split(strv_join(cgroup_names(host, process->pid), "/"), "/");
 }
 
-/* ".../job_4711/step_0/...". From Slurm 26.05 on, the first of the two has another name, without the ID. */
+/*
+ * Returns the job's component of ".../job_4711/step_0/...". From Slurm 26.05 on, it has another name,
+ * without the ID.
+ */
 static const char *slurm_cgroup(struct strv parts, const char **ret_step)
 {
 	for (size_t i = 1; i < parts.n; i++) {
@@ -59,7 +62,10 @@ static const char *pod_id(const char *part)
 	return str_only(id, HEX_DIGITS "-") && strlen(id) >= LEAST_POD_ID_LENGTH ? id : NULL;
 }
 
-/* From "ID", "docker-ID.scope" or "...:cri-containerd:ID". conmon only watches the container of its ID. */
+/*
+ * Finds a container's ID in "ID", "docker-ID.scope" or "...:cri-containerd:ID". conmon's cgroup has the ID too, but
+ * conmon only watches the container.
+ */
 static const char *container_id(const char *part)
 {
 	VEC_EACH(word, str_split(strstr(part, "conmon") ? NULL : part, "-.:"))
@@ -83,7 +89,10 @@ static const char *pod_name(struct host *host, const char *id)
 	return name;
 }
 
-/* For a runtime that takes any name, as runc and ctr do: its cgroup, if all of that has PIDs of its own. Or NULL. */
+/*
+ * Runtimes such as runc and ctr take any name for a container. Returns the base name of the process's cgroup if the
+ * topmost process in it has a PID namespace of its own; otherwise NULL.
+ */
 static const char *named_container(struct host *host, const struct process *process)
 {
 	const char *own = process_file(host, process->pid, "cgroup");

@@ -1,7 +1,8 @@
 /*
- * numa_maps is exact, but the kernel walks all of a mapping's page tables for it, in Linux 6 with the process's lock
- * held, and the job's own mmap() waits behind that. So it is read only while those tables are small. Of a larger
- * process, move_pages() is asked where some pages are. That moves nothing, and holds the lock for 16 pages at a time.
+ * numa_maps is exact, but to produce it the kernel walks all of a mapping's page tables. Linux 6 holds the process's
+ * mmap lock meanwhile, so the job's own mmap() has to wait. Hence numa_maps is read only while the page tables are
+ * small. For a larger process, move_pages() is asked where a sample of its pages is. That call moves nothing, and holds
+ * the lock for 16 pages at a time.
  */
 #include "host/job/placement.h"
 
@@ -12,16 +13,16 @@
 #include "host/cpu/cpus.h"
 #include "host/fs/fs.h"
 
-#define MAX_PAGE_TABLES ((uint64_t)2 << 20) /* which map 1 GiB in pages of 4K */
+#define MAX_PAGE_TABLES ((uint64_t)2 << 20) /* enough to map 1 GiB in pages of 4K */
 #define BATCH 1024
 #define ENOUGH_HITS 1024
 #define MAX_BATCHES 128
-/* 2^64 over the golden ratio. Its multiples are spread evenly, and fall in step with no layout. */
+/* 2^64 over the golden ratio. Its multiples are spread evenly, and do not fall in step with any layout of memory. */
 #define GOLDEN_STEP UINT64_C(0x9e3779b97f4a7c15)
 
 struct range {
 	uint64_t start;
-	uint64_t below; /* the size of those before it */
+	uint64_t below; /* the total size of the ranges before this one */
 };
 
 struct ranges {
@@ -102,7 +103,10 @@ static void *address_at(const struct ranges *ranges, uint64_t offset)
 				   ranges->list.at[low].below); // NOLINT(performance-no-int-to-ptr)
 }
 
-/* Counts each page that is found as one byte. Returns how many were asked about, or a negative errno. */
+/*
+ * Samples the ranges, and adds one byte to `counts` for each page that is found. Returns how many pages were asked
+ * about, or a negative errno.
+ */
 static long ask_about_pages(pid_t pid, const struct ranges *ranges, struct placement *counts, uint64_t *hits)
 {
 	uint64_t fraction = 0;

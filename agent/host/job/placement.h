@@ -1,4 +1,4 @@
-/* Which NUMA nodes hold a process's own memory: what is resident, and neither shared nor a file's. */
+/* A placement says which NUMA nodes hold a process's own memory: what is resident, and neither shared nor a file's. */
 #pragma once
 
 #include "host/job/job.h"
@@ -13,5 +13,8 @@ struct placement {
 	uint64_t bytes;
 };
 
-/* It is kept in the rank. NULL after a fault, or if the process has ended. */
+/*
+ * Returns the rank's placement, which is cached in the rank. Returns NULL after a fault, or if the process
+ * has ended.
+ */
 const struct placement *placement_of(struct host *host, struct rank *rank);

@@ -125,7 +125,7 @@ bool process_is_within(const struct process *process, const struct process *top)
 	return process;
 }
 
-/* Under the mount option hidepid=1, those of other users are listed and cannot be read. */
+/* Under the mount option hidepid=1, other users' processes are listed but cannot be read. That is no fault. */
 static const char *read_stat(struct host *host, pid_t pid)
 {
 	const char *path = path_join(process_dir(pid), "stat");
@@ -154,7 +154,7 @@ struct process_table process_table_read(struct host *host)
 	for (size_t i = 0; i < parents.n; i++) {
 		struct process *process = table.all.at[i], *parent = process_find(&table, parents.at[i]);
 
-		/* A PID that was used again while the table was read could close a circle. */
+		/* A PID that was reused while the table was read could make a process its own ancestor. */
 		if (!parent || process_is_within(parent, process))
 			continue;
 		process->parent = parent;
@@ -163,7 +163,7 @@ struct process_table process_table_read(struct host *host)
 	return table;
 }
 
-/* A program that sets its title, as vLLM and Ray do, writes over the place where the kernel looks for its variables. */
+/* A program that sets its title, as vLLM and Ray do, overwrites the memory that /proc/PID/environ shows. */
 static bool is_overwritten(const struct fs_file *environment)
 {
 	return environment->size > 1 && !environment->text[environment->size - 1] &&

@@ -15,49 +15,49 @@ struct process {
 	pid_t pid, group;
 	const char *name; /* of its program; the kernel keeps 15 characters */
 	uint64_t started, major_faults;
-	uint64_t reaped_ns;     /* the CPU time of its children that have ended */
-	struct process *parent; /* NULL if that cannot be seen */
+	uint64_t reaped_ns;     /* the CPU time of the children that it has waited for */
+	struct process *parent; /* NULL if the parent cannot be seen */
 	struct processes children;
 	bool is_probed, is_stuck; /* see process_responds() */
 };
 
 struct process_table {
-	struct processes
-		all; /* in order of their PIDs, but for zombies, the kernel's, and the caller with its children */
+	struct processes all; /* by PID; without zombies, kernel threads, hosttune and its children */
 	struct map by_pid;
 };
 
 struct process_table process_table_read(struct host *host);
 struct process *process_find(const struct process_table *table, pid_t pid);
-/* Reads it afresh, without its relatives. NULL if it has ended. */
+/* Reads the process afresh, without its parent and children. Returns NULL if it has ended. */
 struct process *process_read(struct host *host, pid_t pid);
-/* False if it is known to have ended since it was read. This notes no fault. */
+/* Returns false if the process is known to have ended since it was read. This notes no fault. */
 bool process_lives(struct host *host, const struct process *process);
 /*
- * A read of a process's memory waits for its lock, and one of its root for that file system, perhaps for ever. So a
- * child tries both first. If this returns false, it has noted a fault.
+ * Reading a process's memory waits for its lock, and looking into its root waits for that file system, perhaps for
+ * ever. So a child tries both first. Returns whether that child finished in time, and otherwise notes a fault.
  */
 bool process_responds(struct host *host, struct process *process);
-/* Whether it is that one, or descends from it. */
+/* Whether the process is `top`, or descends from it. */
 bool process_is_within(const struct process *process, const struct process *top);
 
 const char *process_dir(pid_t pid);
-/* A file in that folder; NULL if there is none. */
+/* Returns the text of a file in the process's folder in /proc, or NULL if there is none. */
 const char *process_file(struct host *host, pid_t pid, const char *name);
-/* A line of its status, such as "Cpus_allowed_list"; likewise. */
+/* Returns a field of the process's status, such as "Cpus_allowed_list", or NULL. */
 const char *process_status(struct host *host, pid_t pid, const char *field);
-/* The size on a line of that status, such as "RssAnon", in bytes; or 0. */
+/* Returns a size in the text of a status file, such as "RssAnon", in bytes; or 0. */
 uint64_t process_bytes(const char *status, const char *field);
-/* Their IDs. */
+/* Returns the IDs of the process's threads. */
 struct strv process_threads(struct host *host, pid_t pid);
-/* The CPUs that the thread with that ID, or for NULL the main one, may run on. False if it has ended. */
+/* Gives the CPUs that the thread may run on. A NULL thread is the main one. Returns false if the thread has ended. */
 bool process_cpus(struct host *host, pid_t pid, const char *thread, struct cpuset *ret);
 /*
- * Those of the variables that it was started with whose names match one of the globs, as NAME=VALUE. An environment
- * holds passwords, so ask only for NCCL's, CUDA's, ROCm's and the launchers' variables. Where it has written over its
- * own, these are the ones that it has inherited; but a shell's say nothing of its commands'.
+ * Returns the variables that the process was started with and whose names match a glob, as NAME=VALUE. An environment
+ * holds passwords, so ask only for NCCL's, CUDA's, ROCm's and the launchers' variables.
+ *
+ * If the process has overwritten its environment, its parent's is read instead. That is a fault if the parent is in
+ * another cgroup, or is a shell, whose variables say nothing of its commands'.
  */
 struct strv process_variables(struct host *host, pid_t pid, const char *const *globs);
-/* Opens a path as the process sees it, with O_PATH, so that no device wakes. Returns a descriptor or a negative errno.
- */
+/* Opens a path in the process's root, with O_PATH so no device wakes. Returns a descriptor or a negative errno. */
 int process_locate(struct host *host, pid_t pid, const char *path);

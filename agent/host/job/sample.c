@@ -20,7 +20,7 @@ struct watch {
 	struct processes members; /* as they were at the start */
 };
 
-/* Ranks share cgroups, and each is read once. */
+/* Ranks share cgroups, so these maps see to it that each cgroup is read once. */
 struct watched_cgroups {
 	struct map quotas, limits;
 };
@@ -174,7 +174,7 @@ static void take_sample(struct host *host, const struct jobs *jobs)
 		begin_memory(host, watch, &cgroups);
 		sample->memory_fault = str_or(host_take_fault(host), members_fault);
 	}
-	/* If the first reading was slow, the job still has most of a second without us beside it. */
+	/* Even if the first reading was slow, let the job run for most of a second without us competing with it. */
 	clock_sleep_ms((unsigned)MAX(clock_ms_until(end_ms), SAMPLE_MS * 3 / 4));
 	VEC_FOREACH(watch, watches) {
 		struct rank_sample *sample = watch->rank->sample;

@@ -1,10 +1,10 @@
-/* What the ranks do in about a second. It reads only counters that the kernel keeps anyway. */
+/* A sample is what the ranks do in about a second. Taking one reads only counters that the kernel keeps anyway. */
 #pragma once
 
 #include "host/job/cgroup.h"
 #include "host/job/job.h"
 
-/* Those threads of a rank that wanted a CPU, and that may use the same CPUs. */
+/* A load sums those threads of a rank that wanted a CPU, and that are allowed the same set of CPUs. */
 struct load {
 	struct cpuset cpus;
 	uint64_t ran_ns, waited_ns;
@@ -23,11 +23,11 @@ struct limit_sample {
 struct rank_sample {
 	uint64_t length_ns;
 	VEC(struct load) loads;
-	VEC(struct quota_sample *) quotas; /* from its own cgroup upwards */
-	VEC(struct limit_sample *) limits; /* likewise */
+	VEC(struct quota_sample *) quotas; /* from the rank's own cgroup upwards */
+	VEC(struct limit_sample *) limits; /* in the same order */
 	uint64_t major_faults;
-	uint64_t reaped_ns; /* the CPU time of workers that have ended meanwhile, and taken their waits with them */
-	const char *cpu_fault, *memory_fault; /* why a part is missing, or NULL */
+	uint64_t reaped_ns; /* the CPU time of children that ended meanwhile, whose waiting time is lost */
+	const char *cpu_fault, *memory_fault; /* why that half of the sample is missing, or NULL */
 };
 
 /* The first call samples all of the host's jobs at once. */

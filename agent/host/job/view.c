@@ -93,7 +93,10 @@ static int take_its_rights(const struct view *view)
 	kept = sets[0].effective & view->capabilities;
 	memset(sets, 0, sizeof(sets));
 	sets[0].effective = sets[0].permitted = kept;
-	/* Its memory is not that user's to read, and a change of user has cleared the signal. */
+	/*
+	 * Keep that user from reading this child's memory. Set the death signal again, since changing user
+	 * cleared it.
+	 */
 	if (syscall(SYS_capset, &header, sets) < 0 || prctl(PR_SET_DUMPABLE, 0) < 0 ||
 	    prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
 		return -errno;
@@ -147,7 +150,7 @@ const struct buf *view_call(struct view *view, view_fn *function, const char *ar
 		return NULL;
 	answer = MAP_ENSURE(&view->cache->answers, str_fmt("%s\n%s\n%s", view->key, what, argument),
 			    ask_child(&(struct task){ view, function, argument }));
-	/* A refusal is no denial in the sense of host_denial(), since root would meet it too. */
+	/* Do not record a refusal with host_denial(): running hosttune as root would meet it too. */
 	if (answer->result < 0 && !fs_is_absent(answer->result))
 		host_note_fault(view->host, "cannot read %s as the job's user: %s", utf8_printable(what),
 				answer->result == -EBADFD    ? "it is not a regular file" :
@@ -167,10 +170,13 @@ static int read_regular(struct host *files, const char *path, size_t limit, stru
 		return -errno;
 	if (!S_ISREG(info.st_mode))
 		return S_ISCHR(info.st_mode) && info.st_rdev == makedev(1, 3) ? 0 : -EBADFD;
-	/* The kernel's streams, such as /proc/kmsg, pass for empty regular files, and a read would take from them. */
+	/*
+	 * The kernel's streams, such as /proc/kmsg, pass for empty regular files, and a read would consume
+	 * their data.
+	 */
 	if (info.st_size == 0)
 		return 0;
-	/* By now the path may lead elsewhere. With O_NONBLOCK, a lease on the file is not waited for. */
+	/* Reopen the descriptor, since by now the path may lead elsewhere. O_NONBLOCK avoids waiting for a lease. */
 	fd = open(str_fmt("/proc/self/fd/%d", place), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	if (fd < 0)
 		return errno == ENOENT ? -EIO : -errno;
@@ -182,7 +188,7 @@ int view_read_file(struct host *files, const char *path, struct buf *text)
 	return read_regular(files, path, FS_MAX_SIZE, text);
 }
 
-/* After chroot(), the link to the working directory starts with the one to the root. */
+/* For a process that has called chroot(), the link "cwd" starts with the target of the link "root". Strip that. */
 static const char *working_directory(const struct view *view)
 {
 	const char *dir = link_of(view->host, view->pid, "cwd");
@@ -216,7 +222,7 @@ static int home_from_file(struct host *files, const char *uid, struct buf *home)
 	return r < 0 ? r : -ENOENT;
 }
 
-/* A cluster's users are mostly in a directory service, which can be asked only where its root is ours. */
+/* A cluster's users are mostly in a directory service, which can be asked only if the process has our root. */
 static int home_from_anywhere(struct host *files, const char *uid, struct buf *home)
 {
 	int r = home_from_file(files, uid, home);
@@ -227,7 +233,7 @@ static int home_from_anywhere(struct host *files, const char *uid, struct buf *h
 	return account ? 0 : r;
 }
 
-/* The ID that it has in its own user namespace. */
+/* Returns the UID that the process has in its own user namespace. */
 static uint64_t inner_uid(const struct view *view)
 {
 	struct strv map = str_split(process_file(view->host, view->pid, "uid_map"), BLANKS);

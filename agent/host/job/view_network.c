@@ -22,7 +22,10 @@ static int read_attribute(struct host *files, const char *dir, const char *name,
 	return r;
 }
 
-/* These two add a line "NAME NUMBER IS_UP LINK_LAYER" for each. */
+/*
+ * This and list_interfaces() add a line "NAME NUMBER IS_UP LINK_LAYER" for each port. If `needed` names a path that is
+ * missing, no port is listed.
+ */
 
 static int list_rdma_ports(struct host *files, const char *needed, struct buf *text)
 {
@@ -32,7 +35,7 @@ static int list_rdma_ports(struct host *files, const char *needed, struct buf *t
 		const char *state, *layer;
 		int r = read_attribute(files, dir, "state", &state);
 
-		/* Any other error is that of a dead adapter. */
+		/* Any other error comes from a dead adapter, whose port is listed as down. */
 		if (r == -EACCES || r == -EPERM)
 			return r;
 		read_attribute(files, dir, "link_layer", &layer);
@@ -42,7 +45,7 @@ static int list_rdma_ports(struct host *files, const char *needed, struct buf *t
 	return files->fault ? -EIO : 0;
 }
 
-/* The carrier of an interface that has been taken down cannot be read. One that sysfs does not show may be up. */
+/* Reading the carrier of an interface that is down gives EINVAL. An interface that sysfs does not show may be up. */
 static int list_interfaces(struct host *files, const char *names, struct buf *text)
 {
 	VEC_EACH(name, str_split(names, " ")) {
@@ -91,7 +94,7 @@ struct seen_ports view_rdma_ports(struct view *view)
 	return ports;
 }
 
-/* A sysfs shows the namespace of whoever mounted it, and this file the process's own. */
+/* A sysfs shows the network namespace of whoever mounted it, while /proc/PID/net/dev shows the process's own. */
 static struct strv own_interfaces(const struct view *view)
 {
 	struct strv names = { 0 };

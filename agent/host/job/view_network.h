@@ -12,6 +12,6 @@ struct seen_port {
 
 VEC_NAMED(seen_ports, struct seen_port);
 
-/* Without those through which NVSwitches are managed. */
+/* Leaves out the ports through which NVSwitches are managed. */
 struct seen_ports view_rdma_ports(struct view *view);
 struct seen_ports view_interfaces(struct view *view);

@@ -1,10 +1,11 @@
+/* Whether an interface has been given an IP address. */
 #include <ifaddrs.h>
 #include <netinet/in.h>
 
 #include "host/fs/fs.h"
 #include "host/net/netdev.h"
 
-/* Every interface that is up gives itself a link-local address of IPv6. */
+/* Every interface that is up gives itself a link-local IPv6 address, so that kind does not count. */
 static bool is_configured(const struct sockaddr *address)
 {
 	return address && (address->sa_family == AF_INET ||

@@ -9,7 +9,7 @@
 /* The kernel can take a second to tell that a link has gone. */
 #define NOTICE_MS 1200
 
-/* A DHCP client gives up its address with the link, and may get another one. So only the family counts. */
+/* A DHCP client gives up its address with the link, and may get another one. So only the address family counts. */
 static const char *connection_of(const struct ifaddrs *entry)
 {
 	int family = entry->ifa_addr ? entry->ifa_addr->sa_family : AF_PACKET;

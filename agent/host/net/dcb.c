@@ -28,7 +28,7 @@ int dcb_parse(struct netlink_bytes answer, struct dcb *ret)
 	struct netlink_bytes all = netlink_after(answer, sizeof(struct dcbmsg)),
 			     ieee = netlink_find(all, DCB_ATTR_IEEE);
 
-	/* A driver that tells no mode has no agent of its own. */
+	/* A driver that reports no mode has no DCBX agent of its own, so the host is in charge. */
 	*ret = (struct dcb){ .mode = DCB_CAP_DCBX_HOST };
 	netlink_get(all, DCB_ATTR_DCBX, &ret->mode, sizeof(ret->mode));
 	ret->has_pfc = netlink_get(ieee, DCB_ATTR_IEEE_PFC, &ret->pfc, sizeof(ret->pfc));
@@ -49,7 +49,7 @@ int dcb_parse_result(struct netlink_bytes answer)
 	return result > INT8_MAX ? result - 256 : 0;
 }
 
-/* The values are empty for a question. */
+/* Sends a change or, if `values` is empty, a question. */
 static int ask(struct host *host, const char *dir, uint8_t command, struct buf values, struct netlink_bytes *ret)
 {
 	struct dcbmsg header = { .cmd = command };
@@ -92,7 +92,7 @@ int dcb_get(struct host *host, const char *dir, struct dcb *ret)
 	return answer->result;
 }
 
-/* The kernel is sent one attribute. A tree is given all that the driver would hold afterwards. */
+/* A real kernel is sent only the one attribute. A tree's file gets `after`, all that the driver would then hold. */
 static int change(struct host *host, const char *dir, uint8_t command, struct buf value, const struct dcb *after)
 {
 	struct netlink_bytes answer = { 0 };
@@ -101,7 +101,7 @@ static int change(struct host *host, const char *dir, uint8_t command, struct bu
 	host->cache.dcb_answers = (struct map){ 0 };
 	if (!host_has(host, HAS_DRIVERS))
 		return dcb_file_set(host, dir, after);
-	/* The request goes by name, and by now another interface may have that. */
+	/* The request goes by name, and by now another interface may have that name. */
 	if (if_nametoindex(path_base(dir)) != netdev_number(host, dir, "ifindex"))
 		return -ENODEV;
 	r = ask(host, dir, command, value, &answer);

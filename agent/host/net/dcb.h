@@ -31,13 +31,13 @@ int dcb_set_ets(struct host *host, const char *dir, const struct ieee_ets *ets);
 /* Adds one entry to the table of DSCPs, or removes it. */
 int dcb_set_dscp(struct host *host, const char *dir, unsigned dscp, unsigned priority, bool is_wanted);
 
-/* These read the kernel's answers, to a question and to a change, after netlink_unwrap(). */
+/* These parse the kernel's answer to a question, and to a change, after netlink_unwrap(). */
 int dcb_parse(struct netlink_bytes answer, struct dcb *ret);
 int dcb_parse_result(struct netlink_bytes answer);
 
 /* dcb_file.c */
 
-/* All that dcb_get() tells, as the text of that file; or NULL. */
+/* Returns all that dcb_get() tells, as the text of a DCB_FILE; or NULL. */
 const char *dcb_file_format(struct host *host, const char *dir);
 int dcb_file_get(struct host *host, const char *dir, struct dcb *ret);
 int dcb_file_set(struct host *host, const char *dir, const struct dcb *dcb);

@@ -18,7 +18,7 @@
 
 const char *const nic_group_names[N_NIC_GROUPS] = { "rings", "channels", "coalesce", "pause", "offloads" };
 
-/* Each of these is a row of 32-bit numbers, of which the first is the command. */
+/* Each of these structs is an array of 32-bit words, of which the first is the command. */
 union parameters {
 	uint32_t words[sizeof(struct ethtool_coalesce) / sizeof(uint32_t)];
 	struct ethtool_ringparam rings;
@@ -36,7 +36,7 @@ union parameters {
 static const struct field {
 	enum nic_group group;
 	const char *name;
-	size_t word, limit_word; /* the latter is 0 if the driver tells no limit */
+	size_t word, limit_word; /* indexes into the words; limit_word is 0 if there is no limit */
 } fields[] = {
 	{ RING("rx", rx) },
 	{ RING("tx", tx) },
@@ -116,7 +116,7 @@ const struct nic_value *nic_values_find(struct nic_values values, const char *na
 	return NULL;
 }
 
-/* Any socket takes these requests, and the units may open this kind. */
+/* Any socket takes these ioctls. A Unix one is used since hosttune's systemd units are allowed to open it. */
 static int ask(struct host *host, const char *dir, unsigned long what, struct ifreq *request)
 {
 	if (!host_has(host, HAS_NET_NAMESPACE))
@@ -145,7 +145,7 @@ int ethtool_count_strings(struct host *host, const char *dir, uint32_t set, uint
 	return r;
 }
 
-/* They are the same for every interface. */
+/* The names are the same for every interface, so they are fetched once. */
 static int learn_feature_names(struct host *host, const char *dir)
 {
 	struct {
@@ -214,7 +214,7 @@ static int set_offload(struct host *host, const char *dir, const char *name, uin
 		r = read_features(host, dir, &after);
 	if (r < 0 || (after.blocks[i / 32].active >> i % 32 & 1) == on)
 		return r;
-	/* The kernel would keep the wish, and grant it unasked when another offload changes. */
+	/* Withdraw the request. The kernel would remember it, and grant it later when another offload changes. */
 	wish_for(host, dir, &before, i, before.blocks[i / 32].requested >> i % 32 & 1);
 	return -EINVAL;
 }
@@ -245,7 +245,7 @@ static int ask_driver(struct host *host, const char *dir, enum nic_group group, 
 	return r;
 }
 
-/* A writer asks afresh each time, since any of its writes may have changed the answer. */
+/* A run that holds the write lock bypasses the cache, since any of its writes may have changed the answer. */
 int ethtool_get(struct host *host, const char *dir, enum nic_group group, struct nic_values *ret)
 {
 	const char *key = path_join(dir, nic_group_names[group]);
@@ -271,7 +271,7 @@ int ethtool_set(struct host *host, const char *dir, enum nic_group group, const 
 
 	if (!host_has(host, HAS_DRIVERS))
 		return ethtool_file_set(host, dir, group, name, value);
-	/* The ioctl goes by name, and by now another interface may have that. */
+	/* The ioctl goes by name, and by now another interface may have that name. */
 	r = ask(host, dir, SIOCGIFINDEX, &index);
 	if (r < 0 || (uint64_t)index.ifr_ifindex != netdev_number(host, dir, "ifindex"))
 		return r < 0 ? r : -ENODEV;
@@ -297,10 +297,10 @@ const char *ethtool_firmware(struct host *host, const char *dir)
 	if (ethtool_call(host, dir, &info) < 0)
 		return NULL;
 	version = str_slice(info.fw_version, strnlen(info.fw_version, sizeof(info.fw_version)));
-	return strpbrk(version, DIGITS) ? str_until(version, "\n") : NULL; /* or it is empty, or "N/A" */
+	return strpbrk(version, DIGITS) ? str_until(version, "\n") : NULL; /* it may be empty, or "N/A" */
 }
 
-/* These two are the only ones that the ioctl does not give. */
+/* The ioctl does not give the least and the most MTU, so ask netlink. */
 static struct mtu_range ask_mtu_range(struct host *host, const char *dir)
 {
 	struct ifinfomsg link = { .ifi_index = (int)(netdev_number(host, dir, "ifindex") & INT32_MAX) };

@@ -16,8 +16,9 @@ const char *const nic_stat_names[N_NIC_STATS] = {
 };
 
 /*
- * Room for one answer. There are counters for each queue, so their number may grow between two requests, and an older
- * kernel writes them all whatever room it was told of. A page that cannot be written makes that fail with EFAULT.
+ * Memory for one answer, followed by a guard page. There are counters for each queue, so their number may grow between
+ * two requests, and an older kernel writes them all whatever size it was told. The guard page turns that overrun into
+ * EFAULT.
  */
 struct room {
 	void *start;
@@ -41,7 +42,7 @@ static void *room_make(struct room *room, size_t size)
 	return start;
 }
 
-/* Returns -EAGAIN if the driver no longer has that many. */
+/* Returns -EAGAIN if the number of counters is no longer `count`. */
 static int ask_for(struct host *host, const char *dir, uint32_t count, struct nic_stats *ret)
 {
 	CLEANUP(room_free) struct room for_names = { 0 };
@@ -86,7 +87,7 @@ static int ask_driver(struct host *host, const char *dir, struct nic_stats *ret)
 	return r;
 }
 
-/* On mlx5 an answer takes a few dozen commands to the firmware. A writer asks afresh all the same. */
+/* An answer takes mlx5 a few dozen commands to its firmware, so it is cached, unless the run holds the write lock. */
 struct nic_stats ethtool_stats(struct host *host, const char *dir)
 {
 	const char *key = path_join(dir, "stats");

@@ -1,12 +1,15 @@
 /*
- * Whether an interface has had a link in this boot, and how often it has lost it. Two counts tell, and both run high:
+ * Whether an interface has had a link in this boot, and how often it has lost it. Two counts tell, and both run high.
  *
- * - The kernel counts the carrier's changes since the driver made the interface. A driver drops the carrier while it
- *   rebuilds its rings, and Mellanox's count an up and a down whenever they find the link as it was, as at each open.
- * - The adapter counts how often its physical link went down. No driver clears that, so it may be older than the
- *   interface or the boot.
+ * The kernel counts the carrier's changes since the driver made the interface. But a driver drops the carrier while it
+ * rebuilds its rings. And Mellanox's drivers count a false up and a down whenever they find the link unchanged, as at
+ * each open.
  *
- * Every real loss is in both, so the smaller one is taken. What each has in excess is learnt, and taken off first.
+ * The adapter counts how often its physical link went down. No driver clears that count, so it may be older than the
+ * interface or the boot.
+ *
+ * Every real loss is in both counts, so the smaller one is taken. A count's excess is the part of it that is known not
+ * to be real losses. The excesses are learnt (host/store.h), and subtracted first.
  */
 #include <unistd.h>
 
@@ -30,7 +33,7 @@ static bool shows_signs_of_a_link(struct host *host, const char *dir)
 	return netdev_number(host, dir, "carrier") || netdev_number(host, dir, "statistics/rx_packets");
 }
 
-/* The count of downs starts at 0 or 1, by the driver. Every up but a lasting one has ended in a loss. */
+/* Count the ups, since the count of downs starts at 0 or 1, by driver. Every up but the present one ended in a loss. */
 static uint64_t carrier_losses(struct host *host, const char *dir)
 {
 	uint64_t ups = netdev_number(host, dir, "carrier_up_count");
@@ -38,7 +41,7 @@ static uint64_t carrier_losses(struct host *host, const char *dir)
 	return less(ups, netdev_number(host, dir, "carrier"));
 }
 
-/* Where the firmware keeps the port's counters from a function, as from a virtual one, mlx5 shows them as 0. */
+/* Where the firmware hides the port's counters from a function, such as a virtual one, mlx5 shows them as 0. */
 static bool mlx5_link_downs(struct host *host, const char *dir, uint64_t *ret)
 {
 	struct nic_stats stats;
@@ -103,7 +106,10 @@ static uint64_t net_carrier_losses(struct host *host, const char *dir)
 	return less(carrier_losses(host, dir), number_or(excess_of(host, carrier_key(host, dir)), 0));
 }
 
-/* Until the adapter's excess is known, its count cannot show that the up at the first open was a real one. */
+/*
+ * Leaves out the up at the first open. Until the adapter's excess is known, its count cannot show that up
+ * to be real.
+ */
 static uint64_t without_false_ups(struct host *host, const char *dir, uint64_t losses)
 {
 	if (losses == 0 || !counts_false_ups(host, dir))
@@ -121,7 +127,7 @@ uint64_t netdev_link_losses(struct host *host, const char *dir)
 		return by_carrier;
 	if (!knows_excess)
 		return MIN(by_carrier, downs);
-	/* A count below its excess has been cleared since. */
+	/* A count that is below its excess has been cleared since the excess was learnt. */
 	return MIN(losses, downs < excess ? downs : downs - excess);
 }
 
@@ -141,7 +147,10 @@ static void learn_carrier_excess(struct host *host, const char *dir, uint64_t lo
 		learn_excess(host, carrier_key(host, dir), excess);
 }
 
-/* From now on both counts start at those losses. Returns false, and learns nothing, without the adapter's count. */
+/*
+ * Learns the excesses that make both counts come to `losses`. Returns false, and learns nothing, if the adapter's count
+ * is not available.
+ */
 static bool learn_both_excesses(struct host *host, const char *dir, uint64_t losses)
 {
 	uint64_t downs;
@@ -153,7 +162,7 @@ static bool learn_both_excesses(struct host *host, const char *dir, uint64_t los
 	return true;
 }
 
-/* A write may return before the driver has heard of the loss. Then the adapter's count is the one that shows it. */
+/* A write may return before the driver has heard of the loss that it caused. Then only the adapter's count shows it. */
 void past_note_losses(struct host *host, const char *dir, uint64_t losses_before)
 {
 	if (!learn_both_excesses(host, dir, losses_before))

@@ -8,7 +8,10 @@
 
 #define VIRTUAL_DIR "/sys/devices/virtual/net"
 
-/* "" for one that the driver lacks, or that the interface has only while it is up. Any other failure is a fault. */
+/*
+ * Returns "" for a file that the driver lacks, or that reads only while the interface is up. Other
+ * failures are faults.
+ */
 static const char *attribute(struct host *host, const char *dir, const char *name)
 {
 	const char *path = path_join(dir, name);
@@ -87,7 +90,7 @@ struct strv netdev_members(struct host *host, const char *dir)
 
 	if (lowers.n == 0 || netdev_is(host, dir, "bond"))
 		return lowers;
-	/* A bridge, Open vSwitch and a VRF are masters too, but leave their ports' MTUs be. Only a VRF lacks ARP. */
+	/* A bridge, Open vSwitch and a VRF are masters too, but leave their ports' MTUs alone. NOARP marks a VRF. */
 	if (netdev_is(host, dir, "bridge") || streq(path_base(dir), "ovs-system") ||
 	    number_or(fs_attribute(host, dir, "flags"), 0) & IFF_NOARP)
 		return members;
@@ -132,7 +135,7 @@ static bool may_be_in_use(struct host *host, const char *dir)
 		return true;
 	if (!netdev_is_up(host, dir))
 		return false;
-	/* One that does not tell may well have a link. */
+	/* An interface that does not report its carrier may well have a link. */
 	return !streq(attribute(host, dir, "carrier"), "0") || !*attribute(host, dir, "carrier_up_count") ||
 	       netdev_has_had_link(host, dir);
 }
@@ -148,7 +151,7 @@ const char *netdev_link_at_risk(struct host *host, const char *dir)
 	return used ? str_fmt("it may take the link of %s down", path_base(used)) : NULL;
 }
 
-/* No interface's name can have a colon. */
+/* Returns what stands for the interface in a lasting path. It cannot be taken for a name, which never has a colon. */
 static const char *identity_of(struct host *host, const char *dir)
 {
 	bool has_port = netdev_has_port(host, dir);
@@ -165,7 +168,7 @@ const char *netdev_folder_in(const char *path)
 	return end ? str_slice(path, (size_t)(end - path)) : NULL;
 }
 
-/* The only interface beside that folder which has that identity, or NULL. */
+/* Returns the folder of the only interface in dir's parent that has that identity, or NULL. */
 static const char *find_identity(struct host *host, const char *dir, const char *identity)
 {
 	const char *found = NULL;
@@ -219,7 +222,7 @@ const char *netdev_lasting_path(struct host *host, const char *path)
 
 	if (is_sysctl(path))
 		return lasting_sysctl(host, path);
-	/* A container's interfaces are many, and do not stay long. */
+	/* Keep the name of any other virtual interface: those of containers are many, and do not stay long. */
 	if (!dir || (str_after(dir, VIRTUAL_DIR "/") && !netdev_is_stacked(host, dir)))
 		return path;
 	identity = identity_of(host, dir);

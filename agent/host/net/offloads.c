@@ -49,7 +49,7 @@ static const char *pattern_of(const char *spelling)
 
 bool offloads_overlap(const char *a, const char *b)
 {
-	/* "tso" does not always stand for this one. */
+	/* "tso" stands for the mangleid offload only when it is turned off; see offloads_meant(). */
 	if (strstr(a, "mangleid") || strstr(b, "mangleid"))
 		return streq(a, b);
 	return streq(a, b) || fnmatch(pattern_of(a), b, 0) == 0 || fnmatch(pattern_of(b), a, 0) == 0;

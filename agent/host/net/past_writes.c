@@ -1,3 +1,4 @@
+/* Remembers, for the rest of the boot, how a NIC's driver has rounded the values that were written to it. */
 #include "host/net/netdev.h"
 
 static const char *rounding_key(struct host *host, const char *path, const char *value)

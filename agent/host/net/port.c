@@ -8,7 +8,10 @@
 
 #define MAX_NESTING 8 /* of interfaces; the kernel's own limit */
 
-/* Those that a bad cable or a bad adapter raises. Discards and retransmissions come of congestion too. */
+/*
+ * The counters that a bad cable or adapter raises. Discards and retransmissions are left out: congestion
+ * raises them.
+ */
 static const char *const rdma_counters[] = {
 	"counters/symbol_error",
 	"counters/link_error_recovery",
@@ -18,8 +21,9 @@ static const char *const rdma_counters[] = {
 	NULL,
 };
 /*
- * EFA counts each connection that it has slowed down for being impaired. Its time-outs come of that too, but also of a
- * peer that has died, so they are only shown. Its failed work requests include any program's own mistakes.
+ * EFA counts each connection that it has slowed down for being impaired. An impaired connection also causes time-outs,
+ * but so does a peer that has died, so time-outs are shown and not judged. Failed work requests are left out, since
+ * they include any program's own mistakes.
  */
 static const char *const efa_counters[] = { "hw_counters/impaired_remote_conn_events", NULL };
 static const char *const efa_timeouts[] = { "hw_counters/retrans_timeout_events",
@@ -40,7 +44,7 @@ struct ports ports_of(struct host *host, struct pci_device *device)
 	struct strv netdevs = netdevs_of(host, device);
 	struct ports ports = { 0 };
 
-	/* In switchdev mode there is one for each representor too. No adapter has more than two of its own. */
+	/* In switchdev mode each representor has an RDMA port too. No adapter has more than two ports of its own. */
 	if (dirs.n > 2 ||
 	    (dirs.n == 2 && netdevs.n == 1 && pci_netdevs(host, device).n > 1 && !pci_is_infiniband(host, device)))
 		dirs.n = 1;
@@ -74,7 +78,7 @@ static void add_software_ports(struct host *host, const char *selector, struct p
 	}
 }
 
-/* For the interfaces that are no port of a PCI function. */
+/* Adds a port for each selected interface that is not a port of a PCI function. */
 static void add_other_ports(struct host *host, const char *selector, struct ports *ports)
 {
 	struct strv netdevs = netdevs_select(host, selector), with_port = { 0 };
@@ -94,7 +98,7 @@ static bool has_lent_any(struct host *host, const struct pci_device *device)
 	return pci_has_lent(host, device, "net") || pci_has_lent(host, device, "infiniband");
 }
 
-/* A device that has lent all it has gets a port with no folder, so that it is not taken for a broken one. */
+/* A device that has lent all its interfaces to pods gets a port with no folder, so that it is not taken for broken. */
 static struct ports ports_or_loan(struct host *host, struct pci_device *device)
 {
 	struct ports ports = ports_of(host, device);
@@ -104,7 +108,7 @@ static struct ports ports_or_loan(struct host *host, struct pci_device *device)
 	return ports;
 }
 
-/* For a port of a function that the selector matches. */
+/* Whether the selector matches the port, given that it matches the port's PCI function. */
 static bool is_selected(struct host *host, const char *selector, const struct port *port)
 {
 	if (!rdma_is_selector(selector))
@@ -158,7 +162,7 @@ const char *port_link_layer(struct host *host, const struct port *port)
 	return port->dir ? str_or(fs_attribute(host, port->dir, "link_layer"), "") : "Ethernet";
 }
 
-/* For the files that start with a number, such as "4: ACTIVE" and "400 Gb/sec (4X NDR)". */
+/* Returns the text, and notes a fault unless it starts with a number, as "4: ACTIVE" and "400 Gb/sec (4X NDR)" do. */
 static const char *numbered(struct host *host, const struct port *port, const char *file, const char *text)
 {
 	if (text && strspn(text, DIGITS) == 0)
@@ -185,8 +189,9 @@ static void add_interface_rate(struct host *host, const char *netdev, struct por
 }
 
 /*
- * A RoCE port's own rate is the nearest of InfiniBand's that the kernel knows, or a made-up one if it knows none. Older
- * kernels say 100 for all above 40, except for mlx5. So it is taken only where a pod has the interface.
+ * A RoCE port's "rate" is the nearest InfiniBand rate that the kernel knows, or a made-up one if it knows none. Older
+ * kernels say 100 for anything above 40, except for mlx5. So prefer the interface's speed, and use "rate" only where a
+ * pod has taken the interface.
  */
 static void add_rdma_rate(struct host *host, const struct port *port, struct port_status *status)
 {
@@ -211,7 +216,7 @@ static struct port_status rdma_status(struct host *host, const struct port *port
 	struct fs_file file;
 	int r = fs_read(host, path, FS_MAX_SIZE, &file);
 
-	/* A read of the state is a command to the adapter, and these are what its driver makes of a dead one. */
+	/* Reading the state sends a command to the adapter. These are the errors that drivers give for a dead one. */
 	if (host_has(host, HAS_REAL_KERNEL) && (r == -EIO || r == -ETIMEDOUT || r == -ENXIO || r == -ENOLINK))
 		return (struct port_status){ "no answer", .is_silent = true };
 	if (fs_check(host, path, r))
@@ -224,7 +229,7 @@ static struct port_status rdma_status(struct host *host, const struct port *port
 	return status;
 }
 
-/* Bonded RoCE has one RDMA port, on the first member, and that tells of the bond. */
+/* Bonded RoCE has one RDMA port, on the first member, and that port shows the bond's state and not the member's. */
 static bool is_bond_member(struct host *host, const struct port *port)
 {
 	return port->netdev && fs_exists(host, str_fmt("%s/bonding_slave", port->netdev));
@@ -261,8 +266,8 @@ struct port_status port_status(struct host *host, const struct port *port)
 }
 
 /*
- * False if the port has no such counter, or its driver does not answer: then a read is refused, or says "N/A".
- * Any other failure to read one is noted as a fault.
+ * Returns false if the port has no such counter, or if its driver does not answer, which shows as a refused read or as
+ * "N/A". Any other failure to read the counter is noted as a fault.
  */
 static bool read_counter(struct host *host, const char *dir, const char *name, uint64_t *ret)
 {
@@ -286,7 +291,7 @@ static uint64_t counter(struct host *host, const char *dir, const char *name)
 	return read_counter(host, dir, name, &count) ? count : 0;
 }
 
-/* An InfiniBand port has its link with or without its interface. */
+/* Whether the port's link is judged by its interface. An InfiniBand port has its link with or without one. */
 static bool goes_by_interface(struct host *host, const struct port *port)
 {
 	return port->netdev && !streq(port_link_layer(host, port), "InfiniBand");
@@ -301,7 +306,7 @@ bool port_was_active(struct host *host, const struct port *port)
 						  counter(host, port->dir, "hw_counters/link_downed"));
 }
 
-/* A fabric's manager may clear the counters. */
+/* The counters alone are not enough for port_was_active(), since a fabric's manager may clear them. */
 void port_remember_active(struct host *host, const struct port *port)
 {
 	host->store->learn(host, LEARNT_ACTIVE_PORTS, port->target, "");

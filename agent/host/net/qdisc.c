@@ -1,10 +1,11 @@
+/* Asks netlink for the queueing disciplines that the kernel has attached by default. */
 #include <linux/rtnetlink.h>
 #include <net/if.h>
 #include <sys/socket.h>
 
 #include "host/net/netdev.h"
 
-/* A discipline that someone added has a handle. */
+/* A discipline that someone added has a handle, and a default one has none. */
 static void take_message(struct nlmsghdr *header, struct qdiscs *qdiscs)
 {
 	struct tcmsg *message = NLMSG_DATA(header);
@@ -18,7 +19,7 @@ static void take_message(struct nlmsghdr *header, struct qdiscs *qdiscs)
 		const char *kind =
 			attribute->rta_type == TCA_KIND ? str_slice(RTA_DATA(attribute), RTA_PAYLOAD(attribute)) : NULL;
 
-		/* mq only holds one for each queue, and virtual interfaces have no queue. */
+		/* mq is only a container for each queue's discipline, and virtual interfaces have no queue. */
 		if (kind && !str_in(kind, WORDS("mq", "noqueue", "noop")))
 			VEC_PUSH(*qdiscs, { str_copy(name), kind });
 	}

@@ -64,8 +64,9 @@ struct strv rdma_names(struct host *host, struct pci_device *device)
 }
 
 /*
- * NICs are tuned before the network starts, which may be before their RDMA driver has loaded. Broadcom's and Intel's
- * Ethernet drivers offer it an auxiliary device. Sites that use such a NIC only for TCP often blacklist that driver.
+ * Whether the function will have a RoCE port. NICs are tuned before the network starts, which may be before their RDMA
+ * driver has loaded. Broadcom's and Intel's Ethernet drivers make an auxiliary device for the RDMA driver to bind to.
+ * But sites that use such a NIC only for TCP often blacklist the RDMA driver.
  */
 static bool expects_roce(struct host *host, struct pci_device *device)
 {

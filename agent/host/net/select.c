@@ -6,7 +6,7 @@
 #include "host/net/netdev.h"
 #include "host/net/rdma.h"
 
-/* For an interface of a function that the selector matches. */
+/* Whether the selector matches the interface, given that it matches the interface's PCI function. */
 static bool is_selected(struct host *host, const char *selector, struct pci_device *device, const char *dir)
 {
 	const char *glob = str_after(selector, "netdev=");
@@ -21,7 +21,7 @@ static const char *bus_of(struct host *host, const char *dir)
 	return path_base(str_or(fs_link(host, path_join(dir, "device/subsystem")), ""));
 }
 
-/* Neither a radio, nor a field bus, nor Xen's end of a guest's interface. */
+/* Whether the interface is neither a radio, nor a field bus, nor Xen's end of a guest's interface. */
 static bool is_wired(struct host *host, const char *dir)
 {
 	uint64_t type = netdev_number(host, dir, "type");
@@ -30,7 +30,7 @@ static bool is_wired(struct host *host, const char *dir)
 	       !netdev_is(host, dir, "wwan") && !streq(bus_of(host, dir), "xen-backend");
 }
 
-/* The interfaces of the NICs whose device is no PCI function. Those of virtio count, whatever carries it. */
+/* Returns the interfaces of the NICs whose device is no PCI function. virtio NICs are included, on any bus. */
 static struct strv on_other_buses(struct host *host)
 {
 	struct strv dirs = { 0 };
@@ -48,8 +48,8 @@ static struct strv on_other_buses(struct host *host)
 }
 
 /*
- * A BMC shows itself to its host as a USB gadget, and a BlueField has such a link too. It reaches no network, takes no
- * large packets, and is not what anyone means by all the NICs.
+ * A BMC shows itself to its host as a USB NIC, and a BlueField has a management link too. Such a link reaches no
+ * network, takes no large packets, and is not what anyone means by all the NICs.
  */
 static bool is_management_link(struct host *host, const char *dir)
 {

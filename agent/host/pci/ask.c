@@ -22,7 +22,7 @@ static void serve(int fd, const void *data)
 	const struct task *task = data;
 	struct host *host = task->host;
 
-	/* A child has none of its parent's descriptors. */
+	/* child_start() has closed the parent's descriptors, so open the root again. */
 	host->root_fd = open(*host->root ? host->root : "/", O_PATH | O_DIRECTORY | O_CLOEXEC);
 	task->question(host, task->device, task->answer);
 	send(fd, task->answer, task->size, MSG_NOSIGNAL);
@@ -62,7 +62,7 @@ struct map pci_ask_each(struct host *host, struct pci_list devices, pci_question
 		}
 	}
 
-	/* One that is stuck in the kernel never ends. */
+	/* Wait only briefly, since a child that is stuck in the kernel never ends. */
 	deadline_ms = clock_now_ms() + 100;
 	VEC_FOREACH(task, tasks)
 		if (task->fd >= 0)

@@ -52,7 +52,7 @@ bool pci_is_nic(struct host *host, struct pci_device *device)
 
 bool pci_is_only_for_rdma(struct host *host, struct pci_device *device)
 {
-	/* EFA is efa0, efa1 and so on. */
+	/* EFA's device IDs are 0xefa0, 0xefa1 and so on. */
 	return pci_is_infiniband(host, device) ||
 	       (pci_vendor(host, device) == PCI_VENDOR_AMAZON && pci_device_id(host, device) >> 4 == 0xefa);
 }
@@ -65,7 +65,7 @@ bool pci_is_rdma(struct host *host, struct pci_device *device)
 		pci_rdma_names(host, device).n > 0);
 }
 
-/* Reading product data is slow, and takes root. Without it, four functions must do as the sign. */
+/* Reading product data is slow, and takes root. Without root, take a card with four functions to have the mark. */
 static bool has_switch_mark(struct host *host, const char *slot)
 {
 	struct strv paths = fs_glob(host, str_fmt(PCI_DIR "/%s.?/vpd", slot));
@@ -88,7 +88,10 @@ bool pci_manages_switches(struct host *host, struct pci_device *device)
 	bool *known = map_get(&host->cache.switch_managers, slot);
 
 	if (!known) {
-		/* It has a function for each of two switches at least. Only some of its functions have the mark. */
+		/*
+		 * The chip has at least two functions, one for each switch. Only some of its functions
+		 * have the mark.
+		 */
 		known = NEW_FROM(bool, pci_is_infiniband(host, device) && pci_find(host, str_fmt("%s.1", slot)) &&
 					       has_switch_mark(host, slot));
 		if (!host->fault)

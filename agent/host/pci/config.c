@@ -13,12 +13,12 @@
 struct space {
 	size_t size; /* how much of it has been read */
 	uint8_t bytes[SPACE_SIZE];
-	uint8_t excerpt[SPACE_SIZE]; /* the same, with zeros for all that means nothing to hosttune */
+	uint8_t excerpt[SPACE_SIZE]; /* the same bytes, with zeros for all that hosttune does not use */
 };
 
 static const struct capability {
 	unsigned id, type, fill;
-	unsigned start, end; /* of the part of the space that has its list */
+	unsigned start, end; /* the part of the space in which its list of capabilities lies */
 	unsigned length;     /* up to the last register that is used */
 } capabilities[] = {
 	[PCI_CAPABILITY_EXPRESS] = { PCI_CAP_ID_EXP, PCI_CAP_NORMAL, PCI_FILL_CAPS, HEADER_SIZE, EXTENDED_START,
@@ -38,7 +38,7 @@ static void __attribute__((noreturn)) on_libpci_error(UNUSED char *format, ...)
 	mem_exhausted();
 }
 
-/* Until it has that callback, libpci meets a lack of memory with exit(1), which would mean drift. */
+/* Until its error callback is set, libpci calls exit(1) when memory runs out, and status 1 would mean drift. */
 static void on_libpci_exit(void)
 {
 	if (libpci_is_starting)
@@ -86,7 +86,10 @@ static int read_bytes(int fd, unsigned offset, void *bytes, size_t size)
 	return (size_t)got < size ? -ENODATA : 0;
 }
 
-/* Returns the capability's offset. A list that leads out of its part must not send a write to another register. */
+/*
+ * Returns the capability's offset, or a negative errno. A list that points outside its part of the space is refused, so
+ * that it cannot send a write to another register.
+ */
 static int find_in_list(struct pci_dev *device, int fd, struct space *space, const struct capability *wanted)
 {
 	int r = read_bytes(fd, wanted->start, space->bytes + wanted->start, wanted->end - wanted->start);
@@ -109,7 +112,10 @@ static int find_in_list(struct pci_dev *device, int fd, struct space *space, con
 	return -EOPNOTSUPP;
 }
 
-/* Some old chips hang on a read of a register that they lack. So a part is read only if the last one leads to it. */
+/*
+ * Some old chips hang on a read of a register that they lack. So each part of the space is read only if the part before
+ * it shows that it exists.
+ */
 static int find(struct host *host, int fd, struct space *space, enum pci_capability capability)
 {
 	int r = read_bytes(fd, 0, space->bytes, HEADER_SIZE);
@@ -236,7 +242,7 @@ const char *pci_product_name(struct host *host, struct pci_device *device)
 	char name[256];
 
 	libpci_recovery = &recovery;
-	/* Not udev's database too: libpci leaks at each miss there. */
+	/* Skip udev's hardware database: libpci leaks memory at each miss there. */
 	if (setjmp(recovery) == 0)
 		found = pci_lookup_name(access, name, sizeof(name),
 					PCI_LOOKUP_VENDOR | PCI_LOOKUP_DEVICE | PCI_LOOKUP_NO_HWDB, vendor, id);

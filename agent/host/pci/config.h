@@ -31,18 +31,21 @@ enum pcie_type {
  */
 int pci_config_read(struct host *host, struct pci_device *device, struct pci_register reg, uint16_t *ret);
 int pci_config_write(struct host *host, struct pci_device *device, struct pci_register reg, uint16_t value);
-/* Returns the device type. */
+/* Returns the function's device type in its Express capability, such as PCIE_ROOT_PORT. */
 int pci_config_type(struct host *host, struct pci_device *device);
 
-/* Says what such an error means. */
+/* Returns a message for an error from the functions above. */
 const char *pci_config_error(struct host *host, int error);
 
 void pci_config_close(struct host *host);
 
 /*
- * A copy of the config space with zeros for all that hosttune does not read, serial numbers included. It is as long
- * as what can be read: 4096, 256, 64 or 0 bytes.
+ * Gives a copy of the config space, with zeros for all that hosttune does not read, serial numbers included. Returns
+ * its length, which is as much as can be read: 4096, 256, 64 or 0 bytes.
  */
 size_t pci_config_excerpt(struct host *host, struct pci_device *device, const char **ret);
-/* Its vendor's and its own name from the caller's pci.ids, or their numbers. */
+/*
+ * Returns the vendor's and the device's name from the pci.ids of the machine that hosttune runs on, or
+ * their numbers.
+ */
 const char *pci_product_name(struct host *host, struct pci_device *device);

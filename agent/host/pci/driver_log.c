@@ -1,4 +1,4 @@
-/* The lines are those of Linux 5.15 to 6.18, and of AMD's own amdgpu. */
+/* The patterns match the messages of Linux 5.15 to 6.18, and of AMD's own build of amdgpu. */
 #include "host/pci/driver_log.h"
 #include "host/pci/pci.h"
 
@@ -8,16 +8,19 @@
 enum meaning {
 	NOTE,        /* a warning */
 	RESETTING,   /* a fault, if no recovery follows in time */
-	STALLED,     /* a fault for as long, and then a warning: its end is never logged */
+	STALLED,     /* a fault for LONGEST_RESET_US, and then a warning: its end is never logged */
 	UNANSWERED,  /* a fault, until the answer or a recovery */
 	FATAL,       /* a fault, until a recovery */
 	WORN_OUT,    /* a fault, until the driver starts the device afresh */
-	LATE_ANSWER, /* each of these ends some of the above */
+	LATE_ANSWER, /* this and the next two end some of the above; see is_over() */
 	RECOVERED,
 	STARTED,
 };
 
-/* A row's first pattern is its gist, so that must match itself. All patterns start where the driver's text does. */
+/*
+ * A row's first pattern serves as its gist, so that pattern must match itself. Every pattern is matched against the
+ * driver's text after without_prefixes().
+ */
 static const struct row {
 	const char *driver;
 	enum meaning meaning;
@@ -44,7 +47,7 @@ static const struct row {
 	{ DRIVER_AMDGPU, NOTE, "its bad pages are near the limit", WORDS("RAS records:* exceeds 90% of threshold*") },
 	{ DRIVER_AMDGPU, NOTE, "a program's work timed out", WORDS("ring * timeout, *") },
 
-	/* Every recovery logs this on its way, and so does a reset of the firmware, which logs no success. */
+	/* Every recovery logs the version on its way, and so does a reset of the firmware, which logs no success. */
 	{ DRIVER_MLX5, STARTED, NULL, WORDS("firmware version: *") },
 	{ DRIVER_MLX5, RECOVERED, "its driver has recovered it", WORDS("health recovery succeeded*") },
 	{ DRIVER_MLX5, LATE_ANSWER, NULL, WORDS("Command completion arrived after timeout*") },
@@ -119,7 +122,7 @@ const char *driver_log_gist(const char *text)
 	return row ? str_fmt("%s %s: %s", row->driver, address, row->patterns[0]) : NULL;
 }
 
-/* The bits are the meanings of the device's later lines. */
+/* `later` has a bit for each enum meaning among the device's later messages. */
 static bool is_over(enum meaning meaning, unsigned later)
 {
 	return later & 1U << STARTED || (meaning != WORN_OUT && later & 1U << RECOVERED) ||

@@ -1,4 +1,4 @@
-/* What amdgpu and mlx5 say of a device's health in the kernel's log. They have no numbered reports, as Xids are. */
+/* What amdgpu and mlx5 say of a device's health in the kernel's log. Unlike Xids, their reports have no numbers. */
 #pragma once
 
 #include "host/system/log_messages.h"
@@ -10,15 +10,18 @@
 struct driver_report {
 	const char *address; /* the device may no longer be on the bus */
 	const char *driver;
-	const char *fault; /* the first that still counts, in words; or NULL */
+	const char *fault; /* the earliest fault that is not over, in words; or NULL */
 	struct strv notes; /* what is over, or was never a fault */
-	bool is_resetting; /* and has not been for too long */
+	bool is_resetting; /* a reset has begun, and is not yet overdue */
 	bool is_worn_out;  /* no reset mends its fault */
 };
 
 VEC_NAMED(driver_reports, struct driver_report *);
 
-/* For the log's reader: whether one of those drivers says it of a device; and what counts of it, or NULL. */
+/*
+ * The first says whether a message comes from one of these drivers. The second returns the message's gist
+ * (system/log_messages.h), or NULL if it says nothing of a device's health.
+ */
 bool driver_log_is_drivers(const char *text);
 const char *driver_log_gist(const char *text);
 

@@ -13,8 +13,8 @@ const char *irq_dir(unsigned number)
 }
 
 /*
- * The low bits of an MSI interrupt's hardware number are its table index. Position is only a fallback: a
- * vector allocated later may get a lower IRQ number than its elders.
+ * The low bits of an MSI interrupt's hardware number are its table index. The position in the list is only a fallback,
+ * since a vector that is allocated later may get a lower IRQ number than earlier ones.
  */
 static void read_indexes(struct host *host, struct irq_vectors vectors)
 {
@@ -52,7 +52,7 @@ static struct irq_vectors list_vectors(struct host *host, const struct pci_devic
 			VEC_PUSH(vectors, { (unsigned)number, (int)vectors.n });
 	if (indexed)
 		read_indexes(host, vectors);
-	/* Without a driver it has a legacy line, but does not use it. Not every captured tree tells. */
+	/* A device without a driver has a legacy line, but does not use it. Some trees do not record drivers at all. */
 	if (names.n == 0 && (pci_driver(host, device) || !fs_is_dir(host, "/sys/bus/pci/drivers"))) {
 		number = fs_number(host, device->dir, "irq", 0);
 		if (number > 0 && number <= INT_MAX)

@@ -14,11 +14,11 @@ struct irq_vector {
 VEC_NAMED(irq_vectors, struct irq_vector);
 
 /*
- * Its MSI vectors, or else its legacy line, in order of number. Some may not be in use. Unless indexed is
- * set, which costs a read for each, an MSI vector's index is only its position in this list.
+ * Returns the device's MSI vectors, or else its legacy line, in order of IRQ number. Some may not be in use. Unless
+ * `indexed` is set, which costs a read for each vector, an MSI vector's index is only its position in this list.
  */
 struct irq_vectors irq_vectors(struct host *host, const struct pci_device *device, bool indexed);
-/* If not, notes its fault. So that is met only by whoever needs this vector. */
+/* Whether the vector's index could be read. If not, notes its fault now, so only code that needs it fails. */
 bool irq_has_index(struct host *host, struct irq_vector vector);
 
 /* /proc/irq/N, which exists once a driver has asked for the interrupt. */

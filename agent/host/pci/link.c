@@ -47,7 +47,7 @@ unsigned link_current(struct host *host, const struct pci_device *device, enum l
 unsigned link_maximum(struct host *host, struct pci_device *device, enum link_measure measure)
 {
 	const struct pci_device *port = pci_parent(host, device);
-	bool is_bridge = pci_is_bridge(host, device); /* whose link may be the one below it */
+	bool is_bridge = pci_is_bridge(host, device); /* a bridge's link may be the one below it */
 	unsigned own = measured(host, device, "max", measure),
 		 other = port && !is_bridge ? measured(host, port, "max", measure) : 0;
 
@@ -63,7 +63,7 @@ double link_rate(struct host *host, struct pci_device *device)
 	return speed / 1000.0 * payload / 8 * link_maximum(host, device, LINK_WIDTH);
 }
 
-/* By its class, since a virtual function's vendor is all ones anyway. Anyone may read that far. */
+/* Tests the class, since a virtual function's vendor ID is all ones anyway. Reading that far does not take root. */
 static bool config_is_all_ones(struct host *host, const struct pci_device *device)
 {
 	CLEANUP_CLOSE int fd = fs_open(host, str_fmt("%s/config", device->dir), O_RDONLY, NULL);

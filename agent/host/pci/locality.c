@@ -14,7 +14,7 @@ static int reported_node(struct host *host, const struct pci_device *device)
 	return node <= CPUSET_MAX ? (int)node : -1;
 }
 
-/* The online CPUs that the firmware puts beside it. All of them where it does not say. */
+/* Returns the online CPUs that the firmware puts beside the device, or all of them if it does not say. */
 static struct cpuset local_cpus(struct host *host, const struct pci_device *device)
 {
 	const struct node *node;

@@ -49,7 +49,7 @@ static enum nvme_outcome outcome_of(int code)
 	}
 }
 
-/* The command keeps the kernel's own time-out, since the kernel resets a drive whose admin command times out. */
+/* Do not shorten the command's time-out: the kernel resets a drive whose admin command times out. */
 static void ask(struct host *host, const struct pci_device *drive, void *answer)
 {
 	const char *name = path_base(str_or(nvme_controller(host, drive), "nvme"));

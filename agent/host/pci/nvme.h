@@ -13,20 +13,23 @@ enum nvme_warning {
 
 enum nvme_outcome {
 	NVME_ANSWERED,
-	NVME_NO_LOG,    /* it keeps none */
+	NVME_NO_LOG,    /* the drive keeps no SMART log */
 	NVME_BUSY,      /* it is being reset, formatted or erased */
 	NVME_FAILED,    /* it answers with an error */
-	NVME_NOT_ASKED, /* the caller cannot reach it */
+	NVME_NOT_ASKED, /* this process cannot reach the drive */
 };
 
 struct nvme_health {
 	enum nvme_outcome outcome;
 	int code;          /* unless it answered: a negative errno, or the drive's status */
-	unsigned warnings; /* its critical warning, of enum nvme_warning and newer bits */
+	unsigned warnings; /* the critical warning: bits of enum nvme_warning, and newer ones */
 	unsigned used_percent;
 };
 
-/* The folder of its controller, whose name is that of its file in /dev too; or NULL. */
+/* Returns the folder of the drive's controller, or NULL. The controller's file in /dev has the same name. */
 const char *nvme_controller(struct host *host, const struct pci_device *drive);
-/* As pci_ask_each(), with a struct nvme_health for each. They must have controllers. */
+/*
+ * Asks the drives through pci_ask_each(), and maps each address to its struct nvme_health. Each must have
+ * a controller.
+ */
 struct map nvme_health_of(struct host *host, struct pci_list drives);

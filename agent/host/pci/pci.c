@@ -86,7 +86,7 @@ struct pci_list pci_where(struct host *host, bool (*test)(struct host *host, str
 	return found;
 }
 
-/* Nothing is cached after a fault, so that each reader meets it. */
+/* Nothing is cached after a fault, so that each caller meets the fault again. */
 static unsigned read_id(struct host *host, const struct pci_device *device, const char *name, long *cache)
 {
 	const char *text;
@@ -123,7 +123,7 @@ const char *pci_driver(struct host *host, const struct pci_device *device)
 	return link ? path_base(link) : NULL;
 }
 
-/* Its place under /sys/devices, which spells out the bridges above it. */
+/* Returns the device's path under /sys/devices, which spells out the bridges above it. */
 static const char *tree_path(struct host *host, struct pci_device *device)
 {
 	if (!device->link)
@@ -195,7 +195,7 @@ struct strv pci_rdma_names(struct host *host, const struct pci_device *device)
 	return fs_list(host, str_fmt("%s/infiniband", device->dir));
 }
 
-/* The kernel hides the device there, but takes its folder away only when no namespace has one. */
+/* sysfs hides a device that is in another namespace, but keeps the class's folder while any namespace has one. */
 bool pci_has_lent(struct host *host, const struct pci_device *device, const char *class)
 {
 	const char *dir = path_join(device->dir, class);

@@ -21,19 +21,19 @@ struct pci_device {
 	const char *dir;
 	struct pci_address address;
 
-	/* Use the functions below. */
+	/* The rest are caches. Read them through the functions below. */
 	long class, vendor, device; /* -1 until read */
 	const char *link, *likeness;
-	struct strv *interfaces; /* their names, for selectors */
-	int capability[2];       /* their offsets, or -EOPNOTSUPP; 0 until looked up */
-	int express_type;        /* known once that capability has been found */
+	struct strv *interfaces; /* the names of its network interfaces, for selectors */
+	int capability[2];       /* by enum pci_capability: the offset, or -EOPNOTSUPP; 0 until looked up */
+	int express_type;        /* known once the Express capability has been found */
 };
 
 VEC_NAMED(pci_list, struct pci_device *);
 
 #define PCI_EACH_PART(device, list, host) VEC_EACH_PART(device, list, host, (device)->name)
 
-/* Takes "17:00.0" for domain 0, and domains of any width. */
+/* Accepts a domain of any width, and takes an address without one, such as "17:00.0", to be in domain 0. */
 bool pci_address_parse(const char *text, struct pci_address *ret);
 const char *pci_address_format(struct pci_address address);
 /* The address as a number that sorts. */
@@ -42,10 +42,10 @@ uint64_t pci_address_order(struct pci_address address);
 /* In address order. */
 struct pci_list pci_all(struct host *host);
 struct pci_device *pci_find(struct host *host, const char *name);
-/* Those that pass the test. Each is a part (host.h), so one that cannot be read does not hide the others. */
+/* Returns the functions that pass the test. Each is a part (host.h), so an unreadable one does not hide the others. */
 struct pci_list pci_where(struct host *host, bool (*test)(struct host *host, struct pci_device *device));
 
-/* 0 where the file is missing. The class has 24 bits. */
+/* These return 0 if the file is missing. The class has 24 bits. */
 unsigned pci_class(struct host *host, struct pci_device *device);
 unsigned pci_vendor(struct host *host, struct pci_device *device);
 unsigned pci_device_id(struct host *host, struct pci_device *device);
@@ -58,9 +58,9 @@ bool pci_is_nic(struct host *host, struct pci_device *device);
 bool pci_is_rdma(struct host *host, struct pci_device *device);
 bool pci_is_only_for_rdma(struct host *host, struct pci_device *device);
 bool pci_is_infiniband(struct host *host, struct pci_device *device);
-/* Whether it is the chip through which an HGX B200 board's NVSwitches are managed. It carries no job's traffic. */
+/* Whether this is the chip through which an HGX B200 board's NVSwitches are managed. It carries no job's traffic. */
 bool pci_manages_switches(struct host *host, struct pci_device *device);
-/* For RDMA, and not that chip. */
+/* Whether the function is an adapter: an RDMA NIC other than the chip that manages NVSwitches. */
 bool pci_is_adapter(struct host *host, struct pci_device *device);
 bool pci_is_nvme(struct host *host, struct pci_device *device);
 bool pci_is_nvswitch(struct host *host, struct pci_device *device);
@@ -72,9 +72,9 @@ bool pci_is_passed_through(struct host *host, const struct pci_device *device);
 struct pci_device *pci_passed_through_below(struct host *host, struct pci_device *bridge);
 /* In address order, which is how nvidia-smi numbers them. */
 struct pci_list pci_gpus(struct host *host);
-/* -1 if it is not a GPU, or if a device before it may be one but cannot be read. */
+/* Returns the GPU's index in pci_gpus(). Returns -1 if it is not a GPU, or if a device before it cannot be read. */
 int pci_gpu_index(struct host *host, struct pci_device *device);
-/* Likewise, for any text that may be an address. It only adds to a message, so a failure is no fault. */
+/* pci_gpu_index() for any text that may be an address. It only adds to a message, so a failure is no fault. */
 int pci_gpu_index_at(struct host *host, const char *address);
 /* For a sentence: "GPU 3 (0000:43:00.0)", or only the address of another device. */
 const char *pci_title(struct host *host, struct pci_device *device);
@@ -88,9 +88,9 @@ struct pci_list pci_ancestors(struct host *host, struct pci_device *device);
 /* The functions on the bus below a bridge. */
 struct pci_list pci_children(struct host *host, struct pci_device *bridge);
 
-/* -1 if not known (locality.c). */
+/* Returns the device's NUMA node, or -1 if it is not known. */
 int pci_node(struct host *host, const struct pci_device *device);
-/* Those of the CPUs that are local to it or, if none is, those of the nearest node that has any. */
+/* Returns the CPUs of `among` that are local to the device or, if none is, those on the nearest node that has any. */
 struct cpuset pci_nearest_cpus(struct host *host, const struct pci_device *device, struct cpuset among);
 
 /* Whether it is powered down, so that reading its registers would wake it or the bridge above. */
@@ -100,18 +100,24 @@ bool pci_is_asleep(struct host *host, struct pci_device *device);
 struct strv pci_netdev_paths(struct host *host, const struct pci_device *device);
 struct strv pci_netdevs(struct host *host, const struct pci_device *device);
 struct strv pci_rdma_names(struct host *host, const struct pci_device *device);
-/* Whether its "net" or "infiniband" device has been moved into another network namespace, such as a pod's. */
+/*
+ * Whether the function is lent: its device of that class, "net" or "infiniband", has been moved into another network
+ * namespace, such as a pod's.
+ */
 bool pci_has_lent(struct host *host, const struct pci_device *device, const char *class);
 
-/* Selectors: the words that name devices in profiles and on the command line (selector.c). */
+/* A selector picks devices, in a profile or on the command line: "gpu", an address, "netdev=ib*" (selector.c). */
 
-/* The selector's one spelling, or NULL and the cause. The functions below take only that spelling. */
+/*
+ * Returns the selector's canonical spelling, or NULL with *ret_cause set. The functions below take only
+ * that spelling.
+ */
 const char *selector_parse(const char *text, const char **ret_cause);
 
 /* Higher is more specific. */
 int selector_rank(const char *selector);
 bool selector_is_address(const char *selector);
-/* The one interface or RDMA device that it names outright, with no glob; or NULL. */
+/* Returns the one interface or RDMA device that the selector names without a glob, or NULL. */
 const char *selector_name(const char *selector);
 /* In address order. */
 struct pci_list selector_find(struct host *host, const char *selector);

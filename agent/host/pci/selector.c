@@ -93,7 +93,7 @@ int selector_rank(const char *selector)
 	return selector_is_address(selector) ? BY_ADDRESS : BY_PROPERTY;
 }
 
-/* A profile may have a selector for each interface, so a device's are listed only once. */
+/* A profile may have a selector for each interface, so the device's list of interfaces is cached. */
 static bool has_interface(struct host *host, struct pci_device *device, const char *glob)
 {
 	struct strv names = device->interfaces ? *device->interfaces : pci_netdevs(host, device);

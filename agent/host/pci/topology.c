@@ -81,7 +81,7 @@ static void add_nics(struct host *host, struct topology *topology)
 				add_endpoint(host, topology, nic, index++);
 }
 
-/* RDMA if there is any; then the shortest route; then the NIC that the fewest GPUs have. */
+/* Prefers an RDMA NIC; then the shortest route; then the NIC that is the nearest of the fewest GPUs so far. */
 static bool is_nearer(const struct endpoint *gpu, const struct endpoint *nic, const struct endpoint *best)
 {
 	if (nic->is_rdma != best->is_rdma)

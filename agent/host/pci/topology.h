@@ -3,7 +3,7 @@
 
 #include "host/gpu/nvml.h"
 
-/* Nearest first, in nvidia-smi's terms. */
+/* A route is the way between two devices on the bus. These are nvidia-smi's terms, nearest first. */
 enum route {
 	ROUTE_SELF,
 	ROUTE_PIX,
@@ -13,6 +13,7 @@ enum route {
 	ROUTE_SYS
 };
 
+/* An endpoint is a GPU or a NIC, with its place on the bus. */
 struct endpoint {
 	struct pci_device *device;
 	const char *label; /* GPU0, NIC3 */
@@ -21,11 +22,11 @@ struct endpoint {
 	bool manages_switches;
 	int node; /* -1 if not known */
 	struct cpuset cpus;
-	struct pci_list ports;               /* above it, nearest first */
+	struct pci_list ports;               /* the bridges above it, nearest first */
 	struct strv names;                   /* a NIC's RDMA devices and interfaces */
 	const struct nvml_link_end *nvlinks; /* NVML_MAX_LINKS of them, or NULL */
-	struct endpoint *nearest;            /* a GPU's NIC */
-	unsigned nearest_to;                 /* how many GPUs have this NIC */
+	struct endpoint *nearest;            /* for a GPU: its nearest NIC */
+	unsigned nearest_to;                 /* for a NIC: how many GPUs have it as their nearest */
 };
 
 struct topology {
@@ -33,8 +34,8 @@ struct topology {
 	const char *warning;
 };
 
-/* Without the NVLinks, for which NVML would be asked. */
+/* Like topology_read(), but without the NVLinks, and so without asking NVML. */
 struct topology topology_of_bus(struct host *host);
 struct topology topology_read(struct host *host);
-/* "X", "PIX" or "NV18". */
+/* Returns what `nvidia-smi topo -m` would show for the pair, such as "X", "PIX" or "NV18". */
 const char *topology_cell(const struct endpoint *a, const struct endpoint *b);

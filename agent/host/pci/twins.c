@@ -32,7 +32,10 @@ struct pci_list pci_card(struct host *host, struct pci_device *device)
 	return functions;
 }
 
-/* What twins share besides their model. One chip is on cards of several kinds, which their subsystem ids tell apart. */
+/*
+ * Returns a text of what twins must share besides their model. One chip is sold on cards of several kinds, which their
+ * subsystem IDs tell apart.
+ */
 static const char *likeness(struct host *host, struct pci_device *device)
 {
 	const char *text = device->likeness;
@@ -55,7 +58,7 @@ struct pci_list pci_twins(struct host *host, struct pci_device *device)
 	const char *own = likeness(host, device);
 	struct pci_list twins = { 0 };
 
-	/* The class comes first, since it is known for every function already. An adapter's tells its link layer. */
+	/* Compare the class first: it is cached for every function already, and it tells an adapter's link layer. */
 	PCI_EACH_PART(other, pci_all(host), host)
 		if (!streq(other->name, device->name) && pci_class(host, other) == class &&
 		    pci_vendor(host, other) == vendor && pci_device_id(host, other) == id &&

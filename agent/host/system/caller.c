@@ -7,7 +7,7 @@
 
 #define MAX_STATUS_SIZE ((size_t)1 << 20)
 
-/* The environment says who logged in. Asking the name service could hang on a directory that is down. */
+/* Take the login from the environment. Asking the name service could hang on a directory that is down. */
 const char *caller_name(bool from_unit)
 {
 	char *unit = NULL;
@@ -36,7 +36,7 @@ static uint64_t status_number(pid_t pid, const char *label, size_t index)
 
 pid_t caller_process(uid_t uid)
 {
-	/* The effective one: sudo's own real id may still be the user's. */
+	/* Compare the effective UID, since sudo's own real UID may still be the user's. */
 	for (pid_t pid = getppid(); pid > 1; pid = (pid_t)status_number(pid, "\nPPid:", 0))
 		if (status_number(pid, "\nUid:", 1) == uid)
 			return pid;

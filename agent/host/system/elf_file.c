@@ -45,7 +45,7 @@ const char *elf_native_arch(struct host *host)
 	return str_or(elf_arch(host, "/usr/lib/systemd/systemd"), elf_arch(host, "/bin/sh"));
 }
 
-/* Zeros where the file has nothing. */
+/* Reads MAX_ENTRIES entries at the offset. The rest of the table is zeros, and it always ends in a zeroed entry. */
 static void *read_table(int fd, uint64_t offset, size_t entry_size)
 {
 	void *table = mem_alloc(entry_size * (MAX_ENTRIES + 1));
@@ -67,7 +67,7 @@ static struct strv needed_libraries(int fd, const Elf64_Ehdr *header)
 		if (segments[i].p_type == PT_DYNAMIC)
 			dynamic = read_table(fd, segments[i].p_offset, sizeof(Elf64_Dyn));
 	for (const Elf64_Dyn *entry = dynamic; entry->d_tag != DT_NULL; entry++) {
-		if (entry->d_tag == DT_RPATH || entry->d_tag == DT_RUNPATH) /* it brings its own */
+		if (entry->d_tag == DT_RPATH || entry->d_tag == DT_RUNPATH) /* it brings its own libraries */
 			return names;
 		if (entry->d_tag == DT_STRTAB)
 			address = entry->d_un.d_ptr;

@@ -4,11 +4,14 @@
 
 #include "host/host.h"
 
-/* As uname spells it. NULL for what is not an ELF file of a known kind. */
+/* Returns the file's architecture, as uname spells it; or NULL if it is not an ELF file of a known kind. */
 const char *elf_arch(struct host *host, const char *path);
-/* Whether it is a script, or an ELF file that has not been cut short. */
+/* Whether the file is a script, or an ELF file that has not been cut short. */
 bool elf_is_whole(struct host *host, const char *path);
-/* That of the image's own init or shell. */
+/* Returns the architecture of the image's own init or shell, or NULL. */
 const char *elf_native_arch(struct host *host);
-/* The shared libraries that it names and the image lacks. None if the image has no C library to go by. */
+/*
+ * Returns the shared libraries that the file needs and the image lacks. Empty if the image has no C
+ * library to go by.
+ */
 struct strv elf_missing_libraries(struct host *host, const char *path);

@@ -19,7 +19,7 @@
 
 static const char **known(struct host *host, const char *name);
 
-/* How each fact is told from a host. Each returns NULL if it cannot be. */
+/* The find_*() functions work out each fact from a host. Each returns NULL if the fact cannot be told. */
 
 static uint64_t huge_page_bytes(struct host *host)
 {
@@ -78,7 +78,7 @@ static const char *find_virtual(struct host *host)
 	if (fs_exists(host, "/sys/hypervisor/type") || fs_exists(host, "/sys/firmware/devicetree/base/hypervisor"))
 		return "true";
 
-	/* Other architectures have no CPU flag for it. */
+	/* Only x86 has a CPU flag for a hypervisor, so elsewhere go by the firmware's names. */
 	vendor = fs_line(host, DMI_DIR "/sys_vendor");
 	if (!vendor)
 		return NULL;
@@ -149,7 +149,10 @@ static const char *find_host(struct host *host)
 	return facts_get(host, "hostname");
 }
 
-/* One of the names, in any letter case. Each alias stands for the name in its place. */
+/*
+ * Returns the text as one of the names, which it may spell in any letter case, or NULL. aliases[i] stands
+ * for names[i].
+ */
 static const char *parse_name(const char *text, const char *const *names, const char *const *aliases,
 			      const char **ret_cause)
 {
@@ -235,7 +238,7 @@ static int order_sizes(const char *actual, const char *value)
 	return COMPARE(bytes_of(actual), bytes_of(value));
 }
 
-/* Number by number, as far as the value goes: 6.8.0-45-generic is 6.8, and is above 6.7.12. */
+/* Compares number by number, as far as `value` goes: 6.8.0-45-generic equals 6.8, and is above 6.7.12. */
 static int order_numbers(const char *actual, const char *value)
 {
 	while (isdigit((unsigned char)*value)) {
@@ -330,7 +333,7 @@ int facts_supply(struct host *host, const char *assignment, struct error *error)
 	value = streq(assignment, "device=none") ? "none" : facts_parse(name, text + 1, &cause);
 	if (!value)
 		return error_set(error, EXIT_USAGE, "--fact %s: %s", assignment, cause);
-	if (streq(name, "device")) /* one for each selector that is to match */
+	if (streq(name, "device")) /* may be given once for each selector that is to match */
 		value = str_fmt("%s %s", str_or(*known(host, name), ""), value);
 	*known(host, name) = value;
 	return 0;
@@ -379,7 +382,7 @@ uint64_t facts_usual_huge_page(struct host *host)
 {
 	uint64_t bytes = huge_page_bytes(host), page = bytes ? 0 : bytes_of(facts_get(host, "page_size"));
 
-	/* It is what one page of page table entries maps. */
+	/* A huge page is as large as the memory that one page of page table entries maps. */
 	return bytes ? bytes : page ? page / sizeof(uint64_t) * page : 2 * MIB;
 }
 

@@ -15,7 +15,7 @@
 
 struct irqbalance {
 	unsigned pid;
-	struct strv *bans, *placed; /* IRQs; the latter are those that it balances. NULL until it is asked. */
+	struct strv *bans, *placed; /* the IRQs that it bans, and those that it balances; NULL until asked */
 };
 
 static struct irqbalance *cached(struct host *host)
@@ -25,7 +25,7 @@ static struct irqbalance *cached(struct host *host)
 	if (daemon)
 		return daemon;
 	daemon = host->cache.irqbalance = NEW(struct irqbalance);
-	/* One that was killed leaves its socket behind. */
+	/* An irqbalance that was killed leaves its socket behind, so check that the process exists. */
 	VEC_EACH(name, host_has(host, HAS_BUS) ? fs_list(host, SOCKET_DIR) : (struct strv){ 0 }) {
 		unsigned pid = (unsigned)number_or(str_until(str_or(str_after(name, "irqbalance"), ""), "."), 0);
 
@@ -40,7 +40,7 @@ unsigned irqbalance_pid(struct host *host)
 	return cached(host)->pid;
 }
 
-/* It answers only root, and only a message with its sender's credentials, which SO_PASSCRED has the kernel attach. */
+/* irqbalance answers only root, and only a message with credentials, which SO_PASSCRED has the kernel attach. */
 static int exchange(struct host *host, const char *command, struct buf *reply)
 {
 	CLEANUP_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
@@ -53,7 +53,7 @@ static int exchange(struct host *host, const char *command, struct buf *reply)
 	memcpy(address.sun_path, path, strlen(path));
 	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_PASSCRED, &(int){ 1 }, sizeof(int)) < 0 ||
 	    connect(fd, (const struct sockaddr *)&address, sizeof(address)) < 0 ||
-	    send(fd, command, strlen(command) + 1, MSG_NOSIGNAL) < 0) /* it does not end the string itself */
+	    send(fd, command, strlen(command) + 1, MSG_NOSIGNAL) < 0) /* irqbalance adds no NUL itself */
 		return -errno;
 	r = child_read(fd, clock_now_ms() + host->timeout_ms, reply);
 	host->irqbalance_hangs = r == -ETIMEDOUT;
@@ -87,7 +87,7 @@ int irqbalance_bans(struct host *host, struct strv *ret)
 	return 0;
 }
 
-/* Whether it has a policy script, or a --banmod that is part of one of those names. */
+/* Whether irqbalance has a policy script, or a --banmod that is a part of one of the names. */
 static bool may_ban(struct host *host, struct strv names)
 {
 	struct fs_file file = { 0 };
@@ -119,7 +119,7 @@ bool irqbalance_passes_over(struct host *host, unsigned irq, struct strv names)
 		return false;
 	if (!daemon->placed)
 		daemon->placed = exchange(host, "stats", &reply) == 0 ? irqs_in(reply) : NEW(struct strv);
-	/* Until it has finished a round it has placed none, and then nothing can be told. */
+	/* Until irqbalance has finished a round it has placed no IRQ, and then nothing can be told. */
 	return daemon->placed->n > 0 && !strv_contains(*daemon->placed, number_format(irq));
 }
 
@@ -128,7 +128,7 @@ int irqbalance_set_bans(struct host *host, struct strv bans)
 	const char *command;
 	int r;
 
-	/* It takes a 0 for the end of the list, unless that comes first. */
+	/* irqbalance takes IRQ 0 for the end of the list, unless it comes first. */
 	strv_sort_numerically(bans);
 	command = str_fmt("settings ban irqs %s", bans.n ? strv_join(bans, " ") : "NONE");
 	if (strlen(command) >= MAX_MESSAGE)
@@ -138,7 +138,7 @@ int irqbalance_set_bans(struct host *host, struct strv bans)
 	return r;
 }
 
-/* A new list of bans has the same effect, but the list that it has may be too long to send back. */
+/* Sending the bans again would have the same effect, but the present list may be too long to send. */
 int irqbalance_rescan(struct host *host)
 {
 	pid_t pid = (pid_t)irqbalance_pid(host);

@@ -1,6 +1,7 @@
 /*
- * The running kernel's log, whole, although its ring forgets. A memo has what earlier runs have read. What the ring has
- * dropped since then comes from the system journal, which is read on from where it was last left.
+ * Reads the running kernel's whole log, although the kernel's ring buffer drops old records. A memo, which is learnt
+ * (host/store.h) for each topic, has what earlier runs have read. Records that the ring has dropped since then come
+ * from the system journal, which is read on from where the last run left it.
  */
 #include <fcntl.h>
 #include <systemd/sd-journal.h>
@@ -24,17 +25,17 @@ struct gap {
 	uint64_t count;
 };
 
-/* For one topic. */
+/* The state of reading one topic. */
 struct reader {
 	struct host *host;
 	struct kernel_log *log;
 	enum log_topic topic;
 	bool wrapped;
-	bool is_outdated;       /* its memo is */
-	uint64_t next_sequence; /* all before it have been read */
-	uint64_t last_us;       /* the time of the last of those */
+	bool is_outdated;       /* the stored memo has to be saved again */
+	uint64_t next_sequence; /* all records before this one have been read */
+	uint64_t last_us;       /* the time of the last record that was read */
 	const char *cursor;
-	VEC(struct gap) open_gaps; /* the journal had nothing of these, perhaps because it could not be read then */
+	VEC(struct gap) open_gaps; /* gaps that the journal had nothing of, perhaps since it was unreadable then */
 };
 
 static void add_message(struct reader *reader, const char *text, unsigned count, uint64_t time_us)
@@ -65,7 +66,7 @@ static bool open_journal(const struct reader *reader, sd_journal **ret)
 	return (reader->cursor ? sd_journal_seek_cursor(*ret, reader->cursor) : sd_journal_seek_head(*ret)) >= 0;
 }
 
-/* Takes its records from the journal. Returns how many that had. */
+/* Takes the gap's records from the system journal. Returns how many were found. */
 static uint64_t read_gap(struct reader *reader, struct gap gap)
 {
 	CLEANUP(sd_journal_closep) sd_journal *journal = NULL;
@@ -80,7 +81,10 @@ static uint64_t read_gap(struct reader *reader, struct gap gap)
 
 		if (time_us > gap.before_us)
 			break;
-		/* Records of one microsecond look alike. They count towards the gap, but only once as messages. */
+		/*
+		 * A record with the time of a gap's end may be one that was read already. It counts towards filling the
+		 * gap, but is not added as a message.
+		 */
 		found += time_us >= gap.after_us;
 		if (is_kernels && time_us < gap.before_us && (time_us > gap.after_us || gap.after_us == 0))
 			add_message(reader, field_of(journal, "MESSAGE", buffer), 1, time_us);
@@ -101,7 +105,7 @@ static void fill_gap(struct reader *reader, struct gap gap)
 		reader->wrapped = true;
 }
 
-/* Tries its open gaps again. */
+/* Loads what earlier runs have read, and tries again to fill their open gaps. */
 static void load_memo(struct reader *reader)
 {
 	const char *text = reader->host->store->recall(reader->host, LEARNT_KERNEL_LOG, memo_keys[reader->topic]);
@@ -172,7 +176,7 @@ static void take_record(struct reader *reader, const struct log_record *record)
 	reader->last_us = record->time_us;
 }
 
-/* Returns whether some records are gone. */
+/* Saves the memo if it has changed. Returns whether some records are gone. */
 static bool finish(const struct reader *reader)
 {
 	if (reader->is_outdated)

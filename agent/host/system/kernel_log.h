@@ -6,5 +6,5 @@
 
 #define KMSG_PATH "/dev/kmsg"
 
-/* Reads it once for a host. A tree may have the records in a plain file. Returns a negative errno on failure. */
+/* Reads the log, and caches it in the host. A tree may have it in a plain file. Returns a negative errno on failure. */
 int kernel_log_read(struct host *host, const struct kernel_log **ret);

@@ -1,6 +1,7 @@
 /*
- * A launcher passes on the variables of the launchers around it, so an environment alone does not say which is the
- * innermost. The process's ancestors do: it is the first one, going up, whose variables an ancestor does not share.
+ * A launcher passes on the variables of the launchers around it, so an environment alone does not say which launcher is
+ * the innermost. The process's ancestors do: going up, the innermost launcher is the first whose variables differ in an
+ * ancestor.
  */
 #include "host/system/launcher.h"
 
@@ -14,12 +15,12 @@
 
 struct launcher {
 	const char *rank, *count;
-	const char *mark;           /* it differs from launch to launch, even where the rank is the same */
-	const char *const *parents; /* its programs that start ranks */
+	const char *mark;           /* a variable that differs between launches, even for the same rank */
+	const char *const *parents; /* the launcher's programs that start ranks */
 	bool is_global;             /* the rank counts over all hosts */
 };
 
-/* From the inside out, as they are usually nested. That order decides where the ancestors do not. */
+/* Listed from the inside out, as launchers are usually nested. This order decides where the ancestors do not. */
 static const struct launcher launchers[] = {
 	{ .rank = "LOCAL_RANK", .count = "LOCAL_WORLD_SIZE", .mark = "TORCHELASTIC_ERROR_FILE" },
 	{ .rank = "OMPI_COMM_WORLD_LOCAL_RANK",
@@ -49,7 +50,7 @@ const char *environment_get(struct strv environment, const char *name)
 	return NULL;
 }
 
-/* The strings in one of a process's files. There are none if it cannot be read. */
+/* Returns the NUL-separated strings in a file of the process's folder in /proc; none if it cannot be read. */
 static struct strv read_strings(pid_t pid, const char *name)
 {
 	CLEANUP_CLOSE int fd = open(str_fmt("/proc/%d/%s", pid, name), O_RDONLY | O_CLOEXEC);
@@ -85,7 +86,7 @@ static bool all_agree(struct strv environment, struct launcher_list present)
 	return true;
 }
 
-/* NULL if they have all acted outside this PID namespace, and disagree. */
+/* Returns NULL if the launchers have all acted outside this PID namespace, and disagree about the rank. */
 static const struct launcher *innermost(pid_t pid, struct strv environment, struct launcher_list present)
 {
 	uint64_t slurm_task = number_or(environment_get(environment, "SLURM_TASK_PID"), 0);
@@ -120,7 +121,7 @@ bool launcher_rank(pid_t pid, struct strv environment, struct local_rank *ret)
 		if (number_or(environment_get(environment, launchers[i].rank), RANK_UNKNOWN) != RANK_UNKNOWN)
 			VEC_PUSH(present, &launchers[i]);
 	*ret = (struct local_rank){ .number = RANK_UNKNOWN };
-	/* An operator gives a pod only RANK. It is no row, since scripts set it from any of the others. */
+	/* An operator gives a pod only RANK. It has no row above, since scripts set it from any of the others. */
 	if (present.n == 0)
 		return environment_get(environment, "RANK");
 

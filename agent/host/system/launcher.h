@@ -11,13 +11,16 @@
 struct local_rank {
 	uint64_t number;    /* RANK_UNKNOWN if only its place in the whole job is known, or not even that */
 	uint64_t count;     /* of the job's processes here, or 0 if that is not known */
-	bool is_slurm_task; /* so that Slurm's variables about GPUs are about this very process */
+	bool is_slurm_task; /* Slurm started it directly, so Slurm's variables about GPUs describe this process */
 };
 
-/* An environment is a list of NAME=VALUE. NULL if the variable is not set. */
+/* Returns the variable's value, or NULL if it is not set. An environment is a list of NAME=VALUE. */
 const char *environment_get(struct strv environment, const char *name);
 
-/* By the innermost launcher of that process, whose environment is given. False if it has none. */
+/*
+ * Gives the local rank that the process's innermost launcher has set in `environment`, which must be that process's.
+ * Returns false if the process has no launcher.
+ */
 bool launcher_rank(pid_t pid, struct strv environment, struct local_rank *ret);
 /* "LOCAL_RANK, ... or SLURM_LOCALID" */
 const char *launcher_variables(void);

@@ -83,8 +83,8 @@ bool limits_from_process(struct host *host, const struct limit_type *type, unsig
 }
 
 /*
- * RDMA and mlock() ask for CAP_IPC_LOCK in the effective set, and in the initial user namespace. A kernel that has no
- * such link has no other namespace.
+ * RDMA and mlock() ask for CAP_IPC_LOCK in the effective set, and in the initial user namespace. A kernel without the
+ * link ns/user has only that namespace.
  */
 bool limits_may_lock_all(struct host *host, const char *process)
 {

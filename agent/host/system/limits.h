@@ -3,7 +3,7 @@
 
 #include "host/fs/conf.h"
 
-/* The kernel's own fs.nr_open, which is all that a boot can be counted on to bring. */
+/* The kernel's default for fs.nr_open, which is all that can be counted on after a boot. */
 #define USUAL_FILES_CEILING 1048576
 
 struct limit {
@@ -15,13 +15,13 @@ struct limit_type {
 	const char *directive; /* systemd's, in a unit */
 	const char *label;     /* in /proc/PID/limits */
 	int resource;          /* for getrlimit() */
-	bool bytes;            /* PAM counts those in KiB */
+	bool bytes;            /* the limit is a size, which PAM counts in KiB */
 
 	bool is_inherited;    /* systemd has no default, and passes on what the kernel or the distribution gave it */
 	struct limit initial; /* systemd's built-in default */
 };
 
-/* A limit, and the lines that set each half. A line is NULL where nothing does. */
+/* A limit, and the lines that set its soft and its hard half. A line is NULL where nothing sets that half. */
 struct limit_setting {
 	struct limit limit;
 	const struct conf_line *soft_line, *hard_line;
@@ -32,12 +32,12 @@ const struct limit_type *limit_type_find(const char *name);
 /* Applies the key's assignments to the setting, in order. Like systemd, it ignores those it cannot parse. */
 void limits_from_systemd_lines(const struct limit_type *type, struct conf_lines lines, const char *section,
 			       const char *key, struct limit_setting *setting);
-/* DefaultLimit...= of the manager. */
+/* Returns the manager's DefaultLimit...=, as system.conf and its drop-ins set it. */
 struct limit_setting limits_from_manager(struct host *host, const struct limit_type *type);
 
 /* False if the process has gone. */
 bool limits_from_process(struct host *host, const struct limit_type *type, unsigned pid, struct limit *ret);
-/* Whether the kernel lets the process lock memory whatever its limit. It is a PID, or "self". */
+/* Whether the kernel lets the process lock memory whatever its limit. `process` is a PID as text, or "self". */
 bool limits_may_lock_all(struct host *host, const char *process);
-/* The highest that the kernel lets a process have; "unlimited" means this. It is UNLIMITED if that is not known. */
+/* Returns the highest limit that the kernel allows, which is what "unlimited" comes to; UNLIMITED if none is known. */
 uint64_t limits_ceiling(struct host *host, const struct limit_type *type);

@@ -13,8 +13,8 @@ struct log_record {
 bool log_record_parse(const char *line, struct log_record *ret);
 
 /*
- * What counts of a message on that topic, or NULL if it is on none or another. A snapshot keeps only gists, so the gist
- * of a gist is itself.
+ * Returns the message's gist, or NULL if the message is not on that topic. A snapshot keeps only gists, so the gist of
+ * a gist must be itself.
  */
 const char *log_gist(enum log_topic topic, const char *text);
 /* Does nothing for a NULL gist. */
@@ -22,7 +22,7 @@ void log_add(struct kernel_log *log, const char *gist, unsigned count, uint64_t 
 /* Puts the messages in order, once all are added. */
 void log_sort(struct kernel_log *log);
 
-/* Takes whole records. */
+/* Adds the records of a text that has one on each line. */
 void kernel_log_parse(struct kernel_log *log, const char *records);
-/* Records that parse to the same log. */
+/* Returns records from which kernel_log_parse() makes the same log. */
 const char *kernel_log_format(const struct kernel_log *log);

@@ -25,7 +25,7 @@ bool module_is_present(struct host *host, const char *name)
 {
 	const char *dir = str_fmt("/sys/module/%s", name);
 
-	/* One that is built in has no initstate, and a directory only if it has parameters. */
+	/* A module that is built in has no initstate, and has a directory only if it has parameters. */
 	if (fs_is_dir(host, dir))
 		return streq(str_or(fs_attribute(host, dir, "initstate"), "live"), "live");
 	return index_lists(host, fs_line(host, "/proc/sys/kernel/osrelease"), "modules.builtin", name) == TRUTH_YES;

@@ -3,16 +3,16 @@
 
 #include "host/host.h"
 
-/* Loaded, or built in. */
+/* Whether the module is loaded, or built in. */
 bool module_is_present(struct host *host, const char *name);
 /* False only if the running kernel's index of modules is there, and nothing in it or in modprobe.d has the name. */
 bool module_may_be_installed(struct host *host, const char *name);
-/* Whether it is loaded, or udev may yet load it: it is installed, and not blacklisted. */
+/* Whether the module is present, or udev may yet load it because it is installed and not blacklisted. */
 bool module_may_load(struct host *host, const char *name);
 /* The releases that have a folder in /lib/modules with modules in it. */
 struct strv modules_kernels(struct host *host);
 
-/* The type that modinfo gives a parameter, such as "uint"; or NULL. It is run on the live host only. */
+/* Returns the type that modinfo gives a parameter, such as "uint"; or NULL. modinfo is run on the live host only. */
 const char *module_parameter_type(struct host *host, const char *module, const char *name);
 
 /* Runs modprobe, on the live host only. Returns NULL, or why it failed. */

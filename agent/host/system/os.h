@@ -3,8 +3,8 @@
 
 #include "host/host.h"
 
-/* Its ID and VERSION_ID, as in "ubuntu-22.04"; or NULL. */
+/* Returns the distribution's ID and VERSION_ID, as in "ubuntu-22.04"; or NULL. */
 const char *os_name(struct host *host);
 bool os_is_known(struct host *host);
-/* Whether it has that ID, such as "debian" or "rhel", or derives from a distribution that has. */
+/* Whether the distribution has that ID, such as "debian" or "rhel", or derives from one that has. */
 bool os_is_like(struct host *host, const char *id);

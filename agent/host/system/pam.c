@@ -54,7 +54,10 @@ static void set_halves(struct limit_setting *setting, const char *half, uint64_t
 	}
 }
 
-/* Where a "*" line for both halves loses the soft one to a domain's own, pam_limits drops its hard one too. */
+/*
+ * Applies a "*" line to what a domain inherits. If the line is for both halves, and the domain already has a soft limit
+ * of its own, pam_limits drops the line's hard half too.
+ */
 static void inherit(struct limit_setting *star, const struct limit_setting *own, const char *half, uint64_t value,
 		    const struct conf_line *line)
 {
@@ -97,7 +100,7 @@ static void read_text(struct reader *reader, const char *text, const char *path)
 			read_line(reader, lines.at[i], path, i + 1);
 }
 
-/* Takes the halves that no line of its own sets from the fallback, and clamps soft to hard as PAM does. */
+/* Fills each half that no line has set from the fallback, and clamps soft to hard as PAM does. */
 static void complete(struct limit_setting *setting, struct limit_setting fallback)
 {
 	if (!setting->soft_line) {
@@ -123,7 +126,7 @@ static struct pam_limits finish(struct reader *reader)
 	VEC_FOREACH(exception, pam->exceptions) {
 		struct limit fallback = pam->everyone.limit;
 
-		/* A hard limit that it shares with everyone is no fault of its own lines. */
+		/* Do not clamp to a hard limit that everyone shares: the domain's own lines are not to blame. */
 		if (exception->star.hard_line == pam->everyone.hard_line)
 			fallback.hard = MAX(fallback.hard, exception->setting.limit.soft);
 		else
@@ -144,7 +147,7 @@ struct pam_limits pam_limits_parse(const struct limit_type *type, const char *te
 
 struct pam_limits pam_limits_of(struct host *host, const struct login *login, const struct limit_type *type)
 {
-	/* Debian patches PAM to keep "*" from root. Where the distribution is not known, root needs its own line. */
+	/* Debian patches PAM so that "*" does not cover root. Assume the same if the distribution is not known. */
 	struct reader reader = { type, os_is_known(host) && !os_is_like(host, "debian"),
 				 .root_from_star.limit = type->initial };
 
@@ -162,7 +165,7 @@ struct pam_limits pam_limits_of(struct host *host, const struct login *login, co
 	return finish(&reader);
 }
 
-/* The module that can do it reads the kernel's ceiling, and so has that file's name in it. */
+/* A pam_limits.so that can do so reads the kernel's ceiling, and so contains that file's name. */
 enum truth pam_takes_unlimited_files(struct host *host)
 {
 	static const char sign[] = "/proc/sys/fs/nr_open";

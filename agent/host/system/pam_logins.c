@@ -1,4 +1,4 @@
-/* Whether a login reaches pam_limits at all, and which file that then reads. */
+/* Whether a login reaches pam_limits at all, and which file the module then reads. */
 #include "host/fs/fs.h"
 #include "host/system/pam.h"
 

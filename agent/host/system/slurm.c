@@ -39,7 +39,7 @@ const char *slurm_conf_of(struct host *host, pid_t slurmd)
 
 	VEC_EACH(variable, process_variables(host, slurmd, WORDS("SLURM_CONF")))
 		path = str_after(variable, "SLURM_CONF=");
-	host_swap_fault(host, earlier); /* Only root may read that. */
+	host_swap_fault(host, earlier); /* Only root may read slurmd's environment. */
 	fs_read(host, path_join(process_dir(slurmd), "cmdline"), FS_MAX_SIZE, &line);
 	for (const char *word = line.text; word < line.text + line.size; word += strlen(word) + 1)
 		if (str_after(word, "-f") && word + strlen("-f") + 1 < line.text + line.size)
@@ -62,7 +62,7 @@ struct slurm_memlock slurm_memlock_read(struct host *host, const char *likely)
 		all_but = line->value && strcasecmp(line->key, ALL_BUT) == 0 ? line : all_but;
 		only = line->value && strcasecmp(line->key, ONLY) == 0 ? line : only;
 	}
-	/* Slurm ignores the second where it has the first. */
+	/* Slurm ignores PropagateResourceLimits if PropagateResourceLimitsExcept is set. */
 	if (all_but ? lists_memlock(all_but) : only && !lists_memlock(only))
 		return (struct slurm_memlock){ path };
 	if (all_but)

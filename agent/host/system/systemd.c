@@ -33,7 +33,7 @@ static int await_handshake(sd_bus *bus, unsigned timeout_ms)
 	return sd_bus_set_method_call_timeout(bus, (uint64_t)timeout_ms * 1000 + 1);
 }
 
-/* As systemctl does for root: this socket is there before the bus is, and saves a hop. */
+/* Connects to systemd's private socket, as systemctl does for root. It is there before the bus is, and saves a hop. */
 static int open_private(sd_bus **ret)
 {
 	CLEANUP(sd_bus_unrefp) sd_bus *bus = NULL;
@@ -67,7 +67,7 @@ void systemd_close(struct host *host)
 	host->bus = sd_bus_close_unref(host->bus);
 }
 
-/* One time-out is enough: later calls fail at once. */
+/* Returns the call's result. After one time-out, it makes later calls fail at once. */
 static int called(struct host *host, int result)
 {
 	if (result == -ETIMEDOUT)
@@ -179,14 +179,14 @@ void systemd_await_jobs(struct host *host, const char *const *units, uint64_t de
 {
 	unsigned running, times_alone = 0;
 
-	/* One look may fall between the end of a job and the start of the next. */
+	/* Look several times, since one look may fall between the end of a job and the start of the next. */
 	while (times_alone < 5 && !interrupted() && clock_ms_until(deadline_ms) > 0 && has_job(host, units, &running)) {
 		times_alone = running > 1 ? 0 : times_alone + 1;
 		clock_sleep_ms(100);
 	}
 }
 
-/* The signature says how many of the unit and a job's mode the method takes. */
+/* The signature says which arguments the method takes: "" none, "s" the unit, "ss" the unit and a job's mode. */
 static int call_manager(struct host *host, const char *method, const char *signature, const char *unit)
 {
 	int r = connect_manager(host);

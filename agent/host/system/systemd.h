@@ -16,21 +16,22 @@ int systemd_unit_state(struct host *host, const char *unit, struct unit_state *r
 int systemd_main_pid(struct host *host, const char *unit, unsigned *ret);
 /* What a process started now would get: the service's limit, or for NULL the manager's default. */
 int systemd_limit(struct host *host, const char *unit, const struct limit_type *type, struct limit *ret);
-/* logind must be running. */
+/* Gives logind's RemoveIPC=. logind must be running. */
 int systemd_logind_removes_ipc(struct host *host, bool *ret);
 /* Whether the boot is still in progress. */
 bool systemd_is_starting(struct host *host);
 /* Whether the unit is active, and if so for how long it has been. */
 bool systemd_active_for(struct host *host, const char *unit, uint64_t *ret_ms);
 /*
- * For a unit that is starting: waits until no unit that matches one of the globs has a job. It gives up at the
- * deadline, or once the caller's is the only job that runs, since the others may then be waiting for the caller.
+ * Waits until no unit that matches one of the globs has a job. The caller must be a unit that is itself starting. The
+ * wait also ends at the deadline, or once the caller's is the only running job, since the others may then be waiting
+ * for the caller.
  */
 void systemd_await_jobs(struct host *host, const char *const *units, uint64_t deadline_ms);
 int systemd_reload(struct host *host);
 /* Queues a start or a stop. For hosttune's own triggers only. */
 int systemd_set_running(struct host *host, const char *unit, bool running);
-/* Forgets that the unit has failed. Likewise. */
+/* Makes systemd forget that the unit has failed. For hosttune's own units only. */
 int systemd_reset_failed(struct host *host, const char *unit);
 
 const char *systemd_error(int error);

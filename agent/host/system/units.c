@@ -112,7 +112,7 @@ struct strv unit_links(struct host *host, const char *unit)
 	VEC_EACH(name, fs_list_cached(host, UNITS_ETC_DIR))
 		if (str_ends_with(name, ".wants") || str_ends_with(name, ".requires"))
 			VEC_PUSH(dirs, path_join(UNITS_ETC_DIR, name));
-	/* A vendor's own links. The other targets there are the early boot's. */
+	/* Add the links that packages ship. Those for other targets in /usr/lib belong to the early boot. */
 	VEC_PUSH(dirs, "/usr/lib/systemd/system/multi-user.target.wants");
 	VEC_EACH(dir, dirs) {
 		const char *path = path_join(dir, unit), *target = fs_link(host, path);

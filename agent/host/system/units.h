@@ -22,11 +22,11 @@ const char *unit_name_parse(const char *text);
 /* The directories of the load path that exist, strongest first. */
 struct strv unit_dirs(struct host *host);
 struct unit_file unit_find(struct host *host, const char *unit);
-/* The lines of its file and drop-ins, weakest first. */
+/* Returns the lines of the unit's file and of its drop-ins, weakest first. */
 struct conf_lines unit_read(struct host *host, const char *unit, struct unit_file file);
-/* The links through which other units pull it in. */
+/* Returns the links in .wants and .requires folders through which other units pull this one in. */
 struct strv unit_links(struct host *host, const char *unit);
-/* From what systemd keeps under /run. */
+/* Whether the unit is running, as the links that systemd keeps under /run tell. */
 bool unit_is_running(struct host *host, const char *unit);
 /* Whether it is running, or will be started at boot. */
 bool unit_is_in_play(struct host *host, const char *unit);

@@ -108,7 +108,7 @@ uint64_t usage_tasks(struct host *host)
 	return slash ? number_or(str_until(slash + 1, BLANKS), 0) : 0;
 }
 
-/* It keeps nothing, since one list can run to a hundred megabytes. */
+/* Reads in chunks and keeps nothing, since one list of mappings can run to a hundred megabytes. */
 static uint64_t count_lines(struct host *host, const char *path)
 {
 	CLEANUP_CLOSE int fd = fs_open(host, path, O_RDONLY, NULL);
