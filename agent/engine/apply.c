@@ -11,7 +11,10 @@ static void rebuild(struct run *run, enum phase phase)
 	layout_inherit(&run->phases[phase], &earlier);
 }
 
-/* An earlier run has waited for the spared settings, but a module that this one has loaded may still bring them. */
+/*
+ * An earlier run has already waited for the spared settings. They are awaited again only if this run has written a
+ * module, which may bring their targets.
+ */
 static bool has_had_its_wait(const struct run *run, const struct member *member)
 {
 	VEC_EACH(slot, run->phases[PHASE_MODULES].slots)
@@ -20,7 +23,7 @@ static bool has_had_its_wait(const struct run *run, const struct member *member)
 	return strv_contains(run->request->spared, member->claim->entry->setting);
 }
 
-/* How many required things of that phase are not there. */
+/* Counts the required targets of the phase that are missing, and still to be waited for. */
 static size_t count_awaited(const struct run *run, enum phase phase)
 {
 	size_t count = 0;
@@ -30,7 +33,10 @@ static size_t count_awaited(const struct run *run, enum phase phase)
 	return count;
 }
 
-/* Returns false once the time is up. The pauses grow, since each look takes memory for good. */
+/*
+ * Sleeps, or returns false once --wait has run out. The pauses grow, since each look at the host takes memory that is
+ * never freed.
+ */
 static bool pause_for_required(struct run *run, uint64_t start_ms)
 {
 	uint64_t left_ms = (uint64_t)clock_ms_until(start_ms + run->request->wait_ms);
@@ -44,7 +50,9 @@ static bool pause_for_required(struct run *run, uint64_t start_ms)
 /* Returns whether something that was awaited has appeared. */
 static bool wait_for_any(struct run *run, uint64_t start_ms)
 {
-	/* A write can bring files with it, as a governor does its tunables, so the first look needs no time. */
+	/*
+	 * A write can create files, as a governor does its tunables, so after a write the first look is made at once.
+	 */
 	for (bool at_once = run->outcome->changed;; at_once = false) {
 		size_t awaited = 0, still_awaited = 0;
 
@@ -65,7 +73,7 @@ static bool wait_for_any(struct run *run, uint64_t start_ms)
 	}
 }
 
-/* --atomic is all or nothing, so it cannot go ahead with a part. Returns whether it had to wait. */
+/* Waits for all that the phase requires, since --atomic cannot go ahead with a part. Returns whether it had to wait. */
 static bool wait_for_phase(struct run *run, enum phase phase, uint64_t start_ms)
 {
 	bool waited = false;
@@ -121,7 +129,7 @@ static void reload_if_awaited(struct run *run)
 	run->needs_reload = false;
 }
 
-/* Once through the phases. Stale says that the layouts may no longer describe the host. */
+/* Makes one pass through the phases. If stale is set, the layouts may no longer describe the host, and are rebuilt. */
 static void apply_what_is_there(struct run *run, bool stale, uint64_t start_ms)
 {
 	bool atomic = run->request->atomic;
@@ -163,7 +171,10 @@ static void stop_if_any_is_withheld(struct run *run)
 		run->stopped |= slot->is_withheld && !slot->members.at[0]->claim->warn_only;
 }
 
-/* Whether nothing has to be written, and each record that must be restored once it is unclaimed is still claimed. */
+/*
+ * Whether the run can do without the journal: no resource needs a write, and the profile still claims every recorded
+ * resource of LIFETIME_CLAIM. The journal is only skimmed, so damage to it goes unnoticed.
+ */
 static bool has_nothing_to_do(struct run *run)
 {
 	struct map claimed = { 0 };
@@ -197,7 +208,9 @@ int engine_apply(struct host *host, const struct profile *profile, const struct 
 	if (run_lay_out(&run, profile, error) < 0)
 		return -1;
 
-	/* To load the journal costs more than to read the host. */
+	/*
+	 * Loading the journal costs more than reading the host, so a frequent run loads it only if there is work to do.
+	 */
 	if (!run.may->is_frequent || !has_nothing_to_do(&run)) {
 		if (run_begin(&run, error) < 0)
 			return -1;

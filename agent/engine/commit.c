@@ -1,4 +1,7 @@
-/* Some kinds collect a run's writes in a draft. If that cannot be committed, the run takes back what it said. */
+/*
+ * Some kinds collect a run's writes in a draft, and commit them together. If the commit fails, the run corrects its
+ * items, its list of changes and its journal.
+ */
 #include "engine/run.h"
 #include "resources/kinds.h"
 
@@ -19,7 +22,7 @@ static void drop_changes(struct run *run)
 	run->outcome->changed = run->outcome->changes.n > 0 || run->outcome->reloaded;
 }
 
-/* Those that --prune has reported already, and the slots whose items are yet to be made. */
+/* Fails the drafted items that pruning has reported already, and the slots whose items are yet to be made. */
 static void fail_items(struct run *run, const char *why)
 {
 	VEC_FOREACH(item, run->outcome->items) {

@@ -1,4 +1,4 @@
-/* Which items apply would not put right, so that it is not given as their remedy. */
+/* Finds the items that apply could not put right, so that apply is not given as their remedy. */
 #include "engine/run.h"
 #include "settings/setting.h"
 
@@ -14,7 +14,7 @@ static bool may_yet_appear(const struct run *run, const struct claim *claim)
 	return false;
 }
 
-/* Why apply would leave a difference as it is, or NULL. */
+/* Returns why apply would leave the member's difference as it is, or NULL. */
 static const char *why_apply_leaves(const struct member *member)
 {
 	const struct slot *slot = member->slot;
@@ -26,7 +26,10 @@ static const char *why_apply_leaves(const struct member *member)
 	return str_or(member->now.message, "hosttune has no value to write for it");
 }
 
-/* The claim's and the finding's; but those speak neither of what is missing nor of a write that cannot be made. */
+/*
+ * Starts from the claim's and the finding's diagnoses. Neither covers a missing target or a write that cannot be made,
+ * so those two cases get their own here.
+ */
 const struct diagnosis *member_diagnosis(const struct run *run, const struct member *member, const struct item *item)
 {
 	const struct diagnosis *of_claim = member->claim->diagnosis;
@@ -49,7 +52,10 @@ const struct diagnosis *member_diagnosis(const struct run *run, const struct mem
 	return mem_copy(&own, sizeof(own));
 }
 
-/* A verify asks no guards of its own accord. This plans a copy of the layout, and keeps what root would be refused. */
+/*
+ * A verify does not normally ask the guards. This plans a copy of the layout, and records the refusals that even root
+ * would meet.
+ */
 void layout_foresee_refusals(struct host *host, const struct layout *layout)
 {
 	struct layout copy = { 0 };

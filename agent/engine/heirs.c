@@ -1,11 +1,14 @@
 /*
- * An heir is a resource that starts out with another's value when it appears, as a new interface's sysctls do. A write
- * watches the heirs that exist, so one that the journal lacks has appeared since. It gets records of its own, which
- * every way of undoing then treats as those of any other side effect.
+ * Adds heirs (see heirs_adopt() in run.h) to the journal. A write watches the heirs that exist at the time, so an heir
+ * that the journal lacks has appeared since. That heir gets records of its own, which every way of undoing then treats
+ * like those of any other side effect.
  */
 #include "engine/run.h"
 
-/* Gives the heir a copy of each record of its source; or, if it lacks their value, one that leaves it as it is. */
+/*
+ * Gives the heir a copy of each record of its source. If the heir does not hold the value that was written, the copies
+ * have its present value as the original, so that undoing leaves it as it is.
+ */
 static void adopt(struct run *run, const struct record *source, const struct resource *heir)
 {
 	struct finding reading = resource_read(run->host, heir);
@@ -45,7 +48,10 @@ void heirs_adopt(struct run *run)
 		VEC_FOREACH(heir, heirs)
 			if (!map_get(&known, resource_lasting_name(run->host, &heir->resource)))
 				VEC_PUSH(unknown, *heir);
-		/* A journal that knows none is from a release that watched none, so any may predate the write. */
+		/*
+		 * A journal with no heir at all is from a release that did not watch heirs, so any of them may be older
+		 * than the write.
+		 */
 		if (host_take_fault(run->host) || unknown.n == heirs.n)
 			continue;
 		VEC_FOREACH(heir, unknown)

@@ -2,7 +2,7 @@
 #include "engine/run.h"
 #include "state/learnt.h"
 
-/* With its id too, since after a driver reload the same name may be another kind of vector. */
+/* The key includes the id, since after a driver reload the same name may stand for another kind of vector. */
 static const char *immovable_key(struct run *run, const struct resource *resource)
 {
 	return str_fmt("%s, %s", resource_lasting_name(run->host, resource), resource->id);

@@ -87,7 +87,7 @@ bool outcome_writes(const struct outcome *outcome)
 	return outcome->command != COMMAND_PLAN && outcome->command != COMMAND_VERIFY && !outcome->dry_run;
 }
 
-/* A run that was stopped says so with its own status, though it leaves drift. */
+/* A run that was stopped leaves drift too, but reports that it was stopped, with EXIT_TROUBLE. */
 static bool leaves_drift(const struct outcome *outcome)
 {
 	if (!outcome_writes(outcome) || outcome->incomplete)

@@ -1,4 +1,7 @@
-/* Two profiles can reach one resource under different names, so this goes by resource. */
+/*
+ * Finds how another run has affected a profile. Two profiles can reach one resource through different settings, so the
+ * comparison is by resource.
+ */
 #include "engine/engine.h"
 #include "engine/slots.h"
 

@@ -1,13 +1,16 @@
-/* Restoring what earlier runs wrote, once the profile has given it up. */
+/* Pruning restores what earlier runs wrote, once the profile no longer claims it. */
 #include "engine/restore.h"
 
 /* What some profiles ask for. */
 struct coverage {
-	struct map settings, resources; /* the latter has the first member that claims each */
+	struct map settings, resources; /* "resources" maps each id to the first member that claims it */
 	bool is_partial;                /* some setting's targets could not be found */
 };
 
-/* One entry of a list may have been written for another profile, so a former list goes by its resources alone. */
+/*
+ * Adds the profile to the coverage. Another profile may have written some entries of a list that accumulates, so a
+ * former profile's lists (without with_lists) count only by their resources, not by their setting.
+ */
 static void cover(struct run *run, const struct profile *profile, bool with_lists, struct coverage *coverage)
 {
 	VEC_EACH(entry, profile->entries)
@@ -46,7 +49,7 @@ static bool setting_has_left(const struct search *search, const char *setting)
 	       (search->run->request->prune || map_get(&search->former.settings, setting));
 }
 
-/* For a resource that the profile does not claim. */
+/* Whether a resource that the profile does not claim is to be restored. */
 static bool is_given_up(const struct search *search, const struct record *record, const struct resource *resource)
 {
 	const struct request *request = search->run->request;
@@ -73,8 +76,9 @@ static bool has_lost_a_claim(const struct slot *now, const struct slot *was)
 }
 
 /*
- * A bound lets the value stay that a former generation asked for. If so, this makes the record lead to what the profile
- * would have given on a fresh host. A file of our own is taken out, to be written again if it is needed.
+ * Whether the resource holds a value that only a former generation asked for, and that the new profile's looser
+ * constraint would let stay. If so, this changes the record's goal to what the new profile would have given on a fresh
+ * host. A file of hosttune's own is removed, and written again later if it is still needed.
  */
 static bool is_outgrown(const struct search *search, struct record *record, const char *id)
 {
@@ -109,7 +113,10 @@ static bool may_give_up_any(const struct request *request, struct records record
 	return false;
 }
 
-/* Only --prune takes the lack of a device at its word. */
+/*
+ * A device may be missing only for the moment. So, except under --prune, a profile also covers the overrides that fail
+ * for lack of a device.
+ */
 static struct search begin_search(struct run *run)
 {
 	struct profile now = run->request->prune ? *run->profile : profile_with_every_device(run->profile);
@@ -124,7 +131,10 @@ static struct search begin_search(struct run *run)
 	return search;
 }
 
-/* The records to restore, with their side effects. If *ret_is_doubtful is set, the profile may yet claim them. */
+/*
+ * Returns the records to restore, with their side effects. *ret_is_doubtful is set if some targets could not be read,
+ * so that the profile may claim those records after all.
+ */
 static struct records stale_records(struct run *run, bool *ret_is_doubtful)
 {
 	struct records originals = undo_originals(run), unclaimed = { 0 }, stale = { 0 };

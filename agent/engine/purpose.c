@@ -6,7 +6,7 @@ static bool is_cheap(const struct claim *claim)
 	return !resource_is_costly(&claim->resource);
 }
 
-/* What is missing this early is left for the main pass to wait for, or to report. */
+/* The early pass only writes. It leaves what is missing for the main pass to wait for, or to report. */
 static bool is_early(const struct claim *claim)
 {
 	return claim->enforce && claim->resource.kind->is_early && claim->resource.kind->is_early(&claim->resource);

@@ -1,4 +1,4 @@
-/* Why a run takes place, and what each such reason lets it do. */
+/* A purpose is the reason why a run takes place. Each purpose has rights, which say what such a run may do. */
 #pragma once
 
 #include "state/journal.h"
@@ -13,17 +13,18 @@ enum purpose {
 	N_PURPOSES,
 };
 
+/* In these comments, "it" is a run that has the purpose. */
 struct rights {
-	bool (*covers)(const struct claim *claim); /* NULL if it covers every claim */
+	bool (*covers)(const struct claim *claim); /* picks the claims that it deals with; NULL for all */
 	bool checks;                               /* it judges the settings that are never written, too */
-	bool restores;                             /* it gives up what the profile no longer claims */
+	bool restores;                             /* it restores what the profile no longer claims */
 	bool disrupts;                             /* it may be allowed a disruptive write */
 	bool is_routine;                           /* nobody is watching, so it repeats no advice */
 	bool is_frequent;       /* it runs every minute beside jobs, and mostly finds nothing to do */
 	bool is_fleeting;       /* it writes only what takes effect at once, and can be taken back whole */
 	bool falls_back;        /* it applies the generation in force if the files are invalid */
-	bool upgrades;          /* it takes up changed built-in profiles, and what an earlier release has left behind */
-	bool distrusts_absence; /* a missing device makes it write no boot argument, and make no generation */
+	bool upgrades;          /* it adopts changed built-in profiles, and restores what an earlier release left */
+	bool distrusts_absence; /* a missing device never leads it to write a boot argument or make a generation */
 	enum run_role role;     /* what its writes mean to revert --last */
 };
 

@@ -30,7 +30,7 @@ static enum step_result classify(struct run *run, struct step *step)
 	return step->message ? STEP_FAILED : step->harm ? STEP_WITHHELD : STEP_WAITING;
 }
 
-/* What a write merely brought about stays as long as that write does. */
+/* A side effect is not restored while the write that caused it stays in effect. */
 static void leave_side_effects(struct steps steps)
 {
 	struct map staying = { 0 };
@@ -51,7 +51,7 @@ static void leave_side_effects(struct steps steps)
 	}
 }
 
-/* Coupled resources keep apply's order; otherwise the last written goes back first. */
+/* Steps are written in order of rank, as in apply. Within a rank, the last that was written is restored first. */
 static int compare_steps(const void *a, const void *b)
 {
 	const struct step *left = a, *right = b;
@@ -59,7 +59,10 @@ static int compare_steps(const void *a, const void *b)
 	return left->rank != right->rank ? COMPARE(left->rank, right->rank) : COMPARE(right->order, left->order);
 }
 
-/* With --only, what stands in the way may be a value that a later revert restores. So there the state stays owed. */
+/*
+ * Returns the state, or the nearest that other resources allow. Under --only, the obstacle may be a value that a later
+ * revert restores, so there the state is not adjusted and stays owed.
+ */
 static const char *nearest(const struct run *run, const struct resource *resource, const char *state,
 			   struct changes coming, const char **ret_why)
 {
@@ -68,7 +71,7 @@ static const char *nearest(const struct run *run, const struct resource *resourc
 	if (!resource->kind->nearest || !state || run->request->only.n > 0)
 		return state;
 	other = resource->kind->nearest(run->host, resource, state, coming, &why);
-	host_take_fault(run->host); /* the write and its read-back will tell */
+	host_take_fault(run->host); /* a real problem will show in the write or its read-back */
 	if (other)
 		*ret_why = str_fmt("left at %s in place of %s, since %s", other, state, why);
 	return str_or(other, state);
@@ -84,7 +87,10 @@ const char *restore_keepable(struct run *run, const struct resource *resource, c
 	return state;
 }
 
-/* An original that the restored host has no room for, such as a VLAN's MTU above its port's, would be owed for ever. */
+/*
+ * Adjusts each original that the restored host has no room for, such as a VLAN's MTU above its port's. Otherwise it
+ * would be owed for ever.
+ */
 static void fit_goals(struct run *run, struct steps steps)
 {
 	struct changes coming = { 0 };
@@ -160,7 +166,7 @@ static const char *target_of(const struct step *step)
 {
 	const struct record *record = step->record;
 
-	if (record->kind->describe) /* its name after the word for its kind */
+	if (record->kind->describe) /* the record's name, without the first word, which names the kind */
 		return strchr(record->name, ' ') + 1;
 	return record->side_effect || record->kind->removable ? resource_label(&step->resource) : record->target;
 }
@@ -204,7 +210,7 @@ static int write_step(struct run *run, struct step *step, struct changes coming)
 			return 0;
 		}
 		r = step->resource.kind->write(run->host, &step->resource, goal, &result);
-		host_take_fault(run->host); /* the read-back is the judge */
+		host_take_fault(run->host); /* only the read-back decides whether the write worked */
 		step->now = resource_read(run->host, &step->resource);
 		run->outcome->changed |= !holds(step, step->now, step->start.state);
 	}
@@ -256,7 +262,9 @@ void restore_write(struct run *run, struct steps steps, bool interruptible)
 		    has_later_neighbour(steps, i))
 			VEC_PUSH(again, step);
 	}
-	/* The kernel checks some values against others, which are back by now. */
+	/*
+	 * Try the refused writes again: the kernel checks some values against others, which have been restored by now.
+	 */
 	VEC_EACH(step, again) {
 		step->result = STEP_WAITING;
 		step->message = NULL;

@@ -2,9 +2,12 @@
 #include "engine/restore.h"
 #include "resources/kinds.h"
 
-/* The runs that --last is about: the latest that someone asked for, and after it the refreshes that it passes over. */
+/*
+ * The change that --last undoes: the latest that someone asked for. Any runs after it are refreshes, which --last
+ * passes over.
+ */
 struct last_change {
-	size_t first, end; /* the change itself, which at boot is several runs */
+	size_t first, end; /* a range of the journal's runs; a boot's change is several runs */
 };
 
 static struct last_change find_last_change(const struct journal *journal)
@@ -22,7 +25,10 @@ static struct last_change find_last_change(const struct journal *journal)
 	return (struct last_change){ first, end };
 }
 
-/* What the change wrote. If a refresh has written the same resource since, that is what it should hold now. */
+/*
+ * Returns the records of what the change wrote. If a refresh has written the same resource since, the refresh's value
+ * is the one that the resource is expected to hold now.
+ */
 static struct records records_of(const struct journal *journal, struct last_change change)
 {
 	struct records chosen = { 0 };
@@ -36,7 +42,10 @@ static struct records records_of(const struct journal *journal, struct last_chan
 	return chosen;
 }
 
-/* What has vanished stays owed, but the next --last moves on to the change before. */
+/*
+ * The original of a resource that has vanished stays in the journal, but must not keep the next --last from moving on
+ * to the change before.
+ */
 static void pass_over_vanished(struct run *run, struct last_change change, struct steps steps)
 {
 	VEC_FOREACH(step, steps)
@@ -73,7 +82,7 @@ static void restore_all(struct run *run)
 	restore_report(run, steps, NULL);
 }
 
-/* Those that a second try will report again. */
+/* Drops the items that a second try will report again. */
 static void drop_failed_items(struct outcome *outcome)
 {
 	size_t kept = 0;
@@ -95,7 +104,7 @@ int engine_revert(struct host *host, const struct request *request, struct outco
 	if (!run.needs_reload || !run_reload(&run))
 		return 0;
 	undo_note_reload(&run);
-	/* What systemd still had in force may have stood in a write's way. */
+	/* A limit that systemd still had in force before the reload may have made a write fail, so try again. */
 	if (outcome_count(outcome, STATUS_FAILED) > 0) {
 		drop_failed_items(outcome);
 		restore_all(&run);

@@ -1,3 +1,4 @@
+/* The steps that verify, plan, apply and revert share: laying out a profile, reading it, and keeping the journal. */
 #include "engine/run.h"
 #include "host/system/systemd.h"
 #include "resources/kinds.h"
@@ -54,7 +55,10 @@ static bool was_cut_short(const struct journal *journal)
 	return false;
 }
 
-/* What could not be read may well be there. A record that stays gets the name that would be given to it today. */
+/*
+ * A read error does not mean that the resource is gone. A record that stays is renamed as today's hosttune would name
+ * it.
+ */
 static bool is_gone_for_certain(struct host *host, struct record *record)
 {
 	struct resource resource;
@@ -69,7 +73,10 @@ static bool is_gone_for_certain(struct host *host, struct record *record)
 	return is_gone;
 }
 
-/* Drops the originals of what has gone for good, or a glob over interfaces that come and go would fill the journal. */
+/*
+ * Drops the originals of resources that have gone for good. Otherwise a glob over interfaces that come and go would
+ * fill the journal.
+ */
 static void forget_what_is_gone(struct run *run)
 {
 	struct strv gone = { 0 };
@@ -113,7 +120,10 @@ int run_begin(struct run *run, struct error *error)
 	return 0;
 }
 
-/* If hosttune.service had nothing left to write, the early runs are a change of their own, and no part of the next. */
+/*
+ * The boot's early runs normally count as part of the run that follows them. If hosttune.service had nothing left to
+ * write, that run is a person's command, so they become a change of their own.
+ */
 static void close_early_runs(const struct run *run)
 {
 	struct journal_run *last = run->journal.runs.n ? run->journal.runs.at[run->journal.runs.n - 1] : NULL;
@@ -153,7 +163,9 @@ struct record *run_record(struct run *run, const struct resource *resource, cons
 
 void record_finish(struct record *record, struct finding reading, const char *words)
 {
-	/* If it cannot be read back, the record stays unfinished, and revert restores it whatever it finds. */
+	/*
+	 * If the resource cannot be read back, the record stays unfinished, and revert restores it whatever it holds.
+	 */
 	record->finished = reading.verdict == VERDICT_HOLDS;
 	record->after = (struct recorded){ reading.state, words };
 }
@@ -201,7 +213,7 @@ void run_finish_watching(struct run *run, struct watch_list list)
 	}
 }
 
-/* A later round of the same run may write it again. */
+/* A later round of the same run may write the resource again, and then only updates the change. */
 void run_note_change(struct run *run, const struct resource *resource, struct alteration change)
 {
 	const char *key = change_key(change.setting, change.target);
@@ -240,7 +252,7 @@ bool run_save(struct run *run)
 
 bool run_continues(struct run *run)
 {
-	if (interrupted() && run->may->is_fleeting) /* which takes its writes back */
+	if (interrupted() && run->may->is_fleeting) /* a trial takes its writes back, so it needs no warning */
 		run->stopped = true;
 	if (interrupted() && !run->stopped)
 		run_stop(run, "interrupted by a signal; the original values are saved, so apply again or revert");

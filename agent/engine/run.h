@@ -1,4 +1,4 @@
-/* The state of one plan, apply, verify or revert, shared among the engine's files. */
+/* A run is one plan, apply, verify or revert. The engine's files share its state through this header. */
 #pragma once
 
 #include "engine/engine.h"
@@ -22,15 +22,15 @@ struct run {
 
 	struct journal journal;
 	struct journal_run *writes; /* this run's part of the journal */
-	struct map records;         /* the same, by key */
+	struct map records;         /* the records in "writes", by journal_key() */
 
-	struct map changes; /* indexes into the outcome's, by setting and target */
-	struct map drafted; /* those of them that are yet to be committed */
+	struct map changes; /* indexes into outcome->changes, by change_key() */
+	struct map drafted; /* the keys of the changes that are only in a draft, and not yet committed */
 	bool stopped;       /* no more writes */
 	bool needs_reload;  /* something was restored that systemd has yet to read */
 };
 
-/* Resources that a write may change on the side. */
+/* A watched resource is one that a write may change as a side effect, so its value is recorded beforehand. */
 struct watched {
 	struct resource resource;
 	struct record *record;
@@ -46,7 +46,7 @@ static inline bool run_writes(const struct run *run)
 /* run.c: the steps that the verbs share. */
 
 struct run run_new(enum command command, struct host *host, const struct request *request, struct outcome *outcome);
-/* Expands the profile for the phases that write. Fails if it, or the request, is not valid. */
+/* Builds the layouts of the phases that write. Fails if the profile or the request is not valid. */
 int run_lay_out(struct run *run, const struct profile *profile, struct error *error);
 /* Reads and judges all of one phase. */
 void run_inspect(struct run *run, enum phase phase);
@@ -56,10 +56,16 @@ void run_checks(struct run *run);
 /* Takes the lock if the run writes, and loads the journal. */
 int run_begin(struct run *run, struct error *error);
 
-/* Adds an unfinished record to this run, or reopens the one that it has. NULL if the host could not be read. */
+/*
+ * Adds an unfinished record of the resource to this run, or reopens the one that the run has already. Returns NULL if
+ * the host could not be read.
+ */
 struct record *run_record(struct run *run, const struct resource *resource, const struct record *details);
 void record_finish(struct record *record, struct finding reading, const char *words);
-/* Records a side effect of the write for that setting and target. Returns why it could not be undone, or NULL. */
+/*
+ * Records a side effect of the write for that setting and target. Returns why the side effect could not be undone
+ * later, or NULL.
+ */
 const char *run_watch(struct run *run, struct side_effect *effect, const char *setting, const char *target,
 		      struct watch_list *list);
 void run_finish_watching(struct run *run, struct watch_list list);
@@ -72,7 +78,7 @@ bool run_save(struct run *run);
 void run_stop(struct run *run, const char *why);
 /* Whether to go on writing. */
 bool run_continues(struct run *run);
-/* Reloads systemd, if the request allows it. Returns whether it did. */
+/* Reloads systemd, if the request allows that. Returns whether systemd was reloaded. */
 bool run_reload(struct run *run);
 
 /* validate.c */
@@ -92,57 +98,66 @@ void write_phase(struct run *run, struct layout *layout);
 /* commit.c */
 
 /*
- * Carries out the writes that have only gone into a draft or, without keep, drops them. Returns NULL, or why
- * they were not made; then the outcome no longer has them as changes.
+ * With keep, carries out the writes that have only gone into a draft; without, drops them. Returns why they were not
+ * made, or NULL. Writes that were not made are removed from the outcome's changes.
  */
 const char *run_commit(struct run *run, bool keep);
 
 /* diagnose.c */
 
-/* What the item's own diagnosis adds to its row's, or NULL. */
+/* Returns what is to be added to the setting's usual diagnosis for this item, or NULL. */
 const struct diagnosis *member_diagnosis(const struct run *run, const struct member *member, const struct item *item);
 void layout_foresee_refusals(struct host *host, const struct layout *layout);
 
 /* heirs.c */
 
-/* Adds to the journal what has appeared since a write, and has taken its value. */
+/*
+ * An heir is a resource that starts out with another's value when it appears, as a new interface's sysctls do. This
+ * adds records for the heirs that have appeared since their source was written.
+ */
 void heirs_adopt(struct run *run);
 
 /* immovable.c */
 
-/* Whether a write of this boot has shown that the slot's resource cannot be moved. */
+/*
+ * A resource is immovable if it can never be written, as with an IRQ that the kernel manages. Returns whether a write
+ * in this boot has shown the slot's resource to be immovable.
+ */
 bool immovable_is_known(struct run *run, const struct slot *slot);
 void immovable_remember(struct run *run, struct slot *slot);
 
 /* prune.c */
 
-/* Restores what earlier runs wrote and the profile has given up. */
+/* Prunes: restores what earlier runs wrote and the profile no longer claims. */
 void prune_stale(struct run *run);
 
 /* undo.c */
 
-/* A record for each selected resource that hosttune has written, with what it held before the first time. */
+/* Returns a record for each selected resource that hosttune has written, with its value before the first write. */
 struct records undo_originals(struct run *run);
-/* Those of the records that --only and the host's capabilities let the run restore. */
+/* Returns the records that --only, the kept section and the host's capabilities let the run restore. */
 struct records undo_selected(const struct run *run, struct records records);
-/* Restores the steps, and strikes them from those runs of the journal. */
+/* Restores the steps, and removes their records from the given runs of the journal. */
 void undo_steps(struct run *run, struct journal_run *const *runs, size_t n_runs, struct steps steps,
 		bool interruptible);
-/* Systemd has been reloaded, so what was restored is no longer pending. */
+/* Call this after reloading systemd. It turns the items that were waiting for a reload into changed ones. */
 void undo_note_reload(struct run *run);
 /* Takes this run's writes back, for --atomic. */
 void undo_own_writes(struct run *run);
 
 /* trial.c */
 
-/* Makes what trials that were cut short have left count as any other change; one that left nothing is then dropped. */
+/* Turns the runs of interrupted trials into ordinary changes. One that left nothing is dropped at the next save. */
 void trials_become_changes(struct journal *journal);
 
 /* verdict.c */
 
 /* Adds the items of every phase to the outcome. */
 void collect_items(const struct run *run);
-/* Makes it pending if the next boot will make the write, and otherwise drift. The claim is NULL for an undo. */
+/*
+ * Makes the item pending if the next boot will make its withheld write, and otherwise drift. The claim is NULL if the
+ * write would restore an original value.
+ */
 void judge_withheld(const struct run *run, const char *harm, const struct claim *claim, struct item *item);
-/* Whether an item has failed, or its write is withheld. */
+/* Whether any of the layout's claims has failed or has its write withheld, not counting those that only warn. */
 bool layout_has_failure(const struct run *run, const struct layout *layout);

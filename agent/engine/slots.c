@@ -6,7 +6,10 @@
 
 static struct slot *slot_for(struct layout *layout, struct map *by_id, const struct claim *claim)
 {
-	/* Ids differ in shape from kind to kind. A claim that may not apply at all must not constrain the others. */
+	/*
+	 * Ids of different kinds never collide. A claim that may not apply at all gets a slot of its own, so that it
+	 * does not constrain the others.
+	 */
 	const char *id = claim->entry->undecided ? NULL : claim->resource.id;
 	struct slot *slot = id ? map_get(by_id, id) : NULL;
 

@@ -1,4 +1,4 @@
-/* A trial's run in the journal. Its writes are an apply's; see PURPOSE_TRIAL. */
+/* Keeps a trial's run in the journal. The trial's writes are made by engine_apply(), with PURPOSE_TRIAL. */
 #include "engine/restore.h"
 
 static const struct request as_a_trial = { .purpose = PURPOSE_TRIAL };
@@ -46,12 +46,12 @@ int engine_trial_begin(struct host *host, const char *profile, struct error *err
 				 "revert --last` first");
 	VEC_EACH(earlier, run.journal.runs)
 		if (earlier->role == RUN_TRIAL && !journal_run_has_changes(earlier))
-			earlier->role = RUN_CHANGED; /* and so it is dropped */
+			earlier->role = RUN_CHANGED; /* an empty run of this role is dropped on saving */
 	VEC_PUSH(run.journal.runs, NEW_FROM(struct journal_run, .profile = profile, .role = RUN_TRIAL));
 	return journal_save(host, &run.journal, error);
 }
 
-/* Describes a write of the trial's that has not lasted, or is NULL. */
+/* Describes a write of the trial that something else has changed since, or returns NULL. */
 static const char *find_meddling(struct steps steps)
 {
 	VEC_FOREACH(step, steps) {
@@ -107,7 +107,7 @@ int engine_trial_end(struct host *host, struct error *error)
 
 	if (journal_load(host, &journal, error) < 0)
 		return -1;
-	/* All that can be left in it is the original of a side effect's target that has gone. */
+	/* The trial's run can now hold only the originals of side effects whose resources have gone. */
 	if (journal.runs.n > 0 && journal.runs.at[journal.runs.n - 1]->role == RUN_TRIAL)
 		journal.runs.at[journal.runs.n - 1]->role = RUN_HELD;
 	return journal_save(host, &journal, error);

@@ -1,10 +1,13 @@
-/* Which records to restore for revert and --atomic, and what that does to the journal. */
+/* Chooses the records that revert and --atomic restore, and updates the journal around the writes. */
 #include <errno.h>
 
 #include "engine/restore.h"
 #include "resources/kinds.h"
 
-/* What lasts on disk outlives the journal, and the original of each is its absence, so the disk speaks for it. */
+/*
+ * hosttune's own files outlive the journal, and the original of each is its absence. So they are found by searching the
+ * disk.
+ */
 static struct records all_originals(struct run *run)
 {
 	struct leftovers leftovers = resources_on_disk(run->host);
@@ -30,7 +33,10 @@ static struct records all_originals(struct run *run)
 	return records;
 }
 
-/* For each resource that a keeper claims: the state that gives it back to the first, or "" if any has it as it is. */
+/*
+ * Returns a map with each resource that one of request->keepers claims. The value is the state that the first such
+ * profile wants, or "" if the resource is to stay as it is.
+ */
 static struct map find_kept(const struct run *run)
 {
 	struct selection selection = { .only = strv_from(WORDS(run->request->kept_section)) };
@@ -79,7 +85,10 @@ struct records undo_originals(struct run *run)
 	return undo_selected(run, all_originals(run));
 }
 
-/* What the writes may disturb without restoring it: what --only leaves out, or an earlier revert has restored. */
+/*
+ * Records the bystanders: resources that the writes may disturb but do not restore, because --only leaves them out or
+ * an earlier revert has restored them.
+ */
 static struct watch_list watch_bystanders(struct run *run, struct steps steps)
 {
 	struct watch_list watched = { 0 };
@@ -97,7 +106,7 @@ static struct watch_list watch_bystanders(struct run *run, struct steps steps)
 	return watched;
 }
 
-/* Their records stay only if that fails, or is cut short. */
+/* Gives the bystanders their values back. Their records stay in the journal only if that fails or is interrupted. */
 static void put_bystanders_back(struct run *run, struct watch_list watched)
 {
 	bool owed = false;
@@ -118,7 +127,7 @@ static void put_bystanders_back(struct run *run, struct watch_list watched)
 		if (r < 0)
 			outcome_warn(run->outcome, "%s was changed along with %s: %s", resource->id,
 				     bystander->record->setting, result.message);
-		if (r == 0 || r == -EBUSY) /* which is how the kernel says that the two do not go together */
+		if (r == 0 || r == -EBUSY) /* EBUSY means that the kernel does not allow both values */
 			bystander->record->kind = NULL;
 		else
 			owed = true;
@@ -128,7 +137,10 @@ static void put_bystanders_back(struct run *run, struct watch_list watched)
 		run->journal.runs.n--;
 }
 
-/* Before the writes: what is about to move, or be disturbed, is to be restored whatever a later revert finds there. */
+/*
+ * Runs before the writes. It marks the record of a resource that is about to be written or disturbed as unfinished, so
+ * that after a crash a revert restores the resource whatever it holds.
+ */
 static void open_record(struct record *record, const struct step *step, UNUSED bool is_latest)
 {
 	if (step->result == STEP_LEFT && step->resource.kind->coupled)
@@ -138,12 +150,12 @@ static void open_record(struct record *record, const struct step *step, UNUSED b
 	record->finished = false;
 }
 
-/* After them: only what is still owed stays in the journal. */
+/* Runs after the writes, and leaves in the journal only the originals that are still owed. */
 static void close_record(struct record *record, const struct step *step, bool is_latest)
 {
 	if (step->result == STEP_RESTORED || step->result == STEP_UNTOUCHED || step->result == STEP_LEFT)
 		record->kind = NULL;
-	else if (step->result == STEP_FAILED && is_latest) /* --last may yet bring the value back to an earlier run's */
+	else if (step->result == STEP_FAILED && is_latest) /* earlier records stay, for a later --last */
 		record_finish(record, step->now,
 			      streq(step->now.state, record->after.state) ? record->after.words : step->now.state);
 }
@@ -182,7 +194,7 @@ static void commit_steps(struct run *run, struct steps steps, bool keep)
 void undo_steps(struct run *run, struct journal_run *const *runs, size_t n_runs, struct steps steps, bool interruptible)
 {
 	if (restore_has_work(steps)) {
-		/* --atomic takes back all that its run has disturbed. */
+		/* --atomic, like a trial, restores all that its run has disturbed, so it has no bystanders. */
 		struct watch_list bystanders = interruptible ? watch_bystanders(run, steps) : (struct watch_list){ 0 };
 
 		if (interruptible && run->stopped)
@@ -194,7 +206,7 @@ void undo_steps(struct run *run, struct journal_run *const *runs, size_t n_runs,
 		put_bystanders_back(run, bystanders);
 		commit_steps(run, steps, !(interruptible && run->stopped));
 	}
-	/* An interrupted revert has yet to repair what it disturbed, so it keeps every record for the next. */
+	/* An interrupted revert has yet to repair what it disturbed, so it keeps every record for the next revert. */
 	if (interruptible && run->stopped)
 		return;
 	update_journal(runs, n_runs, steps, close_record);
@@ -220,7 +232,10 @@ void undo_own_writes(struct run *run)
 	steps = restore_prepare(run, journal_squash(&run->writes, 1));
 	undo_steps(run, &run->writes, 1, steps, false);
 
-	/* The profile's own items tell the rest. Only what --prune restored has been reported so far. */
+	/*
+	 * So far the outcome has only the items of pruning, which is now undone. The profile's own items are made
+	 * later.
+	 */
 	VEC_FOREACH(item, run->outcome->items)
 		if (item->status == STATUS_CHANGED || item->status == STATUS_PENDING)
 			*item = (struct item){ item->setting,

@@ -13,7 +13,7 @@ static int check_conflicts(struct host *host, const struct profile *profile, str
 
 		if (setting->conflict && !entry->undecided && !entry->excluded)
 			conflict = setting->conflict(host, profile, entry);
-		/* What could not be read shows when the claims are judged. */
+		/* A read error is ignored here, since it is reported when the claims are judged. */
 		if (!host_take_fault(host) && conflict.why)
 			return conflict_report(conflict, error);
 	}
@@ -28,7 +28,10 @@ int validate_on_host(struct host *host, const struct profile *profile, struct se
 		if (layout_check(host, &phases[phase], error) < 0)
 			return -1;
 	}
-	/* A generation has passed the release that stored it, and a stricter one must still be able to boot by it. */
+	/*
+	 * The release that stored a generation has accepted it, and a stricter release must still be able to boot with
+	 * it.
+	 */
 	return profile->generation ? 0 : check_conflicts(host, profile, error);
 }
 

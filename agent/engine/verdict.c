@@ -1,4 +1,4 @@
-/* From what was found and done about a claim to the item that reports it. */
+/* Turns what a run found and did about each claim into the item that reports it. */
 #include "engine/run.h"
 #include "settings/setting.h"
 
@@ -84,7 +84,7 @@ static bool was_put_right(const struct run *run, const struct member *member)
 {
 	const struct finding *now = &member->now;
 
-	/* A service that is not running is as right as apply can make it. */
+	/* Apply starts no service, so a stopped one counts as put right once its file is written. */
 	return is_applying(run) && member->was_off && run->outcome->changed &&
 	       (now->verdict == VERDICT_HOLDS ||
 		(now->verdict == VERDICT_SKIPPED && now->reason == REASON_INACTIVE && now->state));
@@ -128,7 +128,7 @@ static bool is_silent(const struct member *member)
 	       member->now.reason == REASON_ABSENT;
 }
 
-/* The source is the entry's place, which all of its items share. */
+/* The source is the entry's file and line, which all of the entry's items share. */
 static struct item member_item(const struct run *run, const struct member *member, const char *source)
 {
 	const struct claim *claim = member->claim;
@@ -170,7 +170,10 @@ bool layout_has_failure(const struct run *run, const struct layout *layout)
 	return false;
 }
 
-/* Takes the entry's members from the front of the list. Even if all are optional and absent, it gets an item. */
+/*
+ * Takes the entry's members from the front of the list, and adds their items. The entry gets an item even if all of its
+ * members are optional and absent.
+ */
 static void collect_entry(const struct run *run, const struct entry *entry, struct members *members)
 {
 	size_t before = run->outcome->items.n;
@@ -202,7 +205,7 @@ void collect_items(const struct run *run)
 	struct members left[N_PHASES];
 	size_t most = run->outcome->items.n;
 
-	/* Each phase's members are in the profile's order, so this merges them back into it. */
+	/* Each phase's members are in the profile's order, so merging the phases gives the items that order too. */
 	for (enum phase phase = PHASE_MODULES; phase < N_PHASES; phase++) {
 		left[phase] = run->phases[phase].members;
 		most += left[phase].n;

@@ -1,6 +1,7 @@
 /*
- * A phase is written in rounds: journal, write in order of rank, read everything back, journal again. One round
- * is the rule; another follows only if a write has disturbed something else that the profile declares.
+ * A phase is written in rounds: save the journal, write in order of rank, read everything back, and save the journal
+ * again. One round is usually enough; another follows only if a write has disturbed something else that the profile
+ * declares.
  */
 #include <errno.h>
 
@@ -14,7 +15,7 @@ struct job {
 	struct strv fixes;
 	struct side_effects effects;
 	struct watch_list watched;     /* its side effects */
-	const struct member *offender; /* the claim that it is made for */
+	const struct member *offender; /* the claim that the write is made for */
 	struct record *record;
 	int rank;
 	size_t order;
@@ -48,7 +49,10 @@ static void find_side_effects(struct host *host, struct job *job)
 	}
 }
 
-/* Returns why the write could not be undone, or NULL. */
+/*
+ * Records the originals of the job's resource and of its side effects. Returns why the write could not be undone later,
+ * or NULL.
+ */
 static const char *record_job(struct run *run, struct job *job)
 {
 	const struct slot *slot = job->slot;
@@ -107,7 +111,10 @@ static struct round prepare_round(struct run *run, const struct layout *layout)
 	return round;
 }
 
-/* Their failure is no matter: the resource itself is written next. Returns whether any was tried. */
+/*
+ * Makes the writes that the side effects ask to be tried first. A failure does not matter, since the resource itself is
+ * written next. Returns whether any was tried.
+ */
 static bool try_gentler_writes(struct run *run, const struct job *job)
 {
 	bool tried = false;
@@ -128,14 +135,14 @@ static const char *explain_shortfall(const struct slot *slot, const char *wanted
 	const struct resource *resource = &slot->resource;
 	const char *state = slot->reading.state, *why = NULL;
 
-	if (values_equal(state, wanted)) /* it is there, but something else wins, and the judge says what */
+	if (values_equal(state, wanted)) /* the value was taken, but something else overrides it */
 		return str_or(slot_offender(slot)->now.message, "it was written, but is not in effect");
 	if (resource->kind->shortfall)
 		why = resource->kind->shortfall(resource, wanted, state);
 	return why ? why : str_fmt("wrote '%s', but it did not hold: it reads back as '%s'", wanted, str_or(state, ""));
 }
 
-/* An earlier write can change what this one should have been. Then the next round makes it again. */
+/* An earlier write can change which value this resource needs. The next round then writes the new value. */
 static bool has_new_fix(const struct slot *slot, struct strv tried)
 {
 	struct strv fixes = slot_offender(slot)->now.fixes;
@@ -149,7 +156,7 @@ static void write_slot(struct run *run, struct slot *slot, struct strv fixes)
 		struct write_result result = { 0 };
 		int r = slot->resource.kind->write(run->host, &slot->resource, state, &result);
 
-		host_take_fault(run->host); /* the read-back is the judge */
+		host_take_fault(run->host); /* only the read-back decides whether the write worked */
 		slot->write_error = r;
 		if (result.immovable) {
 			immovable_remember(run, slot);
@@ -175,10 +182,13 @@ static void write_unless_held(struct host *host, const struct resource *resource
 
 	if (reading.verdict == VERDICT_HOLDS && !streq(reading.state, state))
 		resource->kind->write(host, resource, state, &ignored);
-	host_take_fault(host); /* whatever stays is in the journal */
+	host_take_fault(host); /* if this fails, the journal still has the original */
 }
 
-/* A write that was clamped, or taken in part, leaves a value that nobody asked for, or has disturbed its neighbours. */
+/*
+ * Undoes a write that was clamped or only partly accepted. Such a write leaves a value that nobody asked for, and may
+ * have disturbed the resource's neighbours.
+ */
 static void take_back_stray_value(struct run *run, const struct job *job, struct strv fixes, const char *before)
 {
 	struct slot *slot = job->slot;
@@ -218,14 +228,14 @@ static void do_job(struct run *run, const struct round *round, size_t index)
 		take_back_stray_value(run, job, fixes, before);
 }
 
-/* A file of our own holds many lines, so what it was written for says more than its state. */
+/* A file of hosttune's own holds many lines, so the change shows the wanted value and not the file's state. */
 static void note_change(struct run *run, const struct job *job)
 {
 	const struct claim *claim = job->offender->claim;
 	const struct slot *slot = job->slot;
 	const char *after = slot->resource.kind->removable ? claim->want : words_for(slot, slot->reading.state);
 
-	/* A commit can put files right while the state stays as it was. */
+	/* A commit may repair files even though the resource's state stays the same. */
 	bool is_drafted = slot->resource.kind->commit && slot->attempts > 0 && !slot->obstacle;
 
 	if (is_drafted || (slot->reading.verdict == VERDICT_HOLDS && !streq(slot->reading.state, slot->original.state)))
@@ -257,7 +267,10 @@ static bool must_stop(struct run *run, const struct slot *slot)
 	       (run->request->atomic && slot->obstacle && !slot->members.at[0]->claim->warn_only);
 }
 
-/* The kernel checks some values against their neighbours, as a range of ports against the first unprivileged one. */
+/*
+ * Whether a refused write may succeed after the later ones. The kernel checks some values against their neighbours, as
+ * it checks the range of local ports against the first unprivileged port.
+ */
 static bool may_pass_later(const struct round *round, size_t index)
 {
 	const struct slot *slot = round->jobs.at[index].slot;
