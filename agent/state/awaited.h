@@ -1,6 +1,6 @@
 /*
- * The checks that have asked for a reboot, each with the boot in which it first did. hosttune writes nothing for a
- * check, so nothing else can tell a later boot that the reboot has not helped. Anyone may read this.
+ * The checks that have asked for a reboot, each with the boot in which it first did so. hosttune writes nothing for a
+ * check, so only this file can tell a later boot that the reboot has not helped. Anyone may read the file.
  */
 #pragma once
 
@@ -11,11 +11,11 @@ struct awaited {
 	struct map boots;
 };
 
-/* What cannot be read is empty. */
+/* Returns an empty list if the file cannot be read. */
 struct awaited awaited_load(struct host *host);
-/* The boot, or NULL. */
+/* Returns the id of the boot in which the check first asked for a reboot, or NULL. */
 const char *awaited_since(const struct awaited *awaited, const char *key);
-/* A boot of NULL takes the key out. */
+/* A boot_id of NULL removes the key. */
 void awaited_set(struct awaited *awaited, const char *key, const char *boot_id);
-/* A failure only means that a check may ask for one reboot more. */
+/* Errors are ignored: at worst, a check asks for one more reboot. */
 void awaited_save(struct host *host, const struct awaited *awaited);

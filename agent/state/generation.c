@@ -114,7 +114,7 @@ struct profiles generations_load(struct host *host)
 	return profiles;
 }
 
-/* A stored profile that says the same in other words, or else the profile itself. */
+/* Returns a stored generation that says the same as the profile in other words, or else the profile itself. */
 static const struct profile *as_first_said(struct host *host, const struct profile *profile)
 {
 	struct profiles stored = generations_load(host);
@@ -137,7 +137,9 @@ static bool is_private(const struct profile *profile)
 	return any;
 }
 
-/* Whether that copy has the document's files, whenever it was made. */
+/*
+ * Whether the copy at that path has the same files as the document. If the copy can be parsed, *ret_time gets its time.
+ */
 static bool is_whole(struct host *host, const char *path, const json_t *document, const char **ret_time)
 {
 	CLEANUP_JSON json_t *root = NULL;

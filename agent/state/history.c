@@ -1,6 +1,7 @@
 /*
- * The history is kept twice: whole for root, and without the secrets for everyone. Each has a file that grows and, once
- * that has filled, an older one. So the four together stay within 4 MiB, and are quick to read.
+ * The history is kept in two editions: whole for root, and without the secrets for everyone. Each edition has a file
+ * that grows and, once that has filled, an older file. So the four files together stay within 4 MiB, and are quick to
+ * read.
  */
 #include "state/history.h"
 #include "host/fs/fs.h"
@@ -24,7 +25,7 @@ static const char *path_of(const char *dir, const struct edition *edition)
 	return path_join(dir, edition->name);
 }
 
-/* Returns the size without a last line that a crash has torn, and the last bytes before that. */
+/* Returns the file's size without a last line that a crash has torn. The tail gets the bytes that end at that size. */
 static off_t whole_size(int fd, off_t size, struct buf *tail)
 {
 	char chunk[4096];
@@ -45,7 +46,10 @@ static off_t whole_size(int fd, off_t size, struct buf *tail)
 	return 0;
 }
 
-/* Returns 1 if the file has no room for it. The repeat's line is used in its place where that fits, and may be NULL. */
+/*
+ * Returns 1 if the file has no room for the lines. If the file ends with the same run, "repeat" is written in place of
+ * the lines; it may be NULL.
+ */
 static int append(struct host *host, const char *path, mode_t mode, const char *lines, const char *repeat)
 {
 	struct buf tail = { 0 };
@@ -64,7 +68,7 @@ static int append(struct host *host, const char *path, mode_t mode, const char *
 	r = io_write_all(fd, lines, strlen(lines));
 	if (r == 0 && fsync(fd) < 0)
 		r = -errno;
-	/* The lines go to /run instead, so none of them may stay here. */
+	/* After a failure the lines go to /run instead, so no part of them may stay in this file. */
 	if (r < 0 && ftruncate(fd, size) < 0)
 		return r;
 	return r == 0 && size == 0 ? fs_sync_dir(host, path_dir(path)) : r;

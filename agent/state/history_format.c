@@ -60,7 +60,7 @@ const char *history_line(const struct history_run *run, bool for_root)
 	return str_fmt(VERSION "\t%s%s\t%016" PRIx64 "\n", run->time, body.text, str_hash(body.text));
 }
 
-/* With the tab before it and the line break after. */
+/* Returns the line's mark, with the tab before it and the line break after it. */
 static const char *mark_of(const char *line)
 {
 	return line + strlen(line) - MARK_LENGTH - 2;

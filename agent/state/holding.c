@@ -13,7 +13,10 @@ enum leaving holding_leaves(const struct holding *holding, const char *setting)
 	return LEAVING_NONE;
 }
 
-/* The list is made anew, so that a copy of the holding keeps its own. */
+/*
+ * Drops the remarks with that setting or that reason. It builds a new list, so that a copy of the holding is not
+ * affected.
+ */
 static void drop(struct holding *holding, const char *setting, enum leaving why)
 {
 	struct remarks before = holding->left_alone;

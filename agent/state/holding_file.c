@@ -144,7 +144,7 @@ const char *holding_load(struct host *host, struct holding *ret)
 	int r = store_read(host, HOLDING_PATH, &root, &problem);
 
 	*ret = (struct holding){ .pause = PAUSE_NOTHING_APPLIED };
-	/* A running kernel's /run is new at each boot, which saves a reader a file. */
+	/* Under a real kernel /run is new at each boot, so a caller that only reads need not check the boot id. */
 	if (is_writer || (r == 0 && !host_has(host, HAS_REAL_KERNEL)))
 		ret->boot_id = host_boot_id(host);
 	is_this_boots = r == 0 && (!ret->boot_id || streq(ret->boot_id, json_get_text(root, "boot_id")));

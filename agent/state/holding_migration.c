@@ -8,7 +8,7 @@ bool holding_is_old(const json_t *root)
 	return root && !json_object_get(root, "earlier");
 }
 
-/* Version 0.2 made a generation of a comment, and of an empty file. */
+/* Version 0.2 made a new generation even for a changed comment or an empty file. Those are no steps for a rollback. */
 static void add_step(struct profiles *steps, const struct profile *profile)
 {
 	if (steps->n > 0 && streq(profile_meaning(steps->at[steps->n - 1]), profile_meaning(profile)))
@@ -18,8 +18,8 @@ static void add_step(struct profiles *steps, const struct profile *profile)
 }
 
 /*
- * Version 0.2 knew only the generation before the current one, which after a rollback is the bad one. It followed the
- * files by default, and it restored nothing without --prune. Returns the current generation, or NULL.
+ * Version 0.2 remembered only the generation before the current one, which after a rollback is the bad one. It had
+ * refresh: follow as the default, and it restored nothing without --prune. Returns the current generation, or NULL.
  */
 static const struct profile *migrate_generations(struct host *host, unsigned previous, struct holding *holding)
 {

@@ -1,4 +1,4 @@
-/* The store to open a host with. */
+/* The store to pass to host_open(). The lower layers reach the files of state/ through it. */
 #pragma once
 
 #include "host/store.h"

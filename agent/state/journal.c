@@ -25,7 +25,7 @@ static void squash_record(struct record *sum, const struct record *later)
 {
 	struct record first = *sum;
 
-	/* It was only watched, so whatever it held then is not hosttune's doing. */
+	/* The later run only watched the resource, so the value that it found is not hosttune's doing. */
 	if (later->side_effect && record_is_void(later))
 		return;
 	*sum = *later;
@@ -78,7 +78,10 @@ static bool names_are_valid(struct host *host, const struct journal *journal)
 	return true;
 }
 
-/* A record takes over 100 bytes. Megabytes of "{}," would take gigabytes to parse. */
+/*
+ * Whether the file has too many objects for its size: a real record takes over 100 bytes. Megabytes of "{}," would take
+ * gigabytes to parse.
+ */
 static bool is_too_dense(const struct fs_file *file)
 {
 	size_t weight = 0;
@@ -178,8 +181,9 @@ void journal_drop_empty_runs(struct journal *journal)
 }
 
 /*
- * What is worth saving. Refreshes in a row are folded together, and so are old runs, so that a timer fighting a rival
- * cannot fill /run. Every original survives that, and the latest changes stay apart for --last.
+ * Returns the journal as it is to be saved. Consecutive refreshes are folded into one run, and so are old runs, so that
+ * a timer that fights another tuner cannot fill /run. Every original survives the folding, and the latest changes stay
+ * separate for --last.
  */
 static struct journal compacted(const struct journal *journal)
 {

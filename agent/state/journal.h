@@ -1,6 +1,7 @@
 /*
- * What this boot's applies wrote, and what was there before. A record is saved unfinished before its write
- * and finished after it, so whatever a crash interrupts, the original is on disk.
+ * The journal lists what this boot's runs have written, and the original values that those writes replaced. (systemd's
+ * log is called the "system journal".) A record is saved as unfinished before its write and as finished after it, so
+ * the original has been saved whenever a crash comes.
  */
 #pragma once
 
@@ -15,16 +16,17 @@ struct recorded {
 	const char *state, *words;
 };
 
+/* A record is what one run did to one resource. */
 struct record {
-	const struct resource_kind *kind; /* NULL once it has been forgotten */
+	const struct resource_kind *kind; /* NULL once the record has been dropped */
 	const char *name;
 	const char *setting, *target;
 	struct recorded before, after;
 	const char *intended;
 	bool finished;    /* "after" was read back */
-	bool side_effect; /* of the write for that setting and target */
+	bool side_effect; /* the resource was changed by the write for that setting and target */
 	bool secret;
-	bool disturbed; /* not saved: a write of this run may have moved it, so undoing that write may too */
+	bool disturbed; /* not saved: a write of this run may have changed the resource, and so may its undoing */
 };
 
 VEC_NAMED(records, struct record *);
@@ -32,9 +34,12 @@ VEC_NAMED(records, struct record *);
 /* What a run means to revert --last. */
 enum run_role {
 	RUN_CHANGED, /* someone asked for it, so it is one step back */
-	RUN_HELD,  /* it only held the host to its generation, or all that can be has been undone; it is passed over */
-	RUN_EARLY, /* a part of the boot's run, which comes after it */
-	/* A trial's writes. It stays while it is empty, or --last would undo the change before a killed trial. */
+	RUN_HELD,    /* --last passes over it: it is a refresh, or has been undone as far as it can be */
+	RUN_EARLY,   /* an early part of a boot, which is undone with the run that follows it */
+	/*
+	 * A trial's writes. The run is kept even while empty, or after a killed trial --last would undo the change
+	 * before it.
+	 */
 	RUN_TRIAL,
 };
 
@@ -50,32 +55,32 @@ struct journal {
 	VEC(struct journal_run *) runs;
 };
 
-/* Another boot's journal loads as an empty one. A damaged one is an error, and stays where it is. */
+/* Another boot's journal loads as an empty one. A damaged journal is an error, and its file is left in place. */
 int journal_load(struct host *host, struct journal *ret, struct error *error);
 /*
- * Gives the journal_key() of each record whose kind has that lifetime, at a small part of the cost of loading them.
- * It does not notice damage. Returns false if the file cannot be read.
+ * Gives the journal_key() of each record whose kind has that lifetime, far more cheaply than journal_load(). It checks
+ * neither for damage nor the boot id. Returns false if the file cannot be read.
  */
 bool journal_peek(struct host *host, enum lifetime lifetime, struct strv *ret_keys);
-/* Atomically. An empty journal is removed. */
+/* Replaces the file atomically, or removes it if the journal is empty. */
 int journal_save(struct host *host, struct journal *journal, struct error *error);
 
-/* The run that revert --last would undo, as its index plus one; or 0. */
+/* Returns one more than the index of the run that revert --last would undo, or 0 if there is none. */
 size_t journal_last_change(const struct journal *journal);
 bool journal_run_has_changes(const struct journal_run *run);
 /* Takes out the runs that have no change left to undo. */
 void journal_drop_empty_runs(struct journal *journal);
 
-/* "kind name": what makes two records the same resource's. */
+/* Returns "KIND NAME". Two records are of the same resource if they have the same key. */
 const char *journal_key(const struct resource_kind *kind, const char *name);
-/* One new record for each resource: the first "before" in those runs, and the last of everything else. */
+/* Returns one new record for each resource in those runs, with the first "before" and the last of everything else. */
 struct records journal_squash(struct journal_run *const *runs, size_t n_runs);
-/* A key that a write shares with its side effects. */
+/* Returns the key that a write shares with its side effects. */
 const char *change_key(const char *setting, const char *target);
 /* Whether the resource is known to have been left as it was found. */
 bool record_is_void(const struct record *record);
 
-/* The file format (journal_format.c). Parsing returns NULL, or what is wrong. */
+/* The file format (journal_format.c). journal_parse() returns what is wrong with the text, or NULL. */
 const char *journal_parse(const char *text, size_t size, struct journal *ret);
 struct strv journal_skim(const char *text, enum lifetime lifetime);
 const char *journal_format(const struct journal *journal);

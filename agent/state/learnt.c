@@ -11,8 +11,8 @@
 static const struct subject {
 	const char *name;
 	/*
-	 * A check learns it, and no write. Only root on the host itself keeps such a subject, and only root can read
-	 * it: a verb that reads must leave a tree as it is, and the kernel's log is not for everyone.
+	 * The subject is learnt by checks, not by writes. Only root on the live host saves such a subject, since a verb
+	 * that reads must not change a tree. Only root can read it, since the kernel's log is not for everyone.
 	 */
 	bool is_from_checks;
 } subjects[N_LEARNT_SUBJECTS] = {
@@ -37,7 +37,7 @@ static const char *path_of(enum learnt_subject subject)
 	return str_fmt(LEARNT_DIR "/%s.json", subjects[subject].name);
 }
 
-/* NULL if there is a file that must not be replaced: it cannot be read now, or a newer hosttune wrote it. */
+/* Returns NULL if the subject's file must not be replaced: it cannot be read now, or a newer hosttune wrote it. */
 static json_t *read_entries(struct host *host, enum learnt_subject subject)
 {
 	CLEANUP_JSON json_t *root = NULL;

@@ -11,7 +11,7 @@ static bool contains(struct host *host, const char *path, const char *mark)
 	return fs_read(host, path, STORE_MAX_SIZE, &file) == 0 && strstr(file.text, mark);
 }
 
-/* The file's members, or NULL. Without that text it has nothing of interest, and is not worth parsing. */
+/* Returns the file's members, or NULL. A file that lacks the mark has nothing of interest, and is not parsed. */
 static json_t *read_old(struct host *host, const char *path, const char *mark)
 {
 	json_t *root = NULL;
@@ -29,7 +29,7 @@ static void take_inforoms(struct host *host, json_t *entries)
 	const char *fault = host->fault;
 	struct strv paths = fs_glob(host, MEMOS "inforom-*.json");
 
-	host->fault = fault; /* a memo that cannot be read is as good as none */
+	host->fault = fault; /* a memo that cannot be read counts as missing */
 	VEC_EACH(path, paths) {
 		CLEANUP_JSON json_t *memo = read_old(host, path, "valid_at_s");
 		const char *name = str_after(path, MEMOS "inforom-");

@@ -22,7 +22,7 @@ static const char *const cause_names[] = { [TRY_DID_NOT_COME_UP] = "no-boot",
 					   [TRY_WAS_EDITED] = "edited",
 					   NULL };
 
-/* 0 for a name that is not among them. */
+/* Returns the index of the member's value among the names, or 0 if it is not one of them. */
 static unsigned parse_name(const json_t *object, const char *key, const char *const *names)
 {
 	for (unsigned i = 0; names[i]; i++)

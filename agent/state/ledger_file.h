@@ -1,4 +1,4 @@
-/* The boot section's ledger on disk. */
+/* Reads and writes the file that holds the boot section's ledger (resources/boot/ledger.h). */
 #pragma once
 
 #include "resources/boot/ledger.h"
@@ -8,6 +8,6 @@
 
 /* Fails as store_read() does. *ret_boot_id is the boot in which it was written, or NULL in an image. */
 int ledger_file_read(struct host *host, struct ledger *ret, const char **ret_boot_id, const char **ret_problem);
-/* Returns NULL, or why it could not. One with nothing to say is removed. */
+/* Returns why the file could not be written, or NULL. If the ledger is empty, the file is removed. */
 const char *ledger_file_write(struct host *host, const struct ledger *ledger, const char *boot_id);
 const char *ledger_format(const struct ledger *ledger, const char *boot_id);

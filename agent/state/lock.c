@@ -1,7 +1,7 @@
 /*
- * Every lock here belongs to its open file description, so closing another descriptor of the file does not end it.
- * Linux keeps flock() and record locks apart, so each file keeps the kind that the releases took on it. That is how
- * an old and a new hosttune exclude each other during an upgrade.
+ * Every lock here belongs to its open file description, so closing another descriptor of the file does not release it.
+ * Linux keeps flock() locks and record locks apart, so each file must keep the kind of lock that earlier releases took
+ * on it. Otherwise an old and a new hosttune would not exclude each other during an upgrade.
  */
 #include "state/lock.h"
 
@@ -32,7 +32,7 @@ int lock_take(struct host *host, struct error *error)
 	if (fd < 0)
 		return error_set(error, EXIT_TROUBLE, "cannot open %s: %s%s; nothing was changed", path, errno_text(fd),
 				 fd == -EACCES && geteuid() != 0 ? " (run it as root)" : "");
-	/* A command that comes straight after a reboot may find GRUB's generator at work for the confirmation. */
+	/* Just after a reboot, hosttune-confirm.service may hold the lock while GRUB's slow generator runs. */
 	if (fs_readlink(host, CONFIRM_LINK, NEW(const char *)) == 0)
 		deadline += (uint64_t)host->timeout_ms * GRUB_TIMEOUT_FACTOR;
 	while ((r = io_lock(fd, 10)) < 0) {
@@ -71,14 +71,17 @@ bool lock_rounds_are_running(struct host *host)
 	return fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) < 0;
 }
 
-/* A record lock, which takes the right to write the file. So everyone can ask about it, and only root can hold it. */
+/*
+ * trial.lock has a record lock, which only a process that may write the file can take exclusively. So everyone can test
+ * the lock, but only root can hold it.
+ */
 int lock_take_for_trial(struct host *host, struct error *error)
 {
 	CLEANUP_CLOSE int fd = -1;
 
 	if (lock_take(host, error) < 0)
 		return -1;
-	/* A new file, since anyone may have a read lock on the old one. */
+	/* Start from a new file, since anyone may have a read lock on the old one. */
 	fs_remove(host, TRIAL_LOCK_PATH);
 	fd = fs_open_or_create(host, TRIAL_LOCK_PATH, 0644);
 	if (fd < 0 || fcntl(fd, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK }) < 0)

@@ -17,7 +17,7 @@ const char *reboot_request_record(struct host *host, const char *waiting)
 			       "the last reboot did not bring these settings into effect";
 	json_put_text(request, "waiting", waiting);
 	json_put_text(request, "boot_id", boot_id);
-	/* A password among what waits could be guessed from the hash. */
+	/* The file is private, since a password among the waiting values could be guessed from the hash. */
 	return store_write(host, REQUEST_PATH, json_format(request, JSON_INDENT(1)), true);
 }
 

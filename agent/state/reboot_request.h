@@ -3,6 +3,9 @@
 
 #include "host/host.h"
 
-/* A daemon reboots as often as it is asked, so the same request is not made in two boots. Returns why not, or NULL. */
+/*
+ * Records a request for a reboot; "waiting" is a hash of the items that need one. A daemon reboots as often as it is
+ * asked, so the same request is refused in a later boot. Returns why the request must not be made, or NULL.
+ */
 const char *reboot_request_record(struct host *host, const char *waiting);
 void reboot_request_forget(struct host *host);

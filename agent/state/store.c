@@ -29,7 +29,7 @@ int store_read(struct host *host, const char *path, json_t **ret, const char **r
 
 bool store_is_this_boots(struct host *host, const json_t *root)
 {
-	/* A running kernel's /run is new at each boot, which saves a reader a file. */
+	/* Under a real kernel /run is new at each boot, so the boot id need not be read. */
 	return host_has(host, HAS_REAL_KERNEL) ||
 	       streq(json_get_text(root, "boot_id"), fs_try_line(host, BOOT_ID_PATH));
 }
@@ -57,7 +57,7 @@ const char *store_write(struct host *host, const char *path, const char *text, b
 {
 	int r = fs_replace(host, path, text, is_private || store_holds_credential(text) ? 0600 : 0644);
 
-	/* Any directory on the way may be new. */
+	/* Sync every directory on the path, since any of them may be new. */
 	for (const char *dir = path_dir(path); r == 0 && str_after(dir, "/var"); dir = path_dir(dir))
 		r = fs_sync_dir(host, dir);
 	return r < 0 ? str_fmt("cannot write %s: %s", host_path(host, path), errno_text(r)) : NULL;
@@ -72,8 +72,8 @@ static bool is_mounted(struct host *host, const char *dir)
 }
 
 /*
- * The unit cannot simply be ordered after that mount. It runs before the network, so where /var is on the network that
- * would be a cycle, which systemd breaks by leaving out some other job.
+ * The early unit cannot simply be ordered after the mount. The unit runs before the network, so where /var is on the
+ * network that order would be a cycle, which systemd breaks by leaving out some other job.
  */
 void store_await(struct host *host)
 {

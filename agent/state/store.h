@@ -14,9 +14,10 @@
 #define STORE_MAX_SIZE ((size_t)8 * 1024 * 1024)
 
 /*
- * Reads one of our JSON files. Returns a negative errno, with the whole complaint for any but -ENOENT:
- *   -EBADMSG  it is damaged
- *   -ENOTSUP  a newer hosttune wrote it
+ * Reads one of hosttune's JSON files. On failure it returns a negative errno and, unless that is -ENOENT, sets
+ * *ret_problem to a complete error message. Two errors have a meaning of their own:
+ *   -EBADMSG  the file is damaged
+ *   -ENOTSUP  a newer hosttune wrote the file
  */
 int store_read(struct host *host, const char *path, json_t **ret, const char **ret_problem);
 /* Whether a document from STATE_DIR has this boot's "boot_id". */
@@ -24,7 +25,10 @@ bool store_is_this_boots(struct host *host, const json_t *root);
 /* A new document, with its version. */
 json_t *store_document(void);
 bool store_holds_credential(const char *json);
-/* Atomically. A file with a credential is private in any case. Returns NULL, or the whole complaint. */
+/*
+ * Replaces the file atomically. A file that holds a credential is private even without is_private. Returns a complete
+ * error message, or NULL.
+ */
 const char *store_write(struct host *host, const char *path, const char *text, bool is_private);
 /* Early in a boot: waits, up to the host's time-out, for the local file system that LASTING_DIR is on. */
 void store_await(struct host *host);
