@@ -1,3 +1,4 @@
+/* Apply, for every purpose: chooses the profile, runs the engine, and decides what is in force afterwards. */
 #include "enforce/apply.h"
 #include "enforce/boot_try.h"
 #include "enforce/choose_profile.h"
@@ -13,7 +14,7 @@
 #include "settings/setting.h"
 #include "util/interrupt.h"
 
-/* A refresh of what is held already. */
+/* Corrects drift from the profile that is already in force, except in the settings that are left alone. */
 static int hold(struct standing *standing, const struct profile *profile, const struct request *given,
 		struct error *error)
 {
@@ -28,7 +29,10 @@ static int hold(struct standing *standing, const struct profile *profile, const 
 	return 0;
 }
 
-/* A copy in which a boot argument is only checked if it stands in for that of a missing device. */
+/*
+ * Returns a copy of the profile in which a boot argument is only checked, not written, if it applies only because a
+ * device is missing.
+ */
 static struct profile distrusting_absence(const struct profile *profile)
 {
 	struct profile copy = *profile;
@@ -43,7 +47,10 @@ static struct profile distrusting_absence(const struct profile *profile)
 	return copy;
 }
 
-/* Fails if a run has missed something that the generation in force does not require. That is probably a typo. */
+/*
+ * Fails if the run lacked a required target that the generation in force does not require. The cause is probably a
+ * typo.
+ */
 static int check_new_requirements(struct standing *standing, struct error *error)
 {
 	const struct profile *current = standing_generation(standing, standing->holding.generation, NULL);
@@ -71,7 +78,7 @@ static int apply_whole(struct standing *standing, const struct profile *profile,
 	if (successor)
 		own.conditional = successor->conditional;
 	request.next_boot = next_boot_of(standing, is_files ? successor : NULL);
-	/* A refresh that follows the files does what a person's apply would, but for taking up an upgrade. */
+	/* A refresh that follows the files does what a person's apply would, except that it takes up no upgrade. */
 	for_engine = request;
 	if (request.purpose == PURPOSE_REFRESH)
 		for_engine.purpose = PURPOSE_COMMAND;
@@ -80,7 +87,7 @@ static int apply_whole(struct standing *standing, const struct profile *profile,
 	last_boot_judge_checks(standing);
 
 	if (is_files)
-		holding->declined = profile_meaning(successor); /* until they are in force */
+		holding->declined = profile_meaning(successor); /* record_in_force() clears this */
 	if (is_files && may->distrusts_absence && check_new_requirements(standing, error) < 0)
 		return -1;
 	if (standing->outcome->undone && successor && holding->pause)
@@ -108,20 +115,23 @@ static int apply(struct standing *standing, const struct profile *profile, const
 		if (!profile->is_configured || standing_holds(standing, profile))
 			return hold(standing, profile, &request, error);
 	}
-	/* The early pass, or this run before it fell back, may have applied the files. */
+	/* The boot applies a generation, but the early pass or this run's first attempt may have applied the files. */
 	if (request.purpose == PURPOSE_BOOT && profile->generation)
 		VEC_PUSH(request.former, &choose_files(standing, PURPOSE_BOOT)->profile);
 	return apply_whole(standing, profile, &request, error);
 }
 
-/* A unit that meets bad files applies the generation in force, and then fails. The error says what is bad. */
+/*
+ * When the configured files are bad, a unit applies the generation in force, and then fails. On entry, the error says
+ * what is wrong with the files.
+ */
 static int fall_back(struct standing *standing, const struct request *given, struct error *error)
 {
 	const struct profile *last = standing_generation(standing, standing->holding.generation, NULL);
 	struct outcome *outcome = standing->outcome;
 	struct request request = *given;
 
-	if (outcome->missing.n > 0) /* then it has waited once */
+	if (outcome->missing.n > 0) /* the first attempt has used up --wait */
 		request.wait_ms = 0;
 	outcome->items.n = 0;
 	if (!last || apply(standing, last, &request, &(struct error){ 0 }) < 0)
@@ -136,7 +146,7 @@ static int fall_back(struct standing *standing, const struct request *given, str
 	return 0;
 }
 
-/* Whether a refresh has nothing to do. What a killed trial has left is taken back in any case. */
+/* Whether refreshes are paused or off. Even if they are, this first undoes what a killed trial has left in effect. */
 static bool refresh_rests(struct standing *standing, bool is_bare)
 {
 	const struct holding *holding = &standing->holding;
@@ -185,7 +195,10 @@ static int apply_bare(struct standing *standing, const struct request *request, 
 	return 0;
 }
 
-/* From here on a write that is withheld has had its boot, even if this run is killed. */
+/*
+ * Records which profile this boot applies. From then on the boot counts as having had its chance to make that profile's
+ * disruptive writes, even if this run is killed.
+ */
 static void note_what_is_booted(struct standing *standing, struct request *request)
 {
 	struct profile meant;
@@ -195,13 +208,13 @@ static void note_what_is_booted(struct standing *standing, struct request *reque
 	request->spared = nics_at_boot_spared(standing);
 }
 
-/* What only the boot's own run of hosttune.service may do. */
+/* Does what only hosttune.service may do, before it applies the profile. */
 static int begin_boot(struct standing *standing, bool is_bare, struct request *request, struct error *error)
 {
 	const struct configured *files = choose_files(standing, PURPOSE_BOOT);
 	struct holding *holding = &standing->holding;
 
-	/* Later on a reload can take GPUs away from running containers. */
+	/* Reload systemd only while it is starting: later, a reload can take GPUs away from running containers. */
 	request->reload |= systemd_is_running(standing->host) && systemd_is_starting(standing->host);
 	holding->unit_has_run = true;
 	/* Even if this run fails or is killed, refreshes are to take over from it. */
@@ -213,7 +226,10 @@ static int begin_boot(struct standing *standing, bool is_bare, struct request *r
 	return standing_save_or_fail(standing, error);
 }
 
-/* Bad input comes before "no permission", as it does for every verb. */
+/*
+ * Reports an invalid profile in place of the failure to take the lock, since every verb puts bad input first. Returns
+ * -1.
+ */
 static int prefer_bad_profile(struct host *host, const char *reference, struct error *error)
 {
 	const struct configured *files = reference ? NULL : standing_files(&(struct standing){ host, host }, 0);
@@ -233,7 +249,7 @@ int enforce_apply(struct host *host, const char *reference, const struct request
 	struct profile profile;
 	bool is_boots_own;
 
-	/* Standard input may take its time, so a profile that is named is read before the lock is taken. */
+	/* Reading standard input may be slow, so a profile that is named is read before the lock is taken. */
 	if (is_named && (profile_load(host, host, settings_keys(), reference, &profile, error) < 0 ||
 			 engine_validate(&profile, error) < 0))
 		return -1;
@@ -242,7 +258,7 @@ int enforce_apply(struct host *host, const char *reference, const struct request
 	if (request.purpose == PURPOSE_NICS)
 		nics_at_boot_await_cloud_init(host);
 	if (standing_lock(host, false, outcome, &standing, error) < 0) {
-		/* A unit leaves the host to a trial, which asks for a refresh when it ends. */
+		/* A unit does nothing while a trial runs. The trial asks for a refresh when it ends. */
 		if (request.purpose != PURPOSE_COMMAND && lock_trial_is_running(host))
 			return 0;
 		return prefer_bad_profile(host, reference, error);

@@ -17,7 +17,10 @@
 #define PATIENCE_MS (10 * 60 * 1000)
 #define LOOK_EVERY_MS 2000
 
-/* The same in any order. It outlives the profile, so a password has no part in it. */
+/*
+ * Returns a digest of the boot section, whatever the order of its entries. The digest outlives the profile, so
+ * passwords are masked first.
+ */
 static const char *section_digest(const struct profile *profile)
 {
 	uint64_t sum = 0;
@@ -41,7 +44,7 @@ static const struct try_failure *last_failure(const struct ledger *ledger)
 	return ledger->last_try_failed && ledger->failures.n > 0 ? &ledger->failures.at[ledger->failures.n - 1] : NULL;
 }
 
-/* try_settle(), with its verdict in the history. */
+/* Calls try_settle(), and adds its verdict to the history. */
 static const char *settle_and_record(struct host *host, unsigned patience_ms, bool is_unit)
 {
 	const struct ledger *before = boot_ledger(host);
@@ -55,7 +58,7 @@ static const char *settle_and_record(struct host *host, unsigned patience_ms, bo
 	run.by = caller_name(is_unit);
 	VEC_PUSH(run.changes, { BOOT_TRY, try_changes_in_words(failure ? failure->changes : before->try->changes),
 				"waiting", failure ? "failed" : "lasting" });
-	history_append(host, &run, false, false); /* what the disk cannot take waits in /run */
+	history_append(host, &run, false, false); /* if the disk cannot be written, the entry waits in /run */
 	return problem;
 }
 
@@ -67,8 +70,8 @@ void boot_try_prepare(struct host *host, const struct profile *profile, const st
 
 	boot_try_set_terms(host, profile, request, false);
 	if (request->retry)
-		reboot_request_forget(host); /* or the same reboot would count as one that has not helped */
-	/* The engine tells of a ledger that cannot be read, if the profile needs it. */
+		reboot_request_forget(host); /* otherwise a reboot for the same items would be refused */
+	/* The engine reports a ledger that cannot be read, if the profile needs the ledger. */
 	if (host_take_fault(host) || !host_has(host, HAS_PROGRAMS))
 		return;
 	problem = settle_and_record(host, PATIENCE_MS, request->purpose != PURPOSE_COMMAND);
@@ -87,7 +90,10 @@ static bool has_unfinished_change(struct host *host)
 	return !host_take_fault(host) && has;
 }
 
-/* The engine may have left something: arguments that an enabled host keeps, or a try that only takes some out. */
+/*
+ * Cancels the try after a revert. The engine may have had nothing to write, as when an enabled host keeps the
+ * arguments, or when the try only removes some.
+ */
 static void cancel(struct host *host, const struct boot_try *try, bool is_dry_run, struct outcome *outcome)
 {
 	struct wishes lasting = boot_ledger(host)->wishes;
@@ -115,7 +121,7 @@ int boot_try_revert(struct host *host, const struct request *request, struct out
 	bool cancels = !request->last && (request->only.n == 0 || strv_contains(request->only, BOOT_SECTION));
 	const struct boot_try *try = boot_ledger(host)->try;
 
-	host_take_fault(host); /* the engine meets it too */
+	host_take_fault(host); /* the engine will meet the same fault, and report it */
 	host->boot_terms = NEW_FROM(struct boot_terms, .is_direct = true, .cancels = cancels);
 	if (engine_revert(host, request, outcome, error) < 0)
 		return -1;
@@ -125,7 +131,10 @@ int boot_try_revert(struct host *host, const struct request *request, struct out
 	return 0;
 }
 
-/* Whether there is nothing more to wait for; and if there is, whether the ledger has yet to learn what is missing. */
+/*
+ * Returns whether there is nothing more to wait for. Otherwise *ret_has_loss says whether the ledger's list of missing
+ * devices is out of date.
+ */
 static bool has_verdict(struct host *host, unsigned patience_ms, bool *ret_has_loss)
 {
 	const struct boot_try *try = boot_ledger(host)->try;
@@ -145,7 +154,7 @@ static int settle(struct host *host, unsigned patience_ms, bool is_last, struct 
 	if (lock_take(host, error) < 0)
 		return -1;
 	problem = settle_and_record(host, patience_ms, true);
-	/* What is left of a try that has ended, or one that could not be made lasting in an earlier boot. */
+	/* Clean up after a try that has ended, or finish one that an earlier boot could not make lasting. */
 	if (!problem && is_last && !try_is_open(boot_ledger(host)->try) && fs_link(host, CONFIRM_LINK))
 		problem = boot_commit_again(host);
 	lock_release(host);
@@ -162,7 +171,7 @@ int boot_try_confirm(struct host *host, unsigned wait_ms, struct buf *out, struc
 	if (!host_has(host, HAS_PROGRAMS))
 		return error_set(error, EXIT_USAGE, "--confirm-boot is for a running host");
 	interrupt_catch();
-	/* What is missing is noted at once, so that a power cycle does not lose the reason. */
+	/* Missing devices are saved at once, so that a power cycle does not lose the reason for the failure. */
 	for (bool has_loss = false; !has_verdict(host, patience_ms, &has_loss) && !interrupted();) {
 		if (has_loss && settle(host, patience_ms, false, error) < 0)
 			return -1;

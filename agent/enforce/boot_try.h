@@ -3,16 +3,25 @@
 
 #include "engine/engine.h"
 
-/* What stands for the try where a setting would, in a report and in the history. */
+/* The name that reports and the history give to a try, where other items have a setting's name. */
 #define BOOT_TRY "boot.try"
 
-/* Before the engine gets that profile. A rollback, and a revert, which has no profile, write directly. */
+/*
+ * Tells the boot section which profile it is written for, and on what terms. Call this before passing the profile to
+ * the engine. With is_direct, as for a rollback, the boot loader is written directly, with no try.
+ */
 void boot_try_set_terms(struct host *host, const struct profile *profile, const struct request *request,
 			bool is_direct);
-/* Likewise for an apply, which holds the lock. It also carries out what this boot has shown of an earlier try. */
+/*
+ * Calls boot_try_set_terms() for an apply, which holds the lock. It also acts on what this boot has shown about an
+ * earlier try.
+ */
 void boot_try_prepare(struct host *host, const struct profile *profile, const struct request *request,
 		      struct outcome *outcome);
-/* engine_revert(), where one that covers the whole boot section gives up the try too. */
+/*
+ * Calls engine_revert(), which writes the boot loader directly. A revert of the whole boot section also cancels the
+ * try.
+ */
 int boot_try_revert(struct host *host, const struct request *request, struct outcome *outcome, struct error *error);
 
 /* For hosttune-confirm.service: waits for the verdict on this boot, and says what it was. */

@@ -14,7 +14,7 @@ const struct configured *choose_files(struct standing *standing, enum purpose pu
 	return standing_files(standing, holding->staged ? holding->staged : holding->generation);
 }
 
-/* The generation that the files were when the rollback was made, if they still say the same; or 0. */
+/* Returns the generation that the configured files matched when the rollback was made, if they still match it; or 0. */
 static unsigned find_overruled(struct standing *standing)
 {
 	struct generations generations = generations_list(standing->host);
@@ -59,7 +59,7 @@ void warn_if_rolled_back(struct standing *standing)
 		     overruled ? str_fmt(", or until `hosttune rollback @%u`", overruled) : "");
 }
 
-/* The number that the reference names. It is 0 for @current if there is none, and -1 for an error. */
+/* Returns the generation number that the reference names, 0 for @current if none is in force, or -1 on an error. */
 static int choose_generation(struct standing *standing, const char *reference, struct error *error)
 {
 	const struct holding *holding = &standing->holding;
@@ -81,7 +81,10 @@ static int choose_generation(struct standing *standing, const char *reference, s
 	return (int)number;
 }
 
-/* Under refresh: follow. Invalid files count, so that the refresh reports them. */
+/*
+ * Whether, under refresh: follow, the files have new settings to apply. Invalid files count, so that the refresh
+ * reports them.
+ */
 static bool has_files_to_follow(struct standing *standing)
 {
 	const struct configured *files;

@@ -1,26 +1,30 @@
-/* Which profile a command means, and what it takes the place of. */
+/* Chooses the profile that a command means, and the generations that this profile replaces. */
 #pragma once
 
 #include "enforce/standing.h"
 
 /*
- * The reference is any PROFILE of the command line. Without one, a refresh means what is held, and all else means the
- * files, or the generation of a rollback that overrules them.
+ * Loads the profile that the reference, a PROFILE of the command line, names. With a reference of NULL, a refresh gets
+ * the generation in force, unless it follows files that have changed. Any other run gets the configured files, or the
+ * generation of a rollback that overrules them.
  */
 int choose_profile(struct standing *standing, const char *reference, enum purpose purpose, struct profile *ret,
 		   struct error *error);
-/* The files as a run with that purpose reads them. */
+/* Returns the configured files. Only a purpose that takes up upgrades reads them with today's built-in profiles. */
 const struct configured *choose_files(struct standing *standing, enum purpose purpose);
 
 /*
- * The profile that is in force once the request has applied that one, or NULL if it only adds to what is there. For the
- * first case, this gives the request the generations whose settings are to be restored.
+ * Returns the successor: the profile that will be in force once the request has applied the given one. Returns NULL if
+ * the given profile only adds to what is in force. If there is a successor, this also calls choose_former().
  */
 const struct profile *choose_successor(struct standing *standing, const struct profile *profile,
 				       struct request *request);
-/* Gives the request the generations that may have set something which the successor does not. */
+/* Adds to request->former the generations that may have set something which the successor does not set. */
 void choose_former(struct standing *standing, const struct profile *successor, struct request *request);
 
-/* Whether a rollback still overrules the files. */
+/*
+ * A rollback puts an earlier generation in force, and overrules the configured files until their settings change.
+ * Returns whether one still does.
+ */
 bool is_rolled_back(struct standing *standing);
 void warn_if_rolled_back(struct standing *standing);

@@ -1,3 +1,6 @@
+/*
+ * Enable and disable: the configured profile, the files for the next boot, and the link that starts hosttune.service.
+ */
 #include <errno.h>
 
 #include "enforce/apply.h"
@@ -30,7 +33,7 @@ static void set_failed(struct item *item, const char *found, const char *message
 	item->message = message;
 }
 
-/* At boot hosttune.service pulls them in. */
+/* Starts or stops the units that trigger refreshes. At boot, hosttune.service pulls them in. */
 static void switch_triggers(struct host *host, bool on, struct outcome *outcome)
 {
 	if (!systemd_is_running(host))
@@ -43,7 +46,7 @@ static void switch_triggers(struct host *host, bool on, struct outcome *outcome)
 	}
 }
 
-/* What the configured profile was enabled as, or NULL if there is none. */
+/* Returns the name under which the configured profile was enabled, or NULL if there is no configured profile. */
 static const char *enabled_name(const struct profile *profile)
 {
 	const struct profile_file *file = profile->files.n ? profile->files.at[0] : NULL;
@@ -55,7 +58,10 @@ static const char *enabled_name(const struct profile *profile)
 	return file->is_copy ? file->source.name : "another profile";
 }
 
-/* The generation in force may want other files than the next boot does, and is excused until then. */
+/*
+ * Records that the next boot's files are written. The generation in force may want other files, so refreshes leave
+ * those settings alone until the boot.
+ */
 static void stage(struct standing *standing, const struct profile *next)
 {
 	struct holding *holding = &standing->holding;
@@ -73,7 +79,7 @@ static void stage(struct standing *standing, const struct profile *next)
 				holding_leave(holding, entry->setting, LEAVING_STAGED);
 }
 
-/* Writes the files that the next boot needs, and takes out those that it does not. */
+/* Writes the files that the next boot needs, and removes those that it does not need. */
 static int write_for_next_boot(struct standing *standing, struct request *request, struct error *error)
 {
 	struct profile next;
@@ -90,7 +96,7 @@ static int write_for_next_boot(struct standing *standing, struct request *reques
 	return 0;
 }
 
-/* Returns 1 if that has changed the configured profile, else 0 or -1. */
+/* Returns 1 if the configured profile was changed, 0 if it was not, or -1. */
 static int make_configured(struct standing *standing, const struct profile *profile, const struct profile *whole,
 			   struct error *error)
 {
@@ -99,7 +105,7 @@ static int make_configured(struct standing *standing, const struct profile *prof
 
 	if (profile_copy_is_needless(standing->host, profile))
 		return 0;
-	/* First, or a refresh that follows the files would apply them after a crash. */
+	/* Save this before the copy. Otherwise, after a crash, a refresh that follows the files would apply them. */
 	standing->holding.declined = profile_meaning(whole);
 	if (standing_save_or_fail(standing, error) < 0)
 		return -1;
@@ -133,7 +139,7 @@ static void link_unit(struct host *host, struct unit_file unit, struct outcome *
 		switch_triggers(host, true, outcome);
 }
 
-/* The profile as it was named, and with profile.d. */
+/* Gives the named profile in *ret, and the same merged with profile.d in *ret_whole. */
 static int load_and_check(struct host *host, const char *reference, struct profile *ret, struct profile *ret_whole,
 			  struct error *error)
 {
@@ -175,13 +181,15 @@ int enforce_enable(struct host *host, const char *reference, const struct reques
 		const char *name = enabled_name(&replaced->profile);
 
 		set_changed(outcome, item, streq(name, profile.name) ? str_fmt("an earlier %s", name) : name);
-		VEC_PUSH(request.former, &replaced->profile); /* an image has no generation that would tell */
+		VEC_PUSH(request.former, &replaced->profile); /* an image has no generation to take this from */
 	}
-	/* First, so that what --now has to withhold is pending. */
+	/* Link the unit before applying, so that the writes which --now withholds are reported as pending. */
 	if (now)
 		link_unit(host, unit, outcome);
 
-	/* From the copy, so that what the boot will read has been read once. */
+	/*
+	 * Apply the installed copy, not the original, so that the files which the boot will read have been read once.
+	 */
 	if ((now ? enforce_apply_configured(&standing, &request, error) :
 		   write_for_next_boot(&standing, &request, error)) == 0) {
 		if (!now)

@@ -12,19 +12,22 @@ typedef int enforce_verb_fn(struct host *host, const char *reference, const stru
 #define PROFILE_HEALTH "health"
 
 /*
- * These two also tell of refreshes, rivals and an image's boot (inspect.c). Verify may get any number of references. If
- * one is PROFILE_HEALTH, it also gives the verdict on that alone.
+ * Plan and verify also report on refreshes, rivals and an image's boot (inspect.c). Verify takes any number of
+ * references. If one of them is PROFILE_HEALTH, *ret_healthy gets the verdict on that profile alone.
  */
 enforce_verb_fn enforce_plan;
 int enforce_verify(struct host *host, struct strv references, const struct request *given, struct outcome *outcome,
 		   enum truth *ret_healthy, struct error *error);
 
-/* The item for a configured profile that is not in force, for that error or else that reason. */
+/*
+ * Returns the item that reports a configured profile which is not in force. The cause is the error's message or, if it
+ * has none, "otherwise".
+ */
 struct item enforce_unusable_profile(enum status status, const struct error *error, const char *otherwise);
 
-/* By hand, at boot, or as a refresh (apply.c). */
+/* Serves a person's apply, the runs of a boot, and refreshes (apply.c). */
 enforce_verb_fn enforce_apply;
-/* Gives a new kernel's entry what has been applied of the boot section, whichever profile that came from. */
+/* Adds to a new kernel's boot entry the boot arguments that have been applied, whichever profile they came from. */
 int enforce_new_kernel(struct host *host, const char *version, struct error *error);
 
 /*
@@ -36,5 +39,8 @@ enforce_verb_fn enforce_hold;
 /* Revert takes no reference, and rollback a generation (undo.c). */
 enforce_verb_fn enforce_revert, enforce_rollback;
 
-/* Only enable --now changes kernel state. Disable removes the drop-ins too, but keeps the profile (enable.c). */
+/*
+ * A host is enabled if hosttune.service starts at boot. Enable changes kernel state only with --now. Disable removes
+ * the drop-ins too, but keeps the configured profile (enable.c).
+ */
 enforce_verb_fn enforce_enable, enforce_disable;

@@ -1,3 +1,4 @@
+/* One round of apply --every; see enforce_hold(). */
 #include "enforce/apply.h"
 #include "enforce/choose_profile.h"
 #include "enforce/enforce.h"
@@ -5,7 +6,10 @@
 #include "enforce/record_run.h"
 #include "host/system/units.h"
 
-/* The unit and the pod would take turns. */
+/*
+ * Fails if the host's own unit enforces another profile, since the unit and the pod would keep undoing each other's
+ * writes.
+ */
 static int check_unit_agrees(struct standing *standing, const struct profile *whole, struct error *error)
 {
 	const struct configured *files = standing_files(standing, 0);
@@ -45,10 +49,10 @@ static int record(struct standing *standing, const char *reference, struct error
 				 "%s has been edited on the host, so nothing was changed; move the edit to profile.d, "
 				 "and remove that file",
 				 host_path(host, PROFILE_CONFIGURED));
-	/* A profile that cannot hold on this host must not replace one that can. */
+	/* A profile that is not valid on this host must not replace one that is. */
 	if (engine_plan(host, &whole, &(struct request){ 0 }, &(struct outcome){ 0 }, error) < 0)
 		return -1;
-	/* First, so that a round after a crash still applies all of it. */
+	/* Save the pause before the copy, so that a round after a crash still applies the whole profile. */
 	holding_pause(&standing->holding, PAUSE_RECORDED);
 	if (standing_save_or_fail(standing, error) < 0)
 		return -1;

@@ -1,3 +1,7 @@
+/*
+ * Plan and verify, with what they report beyond the engine's items: refreshes, rivals, and whether an image will boot
+ * tuned.
+ */
 #include <inttypes.h>
 
 #include "enforce/boot_try.h"
@@ -38,7 +42,10 @@ int enforce_plan(struct host *host, const char *reference, const struct request 
 	if (engine_plan(host, &profile, &request, outcome, error) < 0)
 		return -1;
 	last_boot_judge_checks(&standing);
-	/* Configuration management applies only if the plan has a change, and until then the old settings are held. */
+	/*
+	 * A new generation counts as a change even if no value differs. Configuration management applies only if the
+	 * plan has a change, and until then refreshes hold the old settings.
+	 */
 	outcome->changed |= successor && standing.holding.generation && !standing_holds(&standing, successor);
 	report_surroundings(host, &profile, request.only, outcome);
 	return 0;
@@ -70,7 +77,7 @@ static void warn_of_what_is_not_held(struct standing *standing, bool is_own_prof
 		outcome_warn(outcome, "%s", set_aside_in_words(aside));
 }
 
-/* Those of the sections that have a setting of the profile. */
+/* Returns the sections in "only" under which the profile has a setting. */
 static struct strv sections_in(const struct profile *profile, struct strv only)
 {
 	struct strv found = { 0 };
@@ -82,7 +89,7 @@ static struct strv sections_in(const struct profile *profile, struct strv only)
 	return found;
 }
 
-/* Profiles that share an include share its items. */
+/* Profiles that include the same file yield the same items, which are to be reported once. */
 static void drop_repeated_items(struct outcome *outcome)
 {
 	struct map seen = { 0 };
@@ -132,7 +139,7 @@ struct item enforce_unusable_profile(enum status status, const struct error *err
 			      .gpu = -1 };
 }
 
-/* Whether the operator has taken the tuning out, and left nothing that would put it back. */
+/* Whether the operator has reverted or disabled the tuning, and left nothing that would put it back. */
 static bool is_given_up(struct standing *standing)
 {
 	struct history history = { 0 };
@@ -145,8 +152,9 @@ static bool is_given_up(struct standing *standing)
 }
 
 /*
- * Beside other profiles, @current is the generation in force and never the files. What is wrong with it becomes an
- * item, so that the others are still judged. Returns whether there is a profile to judge.
+ * When verified beside other profiles, @current is the generation in force and never the files. A problem with it
+ * becomes an item in "trouble", so that the other profiles are still judged. Returns whether there is a profile to
+ * judge.
  */
 static bool choose_current(struct standing *standing, struct profile *ret, struct outcome *trouble)
 {
@@ -172,7 +180,10 @@ static bool choose_current(struct standing *standing, struct profile *ret, struc
 	return false;
 }
 
-/* A site changes one of health's checks in its own profile, and that must reach whoever verifies the two together. */
+/*
+ * A site may change one of health's checks in its own profile. When the two are verified together, the site's version
+ * replaces health's.
+ */
 static void overrule_health(struct profile *health, const struct profile *own)
 {
 	struct entries entries = { 0 };
@@ -189,7 +200,7 @@ static void overrule_health(struct profile *health, const struct profile *own)
 	health->entries = entries;
 }
 
-/* Of the items from that one on. */
+/* Returns whether the items from index "first" on have passed. */
 static enum truth have_passed(struct outcome part, size_t first)
 {
 	enum exit_code code;

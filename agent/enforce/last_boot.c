@@ -15,7 +15,10 @@ static bool unit_was_passed_over(struct standing *standing)
 	       links.st_mtime < host_boot_time(host) && !(systemd_is_running(host) && systemd_is_starting(host));
 }
 
-/* The last change that hosttune has made to the item in this boot, with the time of its run; or NULL. */
+/*
+ * Returns the last change that hosttune has made to the item in this boot, or NULL. *ret_time gets the time of that
+ * run.
+ */
 static const struct alteration *last_change(struct host *host, const struct item *item, const char **ret_time)
 {
 	const char *boot_id = host_boot_id(host);
@@ -40,7 +43,7 @@ static const char *explain_miss(struct host *host, const struct entry *entry, co
 	const char *unit = setting_sets_nic(entry) ? NICS_UNIT : BOOT_UNIT, *time = NULL;
 	const struct alteration *change = last_change(host, item, &time);
 
-	/* A later command has put that value there, which the next boot will not. */
+	/* A later hosttune command wrote the value that was found, and the next boot will not repeat that. */
 	if (change && streq(change->after, item->found))
 		return NULL;
 	if (change)
@@ -112,5 +115,5 @@ void last_boot_judge_checks(struct standing *standing)
 	}
 	if (has_changed && may_save)
 		awaited_save(host, &awaited);
-	host_take_fault(host); /* the items have been judged without it */
+	host_take_fault(host); /* a fault here does not affect the items */
 }

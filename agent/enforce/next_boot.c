@@ -8,7 +8,7 @@
 #include "state/learnt.h"
 
 struct forecast {
-	struct next_boot next_boot; /* first, so that it leads back here */
+	struct next_boot next_boot; /* must be first: why_not() casts it back to the forecast */
 	struct standing *standing;
 	const struct profile *profile;
 };
@@ -17,7 +17,7 @@ bool next_boot_has_come(struct standing *standing)
 {
 	struct host *host = standing->host;
 
-	/* A unit that is started by hand may well run beside a job. */
+	/* A unit that is started by hand, after the boot, may be running beside a job. */
 	return !standing->holding.unit_has_run && (!host_has(host, HAS_BUS) || systemd_is_starting(host));
 }
 
@@ -28,7 +28,7 @@ static const char *obstacle_to(struct standing *standing, const struct profile *
 	struct host *host = standing->host;
 	const char *rival;
 
-	/* What is to be undone goes with the boot, unless the unit writes it again. */
+	/* A reboot undoes the value by itself, unless the next boot's profile writes that setting again. */
 	if (!claim)
 		return entry && entry->enforce ? "" : NULL;
 	if (!profile_has(next, claim->entry))
@@ -55,7 +55,7 @@ static const char *why_not(struct next_boot *next_boot, const struct item *item,
 	    (!forecast->profile && choose_profile(standing, NULL, PURPOSE_BOOT, &next, &(struct error){ 0 }) < 0))
 		return "";
 	obstacle = obstacle_to(standing, forecast->profile ? forecast->profile : &next, item, claim);
-	host_take_fault(standing->host); /* it only chose between two ways to say that the write is not made */
+	host_take_fault(standing->host); /* a fault here affects only the choice between pending and drift */
 	return obstacle;
 }
 

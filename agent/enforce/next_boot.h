@@ -1,9 +1,12 @@
-/* A disruptive write is left to the next boot, if hosttune.service will make it then. */
+/* Predicts whether hosttune.service will make a withheld disruptive write at the next boot. */
 #pragma once
 
 #include "enforce/standing.h"
 
-/* Whether a unit's run that starts now is the boot's first, or comes before that. */
+/* Whether the boot is still under way, and hosttune.service has not yet run in it. Only then may a unit disrupt. */
 bool next_boot_has_come(struct standing *standing);
-/* For a request. The profile is the one that the boot will apply, or NULL if this command does not change that. */
+/*
+ * Returns a value for request->next_boot. The profile is the one that the next boot will apply, or NULL if this command
+ * does not change which that is.
+ */
 struct next_boot *next_boot_of(struct standing *standing, const struct profile *profile);

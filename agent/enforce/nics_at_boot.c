@@ -20,7 +20,7 @@ static void add_nic_settings(const struct profile *profile, struct strv *setting
 			strv_add_once(settings, entry->setting);
 }
 
-/* Those of the profile that the boot means or, if that is invalid, of the generation that it falls back to. */
+/* Returns the NIC settings of the profile that the boot applies or, if that is invalid, of the generation in force. */
 static struct strv nic_settings_of(struct standing *standing)
 {
 	const struct profile *generation = standing_generation(standing, standing->holding.generation, NULL);
@@ -34,7 +34,10 @@ static struct strv nic_settings_of(struct standing *standing)
 	return settings;
 }
 
-/* The profile may change while the boot goes on, and hosttune.service may fall back to the generation. */
+/*
+ * Returns the NIC settings of every profile that this boot may apply. The files may change while the boot goes on, and
+ * hosttune.service may fall back to the generation in force.
+ */
 static struct strv settings_handed_over(struct standing *standing)
 {
 	const struct profile *generation = standing_generation(standing, standing->holding.generation, NULL);
@@ -66,8 +69,8 @@ static void hand_over(struct standing *standing)
 }
 
 /*
- * The unit cannot be ordered after these. Every host would then wait for them, and beside cloud-init an openibd that
- * waits for sysinit.target would make a cycle.
+ * Waits for the units that load NIC drivers. The early unit cannot be ordered after them: every host would then wait,
+ * and where cloud-init is installed, an openibd that waits for sysinit.target would make a cycle.
  */
 static void await_drivers(struct host *host)
 {
@@ -82,7 +85,7 @@ static void await_drivers(struct host *host)
 	}
 }
 
-/* The later runs report what is missing or has failed, so only the changes are kept of this one. */
+/* Only the changed items of this pass are kept, since the later runs report what is missing or has failed. */
 static void apply_to_those_present(struct standing *standing, const struct request *early, apply_fn *apply)
 {
 	struct outcome *outcome = standing->outcome;
@@ -104,7 +107,10 @@ void nics_at_boot_begin(struct standing *standing, const struct request *early, 
 
 	if (!(early->disruptive || next_boot_has_come(standing)) || nic_settings_of(standing).n == 0)
 		return;
-	/* First, so that the unit runs even if this process is killed. It is ordered after this one. */
+	/*
+	 * Start hosttune-nics.service first, so that it runs even if this process is killed. It is ordered after this
+	 * unit.
+	 */
 	if (early->disruptive)
 		hand_over(standing);
 	if (systemd_is_running(host))
@@ -116,8 +122,9 @@ void nics_at_boot_begin(struct standing *standing, const struct request *early, 
 }
 
 /*
- * cloud-init should not lose a link while it fetches its data. The unit is not ordered after it, since a bootcmd that
- * starts a service would then wait for hosttune.service, and so for itself. It has the second name before version 24.3.
+ * cloud-init must not lose a link while it fetches its data. hosttune-nics.service is not ordered after cloud-init,
+ * since a bootcmd that starts a service would then wait for hosttune.service, and so for itself. Before version 24.3,
+ * cloud-init-network.service was called cloud-init.service.
  */
 void nics_at_boot_await_cloud_init(struct host *host)
 {

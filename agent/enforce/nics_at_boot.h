@@ -1,9 +1,10 @@
 /*
- * A write to a NIC may take its link down, so a boot makes those writes before anything relies on the network. The
- * early pass makes them once the drivers are loaded, while the links are still down. It then starts
- * hosttune-nics.service, which makes the rest just before network-online.target: those to the interfaces that the
- * network manager has made, and those that something has undone. hosttune.service then takes no link away, even if
- * that unit never ran. With the root on the network, the early pass sets the links that are down, and starts no unit.
+ * A write to a NIC may take its link down, so a boot makes such writes before anything relies on the network. The early
+ * pass makes them once the drivers are loaded, while the links are still down. It also starts hosttune-nics.service,
+ * which makes the rest just before network-online.target: the writes to interfaces that the network manager has
+ * created, and the writes that something has undone. After this hand-over, hosttune.service takes no link away, even if
+ * hosttune-nics.service never ran. If the root file system is on the network, the early pass sets only the links that
+ * are down, and starts no unit.
  */
 #pragma once
 
@@ -14,9 +15,12 @@ typedef int apply_fn(struct standing *standing, const struct request *request, s
 
 /* The second half of the early pass. It does nothing, and waits for nothing, unless the profile sets a NIC. */
 void nics_at_boot_begin(struct standing *standing, const struct request *early, apply_fn *apply);
-/* For hosttune-nics.service, before it takes the lock, since cloud-init may run hosttune too. */
+/*
+ * Waits for cloud-init. hosttune-nics.service calls this before it takes the lock, since cloud-init may run hosttune
+ * too.
+ */
 void nics_at_boot_await_cloud_init(struct host *host);
 /* The run of hosttune-nics.service. It returns once the links that its writes took down are back. */
 int nics_at_boot_finish(struct standing *standing, const struct request *request, apply_fn *apply, struct error *error);
-/* Every setting of a NIC, if this boot has handed the NICs to hosttune-nics.service; or else none. */
+/* Returns every NIC setting if this boot has handed the NICs over to hosttune-nics.service, and otherwise none. */
 struct strv nics_at_boot_spared(struct standing *standing);

@@ -27,13 +27,16 @@ struct copier {
 	const char *failure;
 };
 
-/* The text after our own first line. */
+/* Returns the text without hosttune's header line. */
 static const char *body_of(const char *text)
 {
 	return dropin_is_managed(text) && strchr(text, '\n') ? strchr(text, '\n') + 1 : text;
 }
 
-/* The same text under another name is the same profile. */
+/*
+ * Writes the file unless it has that body already. The header is not compared, since the same text under another name
+ * is the same profile.
+ */
 static void put(struct copier *copier, const char *path, const char *header, const char *body)
 {
 	const char *old = fs_text(copier->host, path);
@@ -71,7 +74,10 @@ static const char *copy_of(struct copier *copier, const struct profile_file *fil
 	return name;
 }
 
-/* The first path that the file includes from that character on. An alias brings the same node twice. */
+/*
+ * Returns the file's first include that needs a copy and starts at character "from" or later, or NULL. The search goes
+ * by position, since a YAML alias gives the same node twice.
+ */
 static const struct inclusion *next_path(const struct profile *profile, const struct profile_file *file, size_t from)
 {
 	const struct inclusion *next = NULL;
@@ -83,7 +89,10 @@ static const struct inclusion *next_path(const struct profile *profile, const st
 	return next;
 }
 
-/* Keeps the reference's anchor, and its line breaks, so that the lines after it keep their numbers. */
+/*
+ * Returns the path as YAML, to replace the reference. It keeps the reference's anchor and line breaks, so that later
+ * lines keep their numbers.
+ */
 static const char *replacement(const char *reference, const char *path)
 {
 	struct buf out = { 0 };
@@ -96,7 +105,7 @@ static const char *replacement(const char *reference, const char *path)
 	return buf_text(&out);
 }
 
-/* The file's text, with each path that it includes leading to a copy in that directory. */
+/* Returns the file's text, with each included path changed to lead to a copy in that directory. */
 static const char *portable_text(struct copier *copier, const struct profile_file *file, const char *dir)
 {
 	const char *text = file->source.text;
@@ -138,7 +147,7 @@ static void put_all(struct copier *copier)
 		put(copier, PROFILE_CONFIGURED, profile_copy_header(file->source.name, text), text);
 		return;
 	}
-	/* A profile that has a name, or a generation with files from profile.d. */
+	/* What remains is a profile that is known by name, or a generation that has files from profile.d. */
 	VEC_EACH(part, profile->files)
 		VEC_PUSH(includes,
 			 yaml_string(needs_copy(part) ? str_fmt(COPIES "/%s", copy_of(copier, part)) : profile->name));

@@ -3,9 +3,12 @@
 
 #include "profile/profile.h"
 
-/* Returns 1 if that changed anything, else 0 or -1. */
+/* Returns 1 if the configured profile was changed, 0 if it was not, or -1. */
 int profile_copy_install(struct host *host, const struct profile *profile, struct error *error);
-/* Whether that would change nothing, or the profile was read from the configured files themselves. */
+/* Whether installing the profile would change nothing, or the profile was read from the configured files themselves. */
 bool profile_copy_is_needless(struct host *host, const struct profile *profile);
-/* What the configured profile would be afterwards: that one, and then profile.d. Fails if that is not valid. */
+/*
+ * Gives the configured profile as it would be after installing: the given profile, and then profile.d. Fails if the
+ * result is not valid.
+ */
 int profile_copy_preview(struct host *host, const struct profile *profile, struct profile *ret, struct error *error);

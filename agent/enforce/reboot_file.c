@@ -6,7 +6,7 @@
 
 #define TEXT "hosttune has settings that wait for a reboot.\n"
 
-/* A hash of all that waits, or NULL if nothing does. */
+/* Returns a hash of the items that wait for a reboot, or NULL if there are none. */
 static const char *what_waits(const struct outcome *outcome)
 {
 	struct buf items = { 0 };
@@ -28,7 +28,7 @@ void reboot_file_update(struct host *host, const char *path, struct outcome *out
 		outcome_warn(outcome, "no reboot is asked for: %s", refusal);
 	if (outcome_exit_code(outcome) == EXIT_OK)
 		reboot_request_forget(host);
-	/* Debian's packages list themselves beside the file when they want a reboot too. */
+	/* A Debian package that also wants a reboot lists itself in FILE.pkgs, and then the file must stay. */
 	if (fs_is_absent(r))
 		r = is_wanted ? fs_replace(host, path, TEXT, 0644) : 0;
 	else if (r == 0 && !is_wanted && streq(file.text, TEXT) && !fs_exists(host, str_fmt("%s.pkgs", path)))

@@ -3,5 +3,8 @@
 
 #include "engine/item.h"
 
-/* Makes it if an item waits for a reboot, and otherwise removes it. One that something else has made is left alone. */
+/*
+ * Creates the file if an item waits for a reboot, and otherwise removes it. A file that something else has made is left
+ * alone.
+ */
 void reboot_file_update(struct host *host, const char *path, struct outcome *outcome);

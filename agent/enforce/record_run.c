@@ -8,7 +8,7 @@
 #include "state/learnt.h"
 #include "util/clock.h"
 
-/* Tuning goes on without /var. */
+/* A failure to write /var is only a warning, since tuning works without it. */
 static void warn_if(struct standing *standing, const char *problem)
 {
 	if (problem)
@@ -31,7 +31,10 @@ unsigned record_generation(struct standing *standing, const struct profile *prof
 	return keep(standing, profile).number;
 }
 
-/* The next apply tries again what this one could not restore, such as the governor of a CPU that is offline. */
+/*
+ * Remembers the former generations if this run could not restore all their values, such as the governor of a CPU that
+ * is offline. The next apply then tries again.
+ */
 static void record_unrestored(struct standing *standing, const struct profile *profile, const struct request *request)
 {
 	struct holding *holding = &standing->holding;
@@ -48,7 +51,10 @@ static void record_unrestored(struct standing *standing, const struct profile *p
 			VEC_PUSH(holding->unrestored, former->generation);
 }
 
-/* What a setting that has left was waiting for is over. If its restoring waits too, the run says so. */
+/*
+ * Forgets what the settings that have left the profile were waiting for. If restoring one is pending too, this run's
+ * items report that.
+ */
 static void forget_pending(struct holding *holding, const struct profile *former, const struct profile *profile)
 {
 	struct remarks before = holding->pending;
@@ -89,7 +95,10 @@ void record_success(struct standing *standing)
 			systemd_reset_failed(standing->host, unit);
 }
 
-/* A setting's first target stands for all: one that keeps being put back has a rival, and a new one has not. */
+/*
+ * Counts one target for each setting. If the same target keeps being corrected, something else is setting it; a target
+ * that has just appeared is corrected only once.
+ */
 void record_put_back(struct standing *standing)
 {
 	const struct outcome *outcome = standing->outcome;
@@ -129,7 +138,7 @@ static void save_for_boot(struct standing *standing)
 	}
 }
 
-/* A run knows better than the last only about the settings that it judged. */
+/* Updates the list of pending settings, but only for the settings that this run judged. */
 static void update_pending(struct holding *holding, const struct outcome *outcome)
 {
 	struct map judged = { 0 }, seen = { 0 };
@@ -138,7 +147,7 @@ static void update_pending(struct holding *holding, const struct outcome *outcom
 	VEC_FOREACH(item, outcome->items)
 		if (item->reason != REASON_AT_BOOT)
 			map_add(&judged, item->setting);
-	/* A try that is cancelled takes all that waited for it along. */
+	/* Cancelling a try ends the wait of every boot setting, and a reload ends every wait for a reload. */
 	VEC_FOREACH(remark, holding->pending)
 		if (!map_get(&judged, remark->setting) &&
 		    !(map_get(&judged, BOOT_TRY) && str_after(remark->setting, "boot.")) &&
@@ -154,7 +163,10 @@ static void update_pending(struct holding *holding, const struct outcome *outcom
 	holding->pending = pending;
 }
 
-/* Flow control that was set can still change back by itself, when the link negotiates. */
+/*
+ * Remembers the writes that another boot would not make good. Besides failed writes, that includes flow control, which
+ * can change back by itself when the link negotiates.
+ */
 static void learn_vain_writes(struct host *host, const struct outcome *outcome)
 {
 	VEC_FOREACH(item, outcome->items) {
@@ -167,14 +179,14 @@ static void learn_vain_writes(struct host *host, const struct outcome *outcome)
 	}
 }
 
-/* Only the newest generations are kept, so the way back ends with them. */
+/* Only the newest generations are kept, so the list for rollback is cut down to those that still exist. */
 static const char *settle_generations(struct host *host, struct holding *holding)
 {
 	const char *problem = generations_settle(host, holding->generation, holding_previous(holding));
 	struct generations kept = holding->earlier.n ? generations_list(host) : (struct generations){ 0 };
 	struct generation_numbers earlier = { 0 };
 
-	/* A /var that is out of order may have more than it shows. */
+	/* If /var is faulty, generations may exist that could not be listed, so the list is left as it is. */
 	if (host_take_fault(host) || problem)
 		return problem;
 	for (size_t i = holding->earlier.n - MIN(holding->earlier.n, GENERATIONS_KEPT); i < holding->earlier.n; i++)
@@ -230,7 +242,7 @@ void record_run(struct standing *standing, enum purpose purpose)
 		outcome->circumstances.by = caller_name(purpose != PURPOSE_COMMAND);
 	if (purpose == PURPOSE_NICS)
 		learn_vain_writes(host, outcome);
-	/* /var may not be writable yet, and the main pass follows. */
+	/* /var may not be writable yet, and the boot's main run will save the rest. */
 	if (purpose_rights[purpose].role == RUN_EARLY) {
 		if (is_history)
 			add_to_history(standing, purpose);

@@ -3,7 +3,10 @@
 
 #define MAX_NAMED 8
 
-/* After a pause, only what has been applied since is held. */
+/*
+ * Holds the setting. If that ends a pause, all the other settings are set aside, since they have not been applied
+ * since.
+ */
 static void start_holding(struct holding *holding, const struct profile *held, const char *setting)
 {
 	if (holding->pause) {
@@ -19,13 +22,19 @@ static void start_holding(struct holding *holding, const struct profile *held, c
 	holding_leave(holding, setting, LEAVING_NONE);
 }
 
-/* The items of a list that accumulates share a setting, and one that is added contradicts none of the others. */
+/*
+ * The entries of a list that accumulates share a setting, and adding one contradicts none of the others. So the key
+ * includes the entry's name.
+ */
 static const char *key_of(const struct entry *entry)
 {
 	return str_fmt("%s\n%s", entry->setting, str_or(entry->name, ""));
 }
 
-/* The applied profile's own entry says most, since it covers the targets that are not there yet too. */
+/*
+ * The applied profile's entry, if it has one, comes before what the host shows, since it also covers targets that are
+ * not there yet.
+ */
 static enum overlap overlap_of(const struct entry *configured, const struct entry *applied, enum overlap on_host)
 {
 	if (!applied)
@@ -59,7 +68,7 @@ void set_aside_after(struct standing *standing, const struct profile *applied, s
 	if (choose_profile(standing, "@current", PURPOSE_COMMAND, &held, &(struct error){ 0 }) < 0) {
 		if (!applied || holding->generation)
 			return;
-		held = *applied; /* Nothing is configured, so only `apply PROFILE --refresh` can refresh it. */
+		held = *applied; /* nothing is configured, so only `apply PROFILE --refresh` can refresh it */
 	}
 	if (applied)
 		VEC_EACH(entry, applied->entries)

@@ -30,7 +30,7 @@ int standing_lock(struct host *host, bool dry_run, struct outcome *outcome, stru
 		interrupt_catch();
 	}
 	*ret = standing_read(host, outcome);
-	/* Going on would replace the file, and so forget what is set aside. */
+	/* Going on would replace the unreadable file, and so forget what is set aside. */
 	if (!dry_run && ret->holding.boot_is_closed)
 		return error_set(error, EXIT_TROUBLE, "%s; nothing was changed", ret->problem);
 	return 0;

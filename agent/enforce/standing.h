@@ -1,4 +1,7 @@
-/* Where a host stands: the generation in force, what refreshes hold, and the configured files. */
+/*
+ * A host's standing is all that a command needs to know of its state: the generation in force, what refreshes hold, and
+ * the configured files.
+ */
 #pragma once
 
 #include "engine/engine.h"
@@ -15,42 +18,50 @@ enum files_state {
 
 struct configured {
 	enum files_state state;
-	struct profile profile; /* if they are not valid, as much as was read */
+	struct profile profile; /* if the files are not valid, as much as was read */
 	struct error error;
 };
 
 struct standing {
 	struct host *host;
-	struct host *facts; /* what profiles are merged with: that host, or one where nothing exists */
+	struct host *facts; /* the source of the facts for merging profiles: "host", or a host with nothing on it */
 	struct outcome *outcome;
 	struct holding holding; /* empty in an image, which has neither generations nor refreshes */
-	const char *problem;    /* what could not be read of that */
-	enum pause was_paused;  /* these two as they were found */
+	const char *problem;    /* why the holding could not be read, or NULL */
+	enum pause was_paused;  /* the pause and the generation when the command began */
 	unsigned was_in_force;
-	struct map files;       /* as they have been read so far, by whose built-in profiles they include */
-	struct map generations; /* those that have been read so far */
+	struct map files;       /* cache of standing_files(), by its generation argument */
+	struct map generations; /* cache of standing_generation() */
 };
 
-/* For a command that only reads. */
+/* Reads the standing for a command that only reads. */
 struct standing standing_read(struct host *host, struct outcome *outcome);
-/* For one that may write. Unless it is a dry run, this takes the lock first, so that everything is read under it. */
+/*
+ * Reads the standing for a command that may write. Unless it is a dry run, this takes the writers' lock first, so that
+ * everything is read under the lock.
+ */
 int standing_lock(struct host *host, bool dry_run, struct outcome *outcome, struct standing *ret, struct error *error);
-/* Saves what is held, before a write that refreshes must not meet unprepared. */
+/* Saves the holding in /run. Call this before a write that a refresh would otherwise undo or misread after a crash. */
 int standing_save_or_fail(struct standing *standing, struct error *error);
-/* Takes that back, once the write has turned out not to happen. */
+/* Puts back and saves the earlier holding, if the write that standing_save_or_fail() prepared for has not happened. */
 void standing_go_back(struct standing *standing, const struct holding *before);
 
-/* NULL if it cannot be read, and then the error is set if there is one. */
+/*
+ * Returns the generation, or NULL if the number is 0 or the generation cannot be read. Only the second case sets the
+ * error, which may be NULL.
+ */
 const struct profile *standing_generation(struct standing *standing, unsigned number, struct error *error);
-/* The configured files, with the built-in profiles that the generation has stored or, for 0, with today's. */
+/*
+ * Returns the configured files, read with the built-in profiles that the generation has stored or, for 0, with today's.
+ */
 const struct configured *standing_files(struct standing *standing, unsigned generation);
 
 /* Whether the profile says just what the host is held to. */
 bool standing_holds(struct standing *standing, const struct profile *profile);
 bool standing_is_enabled(const struct standing *standing);
-/* Why refreshes do not hold a host that they should, or NULL. It may ask systemd. */
+/* Returns why refreshes are not holding a host that they should hold, or NULL. It may ask systemd. */
 const char *standing_pause(struct standing *standing);
-/* Only a running systemd can tell. */
+/* Whether the refresh timer is active. The answer is unknown unless systemd is running. */
 enum truth standing_timer_runs(const struct standing *standing);
 /* Warns of a trial that was cut short. Returns whether one is running now. */
 bool standing_note_trials(struct standing *standing);

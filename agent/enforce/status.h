@@ -1,9 +1,12 @@
-/* What is in force, whether it is being held, and what waits. It does not judge the host. */
+/*
+ * The data behind `hosttune status`: what is in force, whether refreshes hold it, and what is pending. It does not
+ * judge the host.
+ */
 #pragma once
 
 #include "enforce/boot_try.h"
 
-/* A value that refreshes keep putting back. */
+/* A tug is a setting that something keeps changing, and that refreshes keep putting back. */
 struct tug {
 	const char *setting;
 	unsigned times;
@@ -29,11 +32,11 @@ struct host_status {
 	bool rolled_back;
 	enum refresh_mode mode;
 	enum files_standing files;
-	const char *files_problem; /* if they are invalid */
+	const char *files_problem; /* set if the files are invalid */
 	enum refresh_standing refresh;
-	const char *why; /* if it is not holding all */
+	const char *why; /* why refreshes are paused or off; or how they run, if not from the timer */
 	struct strv set_aside, pending;
-	struct strv waiting; /* what an apply would take up, though the files are in force */
+	struct strv waiting; /* what an apply would still do, even with the files in force */
 	VEC(struct tug) put_back;
 	struct boot_try_status boot_try;
 };

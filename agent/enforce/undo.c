@@ -1,3 +1,4 @@
+/* Revert, which restores the original values, and rollback, which puts an earlier generation in force. */
 #include "enforce/undo.h"
 #include "enforce/boot_try.h"
 #include "enforce/choose_profile.h"
@@ -11,7 +12,7 @@ int enforce_revert_all(struct standing *standing, enum pause why, const struct r
 {
 	struct holding before = standing->holding;
 
-	/* Before the first write, or a refresh would put back what a revert that is cut short had undone. */
+	/* Save the pause before the first write, or a refresh would redo what an interrupted revert had undone. */
 	holding_pause(&standing->holding, why);
 	holding_take_back(&standing->holding, LEAVING_STAGED);
 	if (standing_save_or_fail(standing, error) == 0 &&
@@ -21,7 +22,9 @@ int enforce_revert_all(struct standing *standing, enum pause why, const struct r
 	return -1;
 }
 
-/* On an enabled host a revert is for experiments, and the next boot is to be as it was meant. */
+/*
+ * On an enabled host a revert is for experiments, so it keeps the boot arguments that the configured profile asks for.
+ */
 static void keep_boot_section(struct standing *standing, struct request *request)
 {
 	const struct profile *current = standing_generation(standing, standing->holding.generation, NULL);
@@ -29,7 +32,7 @@ static void keep_boot_section(struct standing *standing, struct request *request
 	struct profile *next = NEW(struct profile);
 	struct error error;
 
-	host_take_fault(standing->host); /* the engine meets it too */
+	host_take_fault(standing->host); /* the engine will meet the same fault, and report it */
 	if (!has_any || !standing_is_enabled(standing))
 		return;
 	VEC_EACH(section, request->only)
@@ -60,7 +63,10 @@ int enforce_revert(struct host *host, UNUSED const char *reference, const struct
 	    standing_lock(host, request.dry_run, outcome, &standing, error) < 0)
 		return -1;
 	keep_boot_section(&standing, &request);
-	/* A boot goes back to the start, and not to the change before the last. */
+	/*
+	 * A reboot does not do the work of --last, since it returns to the boot's values and not to those before the
+	 * last change.
+	 */
 	request.next_boot = request.last ? NULL : next_boot_of(&standing, NULL);
 	if (request.dry_run)
 		return boot_try_revert(host, &request, outcome, error);
@@ -77,7 +83,11 @@ int enforce_revert(struct host *host, UNUSED const char *reference, const struct
 	return 0;
 }
 
-/* The files' own digest, as their generation has it. That tells a change of their words from one of their sense. */
+/*
+ * Returns the digest by which a rollback remembers the files that it overrules: profile_own_digest() of their
+ * generation. With the files stored as a generation, a later run can tell an edit of their wording from a change of
+ * their settings.
+ */
 static const char *overrule_files(struct standing *standing)
 {
 	const struct configured *files = choose_files(standing, PURPOSE_BOOT);
@@ -94,7 +104,7 @@ static const char *overrule_files(struct standing *standing)
 	return profile_own_digest(stored ? stored : &files->profile);
 }
 
-/* The generations that a rollback has passed are not on the way back any more. */
+/* Removes the generation in force, and all that came after it, from the list that rollback goes back through. */
 static void shorten_way_back(struct holding *holding)
 {
 	for (size_t i = holding->earlier.n; i-- > 0;) {
@@ -120,7 +130,10 @@ int enforce_rollback(struct host *host, const char *reference, const struct requ
 				 reference);
 	if (standing_lock(host, request.dry_run, outcome, &standing, error) < 0)
 		return -1;
-	/* What enable has staged is the latest step, and taking that back leaves the running host as it is. */
+	/*
+	 * A generation that enable has staged is the latest step, so a rollback first takes that back, by applying
+	 * @current.
+	 */
 	if (!reference)
 		reference = standing.holding.staged && standing.holding.generation ? "@current" : "@previous";
 	if (choose_profile(&standing, reference, request.purpose, &profile, error) < 0)

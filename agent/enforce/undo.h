@@ -2,5 +2,5 @@
 
 #include "enforce/standing.h"
 
-/* The part of a whole revert that disable shares: pauses refreshes for that reason, and restores. */
+/* Pauses refreshes for the given reason, and restores everything. A full revert and disable share this. */
 int enforce_revert_all(struct standing *standing, enum pause why, const struct request *request, struct error *error);
