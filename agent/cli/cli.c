@@ -9,7 +9,7 @@
 #include "state/host_store.h"
 #include "util/io.h"
 
-/* For the one error that can strike anywhere. */
+/* This is global only for on_exhaustion(), since memory can run out anywhere. */
 static const struct cli *current;
 
 static void __attribute__((noreturn)) on_exhaustion(void)
@@ -122,7 +122,7 @@ static int dispatch(struct cli *cli, struct error *error)
 	if (!options_have(options, OPTION(EVERY)))
 		return run_verb(cli, error);
 	status = every_run(cli, run_round, error);
-	if (status >= 0) /* the rounds have said all there is */
+	if (status >= 0) /* the rounds have printed their own results */
 		_exit(status);
 	return status;
 }
@@ -161,7 +161,7 @@ static int deliver_result(struct cli *cli, int status)
 {
 	bool is_stdout = output_is_stdout(&cli->options);
 	struct error error;
-	/* A pod's log has a round only if it differs from the one before. */
+	/* Under --every, a round is printed only if it changed the host or differs from the previous round. */
 	bool is_news = !cli->last_said ||
 		       every_is_news(cli, str_fmt("%s%s", strv_join(cli->outcome.warnings, "\n"),
 						  is_stdout ? buf_text(&cli->out) : "")) ||
@@ -196,7 +196,7 @@ int cli_main(int argc, char **argv)
 	json_setup();
 	output_prepare();
 	status = options_parse(argc, argv, &cli.options, &error);
-	if (!streq(cli.options.verb, "exec")) { /* whose command would inherit these */
+	if (!streq(cli.options.verb, "exec")) { /* exec's command would inherit these settings */
 		signal(SIGPIPE, SIG_IGN);
 		signal(SIGXFSZ, SIG_IGN);
 		cli.callers_umask = umask(022);

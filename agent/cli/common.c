@@ -35,7 +35,7 @@ int cli_load_profile(struct cli *cli, struct host *facts, struct profile *ret, s
 	return 0;
 }
 
-/* Only JSON has these, so only JSON pays for them. */
+/* Only the JSON report shows these details, so they are read only for that format. */
 static void describe_host(struct cli *cli)
 {
 	struct circumstances *circumstances = &cli->outcome.circumstances;
@@ -54,7 +54,7 @@ static void add_text(struct cli *cli, struct text_style style)
 		return;
 	}
 	buf_add(&cli->out, report_doctor(&cli->outcome, cli->examination, style));
-	cli->outcome.warnings.n = 0; /* since the text has them */
+	cli->outcome.warnings.n = 0; /* doctor's text includes the warnings */
 }
 
 int cli_report(struct cli *cli)
@@ -84,7 +84,7 @@ int cli_report(struct cli *cli)
 		buf_add(&cli->out, formats[options->format](&cli->outcome));
 	else if (!options_have(options, OPTION(QUIET)) || options->text[OPTION_OUTPUT])
 		add_text(cli, style);
-	else if (!options_have(options, OPTION(FROM_UNIT))) /* whose failures are in the system journal */
+	else if (!options_have(options, OPTION(FROM_UNIT))) /* a unit's failures go to the system journal */
 		output_diagnostic(report_text_failures(&cli->outcome));
 	return (int)outcome_exit_code(&cli->outcome);
 }

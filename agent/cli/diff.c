@@ -3,7 +3,7 @@
 #include "inventory/collection.h"
 #include "util/hostlist.h"
 
-/* Returns whether all could be compared. */
+/* Warns of the hosts and values that were not compared. Returns whether everything could be compared. */
 static bool warn_of_gaps(struct cli *cli, const struct collection *collection, const struct fleet *fleet)
 {
 	struct strv loners = fleet_loners(fleet);

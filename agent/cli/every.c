@@ -15,7 +15,7 @@
 #include "state/lock.h"
 #include "util/clock.h"
 
-/* Waits for one of the signals, and returns it; or 0 at the deadline. */
+/* Waits for one of the signals, and returns its number, or 0 at the deadline. */
 static int next_signal(const sigset_t *signals, uint64_t deadline_ms)
 {
 	int number;
@@ -28,7 +28,10 @@ static int next_signal(const sigset_t *signals, uint64_t deadline_ms)
 	return MAX(number, 0);
 }
 
-/* Passes a request to stop on, so that the round ends after the write in hand. Returns its exit status. */
+/*
+ * Waits for the round, and returns its exit status. A signal to stop is passed on, so that the round ends after its
+ * current write.
+ */
 static int await_round(pid_t pid, const sigset_t *signals, bool *stopped)
 {
 	int status = 0;
@@ -46,7 +49,10 @@ static int await_round(pid_t pid, const sigset_t *signals, bool *stopped)
 	return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_TROUBLE;
 }
 
-/* Negative for verify. If it cannot be opened, the round meets the cause too, and reports it. */
+/*
+ * Opens every.lock for apply; the result is negative for verify. A failure is not reported here, since the round will
+ * meet the same cause.
+ */
 static int open_lock(const struct options *options)
 {
 	bool is_contained = options_have(options, OPTION(HOST));
@@ -96,13 +102,19 @@ int every_run(struct cli *cli, int (*round)(struct cli *cli), struct error *erro
 		}
 		if (pid < 0)
 			return error_set(error, EXIT_TROUBLE, "cannot start a round: %s", errno_text(errno));
-		/* Later on, a bad profile is one that someone is about to mend. */
+		/*
+		 * A bad profile is fatal only in the first round. Later, it is probably an edit that someone is about
+		 * to mend.
+		 */
 		if (await_round(pid, &signals, &stopped) == EXIT_USAGE && is_first)
 			return EXIT_USAGE;
 		next_ms = clock_now_ms() + cli->options.every_ms;
 		while (!stopped && (number = next_signal(&signals, next_ms)) != 0) {
 			stopped = number != SIGCHLD;
-			/* As a container's first process it inherits what the rounds leave behind. */
+			/*
+			 * As a container's first process, hosttune inherits the orphans of the rounds, and must reap
+			 * them.
+			 */
 			while (waitpid(-1, NULL, WNOHANG) > 0)
 				;
 		}

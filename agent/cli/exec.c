@@ -24,7 +24,7 @@ static int find_rank_gpus(struct cli *cli, struct pci_list *devices, struct erro
 	if (!launcher_rank(getpid(), environment, &rank))
 		return error_set(error, EXIT_USAGE, "--gpu local-rank needs a launcher that puts a number in %s",
 				 launcher_variables());
-	if (nodes_list(&cli->host).n <= 1 && !cli->host.fault) /* all is local */
+	if (nodes_list(&cli->host).n <= 1 && !cli->host.fault) /* with one node, there is nothing to bind to */
 		return 0;
 	gpus = rank_gpus(&cli->host, environment, rank);
 	if (!gpus.doubt || are_on_one_node(&cli->host, gpus.devices))

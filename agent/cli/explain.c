@@ -5,7 +5,10 @@
 
 #define WIDTH 78
 
-/* A section, a pattern, a setting with its name filled in, or just its last word. */
+/*
+ * Whether the word names the key: as its section, its pattern, a setting with the name filled in, or one part of its
+ * name.
+ */
 static bool is_asked(const struct key *key, const char *word)
 {
 	const char *title = key_title(key);

@@ -1,4 +1,7 @@
-/* packaging/completion.bash reads this text: a verb or an option is the first word of a line that two blanks indent. */
+/*
+ * packaging/completion.bash parses the help: a verb or an option is the first word of a line that is indented by two
+ * spaces.
+ */
 #include <ctype.h>
 
 #include "cli/verbs.h"

@@ -1,7 +1,7 @@
 #include "inventory/inventory.h"
 #include "cli/cli.h"
 
-/* It is JSON in either format. */
+/* The inventory is JSON, even under --format text. */
 int verb_inventory(struct cli *cli, UNUSED struct error *error)
 {
 	CLEANUP_JSON json_t *inventory = inventory_take(&cli->host);

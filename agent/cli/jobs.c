@@ -57,7 +57,10 @@ int cli_choose_jobs(struct cli *cli, bool or_all, struct error *error)
 		return error_set(error, EXIT_USAGE,
 				 "--%s says what a job works with, so it needs --pid, --job or --container",
 				 text[OPTION_GPU] ? "gpu" : "device");
-	/* The caller counts its GPUs as exec does. Another process's are counted as the report has them. */
+	/*
+	 * For the caller, --gpu counts the GPUs that it can reach, as exec does. For another process it counts all
+	 * GPUs, as reports do.
+	 */
 	if (names_devices &&
 	    cli_find_devices(cli, names_jobs ? pci_gpus(host) : reachable_gpus(host), &choice.devices, error) < 0)
 		return -1;

@@ -44,7 +44,7 @@ static const struct option_row {
 	[OPTION_COLOR] = { "color", "WHEN", "auto, always or never" },
 	[OPTION_VERBOSE] = { "verbose", NULL, "(-v) show more" },
 	[OPTION_QUIET] = { "quiet", NULL, "(-q) show only warnings and errors" },
-	/* Only the units, the hooks and the chart of this project give these. */
+	/* Only hosttune's own units, hooks and Helm chart pass these options. */
 	[OPTION_REFRESH] = { "refresh" },
 	[OPTION_EARLY] = { "early" },
 	[OPTION_NICS] = { "nics" },
@@ -52,7 +52,7 @@ static const struct option_row {
 	[OPTION_NEW_KERNEL] = { "new-kernel", "VERSION" },
 	[OPTION_CONFIRM_BOOT] = { "confirm-boot" },
 	[OPTION_ROLLOUT] = { "rollout" },
-	/* These stand in place of a verb. */
+	/* These options stand in place of a verb. */
 	[OPTION_VERIFY] = { "verify" },
 	[OPTION_HELP] = { "help" },
 	[OPTION_VERSION] = { "version" },
@@ -300,7 +300,10 @@ int options_parse(int argc, char **argv, struct options *ret, struct error *erro
 		table[id] = (struct option){ rows[id].name, argument, NULL, FIRST_ID + (int)id };
 	}
 
-	/* "-": words come back in order, as 1. ":": we print the errors. What follows exec's command is its own. */
+	/*
+	 * With "-", getopt returns each non-option in order, as code 1; with ":", it prints no errors. Parsing stops at
+	 * exec's command, since the rest belongs to that command.
+	 */
 	while (!(streq(ret->verb, "exec") && ret->arguments.n > 0) &&
 	       (code = getopt_long(argc, argv, "-:vqh", table, NULL)) >= 0) {
 		if (code == 1)

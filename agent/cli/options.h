@@ -65,9 +65,9 @@ enum option_id {
 struct options {
 	const char *verb;
 	struct strv arguments;
-	size_t n_before_dashes;      /* how many of those stood before a "--" */
+	size_t n_before_dashes;      /* how many of the arguments stood before a "--" */
 	uint64_t given;              /* OPTION() bits */
-	const char *text[N_OPTIONS]; /* the last value of each, or NULL */
+	const char *text[N_OPTIONS]; /* the last value given to each option, or NULL */
 
 	struct request request;
 	enum host_mode mode;
@@ -77,7 +77,7 @@ struct options {
 	unsigned timeout_ms, every_ms, runs;
 };
 
-/* On an error it still reads on, so that the error can be given in the format that was asked for. */
+/* Parsing goes on after an error, so that the error can be reported in the format that was asked for. */
 int options_parse(int argc, char **argv, struct options *ret, struct error *error);
 /* Fails if two of the options that were given cannot go together. */
 int options_check_exclusions(const struct options *options, struct error *error);
@@ -87,9 +87,12 @@ static inline bool options_have(const struct options *options, uint64_t bits)
 	return options->given & bits;
 }
 
-/* How long labels are to be believed: for three rounds, or an hour. */
+/* Returns how long labels stay valid: three rounds, but at least a minute under --every, or an hour without it. */
 unsigned options_labels_valid_s(const struct options *options);
 const char *option_name(enum option_id id);
 const char *format_name(enum format format);
-/* Its line in a verb's help, with that text if it is not NULL; "" for an option that only the manual has. */
+/*
+ * Returns the option's line in a verb's help, with "text" in place of its usual help unless that is NULL. Returns ""
+ * for an option that only the manual lists.
+ */
 const char *option_help(enum option_id id, const char *text);

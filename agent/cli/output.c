@@ -11,7 +11,7 @@ void output_prepare(void)
 {
 	int fd;
 
-	/* Read-only, so that writing a result there still fails. */
+	/* Open it read-only, so that writing a result to a closed standard output still fails. */
 	while ((fd = open("/dev/null", O_RDONLY)) >= 0 && fd <= STDERR_FILENO)
 		;
 	closep(&fd);

@@ -31,7 +31,7 @@ static void show_as_heading(const struct trial_progress *progress)
 	output_diagnostic(str_fmt("hosttune: %s\n", progress_in_words(progress)));
 }
 
-/* The GPUs are chosen for each run, since a job may have landed on one. */
+/* The GPUs are chosen again for each run, since a job may have started on one meanwhile. */
 static int run_probes(struct host *host, const char *named, bool is_first, struct trial_values *ret,
 		      struct strv *warnings, struct error *error)
 {

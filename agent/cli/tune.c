@@ -37,7 +37,10 @@ int verb_apply(struct cli *cli, struct error *error)
 	return run(cli, COMMAND_APPLY, cli->options.every_ms ? enforce_hold : enforce_apply, error);
 }
 
-/* A rollout waits for what the profile writes. That includes a reboot, since a boot section can still fail its try. */
+/*
+ * A rollout waits only for the settings that the profile writes. It also waits for a pending reboot, since a boot
+ * section can still fail its try.
+ */
 static void count_only_writes(struct outcome *outcome)
 {
 	VEC_FOREACH(item, outcome->items)
@@ -63,7 +66,9 @@ int verb_verify(struct cli *cli, struct error *error)
 				 cli->outcome.profile);
 	if (reboot_file)
 		reboot_file_update(&cli->host, reboot_file, &cli->outcome);
-	/* Metrics of the generation in force would otherwise hide a bad edit. */
+	/*
+	 * The metrics describe the generation in force, so without this they would hide an invalid edit of the files.
+	 */
 	if (cli->options.format == FORMAT_PROMETHEUS)
 		cli->outcome.circumstances.files_are_invalid =
 			standing_files(&(struct standing){ &cli->host, &cli->host }, 0)->state == FILES_INVALID;

@@ -18,10 +18,10 @@ enum verb_group {
 struct verb {
 	const char *name;
 	const char *arguments;
-	size_t least, most; /* arguments */
+	size_t least, most; /* how many arguments it takes */
 	uint64_t options;   /* beyond the common ones */
 	unsigned formats;
-	bool reads_no_state; /* so --root need not hold any */
+	bool reads_no_state; /* the tree of --root may lack /sys and /proc */
 	verb_fn *run;
 	enum verb_group group;
 	const char *help, *example;
@@ -32,7 +32,7 @@ extern const struct verb verbs[];
 
 #define FOREACH_VERB(verb) for (const struct verb *verb = verbs; verb->name; verb++)
 
-/* NULL if there is none. */
+/* Returns the verb of that name, or NULL. */
 const struct verb *verb_find(const char *name);
 
 /* The help for that verb or, for NULL, the list of verbs (help.c). */
