@@ -11,7 +11,7 @@ static const char *targets_in_words(struct strv targets, bool unfolded)
 	return targets.n > MAX_TARGETS && !unfolded ? str_fmt("%zu targets", targets.n) : strv_join(targets, ", ");
 }
 
-/* What one of two hosts holds. */
+/* Returns the value that one of the two hosts holds. */
 static const char *value_on(const struct split *split, const char *host)
 {
 	return split->camps.at[!streq(split->camps.at[0].hosts.at[0], host)].value;

@@ -3,7 +3,7 @@
 
 #include "inventory/fleet.h"
 
-/* For a fleet of two, as "first -> second". */
+/* The pair_ functions show two hosts, as "first -> second". The splits_ functions show any other number. */
 void pair_text(struct buf *out, struct splits splits, struct strv hosts, bool unfolded);
 void pair_json(json_t *root, struct splits splits, struct strv hosts);
 void splits_text(struct buf *out, struct splits splits, bool names_products, bool unfolded);

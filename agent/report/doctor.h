@@ -3,6 +3,9 @@
 #include "doctor/doctor.h"
 #include "report/report.h"
 
-/* doctor's text, with the outcome's warnings in it. Unfolded, it also has the ranks and every check. */
+/*
+ * Returns doctor's text, which includes the outcome's warnings. If the style is unfolded, it also lists the ranks and
+ * every check.
+ */
 const char *report_doctor(const struct outcome *outcome, const struct examination *examination,
 			  struct text_style style);

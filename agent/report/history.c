@@ -15,7 +15,7 @@ static void add_all(struct buf *out, const char *const *texts)
 		buf_add(out, text);
 }
 
-/* A setting's changes stand together. */
+/* Names the first few settings that a run changed. The changes of one setting are adjacent in the list. */
 static void add_settings(struct buf *out, struct alterations changes)
 {
 	size_t named = 0;

@@ -13,7 +13,7 @@ static const char *labels(enum exit_code code, const char *digest, unsigned vali
 	};
 	struct buf out = { 0 };
 
-	/* The labels must not outlive whatever was keeping them true. */
+	/* The labels expire, so that they do not outlive the process that was keeping them true. */
 	buf_fmt(&out, "# +expiry-time=%s\n", clock_date_in(valid_s));
 	buf_fmt(&out, PREFIX "tuned=%s\n" PREFIX "status=%s\n", code == EXIT_OK ? "true" : "false", words[code]);
 	if (digest)

@@ -2,5 +2,5 @@
 
 #include "engine/item.h"
 
-/* One more line for report_labels(), which tells a broken node from one that is only untuned. */
+/* Returns a line to append to report_labels(). Its label tells a broken node from one that is only untuned. */
 const char *labels_of_health(enum truth healthy);

@@ -8,7 +8,7 @@
 #define ROOM_FOR_COUNT 20
 #define MAX_CULPRITS 3
 
-/* Plain ASCII, without what a shell or Slurm's own output would take for syntax. */
+/* Returns the line in plain ASCII, without characters that a shell or Slurm's own output would take for syntax. */
 static const char *finished(const char *text, const char *also_kept)
 {
 	char *line = str_fmt("hosttune: %s", text);
@@ -19,7 +19,7 @@ static const char *finished(const char *text, const char *also_kept)
 	return str_fmt("%s\n", utf8_shorten(line, MAX_LENGTH));
 }
 
-/* Its label, or its device, or NULL. */
+/* Returns a name for the item's device: its GPU, its label or its PCI address; or NULL. */
 static const char *culprit(const struct item *item)
 {
 	const char *device = str_until(item->target, " ");
@@ -31,7 +31,10 @@ static const char *culprit(const struct item *item)
 	return str_only(device, HEX_DIGITS ":.") && strchr(device, '.') ? device : NULL;
 }
 
-/* Those of the setting's items with that status. Of many, the first few if they have labels, and otherwise NULL. */
+/*
+ * Names the devices of the items that have the same setting and status as "first". If there are too many, it names the
+ * first few if they have labels, and otherwise returns NULL.
+ */
 static const char *culprits(const struct outcome *outcome, const struct item *first)
 {
 	struct strv names = { 0 };

@@ -49,7 +49,7 @@ static void print_memory(struct buf *out, const struct measurement *measurement)
 	print_section(out, &table);
 }
 
-/* A row for each side of each GPU, whose three figures come one after the other. */
+/* Prints a row for each GPU and each node that it copies from. A row's three figures are adjacent in the list. */
 static void print_copies(struct buf *out, const struct measurement *measurement)
 {
 	struct table table = { 0 };

@@ -5,7 +5,7 @@
 #include "trial/trial.h"
 #include "util/json.h"
 
-/* To three digits, and never with an exponent: "53.5", "0.00412", "12400". */
+/* Formats the number to at least three significant digits, and never with an exponent: "53.5", "0.00412", "12400". */
 const char *report_number(double value);
 
 void measurement_text(struct buf *out, const struct measurement *measurement);

@@ -34,7 +34,7 @@ static const char *field_text(struct host *host, struct pci_device *device, enum
 	struct resource resource = pci_bits_resource(device, field);
 	struct finding reading = { 0 };
 
-	/* Not resource_read(), which would take the host's fault for its own. */
+	/* resource_read() would clear the host's fault, which the caller has yet to report. */
 	resource.kind->read(host, &resource, &reading);
 	return reading.state ? show(reading.state) : reading.reason == REASON_ABSENT ? "-" : "?";
 }

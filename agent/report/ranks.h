@@ -1,4 +1,4 @@
-/* One row for each rank that was judged. Both add nothing if there is none. */
+/* A table with one row for each rank that was judged. Both functions yield nothing if there are no ranks. */
 #pragma once
 
 #include "engine/item.h"

@@ -23,7 +23,7 @@ static void log_item(const struct outcome *outcome, const struct item *given, co
 	const char *by = outcome->circumstances.by, *written = change ? change->after : NULL;
 	struct item item = *given;
 
-	/* More than root can read the journal. */
+	/* Users other than root can read the system journal. */
 	if (item.secret) {
 		item.found = item.want = written = "(not shown)";
 		item.message = NULL;
@@ -36,7 +36,10 @@ static void log_item(const struct outcome *outcome, const struct item *given, co
 			"HOSTTUNE_SOURCE=%s", field(item.source), "HOSTTUNE_BY=%s", field(by), NULL);
 }
 
-/* A unit's run has no other report, so there the failures are logged too, and all that waits after a change. */
+/*
+ * Logs the changes. A unit's run has no other report, so for one this also logs the failures and, after a change, every
+ * pending item.
+ */
 static void log_items(const struct outcome *outcome, bool is_from_unit)
 {
 	struct map changes = { 0 };
@@ -59,7 +62,10 @@ static void log_items(const struct outcome *outcome, bool is_from_unit)
 	}
 }
 
-/* A finished unit cannot be given a new status. But `systemctl status` also shows what root logs about it. */
+/*
+ * A unit that has finished cannot be given a new status text. But `systemctl status` also shows what root logs about
+ * the unit.
+ */
 static void log_notice(const struct outcome *outcome)
 {
 	if (outcome->circumstances.notice)

@@ -1,9 +1,10 @@
+/* The text report. Similar items are folded into one line, and the lines are sorted with the worst status first. */
 #include "report/report.h"
 #include "util/cpuset.h"
 #include "util/credential.h"
 #include "util/utf8.h"
 
-/* More kinds of line than this for one setting and status, and they fold into one. */
+/* If one setting and status would take more different lines than this, they all fold into one. */
 #define MAX_VARIANTS 8
 #define MAX_COLUMN_WIDTH 40
 
@@ -14,7 +15,7 @@ enum column {
 	N_COLUMNS
 };
 
-/* Like items. */
+/* A group is a set of similar items that share one line. */
 struct group {
 	const struct item *first;
 	size_t count;
@@ -62,7 +63,10 @@ static bool is_alike_on_all_gpus(const struct outcome *outcome, const struct ite
 	return true;
 }
 
-/* The addresses are left out only where nobody has to find the cards: if nothing is wrong, or with all of them. */
+/*
+ * Names several GPUs. Their addresses are left out only if nobody has to find the cards: when nothing is wrong, or when
+ * all GPUs have the same status.
+ */
 static const char *several_gpus(const struct outcome *outcome, const struct group *group)
 {
 	enum status status = group->first->status;
@@ -124,7 +128,10 @@ static void print_group(struct buf *out, const struct outcome *outcome, const st
 		buf_fmt(out, "           %s\n", utf8_printable(advice));
 }
 
-/* Each item's key for folding, or NULL if it stands alone. Neighbours are usually alike, and then share one. */
+/*
+ * Returns each item's key for folding, or NULL for an item that stands alone. Adjacent items are usually alike, and
+ * then share one string.
+ */
 static const char **likenesses(const struct outcome *outcome, bool unfolded)
 {
 	const char **keys = NEW_ARRAY(const char *, outcome->items.n);
@@ -172,7 +179,7 @@ static const char *lines_of(const struct outcome *outcome, struct text_style sty
 	return buf_text(&out);
 }
 
-/* One line for all of them. It has the cause too, if they share one. */
+/* Returns one line for all the skipped items. The line gives the cause too, if they share one. */
 static const char *skipped_line(const struct outcome *outcome, bool color)
 {
 	struct strv settings = { 0 }, reasons = { 0 }, causes = { 0 };
@@ -197,7 +204,7 @@ static const char *skipped_line(const struct outcome *outcome, bool color)
 
 const char *report_text(const struct outcome *outcome, struct text_style style)
 {
-	/* What a revert skips is still to be restored. */
+	/* A revert lists each skipped item, since those values have yet to be restored. */
 	bool folds_skipped = !style.unfolded && !style.lists_skipped && outcome->command != COMMAND_REVERT;
 
 	return str_fmt("%s%s%s\n", lines_of(outcome, style, !folds_skipped),

@@ -15,7 +15,7 @@ static struct nodes all_nodes(struct host *host)
 	return nodes;
 }
 
-/* -1 if not known. */
+/* Returns the node's memory in bytes, or -1 if that is not known. */
 static long long node_memory(struct host *host, const struct node *node)
 {
 	uint64_t bytes;

@@ -15,14 +15,20 @@ void report_mask_credentials(struct outcome *outcome)
 		*warning = credential_mask(*warning);
 }
 
-/* What a revert would undo is healthy as it is, though to the engine it differs from the goal. */
+/*
+ * In a dry run of revert, a value to undo differs from the engine's goal, but nothing is wrong with it, so it is not
+ * called drift.
+ */
 const char *report_status(const struct outcome *outcome, enum status status)
 {
 	return outcome->command == COMMAND_REVERT && outcome->dry_run && status == STATUS_DRIFT ? "to undo" :
 												  status_name(status);
 }
 
-/* "17 drift (16 only warnings)", since those do not decide the exit status. */
+/*
+ * Returns a count such as "17 drift (16 only warnings)". Warnings are told apart since they do not affect the exit
+ * status.
+ */
 static const char *count_in_words(const struct outcome *outcome, enum status status)
 {
 	size_t count = outcome_count(outcome, status), warnings = 0;
