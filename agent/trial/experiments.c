@@ -1,4 +1,7 @@
-/* What of a profile a trial can try on this host. With --each, every setting is an experiment of its own. */
+/*
+ * Decides which of a profile's settings a trial can try on this host. With --each, every setting is an experiment of
+ * its own.
+ */
 #include "resources/limit.h"
 #include "settings/system/limits.h"
 #include "trial/trial.h"
@@ -22,7 +25,10 @@ static void leave_untried(struct candidates *candidates, const char *setting, co
 	strv_add_once(&candidates->left_alone, setting);
 }
 
-/* Why the item keeps its whole setting out of the trial, or NULL. A part would be reported as if it were all. */
+/*
+ * Returns why the item keeps its whole setting out of the trial, or NULL. If only some targets were tried, the result
+ * would be reported as that of the whole setting.
+ */
 static const char *objection_in(const struct item *item)
 {
 	if (item->withheld)
@@ -35,7 +41,10 @@ static const char *objection_in(const struct item *item)
 	return NULL;
 }
 
-/* It raises this process's hard limit for a moment, since only the kernel knows all that may forbid that. */
+/*
+ * Whether the command can be given the limit. This raises our own hard limit for a moment, since only the kernel knows
+ * all that may forbid it.
+ */
 static bool may_have(const struct process_limit *wanted)
 {
 	const __rlimit_resource_t resource = (__rlimit_resource_t)wanted->type->resource;
@@ -72,7 +81,10 @@ static void consider_limit(struct candidates *candidates, const struct entry *en
 		VEC_PUSH(candidates->limits, wanted);
 }
 
-/* The others are left alone even where they hold, so that it is this setting's own effect that is measured. */
+/*
+ * Returns an experiment for one setting. The other settings are left alone even where they hold, so that only this
+ * setting's effect is measured.
+ */
 static struct experiment only_writing(const struct profile *profile, const char *setting)
 {
 	struct experiment experiment = { setting, .writes = true };

@@ -8,9 +8,11 @@
 #include "host/system/caller.h"
 #include "util/clock.h"
 
-/* How long what is left of the command has to end by itself, as a tee that still passes its output on does. */
+/*
+ * How long the command's leftover processes get to end by themselves, as a tee does once it has passed its output on.
+ */
 #define LINGER_MS 2000
-/* How long it then has after SIGTERM, and after SIGKILL. */
+/* How long they get after SIGTERM, and again after SIGKILL. */
 #define GRACE_MS 10000
 
 void keeper_begin(pid_t trial)
@@ -19,7 +21,7 @@ void keeper_begin(pid_t trial)
 
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, NULL);
-	/* A kill of the trial's process group, or of every process of its name, must not reach it. */
+	/* Killing the trial's process group, or every process named hosttune, must not kill the keeper. */
 	setsid();
 	prctl(PR_SET_NAME, "trial-keeper");
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -42,7 +44,10 @@ static void signal_descendants(int number)
 	globfree(&processes);
 }
 
-/* Returns whether any child is left. To a command that waits for a daemon to go, a zombie is still there. */
+/*
+ * Reaps every child that has exited, and returns whether any is left. Reaping must be prompt: to a command that waits
+ * for a daemon to exit, a zombie is still running.
+ */
 static bool reap(pid_t command, struct keeper_report *report)
 {
 	int status;
@@ -54,7 +59,10 @@ static bool reap(pid_t command, struct keeper_report *report)
 	return pid == 0;
 }
 
-/* What is left of the command would slow the next run, and may hold what the trial is about to take back. */
+/*
+ * Processes that the command leaves would slow the next run, and may hold resources that the trial is about to take
+ * back.
+ */
 void keeper_keep(pid_t command, struct keeper_report *report)
 {
 	uint64_t term_ms, kill_ms;

@@ -1,19 +1,19 @@
 /*
- * The keeper is a process between a trial and one run of its command. Every orphan of the command comes to it, daemons
- * too, and it ends them all: after the command, on SIGTERM, or when the trial dies.
+ * The keeper is a process that stands between a trial and one run of its command. It inherits every orphan of the
+ * command, including daemons, and ends them all: when the command exits, on SIGTERM, or when the trial dies.
  */
 #pragma once
 
 #include "util/str.h"
 
-/* In memory that the keeper shares with the trial. */
+/* The keeper's result. It lives in memory that the keeper shares with the trial. */
 struct keeper_report {
 	int status; /* the command's, from waitpid() */
 	uint64_t start_ns, end_ns;
 	bool has_ended_all;
 };
 
-/* Makes this child of the trial a keeper. Call it before the command is forked. */
+/* Makes the calling process, a child of the trial, a keeper. Call this before forking the command. */
 void keeper_begin(pid_t trial);
-/* Returns when nothing of the command is left, or nothing more can be done about it. */
+/* Waits for the command, and then ends what it has left. Returns when all of that has gone, or cannot be ended. */
 void keeper_keep(pid_t command, struct keeper_report *report);

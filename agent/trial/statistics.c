@@ -54,7 +54,7 @@ static double log_ratio(struct pair pair)
 	return log(pair.after) - log(pair.before);
 }
 
-/* Two pairs and a high confidence can give a bound that no double holds. */
+/* Returns exp(), clamped: two pairs and a high confidence can give a bound that no double can hold. */
 static double bound(double logarithm)
 {
 	return exp(MAX(MIN(logarithm, 100), -100));

@@ -5,7 +5,7 @@
 
 #define TRIAL_CONFIDENCE 0.95
 
-/* Both are above zero. */
+/* A pair is the results of two runs: one on the host as it was found, and one with the changes. Both are above zero. */
 struct pair {
 	double before, after;
 };
@@ -19,17 +19,17 @@ enum conclusion {
 struct comparison {
 	double before, after; /* geometric means */
 	double ratio;         /* after over before */
-	double low, high;     /* the interval of that */
+	double low, high;     /* the confidence interval of the ratio */
 	double could_miss;    /* the largest change, as a share, that lies within the interval */
 	enum conclusion conclusion;
 };
 
 /*
- * Says for each pair whether the profile goes first. It does in half of them, picked at random, so that a slow trend
- * cannot pass for an effect. The seed is that of erand48().
+ * Decides for each pair whether the run with the profile goes first. It does in half of the pairs, picked at random, so
+ * that a slow trend cannot pass for an effect. The seed is for erand48().
  */
 void statistics_order(bool *profile_first, size_t count, unsigned short seed[3]);
-/* The confidence that each of so many intervals needs, for all of them together to have the trial's. */
+/* Returns the confidence that each of that many intervals needs, so that together they have TRIAL_CONFIDENCE. */
 double statistics_confidence(size_t intervals);
-/* Student's t interval on the logarithms of the pairs' ratios. It takes two pairs or more. */
+/* Computes Student's t interval on the logarithms of the pairs' ratios. It needs two pairs or more. */
 struct comparison statistics_compare(const struct pair *pairs, size_t count, double confidence);

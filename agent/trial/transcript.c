@@ -11,7 +11,7 @@ int transcript_compile_metric(const char *text, regex_t *ret, struct error *erro
 	char cause[128];
 	int r;
 
-	/* POSIX would take it for the letter d, and then never match. */
+	/* POSIX would read \d as the letter d, and the expression would never match. */
 	if (strstr(text, "\\d"))
 		return error_set(error, EXIT_USAGE,
 				 "--metric is a POSIX extended expression, so write 0-9 in brackets for \\d");
@@ -31,7 +31,7 @@ static bool is_digit(const char *line, regoff_t at)
 	return at >= 0 && isdigit((unsigned char)line[at]);
 }
 
-/* Whether the line has a comma between thousands there. */
+/* Whether the character at that offset is a comma between thousands. */
 static bool is_separator(const char *line, regoff_t at)
 {
 	return is_digit(line, at - 1) && line[at] == ',' && strspn(line + at + 1, DIGITS) == 3;
@@ -45,7 +45,7 @@ static bool cuts_number(const char *line, regoff_t edge, regmatch_t whole)
 
 	if (is_digit(line, edge - 1) && is_digit(line, edge))
 		return true;
-	/* What the expression itself spells out around the group is no part of the number. */
+	/* Text that the expression itself matches around the group is no part of the number. */
 	if (edge == whole.rm_so && is_digit(line, edge))
 		return is_separator(line, edge - 1) ||
 		       (is_digit(line, sign - 2) && strchr(sign == edge ? ".eE" : "eE", line[sign - 1]));

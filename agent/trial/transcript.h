@@ -1,4 +1,7 @@
-/* What a command prints on one stream: the last match of the metric, and the last lines for an error message. */
+/*
+ * A transcript is what a trial keeps of one output stream of its command: the last match of the metric, and the last
+ * lines, for an error message.
+ */
 #pragma once
 
 #include <regex.h>
@@ -8,7 +11,7 @@
 #define TRANSCRIPT_MAX_LINE 65536
 #define TRANSCRIPT_TAIL 1024
 
-/* A job may print without end, so this is all the memory that it takes. Start from { metric }. */
+/* A job may print without end, so a transcript has a fixed size. Initialise it to zero, except for the metric. */
 struct transcript {
 	const regex_t *metric; /* or NULL */
 	bool has_match;
@@ -22,9 +25,12 @@ struct transcript {
 
 int transcript_compile_metric(const char *text, regex_t *ret, struct error *error);
 void transcript_take(struct transcript *transcript, const char *bytes, size_t size);
-/* Takes a last line that has no line break. */
+/* Processes a last line that has no line break. */
 void transcript_finish(struct transcript *transcript);
-/* The number in the last match, which must be above zero. It may have commas between its thousands. */
+/*
+ * Parses the number in the last match, and fails unless it is above zero. The number may have commas between its
+ * thousands.
+ */
 int transcript_number(const struct transcript *transcript, double *ret, struct error *error);
 /* The last few lines, joined into one; or NULL if nothing was printed. */
 const char *transcript_last_words(const struct transcript *transcript);

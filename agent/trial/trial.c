@@ -14,11 +14,13 @@
 #include "util/clock.h"
 #include "util/interrupt.h"
 
-/* Before every run, so that one which follows the trial's own writes starts as quietly as one which does not. */
+/*
+ * A pause before every run, so that a run which follows the trial's own writes starts as quietly as one which does not.
+ */
 #define SETTLE_MS 100
-/* In /proc/meminfo. Unlike the setting, it counts the pages that stay only because something has them. */
+/* The field in /proc/meminfo. Unlike nr_hugepages, it also counts surplus pages that stay because they are in use. */
 #define HUGE_PAGES_FIELD "Hugetlb"
-/* hosttune-refresh.path watches for it. */
+/* hosttune-refresh.path starts a refresh when this file appears. */
 #define REFRESH_FLAG_PATH "/run/hosttune.refresh"
 
 struct trial {
@@ -28,13 +30,13 @@ struct trial {
 	struct workload workload;
 	struct map baseline; /* what the tried settings held before the first run, by setting and target */
 
-	struct trial_values warm_up; /* its metrics are the ones that are compared */
+	struct trial_values warm_up; /* the warm-up run's values, which decide the metrics to compare */
 	struct trial_progress progress;
 	uint64_t start_ms;
-	const char *remains; /* for a message: what is not as it was, although the trial has undone its writes */
+	const char *remains; /* for a message: what still differs although the trial has undone its writes */
 };
 
-/* One run of an experiment. */
+/* A turn is one run of an experiment. */
 struct turn {
 	const struct experiment *experiment;
 	size_t first_row, pair;
@@ -130,7 +132,7 @@ static int put_in_effect(struct trial *trial, const struct turn *turn, struct er
 	return 0;
 }
 
-/* If the run has failed, the error already says why, and that is kept. */
+/* Undoes the turn's writes. If the run has failed, the error already says why, and that message is kept. */
 static int take_back(struct trial *trial, bool is_last, bool has_failed, struct error *error)
 {
 	struct outcome outcome = { .command = COMMAND_REVERT, .profile = trial->request->profile->name };
@@ -152,8 +154,9 @@ static int take_back(struct trial *trial, bool is_last, bool has_failed, struct 
 }
 
 /*
- * While the trial has nothing in effect, its journal cannot tell of a change, so this compares with the baseline, which
- * it takes before the first run. It gets the run's result, and keeps the words of a failure.
+ * Fails if something else has changed a tried setting. While the trial has nothing in effect, its journal cannot show
+ * such a change, so this compares the host with a baseline, which the call before the first run takes. "r" is the run's
+ * result; if it is an error, its message is kept.
  */
 static int check_baseline(struct trial *trial, int r, struct error *error)
 {
@@ -168,7 +171,7 @@ static int check_baseline(struct trial *trial, int r, struct error *error)
 		const char *key = change_key(item->setting, str_or(item->target, ""));
 		const char *before = map_get(&trial->baseline, key);
 
-		/* Where irqbalance runs, IRQs that move are how the host was found. */
+		/* Where irqbalance runs, it is normal for IRQs to move. */
 		if (!item->found || !strv_contains(request.only, item->setting) ||
 		    (str_ends_with(item->setting, ".irq_affinity") && irqbalance_pid(trial->host)))
 			continue;
@@ -258,7 +261,9 @@ static int run_pairs(struct trial *trial, const struct experiment *experiment, s
 		turn.with_profile = profile_first[turn.pair] == (run % 2 == 0);
 		if (take_turn(trial, &turn, error) < 0)
 			return -1;
-		/* A long trial must not grow, so a turn's memory is freed, unless a new warning is in it. */
+		/*
+		 * Free each turn's memory, so that a long trial does not grow, unless that memory holds a new warning.
+		 */
 		nvml_close_and_wait(trial->host);
 		if (trial->result->warnings.n == warnings)
 			host_release(trial->host, mark);
@@ -297,7 +302,7 @@ static void compare(struct trial_result *result)
 		row->comparison = statistics_compare(row->pairs, result->pairs, result->confidence);
 }
 
-/* Ends the trial in the journal, and has an error say how the host is left. */
+/* Ends the trial in the journal, and adds to any error the state in which the host is left. */
 static int conclude(struct trial *trial, int r, struct error *error)
 {
 	struct error own;
@@ -332,7 +337,7 @@ static int run_under_lock(struct trial *trial, struct error *error)
 		return -1;
 	if (leftover)
 		VEC_PUSH(trial->result->warnings, leftover);
-	/* These would leave the profile in effect, and Ctrl-Z would stop us but not the command. */
+	/* These signals would kill us with the profile in effect, and Ctrl-Z would stop us but not the command. */
 	for (const int *number = (const int[]){ SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGTSTP, 0 }; *number; number++)
 		signal(*number, SIG_IGN);
 	r = experiments_find(trial->host, request, &trial->workload, &experiments, trial->result, error);
@@ -342,8 +347,9 @@ static int run_under_lock(struct trial *trial, struct error *error)
 }
 
 /*
- * Refreshes do nothing during a trial, so one must follow it. A child asks for that when the socket ends, which is also
- * when the trial has been killed and its keeper is done. Returns our end, or -1; the timer's refresh follows anyway.
+ * Refreshes do nothing during a trial, so one must follow it. A child process asks for that refresh when the other end
+ * of its socket closes, which also happens once a killed trial's keeper has finished. Returns our end of the socket, or
+ * -1; the timer's next refresh follows in any case.
  */
 static int arrange_refresh(struct host *host, pid_t *ret_child)
 {

@@ -1,6 +1,6 @@
 /*
- * A trial runs a command, or the probes, with a profile and on the host as it was found, in pairs. It holds the
- * writers' lock throughout, and leaves the generations and what refreshes hold as they are.
+ * A trial times a command, or the probes, in pairs of runs: one with a profile, and one on the host as it was found. It
+ * holds the writers' lock throughout, and changes neither the generations nor the holding.
  */
 #pragma once
 
@@ -12,9 +12,9 @@
 #define TRIAL_MOST_PAIRS 1000
 
 struct trial_progress {
-	size_t done, total; /* runs */
+	size_t done, total; /* counted in runs */
 	const char *what;   /* the run that is about to start */
-	unsigned left_s;    /* 0 until that can be told */
+	unsigned left_s;    /* the estimated time left; 0 until there is an estimate */
 };
 
 struct trial_value {
@@ -24,7 +24,7 @@ struct trial_value {
 
 VEC_NAMED(trial_values, struct trial_value);
 
-/* One run of the probes, which stand in for a command. It adds each warning once. */
+/* Runs the probes once, in place of a command. It adds each warning only once. */
 typedef int trial_probes_fn(struct host *host, const char *gpus, bool is_first, struct trial_values *ret,
 			    struct strv *warnings, struct error *error);
 
@@ -45,7 +45,7 @@ struct trial_request {
 };
 
 struct trial_row {
-	const char *setting; /* NULL for all of them together */
+	const char *setting; /* NULL if all settings were tried together */
 	const char *metric, *unit;
 	struct pair *pairs;
 	size_t n_values; /* twice the pairs, unless some run did not yield this metric */
@@ -57,7 +57,7 @@ struct untried {
 };
 
 struct trial_result {
-	struct strv tried; /* if it is empty, nothing has been run */
+	struct strv tried; /* the settings that were tried; if there are none, nothing was run */
 	VEC(struct untried) not_tried;
 	VEC(struct trial_row) rows;
 	unsigned pairs;
@@ -65,19 +65,22 @@ struct trial_result {
 	struct strv warnings;
 };
 
-/* After an error too the host is as it was found, unless the error says otherwise. */
+/* Runs the trial. The host is left as it was found, even after an error, unless the error says otherwise. */
 int trial_run(struct host *host, const struct trial_request *request, struct trial_result *result, struct error *error);
 
-/* One set of changes, which a series of pairs compares with the host as it was found. */
+/* An experiment is one set of changes that a trial tries together, and compares with the host as it was found. */
 struct experiment {
-	const char *setting;    /* NULL for all that are tried */
-	bool writes;            /* false if it has only limits */
-	struct strv left_alone; /* for the engine */
+	const char *setting;    /* NULL if the experiment has all the settings that are tried */
+	bool writes;            /* false if the experiment only gives the command other limits */
+	struct strv left_alone; /* settings that the engine must not write */
 	struct process_limits limits;
 };
 
 VEC_NAMED(experiments, struct experiment);
 
-/* What of the profile can be tried here (experiments.c). Writes nothing, and says in the result what is left out. */
+/*
+ * Finds the experiments that the profile allows on this host (experiments.c). Writes nothing, and lists in the result
+ * the settings that are left out.
+ */
 int experiments_find(struct host *host, const struct trial_request *trial, const struct workload *workload,
 		     struct experiments *ret, struct trial_result *result, struct error *error);

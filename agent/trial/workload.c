@@ -24,7 +24,7 @@
 enum stream {
 	STREAM_OUT,
 	STREAM_ERR,
-	STREAM_START, /* why the command could not be started; it ends with the keeper */
+	STREAM_START, /* carries why the command could not be started; it closes when the keeper exits */
 	N_STREAMS,
 };
 
@@ -84,13 +84,16 @@ static const char *become(const struct passwd *user)
 	return NULL;
 }
 
-/* In the child. Returns only if it fails, and then says why. */
+/* Runs in the command's process. It returns only if the command cannot be started, with the reason. */
 static const char *execute(const struct workload *workload, struct process_limits limits, const int *write_ends)
 {
 	const char *const *command = strv_words(workload->command), *problem;
 	sigset_t none;
 
-	/* A session of its own, so that its signals stay with it, and so that no run waits for the terminal. */
+	/*
+	 * The command gets a session of its own, so that its signals do not reach us, and so that no run waits for the
+	 * terminal.
+	 */
 	if (setsid() < 0 || dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO) < 0 ||
 	    dup2(write_ends[STREAM_OUT], STDOUT_FILENO) < 0 || dup2(write_ends[STREAM_ERR], STDERR_FILENO) < 0)
 		return str_fmt("cannot start %s: %s", command[0], errno_text(errno));
@@ -107,7 +110,7 @@ static const char *execute(const struct workload *workload, struct process_limit
 	problem = workload->user ? become(workload->user) : NULL;
 	if (problem)
 		return problem;
-	/* A change of user would clear this. */
+	/* Set this after changing the user, which would clear it. */
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	execvp(command[0], (char *const *)command);
 	return str_fmt("cannot run %s: %s%s", command[0], errno_text(errno),
@@ -116,7 +119,10 @@ static const char *execute(const struct workload *workload, struct process_limit
 			       "");
 }
 
-/* In the keeper. It has the writers' lock too, so a revert after a kill waits until the command has gone. */
+/*
+ * Runs in the keeper. The keeper shares the writers' lock, so a revert after the trial is killed waits until the
+ * command has gone.
+ */
 static void keep(struct job *job, const int *write_ends)
 {
 	pid_t command;
@@ -181,7 +187,7 @@ static void show(const char *bytes, size_t size)
 	}
 }
 
-/* Returns how much it has read. */
+/* Returns the number of bytes read. At the end of the stream, it closes the stream and returns 0. */
 static int read_stream(struct job *job, enum stream stream)
 {
 	char bytes[65536];
@@ -209,7 +215,7 @@ static void drain(struct job *job, enum stream stream)
 	transcript_finish(&job->transcripts[stream]);
 }
 
-/* Signals are blocked but while it waits, so none is missed. */
+/* Signals are blocked except while this function waits, so that none is missed. */
 static int run(struct job *job)
 {
 	sigset_t all, before, unblocked;
@@ -228,7 +234,7 @@ static int run(struct job *job)
 		for (enum stream stream = 0; stream < N_STREAMS; stream++)
 			if (job->streams[stream].revents)
 				read_stream(job, stream);
-		/* ppoll() takes no signal while a pipe has more to read. */
+		/* ppoll() delivers no signal while a pipe has more to read, so let pending signals in here. */
 		sigprocmask(SIG_SETMASK, &unblocked, NULL);
 		sigprocmask(SIG_BLOCK, &all, NULL);
 	}
