@@ -48,7 +48,7 @@ static void hear_from(struct collection *collection, const char *name)
 	map_add(&collection->heard_from, str_fmt("%s.", str_lower(str_until(name, "."))));
 }
 
-/* Either the host or the list may leave the domain out. */
+/* Either the host's own name or the name in --expect may lack the domain. */
 static bool has_heard_from(const struct collection *collection, const char *name)
 {
 	FOREACH_WORD(form, WORDS(name, str_fmt("%s.", name), str_until(name, ".")))
@@ -79,7 +79,10 @@ static void add_host(void *context, const char *label, json_t *inventory)
 		leave_out(collection, *name ? name : label, problem);
 		return;
 	}
-	/* Every host may be "localhost", or these may be one host at two times. */
+	/*
+	 * Take the first name that is not in use: every host may be called "localhost", or these may be one host at two
+	 * times.
+	 */
 	FOREACH_WORD(candidate, WORDS(name, label, collection->path)) {
 		if (!*candidate || !map_add(&collection->names, candidate))
 			continue;
@@ -132,7 +135,7 @@ static void read_host(struct collection *collection, struct host *host, const ch
 	add_host(collection, name, inventory);
 }
 
-/* "/" is read as a snapshot of it would be. */
+/* This host's "/" is read in the same way as a snapshot of it would be. */
 static int read_tree(struct collection *collection, const char *path, bool is_this_host, struct error *error)
 {
 	CLEANUP(host_close) struct host tree = { .root_fd = -1 };
@@ -181,7 +184,10 @@ int collection_read(struct collection *collection, struct strv paths, struct str
 {
 	const char *first = paths.at[0], *last = paths.at[paths.n - 1];
 
-	/* What systemd reports need not be what the files say, so two trees are read in the same way. */
+	/*
+	 * What systemd reports need not match the files, so if only one of two trees has an inventory, both are read
+	 * from their files.
+	 */
 	collection->by_files = paths.n <= 2 && is_tree(first) && is_tree(last) &&
 			       (!has_inventory(first) || !has_inventory(last) || (paths.n == 1 && *this_host->root));
 	VEC_EACH(path, paths)
@@ -201,7 +207,7 @@ int collection_read(struct collection *collection, struct strv paths, struct str
 		else if (read_tree(collection, *this_host->root ? this_host->root : "/", true, error) < 0)
 			return -1;
 	}
-	/* Another text may say the same or not. */
+	/* A generation with a different text may or may not say the same, so that host's cannot be compared. */
 	VEC_FOREACH(old, collection->old_texts)
 		if (collection->new_texts.used > 0 && !map_get(&collection->new_texts, old->digest))
 			add_gap(collection, old->host,

@@ -6,10 +6,13 @@
 struct draft {
 	struct entries entries;
 	struct strv left_out;
-	struct strv unread, withheld; /* in sentences */
+	struct strv unread, withheld; /* messages for the user */
 };
 
-/* Selectors overlap, so a value that passes alone may not beside the others. */
+/*
+ * Drops the entries that the host does not pass. Selectors overlap, so a value that passes alone may fail beside the
+ * others.
+ */
 static void drop_failing(struct host *host, struct draft *draft)
 {
 	for (bool dropped = true; dropped;) {
@@ -37,7 +40,10 @@ static bool add_value(struct draft *draft, const struct entry *subject, const ch
 
 	if (!entry)
 		return false;
-	/* A mask in its place, as a snapshot has, would be applied as the password. */
+	/*
+	 * Leave a credential out. If a mask were exported in its place, as in a snapshot, the mask would be applied as
+	 * the password.
+	 */
 	if (str_matches(redact_value(entry->setting, value), WORDS(CREDENTIAL_MASK, "*[=:]" CREDENTIAL_MASK "*"))) {
 		VEC_PUSH(draft->withheld,
 			 str_fmt("%s: %s is left out, since it looks like a credential", entry->setting,

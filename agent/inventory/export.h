@@ -2,5 +2,8 @@
 
 #include "host/host.h"
 
-/* Prints the host's typed settings as a profile that passes there. Returns what could not be read. */
+/*
+ * Prints the host's typed settings as a profile that this host passes. Returns a message for each that could not be
+ * read.
+ */
 struct strv export_profile(struct host *host, struct strv only, struct buf *out);

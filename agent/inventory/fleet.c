@@ -2,10 +2,12 @@
 #include "inventory/inventory_format.h"
 #include "inventory/redact.h"
 
-#define TOLERANCE 50 /* one part in that many */
-/* No kernel works out a smaller limit from the size of memory, so somebody has chosen it. */
+#define TOLERANCE 50 /* values that follow the size of memory may differ by one part in this many */
+/*
+ * No kernel derives a limit below this from the size of memory, so a smaller value was chosen, and must match exactly.
+ */
 #define LEAST_DERIVED 1000
-/* The kernel's own size. It lands on another node at each boot. */
+/* The memory that the kernel itself takes. It may land on a different node at each boot. */
 #define KERNEL_MIB 64
 
 /* The properties that follow the size of memory, which twins do not quite share. */
@@ -28,17 +30,17 @@ struct reading {
 	const char *target, *value; /* the target is "" if the property has just one value */
 };
 
-/* Hosts that were added one after the other, by their numbers within the product. */
+/* A span is a range of hosts that were added one after the other, by their numbers within the product. */
 struct span {
 	size_t first, end;
 };
 
-/* All the targets of a property, as some hosts have them. */
+/* A variant is one set of values for all the targets of a property, with the hosts that have it. */
 struct variant {
 	json_t *value; /* NULL for hosts that lack the property */
 	VEC(struct span) hosts;
 	size_t n_hosts;
-	VEC(struct reading) readings; /* only once it is compared */
+	VEC(struct reading) readings; /* filled in only when the variant is compared */
 };
 
 struct property {
@@ -66,7 +68,10 @@ static void add_hosts(struct variant *variant, size_t first, size_t end)
 	variant->n_hosts += end - first;
 }
 
-/* For the product's latest host: those since the property was last met lack it. NULL if that host has named it. */
+/*
+ * Finds the property for the product's latest host, and records that the hosts added since it was last seen lack it.
+ * Returns NULL if the latest host has already named the property.
+ */
 static struct property *meet_property(struct product *product, const char *name)
 {
 	struct property *property = map_get(&product->by_name, name);
@@ -110,7 +115,7 @@ void fleet_add(struct fleet *fleet, const char *host, const char *product_name, 
 		VEC_PUSH(fleet->products, product);
 	VEC_PUSH(product->hosts, host);
 	VEC_PUSH(fleet->hosts, host);
-	/* These come first, since even what was read of them does not count. */
+	/* Unknown properties come first, so that any part of them that was read is ignored below. */
 	VEC_EACH(property, json_get_list(inventory, "unknown"))
 		meet_property(product, property);
 	for (enum presence presence = ALWAYS_THERE; presence <= IF_PRESENT; presence++) {
@@ -145,7 +150,7 @@ static bool values_are_close(const char *name, const char *a, const char *b)
 	return !*a && !*b;
 }
 
-/* The variants that have one value for a target. */
+/* A side is the variants that have the same value for one target. */
 struct side {
 	const char *value, *target;
 	VEC(const struct variant *) variants;
@@ -163,8 +168,8 @@ static int compare_sides(const void *a, const void *b)
 }
 
 /*
- * Largest first. Twins in a cloud have their devices at different addresses, so equally many targets pair up in
- * order, and any others by name.
+ * Returns the sides on one target of the model, largest first. Twins in a cloud have their devices at different
+ * addresses, so targets are matched by position if the variants have equally many, and otherwise by name.
  */
 static struct sides sides_on(const struct property *property, const struct variant *model, size_t index)
 {
@@ -180,10 +185,13 @@ static struct sides sides_on(const struct property *property, const struct varia
 			reading = variant->readings.at[index];
 		else
 			reading.value = json_string_value(json_object_get(variant->value, reading.target));
-		/* Where only some targets are missing, a count shows that. */
+		/*
+		 * Skip a variant that only lacks this target: another property has the count of devices, and shows the
+		 * difference.
+		 */
 		if (!reading.value && variant->value)
 			continue;
-		/* Version 1 has credentials. */
+		/* Inventories of version 1 have unmasked credentials. */
 		reading.value = redact_value(property->name, reading.value);
 		side = map_get(&by_value, str_or(reading.value, "\n"));
 		for (size_t i = 0; is_approximate && !side && i < sides.n; i++)

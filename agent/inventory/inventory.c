@@ -4,10 +4,13 @@
 #include "inventory/survey.h"
 #include "profile/writer.h"
 
-/* Past this, what has been looked up is dropped, to be looked up again if it is needed. */
+/* Once it has used this much memory, the inventory drops the host's cached lookups. They are repeated if needed. */
 #define MOST_SCRATCH_BYTES ((size_t)12 << 20)
 
-/* Selectors overlap, and a port lies above several devices. Returns whether the target is new for that key. */
+/*
+ * Returns whether the target is new for the subject's key. A target can come up twice, since selectors overlap, and a
+ * PCIe port lies above several devices.
+ */
 static bool is_first_sight(json_t *seen, const struct entry *subject, const char *target)
 {
 	const char *key = str_fmt("%s %s %s", subject->key->pattern, strrchr(subject->setting, '.'), target);

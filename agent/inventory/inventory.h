@@ -4,5 +4,5 @@
 #include "host/host.h"
 #include "inventory/inventory_format.h"
 
-/* It forgets what the host has looked up. The result is packed, and the caller owns it. */
+/* Returns the packed inventory, which the caller owns. This drops the host's cached lookups. */
 json_t *inventory_take(struct host *host);

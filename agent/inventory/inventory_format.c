@@ -33,7 +33,7 @@ void inventory_add(json_t *inventory, enum presence presence, const char *name, 
 			      redact_value(name, value));
 }
 
-/* Takes the element over, and adds it unless the array has its like. */
+/* Takes ownership of the element, and appends it unless the array has an equal one. Returns its index. */
 static size_t index_in(json_t *array, json_t *element)
 {
 	size_t index = 0;
@@ -95,11 +95,14 @@ void inventory_pack(json_t *inventory)
 
 const char *inventory_format(const json_t *inventory)
 {
-	/* In ASCII, so that no tool on the way can spoil it by cutting it into pieces. */
+	/* The line is ASCII, so that a tool which cuts it into pieces cannot split a character. */
 	return json_format(inventory, JSON_COMPACT | JSON_ENSURE_ASCII);
 }
 
-/* Names are put together outside the pool, which would keep every host's. Returns false if it is damaged. */
+/*
+ * Returns false if the property is damaged. Names are built on the stack, since the memory pool would keep those of
+ * every host.
+ */
 static bool unpack_property(json_t *properties, const char *group, const char *rest, json_t *packed, json_t *lists)
 {
 	const char *star = str_after(group, "sysctl.") ? strchr(group, '*') : NULL;

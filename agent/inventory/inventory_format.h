@@ -20,13 +20,14 @@
 
 #include "util/json.h"
 
-/* How its line begins and ends. */
+/* How an inventory's line begins and ends. */
 #define INVENTORY_START "{\"version\":"
 #define INVENTORY_END "\"complete\":true}"
 
 /*
- * Digests of what the generation in force says, and of its text. Version 1 has only the second, under the name of the
- * first. So a host is compared by the first if it has that, and by the second only with others that do not.
+ * Two properties: a digest of what the generation in force says, and a digest of its text. Version 1 has only the
+ * text's digest, under the name "generation". So hosts are compared by the first digest where they have it, and only
+ * the remaining hosts by the second.
  */
 #define INVENTORY_GENERATION "generation"
 #define INVENTORY_GENERATION_TEXT "generation text"
@@ -36,18 +37,18 @@ enum presence {
 	IF_PRESENT
 };
 
-/* The member for each presence. */
+/* The name of the inventory's member for each presence. */
 extern const char *const inventory_sections[];
 
 json_t *inventory_new(const char *host, const char *product);
 /* The target is "" if the property has just one value. Credentials are masked. Does nothing for a value of NULL. */
 void inventory_add(json_t *inventory, enum presence presence, const char *name, const char *target, const char *value);
-/* Adds to "unknown" or "unread". */
+/* Adds the text to the list "unknown" or "unread", unless it is there already. */
 void inventory_note(json_t *inventory, const char *list, const char *text);
-/* Adds to both. */
+/* Adds the name to "unknown", and the reason to "unread". */
 void inventory_unknown(json_t *inventory, const char *name, const char *why);
 void inventory_pack(json_t *inventory);
-/* One line. */
+/* Returns the inventory as one line of JSON. */
 const char *inventory_format(const json_t *inventory);
-/* Brings one of any version into the form above. Returns why it cannot be compared, or NULL. */
+/* Brings an inventory of any version into the unpacked form. Returns why it cannot be compared, or NULL. */
 const char *inventory_unpack(json_t *inventory);

@@ -13,7 +13,7 @@ static void check(struct mirror *mirror, const char *path, int result)
 		mirror->failure = str_fmt("cannot write %s: %s", host_path(&mirror->to, path), errno_text(result));
 }
 
-/* The root is "". */
+/* Resolves the path, and copies each link and directory on the way. The root is spelt "". */
 static const char *follow(struct mirror *mirror, const char *path, unsigned depth)
 {
 	const char *real = map_get(&mirror->real_paths, path), *name = path_base(path), *dir, *link;
@@ -27,7 +27,7 @@ static const char *follow(struct mirror *mirror, const char *path, unsigned dept
 		return dir;
 
 	real = path_join(dir, name);
-	map_set(&mirror->real_paths, path, (void *)real); /* which ends a loop of links */
+	map_set(&mirror->real_paths, path, (void *)real); /* stored early, to end a loop of links */
 	if (fs_readlink(mirror->from, real, &link) == 0) {
 		check(mirror, real, fs_symlink(&mirror->to, real, link));
 		real = follow(mirror, link[0] == '/' ? link : path_join(dir, link), depth + 1);

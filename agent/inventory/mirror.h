@@ -1,4 +1,4 @@
-/* Copies chosen files of one host's tree into another, with the symbolic links that lead to them. */
+/* A mirror copies chosen files of one host's tree into another tree, with the symbolic links that lead to them. */
 #pragma once
 
 #include "host/host.h"
@@ -11,7 +11,9 @@ struct mirror {
 	const char *failure; /* the first write that failed */
 };
 
-/* Makes the links on the way to the path, and the path itself if it is a directory. Returns where it leads. */
+/*
+ * Copies the links on the way to the path, and makes the path itself if it is a directory. Returns the resolved path.
+ */
 const char *mirror_path(struct mirror *mirror, const char *path);
 /* Makes the file with that content. */
 void mirror_file(struct mirror *mirror, const char *path, const char *content, size_t size, mode_t mode);

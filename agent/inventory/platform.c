@@ -67,7 +67,7 @@ static const char *const identifying[] = {
 	"systemd.hostname", NULL,
 };
 
-/* On one line; or NULL if it may be a secret. */
+/* Returns the file's text on one line, or NULL if it may be a secret. */
 static const char *public_value(const char *path, const struct fs_file *file)
 {
 	const char *text = redact_file(redact_rule(path), path, file);
@@ -86,7 +86,7 @@ static void add_file(json_t *inventory, struct host *host, const char *name, con
 		inventory_note(inventory, "unknown", name);
 }
 
-/* Any may come and go with a module or an interface. */
+/* Any sysctl may come and go with a module or an interface, so all are IF_PRESENT. */
 static void add_sysctl(json_t *inventory, const char *key, const char *value)
 {
 	struct strv parts = str_split(key, ".");
@@ -133,7 +133,7 @@ void inventory_add_sysctls(json_t *inventory, struct host *host)
 	add_sysctls(inventory, host, SYSCTL_DIR, &typed, 0);
 }
 
-/* One property for each name, with all its uses in order. */
+/* Adds one property for each argument's name, with all the uses of that argument in order. */
 static void add_boot_arguments(json_t *inventory, struct host *host)
 {
 	struct map uses_by_name = { 0 };
@@ -177,7 +177,7 @@ static void add_machine(json_t *inventory, struct host *host)
 		add_memory(inventory, host, "memory in MiB", path_base(node->dir), node->dir);
 }
 
-/* Their drivers are added to the modules. */
+/* Adds the selected devices to the inventory, and appends their drivers to "modules". */
 static void add_devices(json_t *inventory, struct host *host, const char *selector, struct strv *modules)
 {
 	VEC_EACH(device, selector_find(host, selector)) {
@@ -209,7 +209,7 @@ static void add_drivers(json_t *inventory, struct host *host, struct strv module
 		VEC_EACH(path, fs_glob(host, str_fmt("/sys/module/%s/parameters/*", module)))
 			add_file(inventory, host, str_fmt("parameter %s.%s", module, path_base(path)), "", path);
 	}
-	/* "EnableGpuFirmware: 18". Some name a GPU by its UUID. */
+	/* The lines look like "EnableGpuFirmware: 18". Those that name a GPU by its UUID are left out. */
 	VEC_EACH(line, str_lines(fs_text(host, NVIDIA_PROC_DIR "/params")))
 		if (strstr(line, ": ") && !strstr(line, "GPU-"))
 			inventory_add(inventory, IF_PRESENT, str_fmt("parameter nvidia.NVreg_%s", str_until(line, ":")),
@@ -227,7 +227,9 @@ static void add_generation(json_t *inventory, struct host *host)
 	if (problem) {
 		inventory_unknown(inventory, INVENTORY_GENERATION, problem);
 	} else if (holding.digest) {
-		/* With no facts every override is undecided, so what it would replace counts too. */
+		/*
+		 * With no facts every override is undecided, so the entries that an override would replace count too.
+		 */
 		for (size_t i = 0; i < profile.entries.n; i++)
 			if (profile.entries.at[i]->otherwise)
 				VEC_PUSH(profile.entries, (struct entry *)profile.entries.at[i]->otherwise);
@@ -236,7 +238,9 @@ static void add_generation(json_t *inventory, struct host *host)
 	}
 }
 
-/* sysfs and the modules are too many to compare, so the configured profile says which others matter. */
+/*
+ * There are too many sysfs files and modules to compare them all, so add only those that the configured profile names.
+ */
 static void add_declared(json_t *inventory, struct host *host)
 {
 	struct profile profile;

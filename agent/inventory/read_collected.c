@@ -15,7 +15,10 @@
 
 #define MAX_INVENTORY_BYTES ((size_t)64 << 20)
 
-/* The pieces of an inventory that have come under one label. They are not in the pool, which would keep them. */
+/*
+ * A sender collects the pieces of an inventory that have come under one label. The pieces are from malloc(), since the
+ * memory pool would never free them.
+ */
 struct sender {
 	const char *label;
 	char *pieces;
@@ -47,7 +50,7 @@ static struct sender *sender_for(struct reader *reader, const char *label, size_
 	return sender;
 }
 
-/* Who the line is from. *text becomes what follows the label. */
+/* Returns the sender of the line, and advances *text past the label. */
 static struct sender *take_label(struct reader *reader, const char **text)
 {
 	const char *line = *text + strspn(*text, " "), *pod = str_after(line, "[pod/");
@@ -67,12 +70,15 @@ static struct sender *take_label(struct reader *reader, const char **text)
 	return sender_for(reader, line, length);
 }
 
-/* Returns how long the JSON at the start of the text is, or 0 if there is none. */
+/*
+ * Passes on the inventories in the JSON at the start of the text. Returns the length of that JSON, or 0 if there is
+ * none.
+ */
 static size_t take_json(struct reader *reader, const struct sender *sender, const char *text)
 {
 	json_error_t end;
 	CLEANUP_JSON json_t *json = json_loads(text, JSON_DISABLE_EOF_CHECK, &end);
-	size_t count = json_is_object(json) ? 1 : json_array_size(json); /* as jq --slurp gathers them */
+	size_t count = json_is_object(json) ? 1 : json_array_size(json); /* jq --slurp makes an array */
 
 	for (size_t i = 0; i < count; i++)
 		reader->take(reader->context, sender->label, json_is_object(json) ? json : json_array_get(json, i));
@@ -104,7 +110,7 @@ static void add_piece(struct reader *reader, struct sender *sender, const char *
 		mem_exhausted();
 	memcpy(pieces + sender->length, text, length + 1);
 	*sender = (struct sender){ sender->label, pieces, sender->length + length };
-	/* One that is laid out over many lines, as by jq, has only its last bracket at the margin. */
+	/* An inventory that is spread over many lines, as by jq, has only its last bracket at the margin. */
 	if (str_in(text, WORDS("}", "]")) || sender->length > MAX_INVENTORY_BYTES ||
 	    streq(pieces + sender->length - MIN(sender->length, strlen(INVENTORY_END)), INVENTORY_END))
 		end_pieces(reader, sender);
@@ -119,7 +125,10 @@ static void take_line(struct reader *reader, const char *text)
 
 	if (start)
 		end_pieces(reader, sender);
-	/* Files without a final line break leave several on one line, and the first of those may be cut short. */
+	/*
+	 * Files that lack a final line break leave several inventories on one line, and the first of those may be cut
+	 * short.
+	 */
 	while (start) {
 		const char *next;
 
@@ -132,7 +141,7 @@ static void take_line(struct reader *reader, const char *text)
 		end_pieces(reader, sender);
 		start = next;
 	}
-	/* Of a line that is too long for it, pdsh keeps the end. */
+	/* When a line is too long for pdsh, pdsh keeps only its end. */
 	if (sender->pieces ? !str_after(text, "hosttune: ") : strstr(text, INVENTORY_END) != NULL)
 		add_piece(reader, sender, text);
 }

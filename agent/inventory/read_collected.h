@@ -5,8 +5,8 @@
 
 #include "util/json.h"
 
-/* Gets each inventory, or NULL for one that is cut short, with the label of its line. */
+/* Is called for each inventory, with the label of its line. The inventory is NULL if it was cut short. */
 typedef void collected_fn(void *context, const char *label, json_t *inventory);
 
-/* Lines without a label go by that name. Returns how many it found, or a negative errno. */
+/* Lines without a label get "name" as theirs. Returns how many inventories were found, or a negative errno. */
 int collected_read(FILE *file, const char *name, collected_fn *take, void *context);

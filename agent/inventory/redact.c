@@ -7,7 +7,7 @@
 
 #define SECRET_NAMES "*_key", "*secret*", "*passw*"
 
-/* The first that matches counts. A place that is not here never gets into a snapshot, whatever reads it. */
+/* The first rule that matches applies. A path that is not listed never gets into a snapshot, whatever reads it. */
 static const struct file_rule rules[] = {
 	{ WORDS("/sys/*/config", "/sys/fs/cgroup*", "/sys/firmware/efi/*"), REDACT_FILE },
 	{ WORDS("/sys/*/msi_irqs/*", "/proc/driver/nvidia-nvswitch/*", "/run/systemd/units/*"), REDACT_CONTENT },
@@ -64,7 +64,10 @@ const char *redact_value(const char *name, const char *value)
 	struct buf out = { 0 };
 	const char *rest, *end;
 
-	/* As wish_format() has it: the setting, its value, and the arguments. */
+	/*
+	 * The value may be a wish, as wish_format() prints it: the setting, its value and the arguments, separated by
+	 * tabs.
+	 */
 	if (wish.n == 3 && strstr(wish.at[0], "boot."))
 		return str_fmt("%s\t%s\t%s", wish.at[0], redact_value(wish.at[0], wish.at[1]),
 			       credential_mask(wish.at[2]));
@@ -83,10 +86,10 @@ const char *redact_cmdline(const char *cmdline)
 	struct strv kept = { 0 };
 
 	VEC_EACH(argument, cmdline_words(credential_mask(try_additions_removed(cmdline)))) {
-		/* The rest is for init, and may be anything. */
+		/* The words after "--" are for init, and may be anything. */
 		if (str_after(argument, "--"))
 			break;
-		/* What tells this host from every other. */
+		/* Mask the arguments that identify this host. */
 		if (strchr(argument, '=') &&
 		    (str_matches(str_until(argument, "="), WORDS("*serial*", "*uuid*", "*machine_id")) ||
 		     strstr(argument, "UUID=") || strstr(argument, "/by-")))
@@ -125,7 +128,10 @@ static const char *kept_lines(const struct file_rule *rule, const struct fs_file
 	return file->size ? buf_text(&out) : ""; /* an empty unit is a masked one */
 }
 
-/* Keys and identifiers are left out, and so is whatever only root may read, unless it is a small number. */
+/*
+ * Returns the text to save, or NULL. Keys and identifiers are left out, and so is whatever only root may read, unless
+ * it is a small number.
+ */
 static const char *kernel_value(const char *path, const struct fs_file *file)
 {
 	if (str_matches(path, WORDS("/sys/module/*/parameters/*")) && names_credential(path, str_trim(file->text)))
@@ -133,7 +139,7 @@ static const char *kernel_value(const char *path, const struct fs_file *file)
 	if (str_matches(path_base(path), WORDS(SECRET_NAMES, "*uuid*", "*guid*", "*serial*", "*hostid", "wwid", "eui",
 					       "address", "vpd*")))
 		return NULL;
-	if (strstr(file->text, "://")) /* as where a core dump is sent to */
+	if (strstr(file->text, "://")) /* a URL, such as where core dumps are sent */
 		return NULL;
 	return (file->stat.st_mode & S_IROTH) || (file->size <= 8 && str_only(file->text, DIGITS "-\n")) ?
 		       credential_mask(file->text) :

@@ -8,7 +8,7 @@
 
 struct scalar {
 	const struct ynode *node;
-	const char *masked; /* NULL if it stays */
+	const char *masked; /* NULL if the scalar needs no masking */
 };
 
 VEC_NAMED(scalars, struct scalar);
@@ -34,7 +34,10 @@ static void find_scalars(const struct ynode *node, const char *setting, struct s
 	}
 }
 
-/* An alias gives a scalar a second time, and perhaps only then under a credential's name. */
+/*
+ * Sorts by position, with a masked scalar first: an alias repeats a scalar, and perhaps only the repeat is under a
+ * credential's name.
+ */
 static int compare_scalars(const void *a, const void *b)
 {
 	const struct scalar *left = a, *right = b;
@@ -43,7 +46,10 @@ static int compare_scalars(const void *a, const void *b)
 					   COMPARE(!left->masked, !right->masked);
 }
 
-/* Between scalars there is only punctuation, and comments, which may hold a setting of old. */
+/*
+ * Copies the text between two scalars. That is only punctuation and comments, but a comment may hold an old setting
+ * with a credential, and is then dropped.
+ */
 static void add_between(struct buf *out, const char *text, const char *end)
 {
 	while (text < end) {
@@ -84,7 +90,7 @@ static const char *masked_yaml(const char *text)
 		source = str_slice(start, (size_t)(text - start));
 		if (!scalar->masked)
 			buf_add(&out, source);
-		else /* with its anchor, and the line break that ends a block */
+		else /* keep the scalar's anchor, and the line break that ends a block */
 			buf_fmt(&out, "%s%s%s", *source == '&' ? str_fmt("%s ", str_until(source, BLANKS)) : "",
 				yaml_string(scalar->masked), str_ends_with(source, "\n") ? "\n" : "");
 	}
@@ -96,14 +102,17 @@ const char *redact_profile(const char *text)
 {
 	const char *body = strchr(text, '\n'), *name = strstr(str_until(text, "\n"), ") of ");
 
-	/* The first line of a copy has a hash of the rest. */
+	/* The first line of a copy that enable has made has a hash of the rest, which must match the masked text. */
 	if (!body || !name || !str_after(text, profile_copy_header(name + strlen(") of "), body + 1)))
 		return masked_yaml(text);
 	body = masked_yaml(body + 1);
 	return str_fmt("%s%s", profile_copy_header(name + strlen(") of "), body), body);
 }
 
-/* Profiles are in a generation's "text". A record of the journal has a setting's values. */
+/*
+ * Masks one string of a JSON document. A generation's "text" holds a profile, and a journal record holds a setting's
+ * values.
+ */
 static const char *masked_member(const json_t *parent, const char *key, const char *text)
 {
 	if (streq(key, "text") && json_object_get(parent, "includes"))
@@ -139,7 +148,7 @@ const char *redact_generation(struct host *host, const char *digest, struct prof
 	struct generations generations = generations_list(host);
 	int r = host_take_fault(host) ? -EIO : -ENOENT;
 	CLEANUP_JSON json_t *json = NULL;
-	const char *ignored; /* it has the file's name, and so the digest */
+	const char *ignored; /* this message has the file's name, and so the real digest */
 	struct host nowhere;
 	struct error error;
 

@@ -5,10 +5,11 @@
 #include "util/json.h"
 
 const char *redact_profile(const char *text);
-/* In place, for any of our JSON files. A text that is a key of the map is replaced by its value. */
+/* Masks one of hosttune's JSON documents in place. A string that is a key of the map is replaced by its value there. */
 void redact_state(json_t *json, const struct map *replacements);
 /*
- * The generation with that digest, masked, and merged without any host's facts. Only its digests may leave: the
- * credential could be worked out from those of the real text. Returns NULL, or why it is not whole.
+ * Loads the generation with that digest, masks it, and merges it without any host's facts. Only the digests of this
+ * masked profile may leave the host, since a credential could be worked out from those of the real text. Returns why
+ * the result is incomplete, or NULL.
  */
 const char *redact_generation(struct host *host, const char *digest, struct profile *ret);

@@ -1,6 +1,6 @@
 /*
- * A snapshot has no list of files. The host is read as the other verbs would read it, with a trace of the paths, and
- * those are then copied as far as redact.c lets them.
+ * There is no list of the files that go into a snapshot. The host is read as the other verbs would read it, while the
+ * paths are traced. Those paths are then copied, as far as redact.c allows.
  */
 #include "inventory/snapshot.h"
 #include "host/gpu/amdgpu.h"
@@ -36,9 +36,9 @@ struct copier {
 	struct mirror mirror;
 	struct host *host;
 	struct snapshot *snapshot;
-	struct map digests; /* for each that masking changes, the new one */
+	struct map digests; /* maps each digest of real text to that of the masked text */
 	bool keeps_profile_private;
-	bool sys_is_closed; /* as in a capture that was unpacked so; then its modes tell nothing */
+	bool sys_is_closed; /* only its owner may read /sys, as in some unpacked captures; so its modes mean nothing */
 };
 
 static void note_fault(struct copier *copier)
@@ -47,7 +47,7 @@ static void note_fault(struct copier *copier)
 		strv_add_once(&copier->snapshot->unread, host_take_fault(copier->host));
 }
 
-/* Each of the host's sysctls, since a profile may name any. */
+/* Traces every sysctl of the host, since a profile may name any. */
 static void find_sysctls(struct copier *copier, const char *dir, unsigned depth)
 {
 	struct strv paths = depth < MAX_DEPTH ? fs_glob(copier->host, path_join(dir, "*")) : (struct strv){ 0 };
@@ -57,7 +57,7 @@ static void find_sysctls(struct copier *copier, const char *dir, unsigned depth)
 
 		if (foreign)
 			strv_add_once(&copier->snapshot->unread, str_fmt("some sysctls are not saved: %s", foreign));
-		/* Entering the first mounts it, and reading the second makes every CPU work. */
+		/* Entering binfmt_misc mounts it, and reading stat_refresh puts work on every CPU. */
 		if (foreign || str_in(path_base(path), WORDS("binfmt_misc", "stat_refresh")))
 			json_object_del(copier->host->trace, path);
 		else
@@ -65,7 +65,10 @@ static void find_sysctls(struct copier *copier, const char *dir, unsigned depth)
 	}
 }
 
-/* Whatever some profile could make a row read, beyond the survey: a row says so, or it is asked about each device. */
+/*
+ * Reads whatever some profile could make a setting read, beyond the survey: the paths that each row lists, and each
+ * device setting on every device.
+ */
 static void read_rows(struct host *host)
 {
 	struct pci_list devices = pci_all(host);
@@ -105,7 +108,10 @@ static void read_profiles(struct host *host)
 		fs_glob(host, pattern);
 }
 
-/* This goes by files alone, as --root will in the snapshot, where the live host would ask systemd or a driver. */
+/*
+ * Traces the host by its files alone, as --root will read the snapshot, even where a live host would ask systemd or a
+ * driver.
+ */
 static int trace_files(struct host *host, void (*read_more)(struct host *host), struct error *error)
 {
 	struct host tree;
@@ -119,7 +125,7 @@ static int trace_files(struct host *host, void (*read_more)(struct host *host), 
 		read_profiles(&tree);
 		read_rows(&tree);
 	}
-	host_close(&tree); /* and its fault, which copying meets again */
+	host_close(&tree); /* any fault is dropped, since copying meets it again */
 	return r;
 }
 
@@ -168,7 +174,7 @@ static void save_refused_counters(struct copier *copier)
 	}
 }
 
-/* What is saved in a form of our own. */
+/* Saves the data that is not a plain copy of a file, but an excerpt or a format of hosttune's own. */
 static void save_excerpts(struct copier *copier)
 {
 	struct host *host = copier->host;
@@ -193,7 +199,7 @@ static void save_excerpts(struct copier *copier)
 			mirror_text(&copier->mirror, path, PCI_SWITCH_MARK "\n");
 }
 
-/* What only the drivers can tell, and what configfs shows only on request. */
+/* Saves what only the NICs' drivers can tell, and what configfs shows only on request. */
 static void save_network(struct copier *copier)
 {
 	VEC_EACH(dir, netdevs_on_nics(copier->host)) {
@@ -220,7 +226,10 @@ static void save_network(struct copier *copier)
 	}
 }
 
-/* The configured files' own digest is what a rollback remembers them by. */
+/*
+ * Maps each digest to that of the masked text. That includes the configured files' own digest, by which a rollback
+ * remembers them.
+ */
 static void find_digests(struct copier *copier)
 {
 	struct profile own = { 0 }, masked = { 0 };
@@ -238,7 +247,10 @@ static void find_digests(struct copier *copier)
 	host_take_fault(copier->host);
 }
 
-/* A file that only root may read stays behind, unless a credential explains that mode and has now been masked. */
+/*
+ * Returns the masked profile, or NULL. A file that only root may read is left out, unless it is enable's copy, or a
+ * credential explains its mode and has now been masked.
+ */
 static const char *masked_profile(struct copier *copier, const struct fs_file *file)
 {
 	const char *ignored, *text = str_or(utf8_from_file(file->text, file->size, &ignored, &ignored), "[");
@@ -249,7 +261,7 @@ static const char *masked_profile(struct copier *copier, const struct fs_file *f
 	return is_kept ? masked : NULL;
 }
 
-/* Likewise. A generation has its digest in its name. */
+/* Like masked_profile(), for a state file. A generation has its digest in its file name, so *path may change. */
 static const char *masked_state(struct copier *copier, const char **path, const struct fs_file *file)
 {
 	const char *digest = str_until(strrchr(*path, '-') ? strrchr(*path, '-') + 1 : "", ".");
@@ -274,7 +286,7 @@ static void copy_file(struct copier *copier, const char *path, const struct file
 
 	mirror_path(&copier->mirror, path);
 	if (r == 0 && S_ISDIR(file.stat.st_mode) && !was_only_listed)
-		fs_list(copier->host, path); /* for its fault */
+		fs_list(copier->host, path); /* only to find out whether it can be listed */
 	if (r < 0 || !S_ISREG(file.stat.st_mode) || (was_only_listed && rule->redaction != REDACT_CONTENT))
 		return;
 	if (file.stat.st_mode & 0444 && rule->redaction != REDACT_CONTENT) {
@@ -318,7 +330,7 @@ static void copy_login_files(struct copier *copier)
 	note_fault(copier);
 }
 
-/* What is saved in a form of our own comes first, since a file is never replaced. */
+/* The files in hosttune's own formats are saved first, since the mirror never replaces a file. */
 static void copy_all(struct copier *copier, void (*read_more)(struct host *host))
 {
 	struct host *host = copier->host;

@@ -5,7 +5,9 @@
 #include "resources/boot/plan.h"
 #include "state/ledger_file.h"
 
-/* The copy has the plainest files of the same loader, with the line that the next boot gets. */
+/*
+ * The snapshot gets minimal files for the same kind of boot loader, with the command line that the next boot will have.
+ */
 static void save_entry(struct mirror *mirror, const struct loader *loader, const struct boot_entry *entry,
 		       const char *line, struct buf *config)
 {
@@ -44,14 +46,17 @@ static void save_wishes(struct mirror *mirror, const struct ledger *ledger)
 	VEC_FOREACH(wish, ledger->wanted) {
 		struct wish masked;
 
-		/* One that names this host's disks would be drift, since the entries lack it. */
+		/*
+		 * Leave out a wish that names this host's disks. The saved entries have it masked, so it would show as
+		 * drift.
+		 */
 		if (!wish_parse(redact_value("", wish_format(wish)), &masked) ||
 		    !streq(redact_cmdline(masked.text), masked.text))
 			continue;
 		masked.boot_id = wish->boot_id;
 		masked.boots = wish->boots;
 		VEC_PUSH(kept.wishes, masked);
-		/* The module's parameter, for the trace. */
+		/* Read the module's parameter, so that it is traced and copied. */
 		if (strchr(str_until(wish->text, "="), '.'))
 			fs_try_line(mirror->from, str_fmt("/sys/module/%s/parameters/%s", str_until(wish->text, "."),
 							  str_until(strchr(wish->text, '.') + 1, "=")));
@@ -74,7 +79,10 @@ void snapshot_boot(struct mirror *mirror)
 	const struct ledger *ledger = boot_ledger(mirror->from);
 	const struct loader *loader = boot_loader(mirror->from);
 
-	/* Without a boot section they only tell pending from drift, so those that only root may read are no loss. */
+	/*
+	 * Without a boot section, the loader's files only tell pending from drift, so it does not matter if they cannot
+	 * be read.
+	 */
 	if (ledger->wanted.n == 0 && host_take_fault(mirror->from))
 		return;
 	save_entries(mirror, loader, ledger->try && loader->kind != LOADER_OTHER);

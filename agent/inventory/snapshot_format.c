@@ -9,7 +9,10 @@ int snapshot_version(struct host *tree, struct error *error)
 	CLEANUP_JSON json_t *mark = json_loads(str_or(text, ""), 0, NULL);
 	unsigned version = json_get_number(mark, "version");
 
-	/* Every kernel has a clock source, and version 1 kept neither that nor the generation. */
+	/*
+	 * Versions 1 and 2 have no mark. Every kernel has a clock source, and version 1 kept neither that nor the
+	 * generation.
+	 */
 	if (!text && !tree->fault)
 		return fs_exists(tree, CLOCK_SOURCE_PATH) || fs_exists(tree, HOLDING_PATH) ? 2 : 1;
 	if (version == 0 || version > SNAPSHOT_VERSION)
@@ -20,7 +23,7 @@ int snapshot_version(struct host *tree, struct error *error)
 
 bool snapshot_migrate(int version, json_t *inventory)
 {
-	/* The rest of what it lacks is optional anyway. */
+	/* The other properties that version 1 lacks are IF_PRESENT, so they need no note. */
 	if (version == 1)
 		FOREACH_WORD(name, WORDS("clock source", INVENTORY_GENERATION))
 			inventory_note(inventory, "unknown", name);

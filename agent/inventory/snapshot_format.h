@@ -12,10 +12,15 @@
 
 #define SNAPSHOT_VERSION 3
 #define SNAPSHOT_MARK "/snapshot.json"
-/* Only a snapshot of a live host has one. It holds what NVML and systemd say, which no file does. */
+/*
+ * Only a snapshot of a live host has an inventory. It holds what NVML and systemd report, which no copied file shows.
+ */
 #define SNAPSHOT_INVENTORY "/inventory.json"
 
-/* Returns -1 for one that this hosttune cannot read. */
+/* Returns the snapshot's version, or -1 if this hosttune cannot read the snapshot. */
 int snapshot_version(struct host *tree, struct error *error);
-/* Marks what that version did not record as unknown in the tree's inventory. Returns whether there is any. */
+/*
+ * Marks as unknown, in the inventory, the properties that this snapshot version did not record. Returns whether there
+ * are any.
+ */
 bool snapshot_migrate(int version, json_t *inventory);

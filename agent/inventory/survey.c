@@ -91,7 +91,7 @@ static bool passes(struct host *host, struct entry *entry)
 	return ok > 0 && ok + outcome_count(&outcome, STATUS_SKIPPED) == outcome.items.n;
 }
 
-/* A floor goes by the lowest of the targets. */
+/* Returns the value that all targets share or, for a floor, the lowest of them; or NULL. */
 static const char *common_value(struct sightings sightings, bool floor)
 {
 	const char *common = NULL;
@@ -100,7 +100,7 @@ static const char *common_value(struct sightings sightings, bool floor)
 		const struct entry *entry = sighting->claim->entry;
 		const char *value = str_or(floor ? sighting->finding.floor : NULL, sighting->finding.found);
 
-		/* An exception that apply would leave, such as one user's own limit. */
+		/* Skip an exception that apply would leave alone, such as one user's own limit. */
 		if (entry->enforce && !sighting->claim->enforce)
 			continue;
 		if (!survey_entry(entry, value) || (common && !floor && !streq(common, value)))
