@@ -1,4 +1,4 @@
-/* What TuneD lets stand side by side, but a profile does not. */
+/* Resolves the settings that TuneD accepts side by side, but that conflict in a hosttune profile. */
 #include <fnmatch.h>
 
 #include "engine/engine.h"
@@ -6,7 +6,10 @@
 
 #define MAX_CONFLICTS 64
 
-/* Elsewhere a key is an exception to a glob that covers it. Here the two would contradict each other. */
+/*
+ * In TuneD and sysctl.d, a key is an exception to a glob that covers it. In a profile the two would contradict each
+ * other.
+ */
 static void drop_contradicted_globs(struct tuned *tuned, struct entries entries)
 {
 	VEC_EACH(glob, entries) {

@@ -14,10 +14,10 @@ struct import {
 	struct host *host;
 	const struct profile_file *file;
 	const char *summary;
-	bool for_host; /* only for its architecture, if that is known */
+	bool for_host; /* evaluate only for the host's architecture, if that is known */
 	struct strv lost_lines;
 	bool asked_virtual;
-	struct strv arches; /* that some section is for */
+	struct strv arches; /* the architectures that some section is limited to */
 	struct strv losses;
 	struct map lost, lines;
 };
@@ -27,7 +27,7 @@ static const char *type_of(struct tuned *tuned, const struct tuned_unit *unit)
 	return str_or(tuned_value(tuned, unit, "type"), *unit->name ? unit->name : "sysctl");
 }
 
-/* The architectures that a uname_regex names, or none if it says anything more. */
+/* Returns the architectures that a uname_regex names, or none if the regex is more than a list of them. */
 static struct strv arches_in(const char *regex)
 {
 	struct strv words = str_split(regex, "|()"), none = { 0 };
@@ -79,7 +79,7 @@ static void import_unit(struct import *import, struct tuned *tuned, const struct
 		tuned_import_options(tuned, unit, type_of(tuned, unit));
 }
 
-/* NAME/tuned.conf, however it was reached. */
+/* Returns "FILE:LINE". A TuneD profile's FILE is NAME/tuned.conf, by whatever path it was reached. */
 static const char *place_of(struct origin origin)
 {
 	const char *name = origin.source->name, *folder = path_base(path_dir(name));
@@ -148,7 +148,7 @@ static const char *identity_of(const struct entry *entry)
 	return str_fmt("%s: %s", entry->setting, entry_yaml(entry));
 }
 
-/* Those of the entries that the others have too, or that they lack. */
+/* Returns the entries that are also among the others if "shared" is set, and otherwise those that are not. */
 static struct entries compared(struct entries entries, struct entries others, bool shared)
 {
 	struct entries result = { 0 };
@@ -254,7 +254,7 @@ int import_for_host(struct host *host, const struct profile_file *file, struct e
 	struct import import = { host, file, .for_host = true };
 	int r = evaluate(&import, false, facts_get(host, "arch"), ret, error);
 
-	/* Asked only where it matters, since it takes /proc/cpuinfo. */
+	/* Look up whether the host is virtual only if the profile depends on it, since that reads /proc/cpuinfo. */
 	if (r == 0 && import.asked_virtual && streq(facts_get(host, "virtual"), "true"))
 		r = evaluate(&import, true, facts_get(host, "arch"), ret, error);
 	*ret_lost = import.lost_lines;

@@ -1,4 +1,4 @@
-/* PAM's limits.conf, as a profile's limits. */
+/* Imports PAM's limits.conf as a profile's limits. */
 #include "host/system/limits.h"
 #include "host/system/pam.h"
 #include "import/tuned_reader.h"
@@ -24,7 +24,10 @@ bool limits_conf_is(const struct profile_file *file)
 	return false;
 }
 
-/* A profile gives both halves one value, or one floor. So the soft one, which is in effect, is what counts. */
+/*
+ * A profile gives the soft and the hard limit the same value, or the same floor. So the soft limit, which is the one in
+ * effect, decides.
+ */
 static const char *put_limit(const struct limit_type *type, struct limit_setting setting, const struct source *source,
 			     struct tuned *tuned)
 {
@@ -39,7 +42,7 @@ static const char *put_limit(const struct limit_type *type, struct limit_setting
 			 is_exact ? value : str_fmt("{min: %s}", value));
 }
 
-/* What became of the lines for everyone about one limit. */
+/* The result of importing the "*" lines for one limit. */
 struct carried {
 	struct limit_setting setting;
 	const char *failure;
@@ -50,7 +53,9 @@ static const char *judge_line(const struct carried *carried, struct strv fields,
 	struct limit limit = carried->setting.limit;
 	bool is_hard = strcasecmp(fields.at[1], "soft") != 0;
 
-	/* A profile's limits are root's too. */
+	/*
+	 * A profile's limits apply to root too, so a line for root is carried over if it agrees with the lines for "*".
+	 */
 	if (!streq(fields.at[0], "*") &&
 	    !(streq(fields.at[0], "root") && !carried->failure && value == (is_hard ? limit.hard : limit.soft)))
 		return "a profile's limits are for everyone; leave this line where it is";

@@ -1,6 +1,6 @@
 /*
- * As in TuneD, a section's cmdline options add words to one line and remove words from it. What the kernel heeds of the
- * finished line then becomes the profile's phrases.
+ * As in TuneD, a section's cmdline options add words to one line and remove words from it. The words of the finished
+ * line that the kernel heeds then become the profile's phrases, that is, its entries under boot.arguments.
  */
 #include "host/boot/cmdline.h"
 #include "import/tuned_reader.h"
@@ -17,7 +17,10 @@ static bool has_open_reference(const char *text)
 	return depth > 0;
 }
 
-/* The rule for a nest of TuneD's functions around calc_isolated_cores, without its "${" and "}"; or NULL. */
+/*
+ * Returns hosttune's CPU rule for a nest of TuneD's functions around calc_isolated_cores, or NULL. The call is given
+ * without its outer "${" and "}".
+ */
 static const char *core_rule_of(const char *call)
 {
 	bool all_but = true;
@@ -35,7 +38,10 @@ static const char *core_rule_of(const char *call)
 	return number_or(count, 0) ? str_fmt("%sfirst %s per package", all_but ? "all but " : "", count) : NULL;
 }
 
-/* With the profile's own lists of CPUs for TuneD's; or NULL if something else is left for TuneD to work out. */
+/*
+ * Returns the phrase with TuneD's lists of CPUs replaced by hosttune's rules, or NULL if it has some other ${...} that
+ * only TuneD can work out.
+ */
 static const char *with_core_rules(const char *phrase)
 {
 	struct buf out = { 0 };
@@ -68,7 +74,10 @@ static struct strv words_of(const char *text)
 	return words;
 }
 
-/* From the line, and from what earlier sections have given. Returns whether it was there. */
+/*
+ * Removes the word from the line, and from what earlier sections have put into the draft. Returns whether the word was
+ * found.
+ */
 static bool remove_word(struct tuned *tuned, const char *text)
 {
 	struct boot_words *line = &tuned->boot_line, kept = { 0 };
@@ -93,7 +102,7 @@ static bool remove_word(struct tuned *tuned, const char *text)
 	return found;
 }
 
-/* Under boot.arguments or boot.without. */
+/* Adds the phrase to boot.arguments or boot.without, as the key says. Returns why it is lost, or NULL. */
 static const char *put_phrase(struct tuned *tuned, struct origin origin, const char *key, const char *text)
 {
 	const char *known = with_core_rules(text);
@@ -132,7 +141,10 @@ static bool holds_anyway(struct strv arguments, size_t index)
 	return cmdline_has(strv_join(arguments, " "), str_fmt("%s %s", size, argument), USUAL_PAGE_AT_4K, NULL);
 }
 
-/* Notes the others as lost, unless they hold anyway. */
+/*
+ * Returns the words that the kernel heeds. The other words are recorded as losses, unless what they ask for holds
+ * anyway.
+ */
 static struct boot_words heeded_words(struct tuned *tuned, struct boot_words line)
 {
 	struct strv arguments = { 0 }, heeded;
@@ -190,7 +202,10 @@ static struct boot_words phrases_of(struct boot_words words)
 	return phrases;
 }
 
-/* A later phrase takes the place of one that it contradicts, where the kernel may have taken both. */
+/*
+ * In a profile, a later phrase replaces one that it contradicts, although the kernel might have taken both. This
+ * records the replaced phrases as losses.
+ */
 static void note_displaced(struct tuned *tuned, struct entries entries)
 {
 	struct map kept = { 0 };

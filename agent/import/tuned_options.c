@@ -11,13 +11,16 @@
 #include "settings/system/kernel_files.h"
 #include "util/number.h"
 
-/* An option on its way into the draft. The functions that take one return why it is lost, or NULL. */
+/*
+ * A transfer is an option on its way into the draft. The functions that take one return why the option is lost, or
+ * NULL.
+ */
 struct transfer {
 	struct tuned *tuned;
 	const struct tuned_unit *unit;
 	struct origin origin;
 	const char *key, *value;
-	const char *where; /* from the rule, or the typed setting */
+	const char *where; /* the rule's "where", or the key of the typed setting */
 };
 
 static const char *transfer_put(const struct transfer *transfer, const char *const *path, const char *value)
@@ -50,7 +53,10 @@ static const char *bounded(const char *value)
 	return str_fmt("%s: %s", value[0] == '>' ? "min" : "max", yaml_string(str_replace_char(bound, '\t', ' ')));
 }
 
-/* TuneD and sysctl pass over what a host lacks. A file that has a typed setting becomes that. */
+/*
+ * TuneD and sysctl skip a file that the host lacks, so the entry gets required: false. A file that has a typed setting
+ * is imported as that setting.
+ */
 static const char *put_file(const struct transfer *transfer, const char *path, const char *form)
 {
 	const char *optional = str_fmt("{%s, required: false}", form);
@@ -101,7 +107,10 @@ static const char *path_of_key(const char *key)
 	return sysctl_path(key + (key[0] == '/' && !str_after(key, SYSCTL_DIR)));
 }
 
-/* In sysctl.d, "-key" keeps globs off that key. An assignment to it does the same, and stays. */
+/*
+ * In sysctl.d, "-key" keeps globs off that key. An assignment to the key has the same effect, so an existing one is
+ * kept.
+ */
 static const char *to_exclusion(const struct transfer *transfer)
 {
 	const char *path = path_of_key(transfer->key);
@@ -157,7 +166,10 @@ static bool is_latency_for_tuned(const char *text)
 	return *number && str_only(number, DIGITS);
 }
 
-/* The states stay as they are, since their latencies are each host's own. "None" ends the list, as a number does. */
+/*
+ * C-states are kept by name or number, since their latencies differ from host to host. "None" ends the list of choices,
+ * as a number does.
+ */
 static const char *to_latency(const struct transfer *transfer)
 {
 	struct strv kept = { 0 };
@@ -207,7 +219,7 @@ static const char *to_disks(const struct transfer *transfer)
 	return cause;
 }
 
-/* In KiB or, as "8192 s", in sectors. */
+/* The value is in KiB or, if written like "8192 s", in sectors. */
 static const char *to_read_ahead(const struct transfer *transfer)
 {
 	size_t sign = strspn(transfer->value, "<>= ");
@@ -222,7 +234,9 @@ static const char *to_read_ahead(const struct transfer *transfer)
 	return to_disks(&in_kib);
 }
 
-/* "+r name=value name", where +r has it loaded, and a name alone turns a switch on. */
+/*
+ * The value looks like "+r name=value name". "+r" asks for the module to be loaded, and a name alone turns a switch on.
+ */
 static const char *to_module(const struct transfer *transfer)
 {
 	const char *parameters = str_after(transfer->value, "+r");
@@ -255,7 +269,10 @@ static const char *put_for_interfaces(const struct transfer *transfer, const cha
 	return cause;
 }
 
-/* All but mtu are lists such as "rx 1024 tx 512", which may also have colons, commas and semicolons between. */
+/*
+ * Every option but mtu is a list such as "rx 1024 tx 512", whose words may also be separated by colons, commas or
+ * semicolons.
+ */
 static const char *to_interfaces(const struct transfer *transfer)
 {
 	struct strv words = str_split(transfer->value, BLANKS ":;,");
@@ -275,7 +292,7 @@ static const char *to_cmdline(const struct transfer *transfer)
 	return tuned_cmdline_edit(transfer->tuned, transfer->origin, transfer->value);
 }
 
-/* The options that need more than a settings row's name for them. */
+/* The options that cannot be imported just by the TuneD name in a setting's row. */
 static const struct rule {
 	const char *type, *key; /* the key is a glob */
 	const char *(*transfer)(const struct transfer *transfer);
@@ -341,7 +358,7 @@ static const char *import_option(struct tuned *tuned, const struct tuned_unit *u
 
 void tuned_import_options(struct tuned *tuned, const struct tuned_unit *unit, const char *type)
 {
-	/* An empty section of the others does something merely by being there. */
+	/* Any plug-in but these does something even if its section is empty. */
 	if (unit->options.n == 0 &&
 	    !str_in(type, WORDS("cpu", "vm", "disk", "net", "sysctl", "sysfs", "modules", "bootloader")))
 		tuned_lose(tuned, unit->origin, "hosttune has no counterpart to this plug-in");

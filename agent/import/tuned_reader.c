@@ -34,7 +34,10 @@ const char *tuned_put(struct tuned *tuned, struct origin origin, const char *con
 		return draft->error->message;
 	if (draft->entries.n == before)
 		return "it sets nothing";
-	/* One line may give several entries, so the column tells an error about one from the others. */
+	/*
+	 * One line may give several entries. Each gets a column of its own, so that an error's origin identifies the
+	 * entry.
+	 */
 	origin.column = (unsigned)draft->entries.n;
 	draft->entries.at[draft->entries.n - 1]->origin = origin;
 	return NULL;
@@ -56,7 +59,7 @@ static const char *resolve(struct tuned *tuned, const char *name)
 {
 	const char *choices = str_after(name, "f:virt_check:");
 
-	/* The arguments of a function that has a counterpart in the boot section. */
+	/* Expand only a function's arguments, since tuned_cmdline.c may be able to translate the call itself. */
 	if (!choices && str_after(name, "f:") && strlen(name) < MAX_CALL)
 		return str_fmt("${%s}", tuned_expand(tuned, name));
 	if (!choices || !strchr(choices, ':') || strchr(choices, '$'))
@@ -125,7 +128,7 @@ static const char *unquoted(const char *value)
 	return value;
 }
 
-/* One file's own sections, in order. */
+/* Returns one file's own sections in order, without its includes. */
 static struct tuned parse(const struct profile_file *file)
 {
 	struct strv lines = str_lines(file->source.text);
@@ -150,8 +153,8 @@ static struct tuned parse(const struct profile_file *file)
 }
 
 /*
- * Returns 1 and the first of the files that exists and is not the including one, or 0. A relative path is beside
- * that one, and an absolute one is on the host.
+ * Opens the first of the paths that exists and is not the including file. Returns 1, 0 if there is none, or -1. A
+ * relative path is beside the including file, and an absolute path is on the host.
  */
 static int open_first(struct tuned *tuned, const struct profile_file *from, struct strv paths, struct origin at,
 		      const struct profile_file **ret, struct error *error)
@@ -222,7 +225,7 @@ static void set_variables(struct tuned *tuned, const struct tuned_unit *unit)
 			map_set(&tuned->variables, option->key, (void *)tuned_expand(tuned, option->value));
 }
 
-/* Here include names a file. TuneD ships a copy of it beside the profile. */
+/* In [variables], include names a file and not a profile. TuneD ships a copy of that file beside the profile. */
 static int read_variables(struct tuned *tuned, const struct profile_file *from, const struct tuned_unit *unit,
 			  struct error *error)
 {
@@ -278,7 +281,7 @@ int tuned_load(struct tuned *tuned, const struct profile_file *file, struct erro
 
 	if (tuned->depth > MAX_DEPTH || tuned->loaded.used > MAX_FILES)
 		return error_set(error, EXIT_USAGE, "%s: too many includes", file->source.name);
-	if (!map_add(&tuned->loaded, file->identity)) /* as TuneD does, which also ends a cycle */
+	if (!map_add(&tuned->loaded, file->identity)) /* TuneD loads a file once, which also ends a cycle */
 		return 0;
 
 	own = parse(file);
