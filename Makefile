@@ -1,10 +1,12 @@
 VERSION = 0.3.0
 
 PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
 SBINDIR ?= $(PREFIX)/sbin
 DATADIR ?= $(PREFIX)/share
 MANDIR ?= $(DATADIR)/man
 UNITDIR ?= $(PREFIX)/lib/systemd/system
+PRESETDIR ?= $(UNITDIR)-preset
 UDEVDIR ?= $(PREFIX)/lib/udev/rules.d
 # kernel-install does not look under /usr/local.
 KERNELDIR ?= $(if $(filter /usr/local,$(PREFIX)),/etc,$(PREFIX)/lib)/kernel/install.d
@@ -29,7 +31,7 @@ SOURCES = $(wildcard agent/*/*.c agent/*/*/*.c)
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/builtin_profiles.o
 PROFILES = $(sort $(wildcard profiles/*.yaml))
 UNITS = $(wildcard units/*.service units/*.timer units/*.path)
-MAN_PAGES = $(BUILD)/hosttune.8 $(BUILD)/hosttune-profile.5
+MAN_PAGES = $(patsubst docs/man/%.scd,$(BUILD)/%,$(wildcard docs/man/*.scd))
 
 all: $(BUILD)/hosttune $(if $(shell command -v scdoc),$(MAN_PAGES))
 
@@ -49,16 +51,21 @@ $(MAN_PAGES): $(BUILD)/%: docs/man/%.scd
 	@mkdir -p $(@D)
 	scdoc <$< >$@
 
+# Users run doctor and exec too, and Debian gives them no sbin in PATH. On Fedora the two folders are one.
 install: $(BUILD)/hosttune $(MAN_PAGES)
 	install -D -m 755 $(BUILD)/hosttune $(DESTDIR)$(SBINDIR)/hosttune
+	mkdir -p $(DESTDIR)$(BINDIR)
+	[ $(DESTDIR)$(BINDIR) -ef $(DESTDIR)$(SBINDIR) ] || ln -sfr $(DESTDIR)$(SBINDIR)/hosttune $(DESTDIR)$(BINDIR)/hosttune
 	install -D -m 644 -t $(DESTDIR)$(MANDIR)/man8 $(BUILD)/hosttune.8
 	install -D -m 644 -t $(DESTDIR)$(MANDIR)/man5 $(BUILD)/hosttune-profile.5
+	install -D -m 644 -t $(DESTDIR)$(MANDIR)/man7 $(filter %.7,$(MAN_PAGES))
 	install -D -m 644 -t $(DESTDIR)$(DATADIR)/hosttune/schemas schemas/*.json
 	install -D -m 644 -t $(DESTDIR)$(DATADIR)/hosttune/profiles $(PROFILES)
 	install -D -m 644 -t $(DESTDIR)$(UNITDIR) $(UNITS)
 	sed -i 's|@SBINDIR@|$(SBINDIR)|' $(UNITS:units/%=$(DESTDIR)$(UNITDIR)/%)
 	install -d $(DESTDIR)$(UNITDIR)/irqbalance.service.wants
 	ln -sf ../hosttune-irqbalance.service $(DESTDIR)$(UNITDIR)/irqbalance.service.wants/
+	install -D -m 644 -t $(DESTDIR)$(PRESETDIR) units/90-hosttune.preset
 	install -D -m 644 -t $(DESTDIR)$(UDEVDIR) units/90-hosttune.rules
 	install -D -m 755 -t $(DESTDIR)$(KERNELDIR) units/99-hosttune.install
 	sed -i 's|@SBINDIR@|$(SBINDIR)|g' $(DESTDIR)$(KERNELDIR)/99-hosttune.install
@@ -66,15 +73,16 @@ install: $(BUILD)/hosttune $(MAN_PAGES)
 	install -D -m 755 -t $(DESTDIR)$(DATADIR)/hosttune fleet/slurm/health-check
 
 uninstall:
-	rm -f $(DESTDIR)$(UNITDIR)/irqbalance.service.wants/hosttune-irqbalance.service
+	rm -f $(DESTDIR)$(UNITDIR)/irqbalance.service.wants/hosttune-irqbalance.service $(DESTDIR)$(PRESETDIR)/90-hosttune.preset
 	rm -f $(DESTDIR)$(UDEVDIR)/90-hosttune.rules $(DESTDIR)$(DATADIR)/bash-completion/completions/hosttune
-	rm -f $(DESTDIR)$(SBINDIR)/hosttune $(DESTDIR)$(KERNELDIR)/99-hosttune.install $(UNITS:units/%=$(DESTDIR)$(UNITDIR)/%)
-	rm -f $(DESTDIR)$(MANDIR)/man8/hosttune.8 $(DESTDIR)$(MANDIR)/man5/hosttune-profile.5
+	rm -f $(DESTDIR)$(BINDIR)/hosttune $(DESTDIR)$(SBINDIR)/hosttune
+	rm -f $(DESTDIR)$(KERNELDIR)/99-hosttune.install $(UNITS:units/%=$(DESTDIR)$(UNITDIR)/%)
+	rm -f $(DESTDIR)$(MANDIR)/man8/hosttune.8 $(DESTDIR)$(MANDIR)/man[57]/hosttune-*.[57]
 	rm -rf $(DESTDIR)$(DATADIR)/hosttune
 
 demo:
 	@scripts/install-deps build demo
-	@$(MAKE) -s -j$(JOBS) $(BUILD)/hosttune
+	@$(MAKE) -s -j$(JOBS) all
 	@PYTHON=$(PYTHON) scripts/demo $(BUILD)/hosttune
 
 deb rpm:

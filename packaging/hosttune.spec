@@ -32,8 +32,10 @@ if [ "$1" = 0 ]; then
 fi
 
 %files
+%{_bindir}/hosttune
 %{_sbindir}/hosttune
 /usr/lib/kernel/install.d/99-hosttune.install
+/usr/lib/systemd/system-preset/90-hosttune.preset
 /usr/lib/systemd/system/hosttune*
 /usr/lib/systemd/system/irqbalance.service.wants
 /usr/lib/udev/rules.d/90-hosttune.rules

@@ -745,5 +745,7 @@ effect although the key holds.
 ; End of the generated settings.
 # SEE ALSO
 
-*hosttune*(8). The JSON Schema for editors is _share/hosttune/schemas/profile.schema.json_ under the
+*hosttune*(8), *hosttune-boot*(7), *hosttune-network*(7), *hosttune-checks*(7).
+
+The JSON Schema for editors is _share/hosttune/schemas/profile.schema.json_ under the
 installation prefix.

@@ -18,9 +18,48 @@ restarts a service, resets a device or reboots. Every change can be undone, even
 part-way, except loading a module, and what a _disruptive_ write loses (see *--disruptive*).
 
 _PROFILE_ is a path (it has a slash, or ends in .yaml or .yml), *-* for standard input, or a name.
-A name is looked up as _/etc/hosttune/profiles/NAME.yaml_, then among the built-in profiles. With no
-_PROFILE_ it is _/etc/hosttune/profile.yaml_ followed by _/etc/hosttune/profile.d/\*.yaml_ in name
-order: the _configured_ profile. *@*_N_, *@current* and *@previous* are generations.
+A name is looked up as _/etc/hosttune/profiles/NAME.yaml_, then among the built-in profiles. *@*_N_,
+*@current* and *@previous* are generations. With no _PROFILE_ it is the configured profile or, after a rollback, the
+generation that overrules it.
+
+# TERMS
+
+Profile
+	A YAML file of settings, with all that it includes.
+
+Configured profile
+	_/etc/hosttune/profile.yaml_, followed by _/etc/hosttune/profile.d/\*.yaml_ in name order.
+
+Setting
+	One thing that a profile can ask for, such as *cpu.governor*. A _check_ is a setting that is judged but never
+	written.
+
+Item
+	One line of a result: a setting, one of the CPUs, devices or files that it covers, and a status.
+
+Drift
+	An item that is not as the profile asks.
+
+Pending
+	An item that is written, and waits for a reload, a restart or a reboot.
+
+Generation
+	A numbered copy of the configured profile, kept when that is applied. One generation is in force.
+
+Refresh
+	The apply that runs once a minute on an enabled host, and corrects drift from the generation in force.
+
+Set aside
+	A setting that refreshes do not correct, since a later command has changed it on purpose.
+
+Disruptive
+	A write that takes a link, a device or a CPU away, or loses something that revert cannot bring back.
+
+Twins
+	Devices of the same model in the same kind of place in one host, or hosts of the same product.
+
+Rank
+	A process that the driver lists on a GPU, with its threads and children.
 
 # GENERATIONS
 
@@ -213,7 +252,7 @@ Options go before or after the verb. Two that exclude each other are an error.
 	section then need only come up, whatever becomes of GPUs and NICs.
 
 *--retry*
-	For apply, plan and enable: try a *boot* section again whose boot has failed. See *A CHANGED BOOT SECTION*.
+	For apply, plan and enable: try a *boot* section again whose boot has failed. See *hosttune-boot*(7).
 
 *--reload*
 	For apply, revert, enable and disable: reload systemd if a limit is waiting for that. It is not the default
@@ -240,7 +279,7 @@ Options go before or after the verb. Two that exclude each other are an error.
 	something else has made is left alone. It is not made again for the same items after a boot, until *--retry*.
 
 *--rollout*
-	For verify, as a pod's probe: pass once what the profile writes has taken effect. Checks, and items that wait only for a
+	For verify, as the probe of the Helm chart's pods: pass once what the profile writes has taken effect. Checks, and items that wait only for a
 	reload or a restart, count as warnings. A profile that writes nothing on this host passes.
 
 *--runs* _N_
@@ -312,7 +351,7 @@ Options go before or after the verb. Two that exclude each other are an error.
 	*auto*, *always* or *never*. Auto honours NO_COLOR.
 
 *-h*, *--help*, *--version*
-	Print help, for one verb if it is given, or the version.
+	List the verbs or, after a verb, give its options and an example; or print the version.
 
 # RESULTS
 
@@ -388,7 +427,7 @@ The first that applies, in the order 2, 1, 4, 3, 0. Items with *severity: warn* 
 *hosttune.service* applies the configured profile once udev has settled, and before slurmd,
 containerd, docker, kubelet and logins. It fails if an item fails or no profile is configured.
 If the files are invalid, or a required setting that is new in them still names something missing after 30 seconds, it
-puts the last generation in force instead, and then fails; mend the files, and run *hosttune apply*. With no earlier
+puts the last generation in force instead, and then fails; fix the files, and run *hosttune apply*. With no earlier
 generation it applies what it can. Stopping it stops refreshes, and changes no value.
 
 It pulls in *hosttune-early.service*, which sets the sysctls before the network starts, since an
@@ -396,14 +435,13 @@ interface takes some values only when it first comes up. That unit never fails. 
 mounted, for at most a minute, since _/var_ tells which generation is meant. Where _/var_ is on the network it applies
 the files, and *hosttune.service* corrects that after a rollback.
 
-If the profile sets a NIC, that unit also waits for udev and openibd, for at most another minute, and sets the NICs
-that are there. It then starts *hosttune-nics.service*, which sets bonds, VLANs and whatever has been reset, after the
-network manager and before network-online.target and sshd. After that the boot takes no link down. With the root on
-the network, only the NICs that are still down are set, and that unit is not started. A disruptive write
-that the boot has missed, or that something has undone, is drift, and asks for no other reboot.
+If the profile sets a NIC, that unit and *hosttune-nics.service* set it before the network is online; see
+*hosttune-network*(7). *hosttune-confirm.service* runs only in a boot that tries new boot arguments; see *hosttune-boot*(7).
 
 Once *hosttune.service* has run, or *enable* has, *hosttune-refresh.service* applies the generation in force again after hardware events, after
-irqbalance starts, and once a minute. See *GENERATIONS* for what it leaves alone.
+irqbalance starts, and once a minute. See *GENERATIONS* for what it leaves alone. It also leaves out the checks, the *boot*
+section, and huge pages, since asking for those again makes the kernel compact memory. udev only raises a flag,
+which each run lowers before it reads the host. So a burst of events gives a few runs, and an event during a run gives one more.
 
 *systemctl status hosttune* shows the summary, and why refreshes are paused. Each change (MESSAGE_ID
 6d0b3f0e5c7a4b1e9a52c8e47f3d1a60) and each failure or remaining drift
@@ -416,16 +454,240 @@ Do not add ProtectKernelTunables, ProtectKernelModules, ProtectKernelLogs, Prote
 ProtectClock, PrivateDevices, PrivateNetwork or PrivateUsers to the unit. Each hides or freezes
 something that hosttune reads or writes.
 
-# A CHANGED BOOT SECTION
+# RIVALS
 
-On a running host it is tried for one boot. Apply leaves the loader's default entry as it is, gives the next boot alone
-the new line, and links *hosttune-confirm.service* into multi-user.target. That unit makes the change lasting once the
-target is reached, if within ten minutes every GPU that had a driver has one, and every physical NIC that had a link has
-its name and its link. Otherwise the boot after it has the old line, and the items are drift until the section is changed
-or applied with *--retry*. The tried line reboots the host after a panic, and if the initramfs finds no root.
+*plan* and *verify* warn about whatever else sets a declared value differently, with its file and line or its unit.
 
-Revert, rollback and disable write directly. So does any command under *--root* or *--image*, or where the loader cannot
-forget a choice for one boot; the plan then says so.
+*sysctl.d*
+	It wins for an interface's own keys, which udev sets again; and for all while TuneD runs, since it does too.
+
+*tmpfiles.d*, *sysfs.conf*
+	They do not win, since *hosttune.service* runs after them.
+
+TuneD (its active profile; a line that cannot be worked out counts as differing), power-profiles-daemon,
+cpufrequtils, *ondemand.service*
+	They win.
+
+Network managers and DHCP
+	They win whenever they configure the interface again; see *hosttune-network*(7).
+
+Slurm without *PropagateResourceLimitsExcept=MEMLOCK*
+	It wins, since jobs get the submit host's limit.
+
+Against a setting with *enforce: false*, every rival wins.
+
+# IMAGES
+
+*verify --image* fails for these items.
+
+*boot.binary*
+	It is missing, not executable, for another architecture, or lacks a library.
+
+*boot.unit*
+	It is not installed, disabled, masked, or no longer applies the whole profile. With a condition of its own it is
+	*unknown*.
+
+*boot.profile*
+	With a PROFILE: the image's own is missing, invalid, or does not cover it. Without one, a missing or invalid profile
+	is exit 2.
+
+*limits.\**, *services.\**
+	A drop-in is missing or overridden.
+
+*cmdline*
+	An argument is missing from a GRUB or BLS entry, recovery entries aside. With no entries it is *unknown*.
+
+*boot.arguments* and the rest of that section
+	See *hosttune-boot*(7).
+
+Any setting
+	A rival would win.
+
+It warns of a required module, or an NVIDIA driver version, that the image lacks. An image has no generations, so
+after an edit in place *verify* warns of the drop-ins and boot arguments that have left the profile, and
+*enable --prune* removes them. Enabling another profile removes those of the one that it replaces.
+
+With *--only*, the first three items are left out, so a pass then does not mean that the image will come up tuned.
+
+# TRIALS
+
+A trial tries only settings that differ from the host, that take effect at once, and that can be wholly undone. A
+setting is listed as not tried, and never written, if for any of its targets it:
+
+- needs a reload, a restart or a reboot, as *services.\** and *boot.\** do
+- loads a module, as a congestion control or a governor that the kernel does not list yet would
+- is disruptive, or may be so to take back
+- reaches only interfaces that come up later, as *default\_qdisc* does, or changes which IPv6 addresses and routes are
+  learnt
+- is a file under _/sys_ that is not known to be wholly undone. Those that are known: cpufreq, idle states, huge
+  pages, ASPM, a disk's scheduler, queue depth and read-ahead, and an interface's queue length, polling and packet
+  steering
+- is the power limit of a GPU that is not known to have persistence, or turns persistence off; either may lose a power
+  limit
+- gives up huge pages, which the kernel may not find again
+- would be refused by apply, or cannot be read
+
+Settings that are only checked play no part. *limits.\** writes no file: the command gets those limits in the runs
+with the profile, and in the others it has those of the caller's shell.
+
+Under sudo the command runs as the user who called sudo, with that user's groups and home. It has sudo's environment
+and *PATH*, so give a whole path, or *-- env PATH="$PATH" python train.py*. It has no terminal, and reads nothing on
+standard input. After each run, whatever it has started has 2 s to end, daemons too; then that gets SIGTERM, and 10
+s later SIGKILL. A process named *trial-keeper* sees to this, even if the trial itself gets SIGKILL;
+*pidof hosttune* and *pkill -f* find the keeper too, so kill the trial by its id. What another service starts on the
+command's behalf, as Docker and Slurm do, is out of its reach.
+
+A trial that ends by its last run
+	Exits 0. The host is as it was.
+
+A trial that ends by a command or a write that fails, or something else that changes a setting while the trial has
+it in effect
+	Exits 1. The host is as it was.
+
+A trial that ends by something else that changes a tried setting at another time, except irqbalance
+	Exits 1. The host keeps that change, which the message names.
+
+A trial that ends by Ctrl-C, SIGTERM or SIGHUP
+	Exits 4. The host is as it was.
+
+A trial that ends by SIGKILL, or a value that cannot be restored
+	The host is as it was after the next refresh, even a paused one, or after *hosttune revert --last*, which undoes the
+	trial and nothing before it. Until then *status* and *verify* warn.
+
+A trial that ends by a process of the command that cannot be ended
+	Exits 4. The host has its settings back, but still that process.
+
+A trial that ends by a command that leaves files on the huge pages that were tried
+	Exits 1. The host keeps those pages; the message says what to do.
+
+"As it was" is about the tried settings, also on an interface that has appeared meanwhile. A change to any other,
+even one that the profile has, stays.
+
+During a trial hosttune's units do nothing and exit 0, and other commands that write exit 4. A refresh follows
+however the trial ends. It takes back what a killed trial has left, unless another command has changed something
+since. The generation, and what is set aside or paused, do not change. The history has a *trial* entry for the
+writes, and a *trial-end* for taking them back.
+
+# COMPARING HOSTS
+
+*diff* also takes a file for each host, snapshots, and folders of either, from this or any earlier hosttune. Hosts
+are compared with those of the same product, and each value that a minority holds is one line. Where no value has a
+majority, the line has every group. Two hosts are compared whatever their products, and shown as *first -> second*.
+One is compared with this host.
+
+For *--expect*, a host counts as having answered under its own name or under the label of its line, with or without
+the domain.
+
+*diff* exits 1 if anything differs. Otherwise it exits 4 if an expected host gave no inventory, or if a host's line
+was cut short, it could not read something (as without root), or it is the only one of its product. Each of those is
+named.
+
+An inventory has every typed setting that has a value, the sysctls and boot arguments, the *sysfs* files and modules
+of the configured profile, the GPU and NIC drivers with their parameters and helper modules, versions of firmware,
+microcode and kernel, the clock source, CPUs and memory, and a digest of what the generation in force says. Health
+is left to *verify*.
+
+*diff* ignores counters, identities and the link speed of an idle GPU. Of IRQ masks it compares only whether they
+are *local*, *spread* or *crowded*. Sizes of memory may differ by 2% or 64 MiB. The limits that the kernel works out
+from them, such as *kernel.threads-max*, may differ by 2% if they are 1000 or more. A sysctl or a device's setting
+that a host lacks is no difference, since a count or a module shows the cause.
+
+Generations differ if they say different things, also under an override that matches neither host. Comments, order
+and spelling do not count. An inventory from hosttune 0.2 has only a digest of the text, so two of those are
+compared by *generation text*. Beside newer ones, it passes if its text is one of theirs; otherwise *diff* names the
+host, and exits 4 if nothing else differs.
+
+A snapshot is a tree for *--root* and *diff*. It has the files that hosttune reads, what the NICs' drivers say, its
+own version in *snapshot.json* and, from a live host, an inventory. *diff* uses that inventory; but if one of two
+trees has none, it reads both by their files. What a snapshot from hosttune 0.1 never recorded is left out of a
+comparison, with a note.
+
+## What does not leave the host
+
+A boot argument or a module's option looks like a credential if it has a name such as *bmc.password* or *token*, or
+a value such as a URL. Inventories, snapshots and *diff* have *removed* in place of its value, so hosts that differ
+only in it do not differ. *export* leaves it out, and says so.
+
+In a snapshot that goes for the profile, the generations and the journal too, so *verify* and *status* still work
+there. A comment that holds a credential is dropped, and so is the text of a profile that is not valid YAML. A
+profile that only root may read is saved only if it had a credential to mask, and then it keeps its mode; *diff*
+says so when it misses that generation. Digests are of the masked text, since a credential could be worked out from
+those of the real one.
+
+Inventories and snapshots also leave out serial numbers, keys, and the UUIDs of disks and GPUs. A snapshot leaves
+out the lines of unit and PAM files that hosttune does not use, the rest of PCI config space, and all of the kernel
+log but the Xids and the names of boot arguments that were refused. It does keep the host name and the boot id.
+
+# METRICS
+
+*--format prometheus* writes these series.
+
+*hosttune\_items{setting, status}*
+	The number of items.
+
+*hosttune\_item\_not\_ok{setting, target, status}*
+	1 for each item that is drift, pending, failed or unknown. One that is only a warning also has *severity="warn"*.
+
+*hosttune\_generation*
+	The generation in force, or 0.
+
+*hosttune\_refresh\_paused*
+	1 if the host is enabled, but nothing holds it.
+
+*hosttune\_files\_invalid*
+	1 if the configured profile cannot be used.
+
+*hosttune\_exit\_code*
+	The exit status. After an error only this and the next are written.
+
+*hosttune\_last\_run\_timestamp\_seconds*
+	When it ran.
+
+*hosttune\_warnings*
+	The number of warnings.
+
+*hosttune\_info{command, profile, version}*
+	1.
+
+# WHEN THINGS GO WRONG
+
+_/run_ is full or read-only
+	Exits 4. Nothing is written, since the journal cannot be.
+
+_/etc_ is full or read-only
+	Exits 1. The drop-ins fail; the rest is applied.
+
+_/var_ is full or read-only
+	Exits 0. Tuning goes on, with a warning; the generation and the history wait in _/run_.
+
+Standard output is closed or full
+	Exits 4. The work is done and journaled.
+
+SIGTERM
+	Exits 4. It stops after the write in hand; apply again, or revert.
+
+A device or a CPU vanishes
+	Exits 0. Its items are *skipped: absent*; its originals are kept for a later revert.
+
+A file of one device, CPU, node, IRQ or interface is unreadable or garbled
+	Exits 4. That one is *unknown* under each setting that may cover it; the others are judged and applied.
+
+systemd does not answer
+	Exits 4. Its items are *unknown* after one *--timeout*; the rest is applied.
+
+The journal is damaged or of a newer format, or the boot id is missing
+	Exits 4. It is kept, and nothing is written.
+
+The journal has a record of an unknown kind
+	Exits 0. That record is kept, with a warning; the rest is reverted.
+
+The journal is another boot's
+	Exits 0. It is ignored.
+
+Memory runs out
+	Exits 4. As for a crash.
+
+A file of the host is refused past 1 MiB, and a configuration file past 20,000 lines.
 
 # ENVIRONMENT
 
@@ -502,23 +764,23 @@ hosttune doctor --job 4711 -v
 See what would change, apply it, and check it:
 
 ```
-hosttune plan gpu-node
-hosttune apply gpu-node
-hosttune verify gpu-node
+hosttune plan auto
+hosttune apply auto
+hosttune verify auto
 ```
 
 Keep it so, across boots:
 
 ```
-hosttune enable --now gpu-node
+hosttune enable --now auto
 ```
 
 See whether a profile makes a job faster:
 
 ```
-sudo hosttune trial gpu-node --metric '([0-9.]+) tokens/s' -- ./short-run.sh
+sudo hosttune trial auto --metric '([0-9.]+) tokens/s' -- ./short-run.sh
 ```
 
 # SEE ALSO
 
-*hosttune-profile*(5), *systemd.exec*(5), *limits.conf*(5)
+*hosttune-profile*(5), *hosttune-boot*(7), *hosttune-network*(7), *hosttune-checks*(7), *systemd.exec*(5), *limits.conf*(5)

@@ -143,4 +143,9 @@ def test_install_and_uninstall(tmp_path):
 
     assert make("install") >= {"sbin/hosttune", "share/man/man8/hosttune.8", "share/man/man5/hosttune-profile.5"}
     assert "ExecStart=/opt/ht/sbin/hosttune " in (tmp_path / "opt/ht/lib/systemd/system/hosttune.service").read_text()
+    assert (tmp_path / "opt/ht/bin/hosttune").samefile(tmp_path / "opt/ht/sbin/hosttune")
     assert make("uninstall") == set()
+    (tmp_path / "opt/ht/sbin").rmdir()
+    (tmp_path / "opt/ht/sbin").symlink_to("bin")  # as on Fedora
+    make("install")
+    assert (tmp_path / "opt/ht/bin/hosttune").read_bytes() == (BUILD / "hosttune").read_bytes()

@@ -7,7 +7,8 @@ import pytest
 
 from harness import BUILD, ENVIRONMENT, TOP
 
-CONTENTS = ["sbin/hosttune", "man8/hosttune.8", "man5/hosttune-profile.5", "system/hosttune.service",
+CONTENTS = ["sbin/hosttune", "man8/hosttune.8", "man5/hosttune-profile.5", "man7/hosttune-boot.7",
+            "system-preset/90-hosttune.preset", "system/hosttune.service",
             "system/hosttune-refresh.path", "system/hosttune-confirm.service",
             "rules.d/90-hosttune.rules", "schemas/report.schema.json",
             "completions/hosttune"]
