@@ -157,7 +157,7 @@ static const char *sentence_of_values(const struct group *group)
 	return str_fmt("%s %s", settings,
 		       !group->values_vary ? difference(item) :
 		       group->wants_vary   ? "differs from the profile" :
-					     str_fmt("is not %s, as the profile asks", item->want));
+					     str_fmt("differs from the profile, which asks for %s", item->want));
 }
 
 static struct complaint complaint_of(const struct group *group)

@@ -69,14 +69,18 @@ static bool starts_at_boot(struct host *host)
 	return false;
 }
 
-/* Returns the unit's last condition or assertion, or NULL. An empty one is taken to drop all those before it. */
+/* Returns a condition or an assertion that the unit has, or NULL. An empty one drops the earlier ones of its own sort. */
 static const struct conf_line *unit_condition(struct conf_lines lines)
 {
 	const struct conf_line *condition = NULL;
 
-	VEC_FOREACH(line, lines)
-		if (line->value && str_matches(line->key, WORDS("Condition*", "Assert*", "ExecCondition")))
-			condition = *line->value ? line : NULL;
+	FOREACH_WORD(sort, WORDS("Condition", "Assert", "ExecCondition")) {
+		VEC_FOREACH(line, lines)
+			if (line->value && str_after(line->key, sort))
+				condition = *line->value ? line : NULL;
+		if (condition)
+			break;
+	}
 	return condition;
 }
 
@@ -133,7 +137,7 @@ static void check_binary(struct host *host, struct item *item)
 static bool asks_as_much(const struct entry *configured, const struct entry *entry)
 {
 	const struct constraint *has = &configured->constraint, *wants = &entry->constraint;
-	bool implied = configured->enforce && configured->key == entry->key && streq(configured->name, entry->name);
+	bool implied = configured->enforce && configured->key == entry->key && streq(configured->name, entry->name) && streq(configured->member, entry->member);
 
 	VEC_EACH(value, has->one_of)
 		implied = implied && constraint_holds(wants, value);
@@ -164,7 +168,7 @@ static void check_profile(struct host *host, const struct profile *profile, stru
 			VEC_PUSH(lacking, entry->setting);
 	}
 	if (lacking.n)
-		set_drift(item, "another", str_fmt("it would not apply %s", strv_join(lacking, ", ")));
+		set_drift(item, "a different profile", str_fmt("it would not apply %s", strv_join(lacking, ", ")));
 	else if (configured.entries.n == 0)
 		set_drift(item, "empty", "it has no settings");
 }

@@ -143,7 +143,7 @@ static void find_sides(struct host *host, struct places places, struct copier *c
 	}
 	VEC_PUSH(copier->sides, { *nearest, own || places.n == 1 ? "near" : NULL });
 	if (farthest != nearest)
-		VEC_PUSH(copier->sides, { *farthest, own ? "far" : NULL });
+		VEC_PUSH(copier->sides, { *farthest, own && most > least ? "far" : NULL });
 }
 
 static void add_figures(struct host *host, const struct copier *copier, const struct side *side, const char *target,

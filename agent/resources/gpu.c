@@ -113,7 +113,7 @@ static const char *gpu_bars_trial(struct host *host, const struct resource *reso
 					     "without persistence the GPU may lose its power limit and its clocks";
 	if (ask_for_limit(host, resource, NVML_PERSISTENCE).number)
 		return NULL;
-	return "without persistence the GPU may lose it; apply persistence first";
+	return "without persistence the GPU may lose its power limit; apply persistence first";
 }
 
 struct diagnosis gpu_held_from_outside(const char *watts, const char *comparison)

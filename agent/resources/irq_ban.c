@@ -109,13 +109,14 @@ static int ban_write(struct host *host, const struct resource *resource, const c
 		VEC_PUSH(wanted, number);
 	if (r == 0 && wanted.n != bans.n)
 		r = irqbalance_set_bans(host, wanted);
-	if (banning && r == -E2BIG && irqbalance_heeds_modes(host))
-		r = seal(host, ban);
-	else if (!banning && r == 0 && is_sealed(host, ban))
-		r = unseal(host, ban);
-	if (r < 0)
+	if (banning ? r == -E2BIG && irqbalance_heeds_modes(host) : r == 0 && is_sealed(host, ban)) {
+		r = banning ? seal(host, ban) : unseal(host, ban);
+		if (r < 0)
+			result->message = str_fmt("cannot make %s %s for irqbalance: %s", mask_path(ban), banning ? "read-only" : "writable again", errno_text(r));
+	} else if (r < 0) {
 		result->message = r == -E2BIG ? "irqbalance's list of bans is full; stop it, or tune fewer devices" :
 						no_answer(r);
+	}
 	return r;
 }
 

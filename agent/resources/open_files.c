@@ -75,7 +75,7 @@ const char *open_files_guard_dropin(struct host *host, const struct resource *re
 		MAX(limits_ceiling(host, limit_type_find("nofile")), number_or(changes_state(coming, NR_OPEN_PATH), 0));
 	if (wanted.limit <= ceiling)
 		return NULL;
-	return str_fmt("it is above fs.nr_open (%s), and PAM would then refuse logins; raise that too",
+	return str_fmt("it is above fs.nr_open (%s), so logins or services would fail to get it; raise fs.nr_open too",
 		       number_format(ceiling));
 }
 

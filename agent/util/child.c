@@ -20,7 +20,7 @@ int child_read(int fd, uint64_t deadline_ms, struct buf *content)
 		char chunk[4096];
 		ssize_t got = ready > 0 ? read(fd, chunk, sizeof(chunk)) : -1;
 
-		if (ready == 0)
+		if (ready == 0 || (got > 0 && content->length >= MAX_OUTPUT && clock_ms_until(deadline_ms) == 0))
 			return -ETIMEDOUT;
 		if (got == 0)
 			return 0;
@@ -31,10 +31,18 @@ int child_read(int fd, uint64_t deadline_ms, struct buf *content)
 	}
 }
 
+static int reap(pid_t pid, uint64_t deadline_ms, int *ret_status)
+{
+	pid_t ended;
+
+	while ((ended = waitpid(pid, ret_status, WNOHANG)) == 0 && clock_ms_until(deadline_ms) > 0)
+		clock_sleep_ms(1);
+	return ended > 0 ? 0 : ended < 0 ? -errno : -ETIMEDOUT;
+}
+
 void child_await(pid_t pid, uint64_t deadline_ms)
 {
-	while (waitpid(pid, NULL, WNOHANG) == 0 && clock_ms_until(deadline_ms) > 0)
-		clock_sleep_ms(1);
+	reap(pid, deadline_ms, NULL);
 }
 
 void child_abandon(pid_t pid)
@@ -72,8 +80,9 @@ static int spawn(const char *const *argv, int output_fd, pid_t *ret)
 
 int child_run(const char *const *argv, unsigned timeout_ms, const char **ret_output)
 {
+	uint64_t deadline_ms = clock_now_ms() + timeout_ms;
 	struct buf output = { 0 };
-	int ends[2], status, r;
+	int ends[2], status = 0, r;
 	pid_t pid = 0;
 
 	if (pipe2(ends, O_CLOEXEC) < 0)
@@ -81,8 +90,10 @@ int child_run(const char *const *argv, unsigned timeout_ms, const char **ret_out
 	r = spawn(argv, ends[1], &pid);
 	close(ends[1]);
 	if (r == 0) {
-		r = child_read(ends[0], clock_now_ms() + timeout_ms, &output);
-		if (r < 0) {
+		r = child_read(ends[0], deadline_ms, &output);
+		if (r == 0) /* A program can close its output, and then hang. */
+			r = reap(pid, deadline_ms, &status);
+		if (r < 0 && r != -ECHILD) {
 			kill(-pid, SIGKILL);
 			child_abandon(pid);
 		}
@@ -91,8 +102,6 @@ int child_run(const char *const *argv, unsigned timeout_ms, const char **ret_out
 	*ret_output = str_trim(buf_text(&output));
 	if (r < 0)
 		return r;
-	if (waitpid(pid, &status, 0) < 0)
-		return -errno;
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 

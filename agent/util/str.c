@@ -154,14 +154,14 @@ size_t str_distance(const char *a, const char *b)
 
 const char *str_nearest(const char *text, const char *const *words)
 {
-	/* Fewer than half of the characters may be wrong, or any short word would pass for another. */
-	size_t limit = MIN(strlen(text) / 3 + 2, (strlen(text) + 1) / 2);
+	size_t limit = strlen(text) / 3 + 2;
 	const char *nearest = NULL;
 
 	FOREACH_WORD(word, words) {
 		size_t distance = str_distance(text, word);
 
-		if (distance < limit) {
+		/* Two edits turn any short word into another, so such a word must at least have the right letters. */
+		if (distance < limit && (distance * 2 < strlen(text) || str_only(text, word))) {
 			limit = distance;
 			nearest = word;
 		}

@@ -474,7 +474,7 @@ def test_an_edit_that_comes_during_the_try_holds_up_only_the_confirmation(tmp_pa
     machine.do("apply", GOOD)
     edit(machine, "etc/default/grub", 'LINUX=""', 'LINUX="audit=1"')
     assert machine.boot(code=1) == "nr_cpus=8 TRY"
-    assert "has passed its try" in machine.do("verify", GOOD, code=1).out
+    assert "a boot has come up with it" in machine.do("verify", GOOD, code=1).out
     assert "would also gain audit=1" in machine.do("apply", GOOD, code=1).item("boot.arguments")["message"]
     machine.generate()
     machine.do("apply", GOOD)

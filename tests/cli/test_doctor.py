@@ -301,7 +301,7 @@ def test_an_enabled_profile_and_one_that_has_become_invalid(tmp_path):
     node.drift()
     result = offline(node.host)
     assert result.code == 2 and "generation 1, which is in force" in result.out
-    assert [fix for _, _, fix in findings(result)] == ["mend it, and check it with: hosttune validate",
+    assert [fix for _, _, fix in findings(result)] == ["fix it, and check it with: hosttune validate",
                                                        "sudo hosttune apply @current"]
     assert "govenor" in findings(result)[0][1]
 

@@ -46,7 +46,7 @@ def test_each_new_profile_is_a_generation_and_the_rest_are_refreshes(host):
     assert generation(host) == 1 and not list(host.root.rglob("*.wants"))
     tune(host, "revert")
     with rounds(host, "apply", "sysctl: {vm.swappiness: 11}") as log:
-        assert "refreshes are paused" in log() and host.read(SWAPPINESS) != "11"
+        assert "drift is not being corrected" in log() and host.read(SWAPPINESS) != "11"
     host.write("proc/sys/kernel/random/boot_id", "another")
     with rounds(host, "apply", "sysctl: {vm.swappiness: 11}"):
         assert (host.read(SWAPPINESS), generation(host)) == ("11", 1)

@@ -144,8 +144,8 @@ def test_a_launcher_in_a_batch_job(nvidia, name):
     # slurmstepd has none of the variables that srun has brought along.
     ("", f"LOCAL_RANK=0 {OMPI}=0 SLURM_LOCALID=7 SLURM_TASK_PID=$$", 1),
     ("", "PMIX_RANK=15 SLURM_LOCALID=7", 1),
-    ("SLURM_LOCALID=0", "PMIX_RANK=15", "its local rank cannot be told"),
-    ("", "RANK=15", "its local rank cannot be told"),
+    ("SLURM_LOCALID=0", "PMIX_RANK=15", "no launcher's variable gives its local rank"),
+    ("", "RANK=15", "no launcher's variable gives its local rank"),
 ])
 @pytest.mark.parametrize("wrapper", ["exec", "exec timeout 50"])
 def test_the_innermost_launcher_counts(nvidia, outer, inner, expected, wrapper):

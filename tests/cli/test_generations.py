@@ -266,7 +266,7 @@ def test_a_record_of_an_unknown_kind_is_kept_and_the_rest_is_reverted(node):
     foreign = {"kind": "later", "name": "x", "setting": "a.b", "target": "", "before": "1", "extra": [1]}
     journal["runs"][0]["records"].append(foreign)
     node.host.write(JOURNAL, json.dumps(journal))
-    assert "does not know" in warnings(node.do("revert")) and node.values()[2] == 60
+    assert "this one cannot undo" in warnings(node.do("revert")) and node.values()[2] == 60
     assert [run["records"] for run in json.loads(node.host.read(JOURNAL))["runs"]] == [[foreign]]
 
 

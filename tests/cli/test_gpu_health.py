@@ -6,7 +6,7 @@ import time
 import pytest
 
 from gpus import KINDS, addresses, host_of_kind, live, set_gpu, verify
-from harness import BUILD, EMULATED, GPU0, run, tune
+from harness import BUILD, EMULATED, GPU0, fault, run, tune
 from hosttree import gpu_server
 
 HEALTH = "include: [gpu-health]"
@@ -171,6 +171,12 @@ def test_mig_is_skipped_and_needs_no_reboot(tmp_path):
     set_gpu(host, GPU0, mig="1 0")
     item = verify(host, "devices: {gpu: {mig: false}}", code=1).item(status="drift")
     assert "reboot" not in item["message"]
+
+
+def test_imex_is_not_called_stopped_where_its_process_may_be_hidden(tmp_path):
+    host = host_of_kind(tmp_path / "host", "gb200-tray")
+    result = verify(host, "nvidia: {fabric_manager: auto}", code=4, faults=[fault("open", "*/proc/700/comm", "EIO")])
+    assert result.item(target="IMEX")["status"] == "unknown"
 
 
 def test_imex_and_half_a_driver_and_no_rdma_device(tmp_path):

@@ -81,6 +81,14 @@ def test_the_images_own_profile_is_what_counts(image):
 def test_a_condition_cannot_be_judged(image):
     image.write(f"{UNIT}.d/x.conf", "[Unit]\nConditionPathExists=/x")
     assert "x.conf:2" in on(image, "verify", code=4).item("boot.unit")["message"]
+    image.write(f"{UNIT}.d/x.conf", "[Unit]\nAssertPathExists=/x\nConditionPathExists=")
+    assert "x.conf:2" in on(image, "verify", code=4).item("boot.unit")["message"]
+
+
+def test_one_ring_does_not_stand_for_another(image):
+    image.write("etc/hosttune/profile.yaml", "devices: {nic: {rings: {rx: 4096}}}")
+    assert on(image, "verify", "devices: {nic: {rings: {rx: 4096}}}").item("boot.profile")["status"] == "ok"
+    assert "rings.tx" in on(image, "verify", "devices: {nic: {rings: {tx: 4096}}}", code=1).item("boot.profile")["message"]
 
 
 def test_boot_entries(image):

@@ -152,7 +152,7 @@ def test_text_folds_and_puts_what_needs_attention_first(host):
     host.write(MAX_MAP_COUNT, 1048576)
     lines = [" ".join(line.split()) for line in run("--verify", "gpu-node", "--root", host.root).out.splitlines()]
     assert lines[0].startswith("drift cpu.governor 16 policies powersave -> performance gpu-node.yaml:")
-    assert any(line.startswith("drift devices.gpu.irq_affinity GPUs 2-3 0-15 -> 4-7,12-15") for line in lines)
+    assert any(line.startswith("drift devices.gpu.irq_affinity GPUs 2-3 on CPUs 0-15 -> 4-7,12-15") for line in lines)
     assert "ok memory.max_map_count 1048576 (at least 262144)" in lines[-4:]
     assert lines[-1] == "verify gpu-node: 38 drift, 9 ok, 1 skipped"
     assert "policy15" in run("verify", "gpu-node", "-v", "--root", host.root).out

@@ -96,9 +96,12 @@ def test_a_broken_gpu_costs_only_its_own_figures(server):
     assert list(of_gpus(report, "copy_to_gpu")) == [2, 3]
 
 
-def test_without_the_driver_or_without_memory_the_rest_runs(server):
-    server.write("proc/self/cgroup", "0::/slurm/job")
-    server.fill("sys/fs/cgroup/slurm", **{"memory.max": 1 << 30, "memory.current": 1000 << 20})
+@pytest.mark.parametrize("cgroups, folder, limit, used", [
+    ("0::/slurm/job", "slurm", "memory.max", "memory.current"),
+    ("5:memory:/slurm/job\n0::/", "memory/slurm", "memory.limit_in_bytes", "memory.usage_in_bytes")])
+def test_without_the_driver_or_without_memory_the_rest_runs(server, cgroups, folder, limit, used):
+    server.write("proc/self/cgroup", cgroups)
+    server.fill(f"sys/fs/cgroup/{folder}", **{limit: 1 << 30, used: 1000 << 20})
     result = live(server, "measure", library=False)
     assert result.code == 0, result
     assert "Wake-up after idling, median" in result.out and "First touch" not in result.out

@@ -33,9 +33,9 @@ def test_all_is_held_and_a_refresh_that_changes_nothing_writes_nothing(node):
 
 
 def test_after_a_revert_only_what_is_applied_is_held(node):
-    assert "refreshes are paused" in warnings(node.do("revert"))
+    node.do("revert")
     assert node.held() == DRIFTED and node.status("refresh", "why") == ("paused", "the host was reverted")
-    assert "paused, since the host was reverted" in warnings(node.do("verify", code=1))
+    assert "not being corrected, since the host was reverted" in warnings(node.do("verify", code=1))
     node.do("apply", "--only", "cpu")
     assert node.held() == ("performance", "always", 99)
     assert node.status("set_aside") == ["memory.thp", "sysctl.vm.swappiness"]
@@ -47,9 +47,9 @@ def test_after_a_revert_only_what_is_applied_is_held(node):
                                        ("apply", "sysctl: {vm.swappiness: 10}")])
 def test_a_trial_is_set_aside_until_the_configured_value_is_applied(node, take_back):
     said = warnings(node.do("apply", "sysctl: {vm.swappiness: 30}"))
-    assert "set aside" in said and "sysctl.vm.swappiness" in said and "--prune" not in said
+    assert "differs from the configured profile" in said and "sysctl.vm.swappiness" in said and "--prune" not in said
     assert node.held() == ("performance", "never", 99) and node.status("set_aside") == ["sysctl.vm.swappiness"]
-    assert "set aside" in warnings(node.do("verify", code=1))
+    assert "differs from the configured profile" in warnings(node.do("verify", code=1))
     node.do(*take_back)
     assert node.held() == TUNED
 
@@ -62,7 +62,7 @@ def test_another_key_for_the_same_file_sets_it_aside_too(node):
 
 
 def test_reverting_one_setting_leaves_the_rest_held(node):
-    assert "set aside" in warnings(node.do("revert", "--only", "memory.thp"))
+    assert "differs from the configured profile" in warnings(node.do("revert", "--only", "memory.thp"))
     assert node.held() == ("performance", "always", 10)
 
 
@@ -177,7 +177,7 @@ def test_a_limit_that_has_left_the_profile_goes_with_the_boot(node):
 
 def test_disable_pauses(node):
     node.do("disable")
-    assert node.held() == DRIFTED and node.status("refresh") == "paused"
+    assert node.held() == DRIFTED and node.status("refresh") == "off"
 
 
 @pytest.mark.parametrize("command", [("enable",), ("apply", "--atomic")])
@@ -248,7 +248,7 @@ def test_without_a_generation_an_edit_is_not_held(tmp_path):
 
 def test_enabling_again_says_that_refreshes_are_still_paused(node):
     node.do("disable")
-    assert "paused, since a profile was enabled" in warnings(node.do("enable"))
+    assert "drift is not corrected until" in run("enable", "--root", node.host.root).out
 
 
 def test_the_early_pass_may_be_disruptive_but_not_once_the_boot_is_over(node):

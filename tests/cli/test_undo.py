@@ -117,7 +117,7 @@ def test_prune_says_so_when_it_cannot_tell_what_is_claimed(host):
     tune(host, "apply", "memory: {thp: always}")
     result = tune(host, "apply", "cpu: {governor: {value: performance, severity: warn}}", "--prune", code=4,
                   faults=[fault("open", "*/cpufreq", "EIO")])
-    assert "was not restored" in result.json["warnings"][0]
+    assert "were not restored" in result.json["warnings"][0]
 
 
 def test_a_value_that_was_only_watched_stays_someone_elses(host):

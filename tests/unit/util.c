@@ -1,5 +1,8 @@
 #include "unit.h"
 
+#include <errno.h>
+
+#include "util/child.h"
 #include "util/cpuset.h"
 #include "util/credential.h"
 #include "util/map.h"
@@ -139,6 +142,17 @@ static void scratch_is_given_back_zeroed(void **state)
 	assert_string_equal(kept, "kept");
 }
 
+static void a_program_cannot_outlast_its_time(void **state)
+{
+	const char *output;
+
+	(void)state;
+	assert_int_equal(child_run(WORDS("/bin/sh", "-c", "echo done; exit 3"), 30000, &output), 3);
+	assert_string_equal(output, "done");
+	assert_int_equal(child_run(WORDS("/bin/sh", "-c", "exec >&- 2>&-; exec sleep 60"), 200, &output), -ETIMEDOUT);
+	assert_int_equal(child_run(WORDS("/bin/sh", "-c", "exec yes"), 200, &output), -ETIMEDOUT);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -152,6 +166,7 @@ int main(void)
 		cmocka_unit_test(a_map_grows),
 		cmocka_unit_test(scratch_is_given_back_zeroed),
 		cmocka_unit_test(credentials_are_masked),
+		cmocka_unit_test(a_program_cannot_outlast_its_time),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -40,6 +40,8 @@ static const char *grubenv_set(struct host *host, const char *link, const char *
 	struct fs_file old;
 	int r = fs_read(host, path, FS_MAX_SIZE, &old);
 
+	if (r < 0 && !fs_is_absent(r))
+		return str_fmt("cannot read %s: %s", host_path(host, path), errno_text(r));
 	if (r < 0 || !str_after(old.text, GRUBENV_START))
 		return value ? str_fmt("cannot read %s as GRUB's environment", host_path(host, path)) : NULL;
 	end = strrchr(old.text, '\n') + 1;
@@ -107,7 +109,7 @@ const char *next_entry_obstacle(struct host *host, const struct loader *loader)
 			       NULL :
 			       "the firmware's variables cannot be written";
 	if (!config || !strstr(config, "save_env " NEXT_ENTRY))
-		return "this grub.cfg follows no choice for one boot";
+		return "this grub.cfg does not read next_entry, which chooses an entry for one boot";
 	if (loader->kind == LOADER_GRUB &&
 	    !starts_generated_entry(config, boot_entry_grubs_default(loader->entries.at)))
 		return "GRUB's default entry is not one of those from /etc/grub.d/10_linux";

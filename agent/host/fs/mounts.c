@@ -1,6 +1,9 @@
 #include "host/fs/mounts.h"
 #include "host/fs/fs.h"
 
+/* A Kubernetes node can have thousands of mounts. */
+#define MAX_TABLE_SIZE (16 * FS_MAX_SIZE)
+
 static struct mounts parse_table(const char *table)
 {
 	struct mounts mounts = { 0 };
@@ -19,20 +22,20 @@ static struct mounts parse_table(const char *table)
 
 struct mounts mounts_list(struct host *host)
 {
-	const char *table = host_has(host, HAS_BOOTED) ? fs_try_line(host, "/proc/1/mountinfo") : NULL;
+	struct fs_file file;
 
-	if (!table && host_has(host, HAS_BOOTED))
-		table = fs_try_line(host, "/proc/self/mountinfo");
-	return parse_table(table);
+	FOREACH_WORD(path, WORDS("/proc/1/mountinfo", "/proc/self/mountinfo"))
+		if (host_has(host, HAS_BOOTED) && fs_read(host, path, MAX_TABLE_SIZE, &file) == 0)
+			return parse_table(file.text);
+	return (struct mounts){ 0 };
 }
 
 struct mounts mounts_of_caller(struct host *host)
 {
 	struct fs_file file;
 
-	/* A Kubernetes node can have thousands of mounts, hence the high limit. */
 	if (!host->cache.mounts &&
-	    fs_check(host, "/proc/self/mountinfo", fs_read(host, "/proc/self/mountinfo", 16 * FS_MAX_SIZE, &file))) {
+	    fs_check(host, "/proc/self/mountinfo", fs_read(host, "/proc/self/mountinfo", MAX_TABLE_SIZE, &file))) {
 		struct mounts mounts = parse_table(file.text);
 
 		host->cache.mounts = mem_copy(&mounts, sizeof(mounts));

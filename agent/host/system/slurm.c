@@ -16,20 +16,21 @@ static bool lists_memlock(const struct conf_line *line)
 	return false;
 }
 
-static struct conf_lines read_with_includes(struct host *host, const char *path)
+/* Appends the file's lines, with those of each file that it includes in the place of the Include line. */
+static void read_in_order(struct host *host, const char *path, const char *dir, unsigned *files_left, struct conf_lines *lines)
 {
-	struct conf_lines lines = { 0 };
-	unsigned files = 0;
+	struct conf_lines own = { 0 };
 
-	conf_read(host, path, &lines);
-	for (size_t i = 0; i < lines.n; i++) {
-		struct strv words = str_split(lines.at[i].key, BLANKS);
+	conf_read(host, path, &own);
+	VEC_FOREACH(line, own) {
+		struct strv words = str_split(line->key, BLANKS);
 
-		if (words.n > 1 && strcasecmp(words.at[0], "include") == 0 && files++ < MAX_FILES)
-			conf_read(host, words.at[1][0] == '/' ? words.at[1] : path_join(path_dir(path), words.at[1]),
-				  &lines);
+		VEC_PUSH(*lines, *line);
+		if (words.n < 2 || strcasecmp(words.at[0], "include") != 0 || *files_left == 0)
+			continue;
+		--*files_left;
+		read_in_order(host, words.at[1][0] == '/' ? words.at[1] : path_join(dir, words.at[1]), dir, files_left, lines);
 	}
-	return lines;
 }
 
 const char *slurm_conf_of(struct host *host, pid_t slurmd)
@@ -52,13 +53,15 @@ struct slurm_memlock slurm_memlock_read(struct host *host, const char *likely)
 {
 	const struct conf_line *all_but = NULL, *only = NULL;
 	const char *path = likely && fs_text(host, likely) ? likely : NULL;
+	struct conf_lines lines = { 0 };
 
 	FOREACH_WORD(dir, WORDS("/etc/slurm", "/etc/slurm-llnl", "/run/slurm/conf"))
 		if (!path && fs_text(host, path_join(dir, "slurm.conf")))
 			path = path_join(dir, "slurm.conf");
 	if (!path)
 		return (struct slurm_memlock){ 0 };
-	VEC_FOREACH(line, read_with_includes(host, path)) {
+	read_in_order(host, path, path_dir(path), &(unsigned){ MAX_FILES }, &lines);
+	VEC_FOREACH(line, lines) {
 		all_but = line->value && strcasecmp(line->key, ALL_BUT) == 0 ? line : all_but;
 		only = line->value && strcasecmp(line->key, ONLY) == 0 ? line : only;
 	}

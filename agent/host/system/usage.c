@@ -3,6 +3,7 @@
 
 #include "host/cpu/cpus.h"
 #include "host/fs/fs.h"
+#include "host/job/cgroup.h"
 #include "host/system/usage.h"
 #include "util/number.h"
 
@@ -122,34 +123,49 @@ static uint64_t count_lines(struct host *host, const char *path)
 	return lines;
 }
 
-static uint64_t left_in(struct host *host, const char *cgroup, uint64_t left_above)
+static uint64_t cgroup_number(struct host *host, const struct cgroup *cgroup, const char *name, uint64_t fallback)
 {
-	static const char cache_field[] = "\ninactive_file ";
-	const char *cache = strstr(str_or(fs_try_line(host, str_fmt("%s/memory.stat", cgroup)), ""), cache_field);
-	uint64_t limit = number_or(fs_try_line(host, str_fmt("%s/memory.max", cgroup)), UINT64_MAX);
-	uint64_t high = number_or(fs_try_line(host, path_join(cgroup, "memory.high")), UINT64_MAX);
-	uint64_t used = number_or(fs_try_line(host, str_fmt("%s/memory.current", cgroup)), 0);
+	return number_or(fs_try_line(host, path_join(cgroup->dir, name)), fallback);
+}
+
+static uint64_t left_in(struct host *host, const struct cgroup *cgroup)
+{
+	const char *field = cgroup->is_v1 ? "\ntotal_inactive_file " : "\ninactive_file ";
+	const char *cache = strstr(str_or(fs_try_line(host, path_join(cgroup->dir, "memory.stat")), ""), field);
+	uint64_t limit = cgroup_number(host, cgroup, cgroup->is_v1 ? "memory.limit_in_bytes" : "memory.max", UINT64_MAX);
+	uint64_t high = cgroup_number(host, cgroup, "memory.high", UINT64_MAX);
+	uint64_t used = cgroup_number(host, cgroup, cgroup->is_v1 ? "memory.usage_in_bytes" : "memory.current", 0);
 
 	limit = MIN(limit, high);
 	if (limit == UINT64_MAX)
-		return left_above;
+		return limit;
 	if (cache)
-		used -= MIN(used, number_or(str_until(cache + strlen(cache_field), BLANKS), 0));
-	return MIN(left_above, limit - MIN(limit, used));
+		used -= MIN(used, number_or(str_until(cache + strlen(field), BLANKS), 0));
+	return limit - MIN(limit, used);
 }
 
 uint64_t memory_left_in_cgroup(struct host *host)
 {
-	struct strv lines = str_lines(fs_try_line(host, "/proc/self/cgroup")), names = { 0 };
-	const char *dir = "/sys/fs/cgroup";
-	uint64_t left = left_in(host, dir, UINT64_MAX);
+	struct cgroup cgroup = { .dir = "/sys/fs/cgroup" };
+	struct strv names = { 0 };
+	uint64_t left;
 
-	VEC_EACH(line, lines)
-		if (str_after(line, "0::"))
-			names = str_split(str_after(line, "0::"), "/");
+	/* Each line is "ID:CONTROLLERS:PATH". If version 1 has the memory controller, its limits count. */
+	VEC_EACH(line, str_lines(fs_try_line(host, "/proc/self/cgroup"))) {
+		const char *v1_path = str_after(strchr(line, ':'), ":memory:");
+
+		if (v1_path)
+			cgroup = (struct cgroup){ .dir = "/sys/fs/cgroup/memory", .is_v1 = true };
+		if (v1_path || (!cgroup.is_v1 && str_after(line, "0::")))
+			names = str_split(str_or(v1_path, line + strlen("0::")), "/");
+	}
+	left = left_in(host, &cgroup);
 	VEC_EACH(name, names) {
-		dir = path_join(dir, name);
-		left = left_in(host, dir, left);
+		uint64_t below;
+
+		cgroup.dir = path_join(cgroup.dir, name);
+		below = left_in(host, &cgroup);
+		left = MIN(left, below);
 	}
 	return left;
 }

@@ -36,6 +36,13 @@ static void set_beyond_apply(const struct inquiry *inquiry, const char *cause, c
 		     str_fmt("the boot argument %s", inquiry->wish->text)));
 }
 
+/* The failure's words say what to do, and a reboot alone would not try the argument again. */
+static void set_failed_try(const struct inquiry *inquiry, const struct try_failure *failure)
+{
+	set_beyond_apply(inquiry, try_failure_in_words(failure), "change the boot section, or apply it with --retry; then reboot");
+	inquiry->finding->message = try_failure_in_words(failure);
+}
+
 static void set_pending(const struct inquiry *inquiry, const char *action)
 {
 	inquiry->finding->verdict = VERDICT_PENDING;
@@ -256,7 +263,7 @@ static void judge_entries(const struct inquiry *inquiry, const struct loader *lo
 		if (failure->sections.n > 1)
 			ask_for_write(inquiry, try_failure_in_words(failure));
 		else
-			set_beyond_apply(inquiry, try_failure_in_words(failure), NULL);
+			set_failed_try(inquiry, failure);
 	} else if (awaits_generator(inquiry, loader)) {
 		set_pending(inquiry, boot_generator_action(host));
 	} else if (place) {
@@ -301,7 +308,7 @@ struct finding boot_check(struct host *host, const struct wish *wish)
 	if (inquiry.running && wish_holds(wish, inquiry.running, &finding.found)) {
 		finding.warning = boot_effect(host, wish).problem;
 		host_take_fault(host); /* the verdict does not depend on the effect */
-		if (lacking)
+		if (lacking && !finding.warning)
 			finding.warning = str_fmt("%s is in effect, but %s lacks it, so the next boot may too; "
 						  "boot.arguments would keep it there",
 						  wish->text, lacking->place);

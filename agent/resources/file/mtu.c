@@ -46,7 +46,7 @@ const char *mtu_guard(struct host *host, const char *path, const char *state, st
 	uint64_t mtu = number_or(state, 0);
 
 	if (range.most && (mtu < range.least || mtu > range.most))
-		return str_fmt("%s takes %" PRIu32 " to %" PRIu32, path_base(dir), range.least, range.most);
+		return str_fmt("%s takes an MTU from %" PRIu32 " to %" PRIu32, path_base(dir), range.least, range.most);
 	VEC_EACH(parent, parents) {
 		uint64_t ceiling = coming_mtu(host, parent, coming);
 

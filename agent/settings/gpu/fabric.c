@@ -193,7 +193,7 @@ static void claim_imex(struct expansion *expansion)
 {
 	struct finding finding = judge_daemon(expansion->host, IMEX, "nvidia-imex");
 
-	if (finding.verdict != VERDICT_HOLDS && !is_meant_to_run(expansion->host, IMEX, finding))
+	if (finding.verdict == VERDICT_DIFFERS && !is_meant_to_run(expansion->host, IMEX, finding))
 		finding = finding_doubt(
 			"not running", "IMEX",
 			MEND(RESTART, "is not running, so NVLink reaches no other host unless each job starts it",
@@ -224,7 +224,7 @@ static void expand_fabric(struct expansion *expansion)
 		return;
 	if (gpus.verdict == VERDICT_SKIPPED && host_has(host, HAS_NVML) && nvidia_board(host) == BOARD_SUPERCHIP)
 		gpus = finding_doubt("no fabric", NULL,
-				     MEND(SERVICE, "is part of an NVLink fabric, which in a rack is a fault",
+				     MEND(SERVICE, "has joined an NVLink fabric; in a rack, all should have",
 					  "if this host is in one, have its NVSwitch trays checked", "no GPU"));
 	else if (gpus.verdict == VERDICT_SKIPPED)
 		gpus.message = "no NVSwitch fabric, so Fabric Manager is not needed";

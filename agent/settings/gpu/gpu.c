@@ -42,7 +42,7 @@ static struct finding check_mode(struct expansion *expansion, struct pci_device 
 		return wrong_mode(
 			gpu, finding.found,
 			MEND(REBOOT, str_fmt("has %s turned %s", name, mode.now ? "on" : "off"),
-			     str_fmt("drain the host, and reboot after: sudo nvidia-smi %s %d -i", option, !mode.now)));
+			     str_fmt("drain the host, run this, and then reboot: sudo nvidia-smi %s %d -i", option, !mode.now)));
 	finding.action = holds ? NULL : "reboot";
 	return finding;
 }

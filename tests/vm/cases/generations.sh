@@ -24,13 +24,13 @@ if ((GUEST_BOOT == 1)); then
 
 	exits 0 hosttune revert
 	same "after revert" "$DRIFTED" "$(held)"
-	exits 1 hosttune verify && said 'refreshes are paused, since the host was reverted'
-	journalctl --sync && exits 0 systemctl status hosttune && said 'refreshes are paused, since the host was reverted'
+	exits 1 hosttune verify && said 'drift is not being corrected, since the host was reverted'
+	journalctl --sync && exits 0 systemctl status hosttune && said 'drift is not being corrected, since the host was reverted'
 	exits 0 hosttune apply --only cpu
 	same "after apply --only cpu" 'performance always 99' "$(held)"
 	exits 0 hosttune apply
 
-	SUDO_USER=ops exits 0 hosttune apply - <<<'sysctl: {vm.swappiness: 30}' && said 'set aside'
+	SUDO_USER=ops exits 0 hosttune apply - <<<'sysctl: {vm.swappiness: 30}' && said 'differs from the configured profile'
 	same "advice to prune" '' "$(grep prune $OUT)"
 	exits 0 logged HOSTTUNE_BY=ops HOSTTUNE_WRITTEN=30 && said 'vm.swappiness: 10 -> 30.*by ops'
 	echo always >$THP/enabled && refresh

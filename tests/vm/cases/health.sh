@@ -45,7 +45,7 @@ mv /dev/moved $uverbs
 virtio=$(netdev $VIRTIO)
 profile <<<'devices: {rdma: {rate_gbps: 800}}'
 same "the kernel makes up a rate" '2.5 Gb/sec (1X SDR)' "$(</sys/class/infiniband/rxe0/ports/1/rate)"
-exits 1 hosttune verify -v && said 'tells no rate'
+exits 1 hosttune verify -v && said 'reports no rate'
 ethtool -s "$virtio" speed 800000 duplex full
 same "the kernel caps a rate" '400 Gb/sec (4X NDR)' "$(</sys/class/infiniband/rxe0/ports/1/rate)"
 exits 0 hosttune verify --strict

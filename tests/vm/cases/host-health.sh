@@ -17,7 +17,7 @@ umount -l /run/host
 exits 4 setpriv --reuid=65534 --regid=65534 --clear-groups hosttune verify health && said 'it takes root'
 
 echo $WORN >$PCI/$WORN/driver/unbind
-exits 1 drive $WORN && said 'given it up'
+exits 1 drive $WORN && said 'has disabled it'
 echo none >$PCI/$WORN/driver_override
 exits 0 hosttune verify health
 

@@ -54,7 +54,7 @@ hosttune export --only devices >/run/exported.yaml
 exits 0 hosttune verify /run/exported.yaml
 
 exits 1 hosttune apply - --disruptive <<<'devices: {driver=e1000e: {rings: {rx: 5000}, mtu: 20000, offloads: {lro: true}}}'
-said 'at most 4096' && said 'takes 68 to' && said 'fixed'
+said 'at most 4096' && said 'an MTU from 68 to' && said 'does not let it be changed'
 exits 1 hosttune apply - <<<'devices: {driver=e1000e: {offloads: {sg: false, tso: true}}}'
 exits 0 hosttune revert
 same "after refusals" '' "$(diff <(echo "$original") <(as_set "$e1000" "$virtio" "$vmxnet"))"
