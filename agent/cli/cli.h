@@ -16,7 +16,6 @@ struct cli {
 	json_t *json;                    /* from cli_json() */
 	uint64_t *last_said;             /* under --every: a hash of what the previous round printed */
 	bool has_rival_rounds;           /* another apply --every is running on the host */
-	mode_t callers_umask;
 };
 
 /* Runs the command line, and returns the exit status. */

@@ -199,7 +199,7 @@ int cli_main(int argc, char **argv)
 	if (!streq(cli.options.verb, "exec")) { /* exec's command would inherit these settings */
 		signal(SIGPIPE, SIG_IGN);
 		signal(SIGXFSZ, SIG_IGN);
-		cli.callers_umask = umask(022);
+		cli.options.callers_umask = umask(022);
 	}
 	if (status == 0)
 		status = dispatch(&cli, &error);

@@ -1,6 +1,8 @@
 /* The command line. Options may stand before or after the verb. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "engine/engine.h"
 
 enum format {
@@ -63,6 +65,7 @@ enum option_id {
 #define OPTION(name) (UINT64_C(1) << OPTION_##name)
 
 struct options {
+	mode_t callers_umask; /* hosttune itself runs with 022 */
 	const char *verb;
 	struct strv arguments;
 	size_t n_before_dashes;      /* how many of the arguments stood before a "--" */

@@ -53,7 +53,15 @@ int output_check(const struct options *options, struct error *error)
 	return r < 0 ? cannot_write(options, r, error) : 0;
 }
 
-static int write_file(const char *path, const char *text)
+/* A report can hold values that only root may read. So as with the shell's ">", a private file stays private. */
+static mode_t mode_for(const char *path, mode_t umask)
+{
+	struct stat info;
+
+	return 0644 & (stat(path, &info) == 0 ? info.st_mode : ~umask);
+}
+
+static int write_file(const char *path, const char *text, mode_t umask)
 {
 	bool special = is_special(path);
 	CLEANUP_CLOSE int fd = special ? open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC) :
@@ -63,7 +71,8 @@ static int write_file(const char *path, const char *text)
 		return -errno;
 	if (special)
 		return io_write_all(fd, text, strlen(text));
-	return io_replace(fd, path_base(path), str_fmt(".%s.%d", path_base(path), getpid()), text, 0644, false);
+	return io_replace(fd, path_base(path), str_fmt(".%s.%d", path_base(path), getpid()), text,
+			  mode_for(path, umask), false);
 }
 
 int output_write(const struct options *options, const char *text, struct error *error)
@@ -71,7 +80,7 @@ int output_write(const struct options *options, const char *text, struct error *
 	int r = output_is_stdout(options) ? io_write_all(STDOUT_FILENO, text, strlen(text)) : namespaces_visit_caller();
 
 	if (r == 0 && !output_is_stdout(options))
-		r = write_file(options->text[OPTION_OUTPUT], text);
+		r = write_file(options->text[OPTION_OUTPUT], text, options->callers_umask);
 	namespaces_return_to_host();
 
 	return r < 0 ? cannot_write(options, r, error) : 0;

@@ -80,7 +80,7 @@ static struct trial_request request_of(const struct cli *cli, const struct profi
 		.only = options->request.only,
 		.pairs = options->runs ? options->runs : TRIAL_USUAL_PAIRS,
 		.each = options_have(options, OPTION(EACH)),
-		.workload = { strv_from(strv_words(options->arguments) + 1), cli->callers_umask,
+		.workload = { strv_from(strv_words(options->arguments) + 1), options->callers_umask,
 			      options_have(options, OPTION(VERBOSE)) },
 		.metric = options->text[OPTION_METRIC],
 		.run_probes = run_probes,

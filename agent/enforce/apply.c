@@ -60,7 +60,8 @@ static int check_new_requirements(struct standing *standing, struct error *error
 
 		if (current && (!old || old->required != entry->required))
 			return error_fill(error, EXIT_DRIFT, entry->origin,
-					  str_fmt("%s is new, and names something that is missing", entry->setting));
+					  str_fmt("%s is new in the profile, and names something that is missing",
+						  entry->setting));
 	}
 	return 0;
 }
@@ -152,9 +153,13 @@ static bool refresh_rests(struct standing *standing, bool is_bare)
 	const struct holding *holding = &standing->holding;
 	struct outcome *outcome = standing->outcome;
 	struct outcome undoing = { .command = COMMAND_REVERT };
+	struct error error = { 0 };
 
-	if (lock_trial_has_run(standing->host) && engine_trial_leftover(standing->host))
-		engine_trial_undo(standing->host, &undoing, NEW(const char *), &(struct error){ 0 });
+	if (lock_trial_has_run(standing->host) && engine_trial_leftover(standing->host) &&
+	    engine_trial_undo(standing->host, &undoing, NEW(const char *), &error) < 0)
+		outcome_warn(outcome,
+			     "a trial was cut short, and could not be undone: %s; run `hosttune revert --last`",
+			     error.message);
 	outcome->changes = undoing.changes;
 	outcome->changed = undoing.changed;
 	outcome->circumstances.is_paused =
@@ -272,8 +277,10 @@ int enforce_apply(struct host *host, const char *reference, const struct request
 
 	if (reference && !is_named && choose_profile(&standing, reference, request.purpose, &profile, error) < 0)
 		return -1;
-	if (reference && request.purpose == PURPOSE_REFRESH && refresh_rests(&standing, false))
+	if (reference && request.purpose == PURPOSE_REFRESH && refresh_rests(&standing, false)) {
+		record_run(&standing, request.purpose);
 		return 0;
+	}
 	if ((reference ? apply(&standing, &profile, &request, error) : apply_bare(&standing, &request, error)) < 0)
 		return -1;
 	if (request.purpose == PURPOSE_BOOT && is_boots_own)

@@ -47,11 +47,11 @@ static const char *explain_miss(struct host *host, const struct entry *entry, co
 	if (change && streq(change->after, item->found))
 		return NULL;
 	if (change)
-		return str_fmt("hosttune set it to %s at %s, and something has changed it since, as it may after "
-			       "another boot; stop that, or order %s after it",
+		return str_fmt("hosttune set it to %s at %s, but something has changed it since, and may do so again "
+			       "after a reboot; stop that program, or order %s after it",
 			       str_or(change->after, "nothing"), time, unit);
-	return str_fmt("this boot has applied the setting already, so it has appeared or been changed since, as it may "
-		       "after another; order %s after whatever does that",
+	return str_fmt("this boot has applied the setting, but this target appeared or was changed afterwards, so "
+		       "another reboot may not help; order %s after whatever does that",
 		       unit);
 }
 

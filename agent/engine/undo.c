@@ -133,8 +133,13 @@ static void put_bystanders_back(struct run *run, struct watch_list watched)
 			owed = true;
 	}
 	run->outcome->incomplete |= owed;
-	if (watched.n > 0 && !owed)
-		run->journal.runs.n--;
+	if (watched.n == 0 || owed)
+		return;
+	/* A revert that reloads systemd comes here twice, and then needs a new run for its bystanders. */
+	if (run->journal.runs.at[--run->journal.runs.n] == run->writes) {
+		run->writes = NULL;
+		run->records = (struct map){ 0 };
+	}
 }
 
 /*

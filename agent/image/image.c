@@ -69,7 +69,8 @@ static bool starts_at_boot(struct host *host)
 	return false;
 }
 
-/* Returns a condition or an assertion that the unit has, or NULL. An empty one drops the earlier ones of its own sort. */
+/* Returns a condition or an assertion that the unit has, or NULL. An empty one drops the earlier ones of its own sort.
+ */
 static const struct conf_line *unit_condition(struct conf_lines lines)
 {
 	const struct conf_line *condition = NULL;
@@ -137,7 +138,8 @@ static void check_binary(struct host *host, struct item *item)
 static bool asks_as_much(const struct entry *configured, const struct entry *entry)
 {
 	const struct constraint *has = &configured->constraint, *wants = &entry->constraint;
-	bool implied = configured->enforce && configured->key == entry->key && streq(configured->name, entry->name) && streq(configured->member, entry->member);
+	bool implied = configured->enforce && configured->key == entry->key && streq(configured->name, entry->name) &&
+		       streq(configured->member, entry->member);
 
 	VEC_EACH(value, has->one_of)
 		implied = implied && constraint_holds(wants, value);

@@ -112,7 +112,8 @@ static int ban_write(struct host *host, const struct resource *resource, const c
 	if (banning ? r == -E2BIG && irqbalance_heeds_modes(host) : r == 0 && is_sealed(host, ban)) {
 		r = banning ? seal(host, ban) : unseal(host, ban);
 		if (r < 0)
-			result->message = str_fmt("cannot make %s %s for irqbalance: %s", mask_path(ban), banning ? "read-only" : "writable again", errno_text(r));
+			result->message = str_fmt("cannot make %s %s for irqbalance: %s", mask_path(ban),
+						  banning ? "read-only" : "writable again", errno_text(r));
 	} else if (r < 0) {
 		result->message = r == -E2BIG ? "irqbalance's list of bans is full; stop it, or tune fewer devices" :
 						no_answer(r);

@@ -52,7 +52,8 @@ static void bits_read(struct host *host, const struct resource *resource, struct
 		return;
 	}
 	if (device && field == &fields[PCI_FIELD_READ_REQUEST] && pci_is_virtual_function(host, device)) {
-		*finding = finding_skipped(REASON_ABSENT, "an SR-IOV virtual function uses its physical function's read request size");
+		*finding = finding_skipped(REASON_ABSENT,
+					   "an SR-IOV virtual function uses its physical function's read request size");
 		return;
 	}
 	r = read_register(host, device, resource, &value);

@@ -176,8 +176,9 @@ void expand_check(struct expansion *expansion)
 
 const char *refuse_all_but_ceiling(const struct entry *entry)
 {
-	return entry->constraint.min || entry->constraint.one_of.n > 1 ? "the value is an upper limit already; give one number, without min or a list" :
-									 NULL;
+	return entry->constraint.min || entry->constraint.one_of.n > 1 ?
+		       "the value is an upper limit already; give one number, without min or a list" :
+		       NULL;
 }
 
 uint64_t entry_ceiling(const struct entry *entry)
@@ -190,7 +191,9 @@ const char *refuse_choice_among_others(const struct entry *entry)
 	struct strv values = entry->constraint.one_of;
 	const char *choice = entry->key->choices[0];
 
-	return values.n > 1 && strv_contains(values, choice) ? str_fmt("%s cannot be combined with other values", choice) : NULL;
+	return values.n > 1 && strv_contains(values, choice) ?
+		       str_fmt("%s cannot be combined with other values", choice) :
+		       NULL;
 }
 
 const char *parse_among(const char *text, const char *const *names, const char **ret_cause)

@@ -129,10 +129,11 @@ bool journal_peek(struct host *host, enum lifetime lifetime, struct strv *ret_ke
 	const struct mem_scratch scratch = mem_scratch_begin();
 	struct fs_file file = { 0 };
 	int r = fs_read(host, JOURNAL_PATH, MAX_SIZE, &file);
+	bool is_sound = r == -ENOENT || (r == 0 && journal_looks_whole(file.text));
 	const char *lines = strv_join(journal_skim(str_or(file.text, ""), lifetime), "\n");
 
 	*ret_keys = str_split(mem_scratch_keep(&scratch, lines), "\n");
-	return r == 0 || r == -ENOENT;
+	return is_sound;
 }
 
 bool journal_run_has_changes(const struct journal_run *run)

@@ -58,8 +58,8 @@ struct journal {
 /* Another boot's journal loads as an empty one. A damaged journal is an error, and its file is left in place. */
 int journal_load(struct host *host, struct journal *ret, struct error *error);
 /*
- * Gives the journal_key() of each record whose kind has that lifetime, far more cheaply than journal_load(). It checks
- * neither for damage nor the boot id. Returns false if the file cannot be read.
+ * Gives the journal_key() of each record whose kind has that lifetime, at a small part of the cost of journal_load().
+ * Returns false if the file cannot be read, or does not begin and end as this version's journal does.
  */
 bool journal_peek(struct host *host, enum lifetime lifetime, struct strv *ret_keys);
 /* Replaces the file atomically, or removes it if the journal is empty. */
@@ -83,4 +83,6 @@ bool record_is_void(const struct record *record);
 /* The file format (journal_format.c). journal_parse() returns what is wrong with the text, or NULL. */
 const char *journal_parse(const char *text, size_t size, struct journal *ret);
 struct strv journal_skim(const char *text, enum lifetime lifetime);
+/* Judges only the first and the last bytes, which shows a newer version and a file that was cut short. */
+bool journal_looks_whole(const char *text);
 const char *journal_format(const struct journal *journal);

@@ -109,6 +109,11 @@ struct strv journal_skim(const char *text, enum lifetime lifetime)
 	return keys;
 }
 
+bool journal_looks_whole(const char *text)
+{
+	return str_after(text, str_fmt("{\"version\":%d,", JOURNAL_VERSION)) && str_ends_with(text, "]}]}\n");
+}
+
 static void put_recorded(json_t *object, const char *key, struct recorded recorded)
 {
 	json_put_text(object, key, recorded.state);

@@ -309,7 +309,7 @@ Options go before or after the verb. Two that exclude each other are an error.
 	unknown) for that alone. Each starts with "feature.node.kubernetes.io/hosttune.".
 
 *--output* _FILE_
-	Write the result there, atomically.
+	Write the result there, atomically. A file that others may not read stays so, and a new one follows the umask.
 
 *--timeout* _SECONDS_
 	How long to wait for the lock, for systemd, for NVML, and for each probe. The default is 30. GRUB's generator gets

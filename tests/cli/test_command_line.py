@@ -94,6 +94,15 @@ def test_output_goes_to_a_file_or_nothing_is_done(host, tmp_path):
     assert tune(host, "apply", "gpu-node", "--output", tmp_path / "no/dir", code=4).writes == []
 
 
+@pytest.mark.parametrize("before, umask, after", [(None, 0o22, 0o644), (None, 0o77, 0o600), (0o600, 0o22, 0o600),
+                                                  (0o644, 0o77, 0o644)])
+def test_output_is_no_more_public_than_the_shell_would_make_it(host, tmp_path, before, umask, after):
+    if before:
+        (tmp_path / "out").touch(before)
+    run("plan", "gpu-node", "--root", host.root, "--output", tmp_path / "out", umask=umask)
+    assert "cpu.governor" in (tmp_path / "out").read_text() and (tmp_path / "out").stat().st_mode & 0o777 == after
+
+
 def test_explain():
     assert "Risk:" in run("explain", "devices.gpu.aspm").out
     assert run("explain", "thp").out.startswith("memory.thp\n")

@@ -293,3 +293,10 @@ def test_before_a_var_on_the_network_it_applies_the_files_and_the_boot_corrects_
     (host / "unmounted").rename(host / "var")
     unmounted.do("apply", "--from-unit")
     assert (host.read(SWAPPINESS), host.read(MAX_MAP_COUNT)) == ("10", "65530")
+
+
+@pytest.mark.parametrize("damage", [lambda text: text[:-40], lambda text: text.replace('"version":1', '"version":2')])
+def test_a_refresh_with_nothing_to_do_still_notices_a_bad_journal(node, damage):
+    assert node.refresh().code == 0
+    node.host.write("run/hosttune/journal.json", damage(node.host.read("run/hosttune/journal.json")))
+    assert node.refresh().code == 4

@@ -412,6 +412,15 @@ def test_the_next_refresh_undoes_a_killed_trial(node, paused):
     assert node.refresh().code == 0 and (state(node.host), node.ask("status")) == before
 
 
+def test_a_refresh_says_so_if_it_cannot_undo_a_killed_trial(node):
+    node.do("revert")
+    with waiting_trial(node, 5) as (process, _):
+        process.kill()
+        process.wait()
+    result = node.refresh(faults=[fault("write", "*/swappiness", "EPERM")])
+    assert node.values()[2] == 5 and "could not be undone" in result.json["warnings"][0]
+
+
 def test_other_writers_keep_off_meanwhile(node):
     with waiting_trial(node, 5):
         refresh = node.refresh()

@@ -102,7 +102,8 @@ static bool is_chosen(struct host *host, const struct job_choice *choice, const 
 static int none_is_chosen(struct host *host, const struct job_choice *choice, struct error *error)
 {
 	if (is_hidden(host, choice->pid ? choice->pid : 1))
-		return error_set(error, EXIT_TROUBLE, "cannot find that process or job, but " HIDDEN "; run this as root");
+		return error_set(error, EXIT_TROUBLE,
+				 "cannot find that process or job, but " HIDDEN "; run this as root");
 	if (host->fault)
 		return error_set(error, EXIT_TROUBLE, "%s", host_take_fault(host));
 	if (choice->pid)

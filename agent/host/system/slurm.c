@@ -17,7 +17,8 @@ static bool lists_memlock(const struct conf_line *line)
 }
 
 /* Appends the file's lines, with those of each file that it includes in the place of the Include line. */
-static void read_in_order(struct host *host, const char *path, const char *dir, unsigned *files_left, struct conf_lines *lines)
+static void read_in_order(struct host *host, const char *path, const char *dir, unsigned *files_left,
+			  struct conf_lines *lines)
 {
 	struct conf_lines own = { 0 };
 
@@ -29,7 +30,8 @@ static void read_in_order(struct host *host, const char *path, const char *dir, 
 		if (words.n < 2 || strcasecmp(words.at[0], "include") != 0 || *files_left == 0)
 			continue;
 		--*files_left;
-		read_in_order(host, words.at[1][0] == '/' ? words.at[1] : path_join(dir, words.at[1]), dir, files_left, lines);
+		read_in_order(host, words.at[1][0] == '/' ? words.at[1] : path_join(dir, words.at[1]), dir, files_left,
+			      lines);
 	}
 }
 

@@ -132,7 +132,8 @@ static uint64_t left_in(struct host *host, const struct cgroup *cgroup)
 {
 	const char *field = cgroup->is_v1 ? "\ntotal_inactive_file " : "\ninactive_file ";
 	const char *cache = strstr(str_or(fs_try_line(host, path_join(cgroup->dir, "memory.stat")), ""), field);
-	uint64_t limit = cgroup_number(host, cgroup, cgroup->is_v1 ? "memory.limit_in_bytes" : "memory.max", UINT64_MAX);
+	uint64_t limit =
+		cgroup_number(host, cgroup, cgroup->is_v1 ? "memory.limit_in_bytes" : "memory.max", UINT64_MAX);
 	uint64_t high = cgroup_number(host, cgroup, "memory.high", UINT64_MAX);
 	uint64_t used = cgroup_number(host, cgroup, cgroup->is_v1 ? "memory.usage_in_bytes" : "memory.current", 0);
 

@@ -69,7 +69,8 @@ static const char *guard_count(const char *asked)
 
 	VEC_EACH(argument, cmdline_split(asked))
 		if (!strchr(str_until(argument, "="), '.') && ++counts[!strchr(argument, '=')] > MAX_UNKNOWN)
-			return str_fmt("that makes more than %d boot arguments, and the kernel panics at too many that it does not know",
+			return str_fmt("that makes more than %d boot arguments, and the kernel panics at too many that "
+				       "it does not know",
 				       MAX_UNKNOWN);
 	return NULL;
 }
@@ -93,7 +94,8 @@ static const char *guard_isolation(struct host *host, const char *asked, const c
 	}
 	FOREACH_WORD(kind, WORDS("domain", "nohz")) {
 		if (!cmdline_isolated(cmdline, kind, last, &isolated))
-			return str_fmt("the kernel would ignore that list of CPUs: it is not a valid list, or goes past CPU %u",
+			return str_fmt("the kernel would ignore that list of CPUs: it is not a valid list, or goes "
+				       "past CPU %u",
 				       last);
 		left = cpuset_minus(left, isolated);
 	}

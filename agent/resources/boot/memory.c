@@ -21,7 +21,8 @@ static const char *guard_memory(const char *where, uint64_t taken, uint64_t tota
 {
 	if (total == 0 || taken <= total - MIN(total, least_memory(total)))
 		return NULL;
-	return str_fmt("huge pages would take %" PRIu64 " of the %" PRIu64 " MiB of %s, and %" PRIu64 " MiB must stay free",
+	return str_fmt("huge pages would take %" PRIu64 " of the %" PRIu64 " MiB of %s, and %" PRIu64
+		       " MiB must stay free",
 		       taken >> 20, total >> 20, where, least_memory(total) >> 20);
 }
 

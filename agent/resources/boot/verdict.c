@@ -39,7 +39,8 @@ static void set_beyond_apply(const struct inquiry *inquiry, const char *cause, c
 /* The failure's words say what to do, and a reboot alone would not try the argument again. */
 static void set_failed_try(const struct inquiry *inquiry, const struct try_failure *failure)
 {
-	set_beyond_apply(inquiry, try_failure_in_words(failure), "change the boot section, or apply it with --retry; then reboot");
+	set_beyond_apply(inquiry, try_failure_in_words(failure),
+			 "change the boot section, or apply it with --retry; then reboot");
 	inquiry->finding->message = try_failure_in_words(failure);
 }
 

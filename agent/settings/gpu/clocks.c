@@ -128,7 +128,8 @@ static struct diagnosis held_by(uint64_t events, unsigned max_mhz)
 			    "raise that limit, or release a locked clock; see: nvidia-smi -q -d POWER,CLOCK -i",
 			    .takes_addresses = true);
 	return MEND(EDIT, problem,
-		    "unless that is meant, release the locked clocks, and repeat with -rac for the application clocks: sudo nvidia-smi -rgc -i",
+		    "unless that is meant, release the locked clocks, and repeat with -rac for the application clocks: "
+		    "sudo nvidia-smi -rgc -i",
 		    .takes_addresses = true);
 }
 

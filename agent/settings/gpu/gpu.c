@@ -39,10 +39,10 @@ static struct finding check_mode(struct expansion *expansion, struct pci_device 
 						       .takes_addresses = true));
 	}
 	if (!holds && !will_hold)
-		return wrong_mode(
-			gpu, finding.found,
-			MEND(REBOOT, str_fmt("has %s turned %s", name, mode.now ? "on" : "off"),
-			     str_fmt("drain the host, run this, and then reboot: sudo nvidia-smi %s %d -i", option, !mode.now)));
+		return wrong_mode(gpu, finding.found,
+				  MEND(REBOOT, str_fmt("has %s turned %s", name, mode.now ? "on" : "off"),
+				       str_fmt("drain the host, run this, and then reboot: sudo nvidia-smi %s %d -i",
+					       option, !mode.now)));
 	finding.action = holds ? NULL : "reboot";
 	return finding;
 }
