@@ -6,7 +6,7 @@ import time
 import pytest
 
 from gpus import KINDS, addresses, host_of_kind, live, set_gpu, verify
-from harness import BUILD, EMULATED, GPU0, fault, run, tune
+from harness import BUILD, EMULATED, GPU0, run, tune
 from hosttree import gpu_server
 
 HEALTH = "include: [gpu-health]"
@@ -175,7 +175,9 @@ def test_mig_is_skipped_and_needs_no_reboot(tmp_path):
 
 def test_imex_is_not_called_stopped_where_its_process_may_be_hidden(tmp_path):
     host = host_of_kind(tmp_path / "host", "gb200-tray")
-    result = verify(host, "nvidia: {fabric_manager: auto}", code=4, faults=[fault("open", "*/proc/700/comm", "EIO")])
+    shutil.rmtree(host / "proc/700")
+    host.write("proc/self/comm", "hosttune")  # With hidepid, /proc shows no other user's process.
+    result = verify(host, "nvidia: {fabric_manager: auto}", code=4)
     assert result.item(target="IMEX")["status"] == "unknown"
 
 
