@@ -28,10 +28,10 @@ static const char *list_of_verbs(void)
 			buf_fmt(&out, "\n%s:\n", headings[verb->group]);
 		buf_fmt(&out, "  %-10s %s\n", verb->name, verb->help);
 	}
-	buf_add(&out, "\nExit status: 0 all is well, 1 something differs or failed, 2 bad usage or\n"
-		      "profile, 3 a restart or a reboot is needed, 4 could not tell.\n"
-		      "`hosttune VERB --help` has a verb's options and an example. The manual is in\n"
-		      "hosttune(8) and hosttune-profile(5).\n");
+	buf_add(&out,
+		"\nExit status: 0 all is well, 1 something differs or failed, 2 bad usage or\n"
+		"profile, 3 a restart or a reboot is needed, 4 could not tell.\n"
+		"`hosttune VERB --help` has a verb's options and an example. The manual starts\nat hosttune(8).\n");
 	return buf_text(&out);
 }
 

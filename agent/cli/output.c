@@ -53,12 +53,13 @@ int output_check(const struct options *options, struct error *error)
 	return r < 0 ? cannot_write(options, r, error) : 0;
 }
 
-/* A report can hold values that only root may read. So as with the shell's ">", a private file stays private. */
-static mode_t mode_for(const char *path, mode_t umask)
+/* A report can hold values that only root may read. So as with the shell's ">", a file keeps its readers. */
+static struct io_access access_for(const char *path, mode_t umask)
 {
-	struct stat info;
+	struct stat *old = NEW(struct stat);
 
-	return 0644 & (stat(path, &info) == 0 ? info.st_mode : ~umask);
+	return stat(path, old) == 0 ? (struct io_access){ old->st_mode & 0666, old } :
+				      (struct io_access){ 0644 & ~umask };
 }
 
 static int write_file(const char *path, const char *text, mode_t umask)
@@ -72,7 +73,7 @@ static int write_file(const char *path, const char *text, mode_t umask)
 	if (special)
 		return io_write_all(fd, text, strlen(text));
 	return io_replace(fd, path_base(path), str_fmt(".%s.%d", path_base(path), getpid()), text,
-			  mode_for(path, umask), false);
+			  access_for(path, umask), false);
 }
 
 int output_write(const struct options *options, const char *text, struct error *error)

@@ -17,6 +17,10 @@
 #include "rivals/rivals.h"
 #include "settings/setting.h"
 
+/* On Fedora a first boot disables each unit that no preset enables, and image builders apply the presets too. */
+#define PRESET_PATH "/etc/systemd/system-preset/50-hosttune-enabled.preset"
+#define PRESET_TEXT "# managed by hosttune: `hosttune disable` removes this file\nenable " BOOT_UNIT "\n"
+
 static void set_changed(struct outcome *outcome, struct item *item, const char *found)
 {
 	if (item->status != STATUS_CHANGED)
@@ -126,6 +130,19 @@ static int check_unit(struct host *host, struct unit_file unit, struct error *er
 	return 0;
 }
 
+static void write_preset(struct host *host, struct outcome *outcome, struct item *item)
+{
+	int r;
+
+	if (streq(fs_try_line(host, PRESET_PATH), str_trim(PRESET_TEXT)))
+		return;
+	r = fs_replace(host, PRESET_PATH, PRESET_TEXT, 0644);
+	if (r < 0)
+		set_failed(item, "no preset", str_fmt("cannot write " PRESET_PATH ": %s", errno_text(r)));
+	else if (item->status != STATUS_CHANGED)
+		set_changed(outcome, item, "no preset");
+}
+
 static void link_unit(struct host *host, struct unit_file unit, struct outcome *outcome)
 {
 	struct item *item = boot_item(outcome, "boot.unit", BOOT_UNIT, "enabled");
@@ -135,6 +152,8 @@ static void link_unit(struct host *host, struct unit_file unit, struct outcome *
 		set_changed(outcome, item, "disabled");
 	else if (r != -EEXIST)
 		set_failed(item, "disabled", str_fmt("cannot make " BOOT_LINK ": %s", errno_text(r)));
+	if (item->status != STATUS_FAILED)
+		write_preset(host, outcome, item);
 	if (item->status != STATUS_FAILED)
 		switch_triggers(host, true, outcome);
 }
@@ -212,8 +231,11 @@ int enforce_enable(struct host *host, const char *reference, const struct reques
 static void unlink_unit(struct host *host, struct outcome *outcome)
 {
 	struct item *item = boot_item(outcome, "boot.unit", BOOT_UNIT, "disabled");
+	struct strv files = unit_links(host, BOOT_UNIT);
 
-	VEC_EACH(link, unit_links(host, BOOT_UNIT)) {
+	if (fs_exists(host, PRESET_PATH))
+		VEC_PUSH(files, PRESET_PATH);
+	VEC_EACH(link, files) {
 		int r = str_after(link, "/etc/") ? fs_remove(host, link) : -EROFS;
 
 		if (r == 0 && item->status != STATUS_FAILED)

@@ -51,7 +51,7 @@ const char *set_aside_in_words(struct strv settings)
 
 	settings.n -= more;
 	return str_fmt(
-		"%s%s differ%s from the configured profile, and stay%s so until you run `hosttune apply` or reboot",
+		"%s%s differ%s from the profile in force, and stay%s so until you run `hosttune apply` or reboot",
 		strv_join(settings, ", "), more ? str_fmt(" and %zu more", more) : "", ending, ending);
 }
 

@@ -173,7 +173,7 @@ static void stop_if_any_is_withheld(struct run *run)
 
 /*
  * Whether the run can do without the journal: no resource needs a write, and the profile still claims every recorded
- * resource of LIFETIME_CLAIM. The journal is only skimmed, so damage to it goes unnoticed.
+ * resource of LIFETIME_CLAIM. The journal is only skimmed, so damage in its middle goes unnoticed.
  */
 static bool has_nothing_to_do(struct run *run)
 {

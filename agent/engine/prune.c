@@ -243,7 +243,7 @@ struct strv engine_leftovers(struct host *host, const struct profile *profile, c
 
 	run.profile = profile;
 	if (run_begin(&run, &error) < 0)
-		return strv_from(WORDS(str_fmt("whatever is left, which cannot be told: %s", error.message)));
+		return strv_from(WORDS(str_fmt("an unknown number of values (%s)", error.message)));
 	VEC_FOREACH(step, restore_prepare(&run, stale_records(&run, NEW(bool))))
 		if (step->result != STEP_UNTOUCHED && step->result != STEP_LEFT && !step->record->side_effect &&
 		    !record_is_void(step->record))

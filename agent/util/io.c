@@ -50,7 +50,8 @@ int io_write_all(int fd, const char *bytes, size_t size)
 	return 0;
 }
 
-int io_replace(int dir_fd, const char *name, const char *temporary, const char *content, mode_t mode, bool durable)
+int io_replace(int dir_fd, const char *name, const char *temporary, const char *content, struct io_access access,
+	       bool durable)
 {
 	int fd, r;
 
@@ -59,7 +60,10 @@ int io_replace(int dir_fd, const char *name, const char *temporary, const char *
 	if (fd < 0)
 		return -errno;
 	r = io_write_all(fd, content, strlen(content));
-	if (r == 0 && (fchmod(fd, mode) < 0 || (durable && fsync(fd) < 0)))
+	if (r == 0 && access.owner && fchown(fd, access.owner->st_uid, access.owner->st_gid) < 0 && errno != EPERM &&
+	    errno != EINVAL)
+		r = -errno;
+	if (r == 0 && (fchmod(fd, access.mode) < 0 || (durable && fsync(fd) < 0)))
 		r = -errno;
 	if (close(fd) < 0 && r == 0)
 		r = -errno;

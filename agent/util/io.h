@@ -1,6 +1,7 @@
 /* Whole reads and writes on descriptors. All return a negative errno on failure. */
 #pragma once
 
+#include <sys/stat.h>
 #include <sys/types.h>
 
 #include "util/str.h"
@@ -11,11 +12,17 @@ int io_read_all(int fd, size_t limit, struct buf *content);
 int io_read_sized(int fd, size_t size, size_t limit, struct buf *content);
 int io_write_all(int fd, const char *bytes, size_t size);
 
+struct io_access {
+	mode_t mode;
+	const struct stat *owner; /* a file whose owner and group to take, where the caller may; or NULL */
+};
+
 /*
  * Replaces the file in that directory atomically, through a temporary name beside it. With durable set, the
  * content is on disk before the name is.
  */
-int io_replace(int dir_fd, const char *name, const char *temporary, const char *content, mode_t mode, bool durable);
+int io_replace(int dir_fd, const char *name, const char *temporary, const char *content, struct io_access access,
+	       bool durable);
 
 /*
  * Takes an exclusive lock, which lasts until the file's last descriptor is closed. Returns -EWOULDBLOCK if another

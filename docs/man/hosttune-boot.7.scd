@@ -26,6 +26,8 @@ under *refresh: follow*. hosttune never reboots, and never rebuilds an initramfs
 once. If the arguments of several profiles have failed together, those of one can be applied, and are then tried
 alone.
 
+An argument has one of these statuses.
+
 An argument that is in effect, and later boots get it or this boot is trying it
 	*ok*.
 
@@ -83,7 +85,7 @@ A module's parameter
 	use decides the speed, or _/dev/console_.
 
 A blacklisted module
-	Checked against that it is not loaded, unless the profile has it *loaded* under *modules*.
+	It must not be loaded, unless the profile has it *loaded* under *modules*.
 
 Any argument
 	Checked against the kernel's log of the names that it did not know (since Linux 5.14) and the values that it
@@ -135,8 +137,7 @@ GRUB (Debian, Ubuntu)
 	kernels get it from the drop-in.
 
 GRUB that reads no drop-ins (SUSE)
-	hosttune writes _/etc/default/grub.hosttune_, and a marked block in _/etc/default/grub_ that reads it. For a try:
-	the same. Later kernels get it from the block.
+	hosttune writes _/etc/default/grub.hosttune_, and a marked block in _/etc/default/grub_ that reads it. A try is made as above. Later kernels get it from the block.
 
 BLS entries (RHEL, Fedora, systemd-boot)
 	hosttune writes the *options* of each of this system's entries, quoted if GRUB reads them. For a try: a copy of the
@@ -145,8 +146,7 @@ BLS entries (RHEL, Fedora, systemd-boot)
 
 A unified kernel image, a root in RAM, ostree, network boot, any other
 	hosttune writes no argument: the item fails and says what to do, unless it is in effect. Module options and the
-	blacklist go to _/etc/modprobe.d/zz-hosttune.conf_, of which a later initramfs may keep a copy. For a try: nothing
-	is tried.
+	blacklist go to _/etc/modprobe.d/zz-hosttune.conf_, of which a later initramfs may keep a copy. Nothing is tried.
 
 A run writes all of its boot settings or none. GRUB's generator runs once, for at most six times *--timeout*, into a
 file of its own, and only its kernel lines are taken from there. If one of those would change in more than

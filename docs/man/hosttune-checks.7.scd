@@ -123,20 +123,20 @@ that you name, the ranks are those that hold the memory, below the shells and la
 says what they work with.
 
 *process.cpu\_locality*
-	Finds a main thread that may run on no CPU beside its GPU, by a binding or by a cpuset. Only advice: it is unbound,
+	Finds a main thread that may run on no CPU beside its GPU, by a binding or by a cpuset. It is only advice if it is unbound,
 	or on another node of the same socket.
 
 *process.memory\_locality*
-	Finds over 60% of its own memory on another socket. Files, and pinned and shared memory, do not count. Only advice:
+	Finds over 60% of its own memory on another socket. Files, and pinned and shared memory, do not count. It is only advice if
 	it is unbound.
 
 *process.cpu\_supply*
 	Finds in a second's sample: a quota that throttles it, on any cgroup above; or threads that wait a third of the
-	time, for want of CPUs, behind other ranks or behind other processes. Only advice: it is stopped by a signal.
+	time, for want of CPUs, behind other ranks or behind other processes. It is only advice if it is stopped by a signal.
 
 *process.memory\_supply*
 	Finds swapping; reclaim at a limit that it fills to 90% without the page cache; a process of its step or container
-	killed at a limit. Only advice: memory that only lies in swap.
+	killed at a limit. Memory that merely lies in swap is only advice.
 
 *process.memlock*
 	Finds a limit under 1G without CAP\_IPC\_LOCK, on a host with RDMA.
@@ -145,11 +145,11 @@ says what they work with.
 	Finds a _/dev/shm_ under 256M, or 90% full.
 
 *process.nccl*
-	Finds what the list below has. Only advice: its launcher says that the job has one host, or one GPU, and so does not
+	Finds the mistakes in NCCL's configuration that are listed below. It is only advice if its launcher says that the job has one host, or one GPU, and so does not
 	need that.
 
 *slurm.memlock*
-	Finds Slurm giving jobs the submit host's limit, and the jobs that have a low one. Only advice: there is no RDMA, or
+	Finds Slurm giving jobs the submit host's limit, and the jobs that have a low one. It is only advice if there is no RDMA, or
 	every running job has enough.
 
 None of these drains a node, since Slurm's check does not run *job*.

@@ -51,11 +51,11 @@ A port's MTU is drift, "not in effect", if the interface that carries its traffi
 interface and the line to add. An interface that the profile gives an MTU of its own, even a lower one, never
 counts.
 
-A bond, a team or netvsc
+A bond, a team or netvsc above the port
 	It counts while it is up.
 
-VLANs, partitions or a bridge
-	It counts if they have IP addresses, none has the port's MTU, and the port has no address, virtual function or other
+VLANs, partitions or a bridge above the port
+	They count if they have IP addresses, none has the port's MTU, and the port has no address, virtual function or other
 	user.
 
 # DISRUPTIVE WRITES
@@ -69,7 +69,7 @@ a bond's or a bridge's options
 	goes for its members too.
 
 A change of GRO, or adaptive coalescing
-	Disruptive likewise, but only with hardware GRO, or on mlx5 before Linux 6.10.
+	Disruptive as for the MTU, but only with hardware GRO, or on mlx5 before Linux 6.10.
 
 A change of PFC, the trust mode, a DSCP's priority or ETS; ECN to off
 	Disruptive as for the MTU, but mlx5 keeps its link for ETS.
@@ -97,7 +97,7 @@ A change of a CPU's, a memory block's or a device's *online*, *state*, *enable* 
 
 A change of the MTU to less than 1280; *sriov\_numvfs* or *mlx5\_num\_vfs*; a GPU's partitions; a cgroup's CPUs or
 its freezer; *mpls.platform\_labels*; *shm\_rmid\_forced* to 1
-	Disruptive always.
+	Always disruptive.
 
 hosttune makes such a write, be it for an apply, a revert or a prune, only with *--disruptive*, or in the units'
 first runs while the system starts, unless the root file system is on the network. A refresh or a trial never does.
@@ -197,6 +197,8 @@ not run. A write that would take a link down is then drift.
 - Another owner is left alone. While the NIC's firmware has DCB, or lldpad is running or enabled, nothing is written,
   and the item says who owns it. *mlnx\_qos --dcbx os* takes DCB from a ConnectX's firmware.
 
+Three drivers have limits of their own.
+
 mlx5
 	It gives a DSCP whose entry is removed priority 0, whatever its firmware had before the entry, and a revert cannot
 	undo that. It shows only if the NIC later goes by DSCP without an entry for that one.
@@ -287,18 +289,18 @@ out. The kernel's *carrier\_up\_count* also rises when a driver only restarts, s
 physical link too, a loss must be in both counts.
 
 mlx5
-	The adapter's count, in *ethtool -S*: *link\_down\_events\_phy*; a virtual function has none. It has had a link if
+	In *ethtool -S* the adapter's count is *link\_down\_events\_phy*; a virtual function has none. It has had a link if
 	it has received a packet, or is known to have lost a link.
 
 mlx4
-	The adapter's count, in *ethtool -S*: none. It has had a link if it has received a packet.
+	The adapter has no count. It has had a link if it has received a packet.
 
 bnxt
-	The adapter's count, in *ethtool -S*: *link\_down\_events*, while it has a link. It has had a link if it has had a
+	In *ethtool -S* the adapter's count is *link\_down\_events*, while it has a link. It has had a link if it has had a
 	carrier.
 
 Other drivers
-	The adapter's count, in *ethtool -S*: none, so another program's *ethtool -G* counts as a loss. It has had a link if
+	The adapter has no count, so another program's *ethtool -G* counts as a loss. It has had a link if
 	it has had a carrier.
 
 The adapter's count can outlast a reload or a warm reboot. Root's first check, or hosttune's first write, notes

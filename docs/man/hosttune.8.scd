@@ -31,8 +31,8 @@ Configured profile
 	_/etc/hosttune/profile.yaml_, followed by _/etc/hosttune/profile.d/\*.yaml_ in name order.
 
 Setting
-	One thing that a profile can ask for, such as *cpu.governor*. A _check_ is a setting that is judged but never
-	written.
+	One thing that a profile can ask for, such as *cpu.governor*. A _check_ is a setting that is judged but never written.
+	A _typed_ setting has a key of its own, unlike those under *sysctl* and *sysfs*.
 
 Item
 	One line of a result: a setting, one of the CPUs, devices or files that it covers, and a status.
@@ -41,13 +41,16 @@ Drift
 	An item that is not as the profile asks.
 
 Pending
-	An item that is written, and waits for a reload, a restart or a reboot.
+	An item that will be in effect after a reload, a restart or a reboot.
 
 Generation
 	A numbered copy of the configured profile, kept when that is applied. One generation is in force.
 
 Refresh
 	The apply that runs once a minute on an enabled host, and corrects drift from the generation in force.
+
+Journal
+	The file in which hosttune keeps the values that it has replaced in this boot. systemd's log is the _system journal_.
 
 Set aside
 	A setting that refreshes do not correct, since a later command has changed it on purpose.
@@ -309,7 +312,7 @@ Options go before or after the verb. Two that exclude each other are an error.
 	unknown) for that alone. Each starts with "feature.node.kubernetes.io/hosttune.".
 
 *--output* _FILE_
-	Write the result there, atomically. A file that others may not read stays so, and a new one follows the umask.
+	Write the result there, atomically. A file keeps its owner and mode, and a new one follows the umask.
 
 *--timeout* _SECONDS_
 	How long to wait for the lock, for systemd, for NVML, and for each probe. The default is 30. GRUB's generator gets
@@ -443,6 +446,9 @@ irqbalance starts, and once a minute. See *GENERATIONS* for what it leaves alone
 section, and huge pages, since asking for those again makes the kernel compact memory. udev only raises a flag,
 which each run lowers before it reads the host. So a burst of events gives a few runs, and an event during a run gives one more.
 
+*hosttune-irqbalance.service* asks for that refresh when irqbalance starts. *hosttune-metrics.timer*, if you enable it, writes
+the *METRICS* every five minutes.
+
 *systemctl status hosttune* shows the summary, and why refreshes are paused. Each change (MESSAGE_ID
 6d0b3f0e5c7a4b1e9a52c8e47f3d1a60) and each failure or remaining drift
 (b84e27c1f9a34d06a3175e9c02d6f8b3) is one message in the system journal, with the fields HOSTTUNE_STATUS,
@@ -469,7 +475,7 @@ cpufrequtils, *ondemand.service*
 	They win.
 
 Network managers and DHCP
-	They win whenever they configure the interface again; see *hosttune-network*(7).
+	They win whenever they configure the interface again, except for a _.link_ file; see *hosttune-network*(7).
 
 Slurm without *PropagateResourceLimitsExcept=MEMLOCK*
 	It wins, since jobs get the submit host's limit.
@@ -676,7 +682,7 @@ systemd does not answer
 	Exits 4. Its items are *unknown* after one *--timeout*; the rest is applied.
 
 The journal is damaged or of a newer format, or the boot id is missing
-	Exits 4. It is kept, and nothing is written.
+	Exits 4. It is kept, and nothing is written. A refresh that finds no drift looks only at its first and last bytes.
 
 The journal has a record of an unknown kind
 	Exits 0. That record is kept, with a warning; the rest is reverted.
@@ -700,6 +706,9 @@ A file of the host is refused past 1 MiB, and a configuration file past 20,000 l
 
 _/etc/hosttune/profile.yaml_, _/etc/hosttune/profile.d/_, _/etc/hosttune/profiles/_
 	The configured profile, and profiles by name.
+
+_/etc/systemd/system-preset/50-hosttune-enabled.preset_
+	Keeps the unit enabled when presets are applied, as at an image's first boot.
 
 _/run/hosttune/journal.json_
 	The original values, for this boot. If it is damaged, apply and revert keep it and exit 4. A

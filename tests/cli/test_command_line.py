@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import subprocess
 
@@ -95,12 +96,21 @@ def test_output_goes_to_a_file_or_nothing_is_done(host, tmp_path):
 
 
 @pytest.mark.parametrize("before, umask, after", [(None, 0o22, 0o644), (None, 0o77, 0o600), (0o600, 0o22, 0o600),
-                                                  (0o644, 0o77, 0o644)])
+                                                  (0o664, 0o77, 0o664)])
 def test_output_is_no_more_public_than_the_shell_would_make_it(host, tmp_path, before, umask, after):
     if before:
-        (tmp_path / "out").touch(before)
+        (tmp_path / "out").touch()
+        (tmp_path / "out").chmod(before)
     run("plan", "gpu-node", "--root", host.root, "--output", tmp_path / "out", umask=umask)
     assert "cpu.governor" in (tmp_path / "out").read_text() and (tmp_path / "out").stat().st_mode & 0o777 == after
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+def test_output_keeps_the_files_owner(host, tmp_path):
+    (tmp_path / "out").touch()
+    os.chown(tmp_path / "out", 65534, 65533)
+    run("plan", "gpu-node", "--root", host.root, "--output", tmp_path / "out")
+    assert (tmp_path / "out").stat()[4:6] == (65534, 65533) and (tmp_path / "out").read_text()
 
 
 def test_explain():

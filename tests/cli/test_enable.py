@@ -5,8 +5,8 @@ import subprocess
 import pytest
 import yaml
 
-from harness import MAX_MAP_COUNT, fault, run, state, tune
-from images import BOOT_LINK, UNIT, install
+from harness import MAX_MAP_COUNT, TOP, fault, run, state, tune
+from images import BOOT_LINK, UNIT, bare_image, install
 
 PROFILE = "etc/hosttune/profile.yaml"
 
@@ -129,3 +129,21 @@ def test_a_limit_that_needs_the_profiles_ceiling_is_left_to_the_boot(installed):
     installed.write("proc/sys/fs/nr_open", 1048576)
     result = tune(installed, "enable", "{limits: {nofile: 2000000}, sysctl: {fs.nr_open: 3000000}}")
     assert result.item("limits.nofile")["reason"] == "at-boot" and not list(installed.root.rglob("90-hosttune-*"))
+
+
+@pytest.mark.skipif(not shutil.which("systemctl"), reason="needs systemctl")
+@pytest.mark.parametrize("distribution", ["", "disable *"], ids=["Debian", "Fedora"])
+def test_presets_leave_an_image_as_enable_and_disable_made_it(tmp_path, distribution):
+    image = bare_image(tmp_path / "image")
+    image.write("usr/lib/systemd/system-preset/90-hosttune.preset", (TOP / "units/90-hosttune.preset").read_text())
+    image.write("usr/lib/systemd/system-preset/99-default.preset", distribution)
+
+    def is_enabled_after_presets():
+        subprocess.run(["systemctl", "-q", f"--root={image.root}", "preset", "hosttune.service"], check=True)
+        return (image / BOOT_LINK).is_symlink()
+
+    assert not is_enabled_after_presets()
+    tune(image, "enable", "gpu-node", flag="--image")
+    assert is_enabled_after_presets()
+    tune(image, "disable", flag="--image")
+    assert not is_enabled_after_presets()

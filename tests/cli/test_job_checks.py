@@ -247,7 +247,8 @@ def slurm_item(ps, conf):
      "Except at /etc/slurm/slurm.conf:1"),
     ("PropagateResourceLimits=CORE,MEMLOCK", "take MEMLOCK out of"),
     ("PropagateResourceLimitsExcept=RLIMIT_MEMLOCK\nPropagateResourceLimits=ALL", None),
-    ("Include\tmore.conf", None), ("Include more.conf\nPropagateResourceLimits=MEMLOCK", "slurm.conf:2")])
+    ("Include\tmore.conf", None), ("ClusterName=more\nInclude /etc/slurm/%c.conf", None),
+    ("Include more.conf\nPropagateResourceLimits=MEMLOCK", "slurm.conf:2")])
 def test_slurm_passes_on_the_submit_hosts_memlock(ps, conf, cure):
     ps.host.write("etc/slurm/more.conf", "PropagateResourceLimits=NONE")
     item = slurm_item(ps, conf)

@@ -47,9 +47,9 @@ def test_after_a_revert_only_what_is_applied_is_held(node):
                                        ("apply", "sysctl: {vm.swappiness: 10}")])
 def test_a_trial_is_set_aside_until_the_configured_value_is_applied(node, take_back):
     said = warnings(node.do("apply", "sysctl: {vm.swappiness: 30}"))
-    assert "differs from the configured profile" in said and "sysctl.vm.swappiness" in said and "--prune" not in said
+    assert "differs from the profile in force" in said and "sysctl.vm.swappiness" in said and "--prune" not in said
     assert node.held() == ("performance", "never", 99) and node.status("set_aside") == ["sysctl.vm.swappiness"]
-    assert "differs from the configured profile" in warnings(node.do("verify", code=1))
+    assert "differs from the profile in force" in warnings(node.do("verify", code=1))
     node.do(*take_back)
     assert node.held() == TUNED
 
@@ -62,7 +62,7 @@ def test_another_key_for_the_same_file_sets_it_aside_too(node):
 
 
 def test_reverting_one_setting_leaves_the_rest_held(node):
-    assert "differs from the configured profile" in warnings(node.do("revert", "--only", "memory.thp"))
+    assert "differs from the profile in force" in warnings(node.do("revert", "--only", "memory.thp"))
     assert node.held() == ("performance", "always", 10)
 
 

@@ -71,9 +71,9 @@ int fs_replace(struct host *host, const char *path, const char *content, mode_t 
 
 	if (dir < 0)
 		return dir;
-	return sync_configuration(
-		host, path,
-		io_replace(dir, path_base(path), temporary_name(path), content, mode, !str_after(path, "/run/")));
+	return sync_configuration(host, path,
+				  io_replace(dir, path_base(path), temporary_name(path), content,
+					     (struct io_access){ mode }, !str_after(path, "/run/")));
 }
 
 int fs_overwrite(struct host *host, const char *path, const char *content)

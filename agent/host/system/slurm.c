@@ -16,6 +16,19 @@ static bool lists_memlock(const struct conf_line *line)
 	return false;
 }
 
+/* In the name of a file to include, %c stands for the ClusterName of an earlier line, in lower case. */
+static const char *with_cluster_name(const char *name, struct conf_lines earlier)
+{
+	const char *cluster = NULL, *mark = strstr(name, "%c");
+
+	VEC_FOREACH(line, earlier)
+		if (line->value && strcasecmp(line->key, "ClusterName") == 0)
+			cluster = str_lower(conf_word(line));
+	if (!mark || !cluster)
+		return name;
+	return str_fmt("%.*s%s%s", (int)(mark - name), name, cluster, with_cluster_name(mark + strlen("%c"), earlier));
+}
+
 /* Appends the file's lines, with those of each file that it includes in the place of the Include line. */
 static void read_in_order(struct host *host, const char *path, const char *dir, unsigned *files_left,
 			  struct conf_lines *lines)
@@ -25,13 +38,14 @@ static void read_in_order(struct host *host, const char *path, const char *dir, 
 	conf_read(host, path, &own);
 	VEC_FOREACH(line, own) {
 		struct strv words = str_split(line->key, BLANKS);
+		const char *name;
 
 		VEC_PUSH(*lines, *line);
 		if (words.n < 2 || strcasecmp(words.at[0], "include") != 0 || *files_left == 0)
 			continue;
 		--*files_left;
-		read_in_order(host, words.at[1][0] == '/' ? words.at[1] : path_join(dir, words.at[1]), dir, files_left,
-			      lines);
+		name = with_cluster_name(words.at[1], *lines);
+		read_in_order(host, name[0] == '/' ? name : path_join(dir, name), dir, files_left, lines);
 	}
 }
 

@@ -30,7 +30,7 @@ if ((GUEST_BOOT == 1)); then
 	same "after apply --only cpu" 'performance always 99' "$(held)"
 	exits 0 hosttune apply
 
-	SUDO_USER=ops exits 0 hosttune apply - <<<'sysctl: {vm.swappiness: 30}' && said 'differs from the configured profile'
+	SUDO_USER=ops exits 0 hosttune apply - <<<'sysctl: {vm.swappiness: 30}' && said 'differs from the profile in force'
 	same "advice to prune" '' "$(grep prune $OUT)"
 	exits 0 logged HOSTTUNE_BY=ops HOSTTUNE_WRITTEN=30 && said 'vm.swappiness: 10 -> 30.*by ops'
 	echo always >$THP/enabled && refresh
