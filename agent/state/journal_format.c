@@ -94,14 +94,15 @@ const char *journal_parse(const char *text, size_t size, struct journal *ret)
 struct strv journal_skim(const char *text, enum lifetime lifetime)
 {
 	static const char kind_mark[] = "{\"kind\":\"", name_mark[] = "\",\"name\":\"";
+	const struct resource_kind *kind = NULL;
 	struct strv keys = { 0 };
 
 	while ((text = strstr(text, kind_mark))) {
-		const struct resource_kind *kind;
 		const char *name;
 
 		text += strlen(kind_mark);
-		kind = resource_kind_find(str_until(text, "\""));
+		if (!kind || !str_after(str_after(text, kind->name), "\"")) /* Neighbours are mostly of one kind. */
+			kind = resource_kind_find(str_until(text, "\""));
 		name = kind && kind->lifetime == lifetime ? str_after(strchr(text, '"'), name_mark) : NULL;
 		if (name)
 			VEC_PUSH(keys, journal_key(kind, str_until(name, "\"")));

@@ -1,22 +1,26 @@
-#include "state/learnt_migration.h"
+#include <fcntl.h>
+
 #include "host/fs/fs.h"
+#include "state/learnt_migration.h"
 
 #define MEMOS STATE_DIR "/memos/"
 
-static bool contains(struct host *host, const char *path, const char *mark)
+/* Every writer asks this, and a journal is large. But its list of what is immovable has always come before its runs. */
+static bool may_list_immovables(struct host *host)
 {
-	MEM_SCRATCH();
-	struct fs_file file;
+	CLEANUP_CLOSE int fd = fs_open(host, STATE_DIR "/journal.json", O_RDONLY, NULL);
+	char start[256] = "";
 
-	return fs_read(host, path, STORE_MAX_SIZE, &file) == 0 && strstr(file.text, mark);
+	return fd >= 0 && read(fd, start, sizeof(start) - 1) > 0 && !strstr(start, "\"immovable\":[]");
 }
 
 /* Returns the file's members, or NULL. A file that lacks the mark has nothing of interest, and is not parsed. */
 static json_t *read_old(struct host *host, const char *path, const char *mark)
 {
+	struct fs_file file;
 	json_t *root = NULL;
 
-	if (contains(host, path, mark))
+	if (fs_read(host, path, STORE_MAX_SIZE, &file) == 0 && strstr(file.text, mark))
 		store_read(host, path, &root, NEW(const char *));
 	if (json_object_get(root, "boot_id") && !store_is_this_boots(host, root))
 		json_object_clear(root);
@@ -57,7 +61,8 @@ json_t *learnt_migrate(struct host *host, enum learnt_subject subject)
 						value);
 		break;
 	case LEARNT_IMMOVABLE:
-		old = read_old(host, STATE_DIR "/journal.json", "\"immovable\":[\"");
+		if (may_list_immovables(host))
+			old = read_old(host, STATE_DIR "/journal.json", "\"immovable\":[\"");
 		json_array_foreach(json_object_get(old, "immovable"), i, value)
 			json_put_text(entries, str_or(json_string_value(value), ""), "");
 		break;

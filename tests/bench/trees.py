@@ -63,11 +63,12 @@ with tempfile.TemporaryDirectory() as top:
     empty, version = medians([f"{BUILD}/floor", f"{BUILD}/hosttune --version"], top)
     print(f"--version: {version:.2f} ms, an empty program {empty:.2f} ms; they peak at "
           f"{peak_mib(f'{BUILD}/hosttune --version'):.2f} and {peak_mib(f'{BUILD}/floor'):.2f} MiB")
-    install(gpu_server(f"{top}/enabled", cpus=192, gpus=8))
-    subprocess.run([f"{BUILD}/hosttune", "enable", "--now", "-q", "gpu-node", "--root", f"{top}/enabled"], check=True)
-    verify, refresh = cpu_medians([f"{BUILD}/hosttune {verb} --root {top}/enabled"
-                                   for verb in ("verify", "apply --refresh --quiet")], top)
-    print(f"CPU time of a refresh that finds no drift: {refresh:.2f} ms; of verify: {verify:.2f} ms (the refresh's is less)")
+    for profile in "auto", "gpu-node":
+        root = install(gpu_server(f"{top}/{profile}", cpus=192, gpus=8)).root
+        subprocess.run([f"{BUILD}/hosttune", "enable", "--now", "-q", profile, "--root", root], check=True)
+        verify, refresh = cpu_medians([f"{BUILD}/hosttune {verb} --root {root}"
+                                       for verb in ("verify", "apply --refresh --quiet")], top)
+        print(f"CPU time of a refresh of {profile} that finds no drift: {refresh:.2f} ms; of verify: {verify:.2f} ms")
     few, many = medians([f"{BUILD}/hosttune plan {top}/{scale}.yaml --root {top}/{scale}" for scale in (1, 10)], top)
     print(f"plan with a selector for each device: {few:.2f} ms; with ten times as many of both: {many:.2f} ms: "
           f"{many / few:.2f} times the time (at most 12)")
