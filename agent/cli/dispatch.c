@@ -46,6 +46,8 @@ static int check_usage(const struct verb *verb, const struct options *options, s
 {
 	uint64_t stray = options->given & ~(verb->options | COMMON_OPTIONS);
 
+	if (stray & OPTION(DRY_RUN) && verb->run == verb_apply)
+		return error_set(error, EXIT_USAGE, "apply does not take --dry-run; use `hosttune plan`");
 	if (stray)
 		return error_set(error, EXIT_USAGE, "%s does not take --%s", verb->name,
 				 option_name((enum option_id)__builtin_ctzll(stray)));
@@ -59,6 +61,10 @@ static int check_usage(const struct verb *verb, const struct options *options, s
 	if (options_have(options, OPTION(EVERY)) && strv_contains(options->arguments, "-"))
 		return error_set(error, EXIT_USAGE,
 				 "--every reads the profile in each round, so it needs a file or a name");
+	if (options->arguments.n > 0 && verb->most == 0)
+		return error_set(error, EXIT_USAGE,
+				 "too many arguments: %s takes only options; see `hosttune %s --help`", verb->name,
+				 verb->name);
 	if (options->arguments.n < verb->least || options->arguments.n > verb->most)
 		return error_set(error, EXIT_USAGE, "too %s arguments; usage: hosttune %s %s",
 				 options->arguments.n < verb->least ? "few" : "many", verb->name, verb->arguments);

@@ -80,6 +80,9 @@ static int no_such_setting(struct keys all, const char *word, struct error *erro
 		if (streq(builtin->name, word))
 			return error_set(error, EXIT_USAGE, "'%s' is a profile; `hosttune show %s` lists its settings",
 					 word, word);
+	if (str_matches(word, WORDS("vm.*", "net.*", "kernel.*", "fs.*")))
+		return error_set(error, EXIT_USAGE, "a profile has %s under sysctl; see `hosttune explain sysctl`",
+				 word);
 	nearest = str_nearest(word, strv_words(titles));
 	return error_set(error, EXIT_USAGE, "no setting '%s'; %s", word,
 			 nearest ? str_fmt("did you mean '%s'?", nearest) : "`hosttune explain` lists them");

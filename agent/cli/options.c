@@ -219,7 +219,7 @@ static int unknown_option(const char *word, struct error *error)
 
 	for (enum option_id id = 0; id < N_OPTIONS; id++)
 		VEC_PUSH(names, str_fmt("--%s", rows[id].name));
-	nearest = str_nearest(str_until(word, "="), strv_words(names));
+	nearest = streq(word, "--json") ? "--format json" : str_nearest(str_until(word, "="), strv_words(names));
 	if (streq(nearest, str_until(word, "=")))
 		return error_set(error, EXIT_USAGE, "%s takes no value", nearest);
 	return error_set(error, EXIT_USAGE, "unknown option '%s'; %s", word,

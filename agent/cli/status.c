@@ -1,5 +1,6 @@
 #include "enforce/status.h"
 #include "cli/cli.h"
+#include "report/report.h"
 #include "report/table.h"
 
 static const char *const files_names[] = { "in-force", "differ", "invalid", "none" };
@@ -10,7 +11,9 @@ static const char *generation_in_words(const struct host_status *status)
 	if (!status->generation)
 		return "none: the configured profile has not been applied";
 	return str_fmt("%u%s%s", status->generation, status->rolled_back ? ", put in force by a rollback" : "",
-		       status->previous ? str_fmt("; `hosttune rollback` would go back to %u", status->previous) : "");
+		       status->previous && !status->staged ?
+			       str_fmt("; `hosttune rollback` would go back to %u", status->previous) :
+			       "");
 }
 
 static const char *files_in_words(const struct host_status *status)
@@ -20,7 +23,7 @@ static const char *files_in_words(const struct host_status *status)
 	if (status->files == FILES_ARE_ABSENT)
 		return "none: " PROFILE_ETC_DIR " has no profile";
 	if (status->files == FILES_ARE_IN_FORCE)
-		return "in force: " PROFILE_ETC_DIR " has not changed since it was applied";
+		return "unchanged since they were last applied";
 	if (status->rolled_back)
 		return "differ from the generation in force, which overrules them until they are edited";
 	return str_fmt("differ%s; `hosttune apply` or a boot applies them",
@@ -31,9 +34,18 @@ static const char *refresh_in_words(const struct host_status *status)
 {
 	if (status->refresh != REFRESHES_HOLD)
 		return str_fmt("%s: drift is not corrected, since %s", refresh_names[status->refresh], status->why);
-	return str_fmt("holding (%s): drift is corrected %s, and edits %s", refresh_mode_names[status->mode],
-		       str_or(status->why, "once a minute"),
+	return str_fmt("on: drift is corrected %s, and edits %s", str_or(status->why, "once a minute"),
 		       status->mode == REFRESH_FOLLOW ? "are applied too" : "wait for `hosttune apply`");
+}
+
+static const char *pending_in_words(struct strv actions)
+{
+	struct strv words = { 0 };
+
+	VEC_EACH(action, actions)
+		VEC_PUSH(words, streq(action, "reload") ? "systemctl daemon-reload" :
+							  report_action(&(struct item){ .action = action }));
+	return str_fmt("%s (as of the last run)", strv_join(words, ", "));
 }
 
 static void print_text(struct cli *cli, const struct host_status *status)
@@ -43,7 +55,9 @@ static void print_text(struct cli *cli, const struct host_status *status)
 	table_add(&table, WORDS("Enabled:", status->enabled ? "yes" : "no"));
 	table_add(&table, WORDS("Generation:", generation_in_words(status)));
 	if (status->staged)
-		table_add(&table, WORDS("Staged:", str_fmt("%u, for the next boot", status->staged)));
+		table_add(&table,
+			  WORDS("Staged:", str_fmt("%u, for the next boot; `hosttune rollback` would cancel that",
+						   status->staged)));
 	table_add(&table, WORDS("Files:", files_in_words(status)));
 	table_add(&table, WORDS("Refresh:", refresh_in_words(status)));
 	if (status->set_aside.n)
@@ -51,7 +65,7 @@ static void print_text(struct cli *cli, const struct host_status *status)
 			  WORDS("Set aside:", str_fmt("%s: not corrected until `hosttune apply` or the next boot",
 						      strv_join(status->set_aside, ", "))));
 	if (status->pending.n)
-		table_add(&table, WORDS("Pending:", strv_join(status->pending, ", ")));
+		table_add(&table, WORDS("Pending:", pending_in_words(status->pending)));
 	if (status->boot_try.state)
 		table_add(&table, WORDS("Boot section:", status->boot_try.message));
 	VEC_EACH(what, status->waiting)

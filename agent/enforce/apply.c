@@ -66,6 +66,19 @@ static int check_new_requirements(struct standing *standing, struct error *error
 	return 0;
 }
 
+/* Which verb takes an apply back depends on whether it has made a generation, which a newcomer cannot tell. */
+static void name_the_way_back(struct standing *standing, bool is_generation)
+{
+	struct outcome *outcome = standing->outcome;
+
+	if (!is_generation && outcome->changes.n > 0)
+		outcome->circumstances.way_back = "`hosttune revert --last` takes this back";
+	else if (standing->holding.generation != standing->was_in_force && outcome_count(outcome, STATUS_FAILED) > 0)
+		outcome->circumstances.way_back =
+			str_fmt("generation %u is in force all the same, and `hosttune rollback` goes back to %u",
+				standing->holding.generation, standing->was_in_force);
+}
+
 static int apply_whole(struct standing *standing, const struct profile *profile, const struct request *given,
 		       struct error *error)
 {
@@ -99,6 +112,8 @@ static int apply_whole(struct standing *standing, const struct profile *profile,
 		set_aside_after(standing, profile, request.only);
 	if (is_files || (successor && is_rolled_back(standing)))
 		record_success(standing);
+	if (request.purpose == PURPOSE_COMMAND && !standing->outcome->undone && standing->was_in_force)
+		name_the_way_back(standing, successor);
 	return 0;
 }
 

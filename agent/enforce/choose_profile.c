@@ -54,9 +54,9 @@ void warn_if_rolled_back(struct standing *standing)
 	overruled = find_overruled(standing);
 	outcome_warn(standing->outcome,
 		     "generation %u is in force by a rollback, in place of the files in " PROFILE_ETC_DIR
-		     "; it stays until their settings change%s",
+		     "; to use the files again, change their settings%s",
 		     standing->holding.generation,
-		     overruled ? str_fmt(", or until `hosttune rollback @%u`", overruled) : "");
+		     overruled ? str_fmt(", or run `hosttune rollback @%u`", overruled) : "");
 }
 
 /* Returns the generation number that the reference names, 0 for @current if none is in force, or -1 on an error. */

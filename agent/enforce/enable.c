@@ -215,6 +215,11 @@ int enforce_enable(struct host *host, const char *reference, const struct reques
 			link_unit(host, unit, outcome);
 		if (standing.holding.pause == PAUSE_DISABLED)
 			holding_pause(&standing.holding, PAUSE_ENABLED);
+		if (whole.entries.n == 0)
+			outcome_warn(outcome,
+				     "%s has no setting for this host, so nothing is tuned here; `hosttune show` says "
+				     "which of its conditions did not match",
+				     profile.name);
 		rivals_report(host, &whole, request.only, outcome);
 	} else if (outcome->changed) {
 		outcome_warn(outcome, "the profile is recorded, but not %s: %s", now ? "applied" : "enabled",

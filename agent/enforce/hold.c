@@ -22,15 +22,6 @@ static int check_unit_agrees(struct standing *standing, const struct profile *wh
 		" enforces another profile, so nothing was changed; run `hosttune disable` there, or only verify");
 }
 
-static bool is_edited_copy(struct standing *standing)
-{
-	const struct profile_file *file = NULL;
-
-	return profile_file_read(standing->host, FILE_ON_HOST, PROFILE_CONFIGURED, (struct origin){ 0 }, &file,
-				 NEW(struct error)) == 0 &&
-	       !file->is_copy && str_after(file->source.text, PROFILE_COPY_MARK);
-}
-
 static int record(struct standing *standing, const char *reference, struct error *error)
 {
 	struct host *host = standing->host;
@@ -44,7 +35,7 @@ static int record(struct standing *standing, const char *reference, struct error
 		return check_unit_agrees(standing, &whole, error);
 	if (profile_copy_is_needless(host, &profile))
 		return 0;
-	if (is_edited_copy(standing))
+	if (profile_copy_is_edited(host))
 		return error_set(error, EXIT_DRIFT,
 				 "%s has been edited on the host, so nothing was changed; move the edit to profile.d, "
 				 "and remove that file",

@@ -187,6 +187,25 @@ int profile_copy_preview(struct host *host, const struct profile *profile, struc
 	return engine_validate(ret, error);
 }
 
+/* Whether the text is the one line that put_all() writes: an include of one name, or of copies. */
+static bool is_own_include(const char *text)
+{
+	const char *list = str_after(text, "include: [");
+
+	return list && streq(strchr(list, ']'), "]") && (!strchr(list, ',') || strstr(list, COPIES "/"));
+}
+
+bool profile_copy_is_edited(struct host *host)
+{
+	const struct profile_file *file = NULL;
+
+	if (profile_file_read(host, FILE_ON_HOST, PROFILE_CONFIGURED, (struct origin){ 0 }, &file, NEW(struct error)) <
+	    0)
+		return false;
+	return !file->is_copy && dropin_is_managed(file->source.text) &&
+	       !is_own_include(str_trim(body_of(file->source.text)));
+}
+
 int profile_copy_install(struct host *host, const struct profile *profile, struct error *error)
 {
 	const char *old = fs_text(host, PROFILE_CONFIGURED);
@@ -198,6 +217,12 @@ int profile_copy_install(struct host *host, const struct profile *profile, struc
 		return error_set(error, EXIT_DRIFT,
 				 "%s is not managed by hosttune, so it is left alone; move it away, or run enable "
 				 "without a profile to keep it",
+				 host_path(host, PROFILE_CONFIGURED));
+
+	if (profile_copy_is_edited(host))
+		return error_set(error, EXIT_DRIFT,
+				 "%s has been edited, so it is left alone; run enable without a profile to keep the "
+				 "edits, or move the file away",
 				 host_path(host, PROFILE_CONFIGURED));
 
 	put_all(&copier);

@@ -12,3 +12,5 @@ bool profile_copy_is_needless(struct host *host, const struct profile *profile);
  * result is not valid.
  */
 int profile_copy_preview(struct host *host, const struct profile *profile, struct profile *ret, struct error *error);
+/* Whether somebody has changed the profile.yaml that hosttune wrote. Such a file is never replaced. */
+bool profile_copy_is_edited(struct host *host);

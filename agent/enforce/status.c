@@ -1,5 +1,6 @@
 #include "enforce/status.h"
 #include "enforce/choose_profile.h"
+#include "host/system/systemd.h"
 #include "host/system/units.h"
 #include "rivals/rivals.h"
 
@@ -82,6 +83,19 @@ static void find_leftovers(struct standing *standing, struct host_status *status
 			VEC_PUSH(status->waiting, str_fmt("restoring %s", title));
 }
 
+/* status does not judge the host, but systemd knows whether the last runs of the units went well. */
+static void warn_of_failed_units(struct standing *standing)
+{
+	struct unit_state state;
+
+	if (!systemd_is_running(standing->host))
+		return;
+	FOREACH_WORD(unit, WORDS(BOOT_UNIT, "hosttune-refresh.service"))
+		if (systemd_unit_state(standing->host, unit, &state) == 0 && streq(state.active, "failed"))
+			outcome_warn(standing->outcome,
+				     "the last run of %s failed; `hosttune verify` shows what is not in effect", unit);
+}
+
 int status_find(struct host *host, struct outcome *outcome, struct host_status *ret, struct error *error)
 {
 	struct standing standing = standing_read(host, outcome);
@@ -108,5 +122,6 @@ int status_find(struct host *host, struct outcome *outcome, struct host_status *
 	describe_settings(&standing, ret);
 	find_changed_built_ins(&standing, ret);
 	find_leftovers(&standing, ret);
+	warn_of_failed_units(&standing);
 	return host->fault ? error_set(error, EXIT_TROUBLE, "%s", host_take_fault(host)) : 0;
 }

@@ -41,7 +41,9 @@ const struct diagnosis *member_diagnosis(const struct run *run, const struct mem
 		return of_claim || member->now.diagnosis ? mem_copy(&own, sizeof(own)) : NULL;
 	if (member->now.verdict == VERDICT_SKIPPED && !may_yet_appear(run, member->claim)) {
 		own = MEND(EDIT, str_fmt("lacks what %s requires: %s", setting, str_or(item->message, "it is absent")),
-			   str_fmt("provide that, or give the setting required: false at %s", item->source),
+			   str_fmt("check the spelling at %s; if that is right, provide what is missing, or add "
+				   "required: false there",
+				   item->source),
 			   .impact = own.impact);
 	} else if (member->now.verdict == VERDICT_DIFFERS && item->enforced && !own.remedy && !item->withheld &&
 		   item->usual->remedy == REMEDY_APPLY && (why = why_apply_leaves(member))) {

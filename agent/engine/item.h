@@ -71,6 +71,7 @@ struct circumstances {
 	bool is_paused;         /* the host is enabled, but refreshes are paused */
 	bool files_are_invalid; /* checked only for --format prometheus */
 	const char *notice;     /* a message that refreshes have just been paused or resumed */
+	const char *way_back;   /* how to undo the run, for its summary */
 };
 
 /* An outcome is the whole result of one command: its items, its warnings, and what it changed. */

@@ -16,7 +16,9 @@ void judge_withheld(const struct run *run, const char *harm, const struct claim 
 	item->action = obstacle ? NULL : "reboot";
 	item->withheld = harm;
 	item->message = str_also(item->message, str_fmt("%s, so the write needs --disruptive", harm));
-	item->message = str_also(item->message, str_is_empty(obstacle) ? NULL : obstacle);
+	item->message = str_also(item->message, !obstacle ? "without that, the next boot makes it" :
+						*obstacle ? obstacle :
+							    NULL);
 }
 
 static void judge_difference(const struct run *run, const struct member *member, struct item *item)

@@ -67,6 +67,7 @@ const char *report_summary(const struct outcome *outcome)
 			outcome->command == COMMAND_REVERT && counts.n == 0 ? "nothing to undo" : "nothing was changed";
 	else if (counts.n == 0)
 		remark = "done";
+	remark = str_also(remark, outcome->circumstances.way_back);
 	if (outcome->circumstances.notice && outcome->circumstances.is_paused)
 		remark = str_also(remark, "drift is not corrected until `hosttune apply` or the next boot");
 

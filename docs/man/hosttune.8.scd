@@ -126,7 +126,7 @@ behind, wait for a person's *apply*; *status* lists them.
 *status*
 	Show the generation in force, whether the files are that one, what is staged, whether refreshes hold it, what is set aside, what the
 	last runs left pending, what the next apply would take up after an upgrade, and what refreshes keep putting back. It
-	does not judge the host, and exits 0 whenever it can tell.
+	warns if the last run of a unit failed. It does not judge the host, and exits 0 whenever it can tell.
 
 *history*
 	Show the runs that wrote or changed the generation, newest first; with *-v* or *--only*, each change. A refresh that repeats
@@ -137,7 +137,7 @@ behind, wait for a person's *apply*; *status* lists them.
 	that it includes), write its drop-ins and its *boot* section, take out those that it no longer has, and enable the
 	unit. Without _PROFILE_ it keeps the one that is there. It changes no kernel state, and refreshes go on holding the
 	generation in force; with *--now* it applies the profile too. It exits 1, having changed nothing, if the unit is
-	missing or masked, or if it would replace a profile.yaml that is not its own.
+	missing or masked, or if it would replace a profile.yaml that is not its own, or that has been edited.
 
 *disable*
 	Disable the unit, and remove the drop-ins and the *boot* section. The profile and kernel state stay.

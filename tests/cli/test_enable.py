@@ -147,3 +147,19 @@ def test_presets_leave_an_image_as_enable_and_disable_made_it(tmp_path, distribu
     assert is_enabled_after_presets()
     tune(image, "disable", flag="--image")
     assert not is_enabled_after_presets()
+
+
+@pytest.mark.parametrize("profile, edit", [
+    ("auto", lambda text: text + "\nsysctl: {vm.max_map_count: 300000}"),
+    ("auto", lambda text: text.replace("auto", "auto, roce-lossless")),
+    ("auto", lambda text: text + "\n# Ask Operations before you change this."),
+    ("memory: {thp: never}", lambda text: text.replace("never", "always"))])
+def test_enabling_again_does_not_overwrite_an_edit(host, profile, edit):
+    path = "etc/hosttune/profile.yaml"
+    tune(install(host), "enable", profile)
+    edited = edit(host.read(path))
+    host.write(path, edited)
+    assert "has been edited" in tune(host, "enable", profile, "--now", code=1).json["error"]["message"]
+    assert host.read(path) == edited
+    tune(host, "enable")
+    assert host.read(path) == edited

@@ -4,6 +4,8 @@ import pytest
 
 from enabled import Node, site
 from harness import NIC0, run
+from hosttree import HostTree
+from images import install
 from nics import add_interface
 from small import small_host
 
@@ -28,6 +30,25 @@ def test_status_says_where_a_rollback_would_go(node):
     node.edit(site(20))
     node.do("apply")
     assert "Generation: 2; `hosttune rollback` would go back to 1" in say(node.host, "status")[0]
+
+
+def test_with_a_generation_staged_it_would_only_cancel_that(node):
+    for verb, swappiness in ("apply", 20), ("enable", 30):
+        node.edit(site(swappiness))
+        node.do(verb)
+    assert {"Generation: 2", "Staged: 3, for the next boot; `hosttune rollback` would cancel that"} <= \
+        set(say(node.host, "status")[0])
+
+
+def test_an_apply_names_the_verb_that_takes_it_back(node):
+    assert "`hosttune revert --last`" in say(node.host, "apply", "-", stdin="memory: {numa_balancing: false}")[0][-1]
+    node.edit(site().replace("swappiness", "swapiness"))
+    assert say(node.host, "apply")[0][-1].endswith("in force all the same, and `hosttune rollback` goes back to 1")
+
+
+def test_enable_says_so_if_auto_tunes_nothing(tmp_path):
+    host = install(HostTree(tmp_path / "host").add_kernel().add_cpus({0: [0]}))
+    assert "nothing is tuned here" in say(host, "enable", "--now", "auto")[1]
 
 
 def test_a_pause_that_was_asked_for_is_no_warning(node):

@@ -140,7 +140,7 @@ def test_so_is_an_interface_that_came_too_late(node):
     node.edit("devices: {netdev=bond*: {mtu: 9000}}")
     boot(node)
     add_interface(node.host, "bond0", kind="bond", up=True)
-    assert "has appeared or been changed since" in node.do("verify", code=1).item()["message"]
+    assert "appeared or was changed afterwards" in node.do("verify", code=1).item()["message"]
     node.edit("{devices: {netdev=bond*: {mtu: 9000}}, memory: {thp: never}}")
     assert node.do("apply", code=1).item("devices.netdev=bond*.mtu")["status"] == "drift"
     node.edit("devices: {netdev=bond*: {mtu: 4000}}")

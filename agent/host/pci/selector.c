@@ -65,7 +65,9 @@ const char *selector_parse(const char *text, const char **ret_cause)
 
 	for (size_t i = 0; i < ELEMENTSOF(classes); i++)
 		VEC_PUSH(names, classes[i].name);
-	nearest = str_nearest(text, strv_words(names));
+	nearest = str_matches(text, WORDS("en[ops]*", "eth*", "ib[0-9p]*", "bond*")) ?
+			  str_fmt("netdev=%s", text) :
+			  str_nearest(text, strv_words(names));
 	*ret_cause = nearest ? str_fmt("did you mean '%s'?", nearest) :
 			       str_fmt("use %s, driver=NAME, netdev=GLOB, rdma=GLOB, 10de:2330 or 0000:17:00.0",
 				       strv_join(names, ", "));

@@ -71,6 +71,7 @@ if ((GUEST_BOOT == 1)); then
 elif ((GUEST_BOOT == 2)); then
 	eventually 90 systemctl is-failed hosttune
 	same "invalid files at boot" 'performance never 25' "$(values)"
+	exits 0 hosttune status && said 'the last run of hosttune.service failed'
 	exits 0 hosttune verify @current && said 'limits.memlock'
 	echo 'memory: {thp: madvise}' >/etc/hosttune/profile.d/a.yaml
 	same "once they are mended" 'performance never 25' "$(held)"
@@ -110,7 +111,7 @@ exits 2 hosttune rollback && said 'no earlier generation'
 site 55 | profile
 exits 0 hosttune apply
 same "back at the files" 'performance never 55' "$(held)"
-exits 0 hosttune status && said '^Files: +in force'
+exits 0 hosttune status && said '^Files: +unchanged'
 
 # The kernel's own couplings, when a setting changes its name.
 site 55 | sed 's/{vm/{vm.dirty_bytes: 100000000, vm.nr_hugepages: 10, vm/' | profile
