@@ -12,7 +12,7 @@ static void read_topology_and_rivals(struct host *host)
 
 	topology_text(NEW(struct buf), host, &topology);
 	topology_tree(NEW(struct buf), host, &topology);
-	rivals_find(host);
+	rivals_find(host, true);
 	slurm_memlock_read(host, NULL);
 }
 

@@ -222,6 +222,23 @@ static void compare_network(struct search *search, const struct profile *profile
 		compare(search, entry, rival);
 }
 
+/* Whether verify has found each kernel file that the profile names as hosttune sets it, so that only a later rival
+ * matters. */
+static bool has_nothing_to_explain(const struct search *search, const struct profile *profile)
+{
+	struct map drifted = { 0 };
+
+	if (search->outcome->command != COMMAND_VERIFY || !host_has(search->host, HAS_BOOTED))
+		return false;
+	VEC_FOREACH(item, search->outcome->items)
+		if (item->status == STATUS_DRIFT)
+			map_add(&drifted, item->setting);
+	VEC_EACH(entry, profile->entries)
+		if ((!entry->enforce || map_get(&drifted, entry->setting)) && setting_file(entry))
+			return false;
+	return true;
+}
+
 static void compare_all(struct search *search, const struct profile *profile, struct strv only)
 {
 	struct rivals rivals = { 0 };
@@ -235,7 +252,7 @@ static void compare_all(struct search *search, const struct profile *profile, st
 		if (!path)
 			continue;
 		if (!searched)
-			rivals = rivals_find(search->host);
+			rivals = rivals_find(search->host, !has_nothing_to_explain(search, profile));
 		searched = true;
 		VEC_FOREACH(rival, rivals) {
 			const char *inverse = setting_of(entry->key)->inverse_path;

@@ -166,14 +166,16 @@ static void find_cpufrequtils(struct host *host, struct rivals *rivals)
 		add(rivals, GOVERNORS, conf_word(governor), conf_place(governor), true);
 }
 
-struct rivals rivals_find(struct host *host)
+struct rivals rivals_find(struct host *host, bool with_tmpfiles)
 {
 	bool with_tuned = unit_is_in_play(host, "tuned.service");
 	struct rivals rivals = { 0 };
 
 	find_sysctls(host, &rivals, with_tuned);
-	find_tmpfiles(host, &rivals);
-	find_sysfsutils(host, &rivals);
+	if (with_tmpfiles) {
+		find_tmpfiles(host, &rivals);
+		find_sysfsutils(host, &rivals);
+	}
 	find_cpufrequtils(host, &rivals);
 	if (with_tuned)
 		find_tuned(host, &rivals);

@@ -18,7 +18,9 @@ struct rival {
 
 VEC_NAMED(rivals, struct rival);
 
-struct rivals rivals_find(struct host *host);
+/* The files of tmpfiles.d and sysfs.conf are many, and hosttune.service always runs after them, so they are optional.
+ */
+struct rivals rivals_find(struct host *host, bool with_tmpfiles);
 
 /* What TuneD's active profiles set. */
 struct tuned_settings {

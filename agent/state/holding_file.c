@@ -131,7 +131,8 @@ static const char *load_from_disk(struct host *host, struct holding *holding, js
 	int r = store_read(host, IN_FORCE_PATH, ret_root, &problem);
 
 	get_lasting(*ret_root, holding);
-	holding->saved_on_disk = r == -EBADMSG || holding_is_old(*ret_root) ? NULL : format(holding, false);
+	if (host->lock_fd >= 0 && r != -EBADMSG && !holding_is_old(*ret_root))
+		holding->saved_on_disk = format(holding, false);
 	holding->disk_is_closed = problem && r != -EBADMSG;
 	return problem;
 }
@@ -158,7 +159,7 @@ const char *holding_load(struct host *host, struct holding *ret)
 	fault = host_take_fault(host);
 	is_migrated = holding_migrate(host, is_this_boots ? root : on_disk, is_this_boots, ret);
 	ret->boot_is_closed = (problem && r != -EBADMSG) || fault;
-	if (r != -EBADMSG && !is_migrated)
+	if (is_writer && r != -EBADMSG && !is_migrated)
 		ret->saved_for_boot = format(ret, true);
 	return str_or(fault, str_or(problem, disk_problem));
 }

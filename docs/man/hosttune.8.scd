@@ -468,7 +468,7 @@ something that hosttune reads or writes.
 	It wins for an interface's own keys, which udev sets again; and for all while TuneD runs, since it does too.
 
 *tmpfiles.d*, *sysfs.conf*
-	They do not win, since *hosttune.service* runs after them.
+	They do not win, since *hosttune.service* runs after them. So verify names them only if a value has drifted or is only checked.
 
 TuneD (its active profile; a line that cannot be worked out counts as differing), power-profiles-daemon,
 cpufrequtils, *ondemand.service*

@@ -136,7 +136,7 @@ def test_a_virtual_function_has_no_read_request_size(host):
 def test_no_turbo_is_a_rival_of_boost(host, no_turbo, warns):
     host.write(f"{CPU}/intel_pstate/no_turbo", 0)
     host.write("etc/tmpfiles.d/turbo.conf", f"w /{CPU}/intel_pstate/no_turbo - - - - {no_turbo}")
-    assert ["turbo.conf:1" in text for text in tune(host, "verify", "cpu: {boost: true}").json["warnings"]] == \
+    assert ["turbo.conf:1" in text for text in tune(host, "plan", "cpu: {boost: true}").json["warnings"]] == \
         [True] * warns
 
 

@@ -38,10 +38,12 @@ def arrange(host, files, unit):
 
 @pytest.mark.parametrize("files, unit, setting, who, wins", RIVALS)
 def test_on_a_host_a_rival_is_a_warning(host, files, unit, setting, who, wins):
-    tune(arrange(host, files, unit), "apply", "gpu-node")
-    for verb in "plan", "verify":
-        [warning] = tune(host, verb, "gpu-node").json["warnings"]
-        assert warning.startswith(setting) and who in warning
+    [before] = tune(arrange(host, files, unit), "verify", "gpu-node", code=1).json["warnings"]
+    assert before.startswith(setting) and who in before
+    tune(host, "apply", "gpu-node")
+    assert tune(host, "plan", "gpu-node").json["warnings"] == [before]
+    is_overridden = who.startswith(("/etc/tmpfiles.d", "/etc/sysfs.conf"))
+    assert tune(host, "verify", "gpu-node").json["warnings"] == ([] if is_overridden else [before])
 
 
 @pytest.mark.parametrize("files, unit, setting, who, wins", RIVALS)

@@ -27,13 +27,14 @@ untune="sh -c 'rm -rf /run/hosttune; $(writes schedutil always 1 65530 default)'
 # Sets $ours, $theirs and $least to medians in ms. In rounds, so that a busy moment falls on all alike.
 race() { # PREPARE OURS THEIRS LEAST
 	local round
-	for round in 1 2 3 4 5; do
-		exits 0 hyperfine -N -w1 -r10 -p "$1" --export-json "ours.$round" "$2"
-		exits 0 hyperfine -N -r3 -p "$1" --export-json "theirs.$round" "$3"
-		exits 0 hyperfine -N -w1 -r10 -p "$1" --export-json "least.$round" "$4"
+	rm -f ours.* theirs.* least.*
+	for round in {1..15}; do
+		exits 0 hyperfine -N -w1 -r4 -p "$1" --export-json "ours.$round" "$2"
+		exits 0 hyperfine -N -w1 -r4 -p "$1" --export-json "least.$round" "$4"
+		((round % 3)) || exits 0 hyperfine -N -r3 -p "$1" --export-json "theirs.$round" "$3"
 	done
 	read -r ours theirs least < <(python3 -c 'import glob, json, statistics
-print(*(1000 * statistics.median(time for path in glob.glob(side + ".?") for time in json.load(open(path))["results"][0]["times"])
+print(*(1000 * statistics.median(time for path in glob.glob(side + ".*") for time in json.load(open(path))["results"][0]["times"])
         for side in ("ours", "theirs", "least")))')
 }
 report() { # WORK PEER
