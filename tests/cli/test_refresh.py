@@ -156,8 +156,8 @@ def test_off(node):
 
 
 def test_what_enable_has_staged_is_not_drift_of_the_current_generation(node):
-    node.edit("# managed by hosttune\n" + site(10, "limits: {memlock: 1G}"))
-    node.do("apply")
+    (node.host / CONFIGURED).unlink()
+    node.do("enable", site(10, "limits: {memlock: 1G}"), "--now")
     result = node.do("enable", site(20, "limits: {memlock: 2G}"))
     assert result.item("boot.profile")["found"] and node.status("refresh", "files") == ("holding", "differ")
     assert node.held() == TUNED and "2097152" in node.host.read("etc/security/limits.d/90-hosttune-memlock.conf")

@@ -66,7 +66,7 @@ void fuzz(const char *text, size_t size)
 	VEC_FOREACH(entry, entries)
 		cmdline_has(redact_cmdline(entry->cmdline), "hugepagesz=1G hugepages=2 pci=realloc", 2 << 20, &found);
 	fs_set_mode(host, path, 0600); /* or NetworkManager would ignore it */
-	rivals_find(host);
+	rivals_find(host, true);
 	judge_network(host);
 	slurm_memlock_read(host, NULL);
 	elf_missing_libraries(host, "/bin/sh");
