@@ -8,7 +8,8 @@ from harness import BINARY, ENVIRONMENT, TOP, run
 
 MANUAL = (TOP / "docs/man/hosttune.8.scd").read_text()
 VERBS = re.findall(r"^\*([a-z]+)\*", MANUAL[MANUAL.index("# VERBS"):MANUAL.index("# OPTIONS")], re.M)
-OPTIONS = {f"--{name}" for name in re.findall(r'\[OPTION_\w+\] = { "([a-z-]+)"', (TOP / "agent/cli/options.c").read_text())}
+OPTIONS = {f"--{name}" for name in re.findall(r'\[OPTION_\w+\] = { "([a-z-]+)"',
+                                              (TOP / "agent/cli/options.c").read_text())}
 FOR_UNITS = {"--refresh", "--early", "--nics", "--from-unit", "--new-kernel", "--confirm-boot", "--rollout"}
 
 

@@ -88,7 +88,8 @@ def test_a_condition_cannot_be_judged(image):
 def test_one_ring_does_not_stand_for_another(image):
     image.write("etc/hosttune/profile.yaml", "devices: {nic: {rings: {rx: 4096}}}")
     assert on(image, "verify", "devices: {nic: {rings: {rx: 4096}}}").item("boot.profile")["status"] == "ok"
-    assert "rings.tx" in on(image, "verify", "devices: {nic: {rings: {tx: 4096}}}", code=1).item("boot.profile")["message"]
+    other = on(image, "verify", "devices: {nic: {rings: {tx: 4096}}}", code=1)
+    assert "rings.tx" in other.item("boot.profile")["message"]
 
 
 def test_boot_entries(image):

@@ -83,7 +83,8 @@ def test_drift_that_is_only_a_warning_is_counted_as_that(host):
     assert say(host, "verify", "-", stdin=profile)[0][-1] == "verify -: 2 drift (1 only a warning)"
 
 
-@pytest.mark.parametrize("profile, guess", [("not: {os: x}", None), ("memory: {tph: never}", "thp"), ("cpy: {}", "cpu")])
+@pytest.mark.parametrize("profile, guess", [("not: {os: x}", None), ("memory: {tph: never}", "thp"),
+                                            ("cpy: {}", "cpu")])
 def test_a_short_word_is_not_taken_for_any_other(profile, guess):
     message = run("validate", "-", stdin=profile).err
     assert f"did you mean '{guess}'" in message if guess else "did you mean" not in message

@@ -79,7 +79,8 @@ def test_a_sysfs_key_is_the_same_resource_under_the_same_guard(host):
 
 
 @pytest.mark.parametrize("keys, words", [("rings: {rx: 8193}", "at most 8192"), ("mtu: 9979", "68 to 9978"),
-                                         ("offloads: {highdma: false}", "does not let"), ("rings: {rx_mini: 8}", "does not let"),
+                                         ("offloads: {highdma: false}", "does not let"),
+                                         ("rings: {rx_mini: 8}", "does not let"),
                                          ("offloads: {rx-gor: true}", "nothing of that name")])
 @pytest.mark.parametrize("up", [False, True])
 def test_what_the_device_cannot_take_fails_before_any_write(host, keys, words, up):
@@ -228,7 +229,8 @@ def test_following_the_files_is_never_disruptive(node):
 
 @pytest.mark.parametrize("path, text, words", [
     ("proc/1/mountinfo", "20 1 0:20 / / rw - nfs4 a:/b rw", "root file system"),
-    pytest.param("proc/1/mountinfo", "20 1 0:20 / / rw - nfs4 a:/b rw" + f"\n21 20 0:21 / /{'p' * 200} rw - tmpfs a rw" * 6000,
+    pytest.param("proc/1/mountinfo",
+                 "20 1 0:20 / / rw - nfs4 a:/b rw" + f"\n21 20 0:21 / /{'p' * 200} rw - tmpfs a rw" * 6000,
                  "root file system", id="thousands of mounts"),
     ("proc/cmdline", "root=live:/a netroot=iscsi:b", "root file system")])
 def test_no_boot_helps_a_host_whose_root_is_on_the_network(node, path, text, words):
