@@ -16,6 +16,7 @@
 
 #define COPIES "included"
 #define HEADER MANAGED_MARK ": `hosttune enable` replaces this file\n"
+#define INCLUDE_HEADER MANAGED_MARK ": once you edit this file, `hosttune enable` no longer replaces it\n"
 
 struct copier {
 	struct host *host;
@@ -151,7 +152,7 @@ static void put_all(struct copier *copier)
 	VEC_EACH(part, profile->files)
 		VEC_PUSH(includes,
 			 yaml_string(needs_copy(part) ? str_fmt(COPIES "/%s", copy_of(copier, part)) : profile->name));
-	put(copier, PROFILE_CONFIGURED, HEADER, str_fmt("include: [%s]\n", strv_join(includes, ", ")));
+	put(copier, PROFILE_CONFIGURED, INCLUDE_HEADER, str_fmt("include: [%s]\n", strv_join(includes, ", ")));
 }
 
 static bool is_installed(struct host *host, const struct profile *profile)
@@ -187,10 +188,10 @@ int profile_copy_preview(struct host *host, const struct profile *profile, struc
 	return engine_validate(ret, error);
 }
 
-/* Whether the text is the one line that put_all() writes: an include of one name, or of copies. */
+/* Whether the file has only the one line that put_all() writes: an include of one name, or of copies. */
 static bool is_own_include(const char *text)
 {
-	const char *list = str_after(text, "include: [");
+	const char *list = str_after(str_trim(body_of(text)), "include: [");
 
 	return list && streq(strchr(list, ']'), "]") && (!strchr(list, ',') || strstr(list, COPIES "/"));
 }
@@ -202,8 +203,8 @@ bool profile_copy_is_edited(struct host *host)
 	if (profile_file_read(host, FILE_ON_HOST, PROFILE_CONFIGURED, (struct origin){ 0 }, &file, NEW(struct error)) <
 	    0)
 		return false;
-	return !file->is_copy && dropin_is_managed(file->source.text) &&
-	       !is_own_include(str_trim(body_of(file->source.text)));
+	return !file->is_copy && dropin_is_managed(file->source.text) && !str_after(file->source.text, HEADER) &&
+	       !is_own_include(file->source.text);
 }
 
 int profile_copy_install(struct host *host, const struct profile *profile, struct error *error)
@@ -223,6 +224,12 @@ int profile_copy_install(struct host *host, const struct profile *profile, struc
 		return error_set(error, EXIT_DRIFT,
 				 "%s has been edited, so it is left alone; run enable without a profile to keep the "
 				 "edits, or move the file away",
+				 host_path(host, PROFILE_CONFIGURED));
+
+	/* Earlier releases wrote this header, under which an edit cannot be told from a copy. So the file is kept. */
+	if (str_after(old, HEADER) && !is_own_include(old) &&
+	    fs_replace(host, PROFILE_CONFIGURED ".old", old, 0600) < 0)
+		return error_set(error, EXIT_TROUBLE, "cannot keep a copy of %s, so it is left alone",
 				 host_path(host, PROFILE_CONFIGURED));
 
 	put_all(&copier);

@@ -163,3 +163,11 @@ def test_enabling_again_does_not_overwrite_an_edit(host, profile, edit):
     assert host.read(path) == edited
     tune(host, "enable")
     assert host.read(path) == edited
+
+
+def test_a_file_under_an_earlier_releases_header_is_replaced_but_kept(host):
+    old = "# managed by hosttune: `hosttune enable` replaces this file\ninclude: [gpu-node]\nmemory: {thp: never}"
+    install(host).write("etc/hosttune/profile.yaml", old)
+    tune(host, "enable", "auto")
+    assert host.read("etc/hosttune/profile.yaml").endswith("\ninclude: [auto]")
+    assert host.read("etc/hosttune/profile.yaml.old") == old
