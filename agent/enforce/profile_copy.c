@@ -227,7 +227,7 @@ int profile_copy_install(struct host *host, const struct profile *profile, struc
 				 host_path(host, PROFILE_CONFIGURED));
 
 	/* Earlier releases wrote this header, under which an edit cannot be told from a copy. So the file is kept. */
-	if (str_after(old, HEADER) && !is_own_include(old) &&
+	if (old && str_after(old, HEADER) && !is_own_include(old) &&
 	    fs_replace(host, PROFILE_CONFIGURED ".old", old, 0600) < 0)
 		return error_set(error, EXIT_TROUBLE, "cannot keep a copy of %s, so it is left alone",
 				 host_path(host, PROFILE_CONFIGURED));
