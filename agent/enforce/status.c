@@ -91,7 +91,7 @@ static void warn_of_failed_units(struct standing *standing)
 	if (!systemd_is_running(standing->host))
 		return;
 	FOREACH_WORD(unit, WORDS(BOOT_UNIT, "hosttune-refresh.service"))
-		if (systemd_unit_state(standing->host, unit, &state) == 0 && streq(state.active, "failed"))
+		if (systemd_unit_state(standing->host, unit, &state) >= 0 && streq(state.active, "failed"))
 			outcome_warn(standing->outcome,
 				     "the last run of %s failed; `hosttune verify` shows what is not in effect", unit);
 }

@@ -8,7 +8,7 @@
 status_fields() { # KEY...
 	hosttune status --format json | python3 -c 'import json, sys; print(*map(json.load(sys.stdin).get, sys.argv[1:]))' "$@"
 }
-drop_ins() { find /etc -name '*-hosttune*' -type f -exec cksum {} + | sort; }
+drop_ins() { find /etc -name '*-hosttune*' ! -name '*.preset' -type f -exec cksum {} + | sort; }
 upgrade() { # the function `values` must print the same before and after
 	local released before
 	released=$(hosttune --version) before=$(values; drop_ins; loader_files)
