@@ -2,20 +2,13 @@
 
 import pytest
 
-from enabled import SWAPPINESS, TUNED, Node, site
+from enabled import SWAPPINESS, TUNED, site
 from harness import MAX_MAP_COUNT, NIC0
 from hosttree import NODE
 from nics import add_interface
 
 PAM = "etc/security/limits.d/90-hosttune-memlock.conf"
 POOL = f"{NODE}/node0/hugepages/hugepages-2048kB/nr_hugepages"
-
-
-@pytest.fixture
-def node(tmp_path):
-    node = Node(tmp_path / "host")
-    node.boot()
-    return node
 
 
 def apply_each(node, *profiles):

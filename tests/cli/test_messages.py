@@ -2,7 +2,7 @@
 
 import pytest
 
-from enabled import Node, site
+from enabled import site
 from harness import NIC0, run
 from hosttree import HostTree
 from images import install
@@ -13,13 +13,6 @@ from small import small_host
 def say(host, *arguments, **options):
     result = run(*arguments, "--root", host.root, **options)
     return [" ".join(line.split()) for line in result.out.splitlines()], result.err
-
-
-@pytest.fixture
-def node(tmp_path):
-    node = Node(tmp_path / "host")
-    node.boot()
-    return node
 
 
 def test_a_host_that_was_never_enabled_is_not_called_paused(host):

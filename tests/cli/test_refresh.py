@@ -20,13 +20,6 @@ def following(tmp_path):
     return node
 
 
-@pytest.fixture
-def node(tmp_path):
-    node = Node(tmp_path / "host")
-    node.boot()
-    return node
-
-
 def test_all_is_held_and_a_refresh_that_changes_nothing_writes_nothing(node):
     assert node.held() == TUNED and node.status("refresh", "files", "generation") == ("holding", "in-force", 1)
     assert node.refresh().log == []

@@ -16,20 +16,13 @@ import time
 import jsonschema
 import pytest
 
-from enabled import SWAPPINESS, THP, TUNED, Node
+from enabled import SWAPPINESS, THP, TUNED
 from harness import BINARY, ENVIRONMENT, JOURNAL, REPORT_SCHEMA, TOP, fault, run, state
 
 SCHEMA = jsonschema.Draft7Validator(json.loads((TOP / "schemas/trial.schema.json").read_text()))
 TRIED = "sysctl: {vm.swappiness: 5}\nmemory: {thp: madvise}"
 FLAG = "run/hosttune.refresh"
 NUMBER = "--metric=^([0-9.]+)$"
-
-
-@pytest.fixture
-def node(tmp_path):
-    node = Node(tmp_path / "host")
-    node.boot()
-    return node
 
 
 def command_line(node, profile, script, *options):
