@@ -16,7 +16,6 @@
 
 #define COPIES "included"
 #define HEADER MANAGED_MARK ": `hosttune enable` replaces this file\n"
-#define INCLUDE_HEADER MANAGED_MARK ": once you edit this file, `hosttune enable` no longer replaces it\n"
 
 struct copier {
 	struct host *host;
@@ -136,15 +135,23 @@ static void remove_old_copies(struct copier *copier)
 	fs_remove_dir(copier->host, PROFILE_ETC_DIR "/" COPIES);
 }
 
+/* The hash is what tells an edit from the line that hosttune wrote. */
+static const char *include_header(const char *body)
+{
+	return str_fmt(MANAGED_MARK " (%016" PRIx64
+				    "): once you edit this file, `hosttune enable` no longer replaces it\n",
+		       str_hash(str_trim(body)));
+}
+
 static void put_all(struct copier *copier)
 {
 	const struct profile *profile = copier->profile;
 	const struct profile_file *file = profile->files.at[0];
 	struct strv includes = { 0 };
+	const char *text;
 
 	if (profile->files.n == 1 && needs_copy(file)) {
-		const char *text = portable_text(copier, file, COPIES);
-
+		text = portable_text(copier, file, COPIES);
 		put(copier, PROFILE_CONFIGURED, profile_copy_header(file->source.name, text), text);
 		return;
 	}
@@ -152,7 +159,8 @@ static void put_all(struct copier *copier)
 	VEC_EACH(part, profile->files)
 		VEC_PUSH(includes,
 			 yaml_string(needs_copy(part) ? str_fmt(COPIES "/%s", copy_of(copier, part)) : profile->name));
-	put(copier, PROFILE_CONFIGURED, INCLUDE_HEADER, str_fmt("include: [%s]\n", strv_join(includes, ", ")));
+	text = str_fmt("include: [%s]\n", strv_join(includes, ", "));
+	put(copier, PROFILE_CONFIGURED, include_header(text), text);
 }
 
 static bool is_installed(struct host *host, const struct profile *profile)
@@ -188,14 +196,6 @@ int profile_copy_preview(struct host *host, const struct profile *profile, struc
 	return engine_validate(ret, error);
 }
 
-/* Whether the file has only the one line that put_all() writes: an include of one name, or of copies. */
-static bool is_own_include(const char *text)
-{
-	const char *list = str_after(str_trim(body_of(text)), "include: [");
-
-	return list && streq(strchr(list, ']'), "]") && (!strchr(list, ',') || strstr(list, COPIES "/"));
-}
-
 bool profile_copy_is_edited(struct host *host)
 {
 	const struct profile_file *file = NULL;
@@ -204,7 +204,7 @@ bool profile_copy_is_edited(struct host *host)
 	    0)
 		return false;
 	return !file->is_copy && dropin_is_managed(file->source.text) && !str_after(file->source.text, HEADER) &&
-	       !is_own_include(file->source.text);
+	       !str_after(file->source.text, include_header(body_of(file->source.text)));
 }
 
 int profile_copy_install(struct host *host, const struct profile *profile, struct error *error)
@@ -227,8 +227,7 @@ int profile_copy_install(struct host *host, const struct profile *profile, struc
 				 host_path(host, PROFILE_CONFIGURED));
 
 	/* Earlier releases wrote this header, under which an edit cannot be told from a copy. So the file is kept. */
-	if (old && str_after(old, HEADER) && !is_own_include(old) &&
-	    fs_replace(host, PROFILE_CONFIGURED ".old", old, 0600) < 0)
+	if (old && str_after(old, HEADER) && fs_replace(host, PROFILE_CONFIGURED ".old", old, 0600) < 0)
 		return error_set(error, EXIT_TROUBLE, "cannot keep a copy of %s, so it is left alone",
 				 host_path(host, PROFILE_CONFIGURED));
 

@@ -85,11 +85,27 @@ static const struct conf_line *unit_condition(struct conf_lines lines)
 	return condition;
 }
 
+/*
+ * Returns the preset that may disable the unit at the image's first boot, or NULL. Whether systemd then heeds a
+ * "disable" is chosen when it is built. machine-id(5) says which boot is the first.
+ */
+static const struct conf_line *first_boot_preset(struct host *host)
+{
+	const char *id = fs_text(host, "/etc/machine-id");
+
+	if (id && !streq(str_trim(id), "uninitialized"))
+		return NULL;
+	VEC_EACH(link, unit_links(host, BOOT_UNIT))
+		if (!str_after(link, UNITS_ETC_DIR))
+			return NULL;
+	return unit_disabling_preset(host, BOOT_UNIT);
+}
+
 static const char *check_unit(struct host *host, struct item *item)
 {
 	struct unit_file file = unit_find(host, BOOT_UNIT);
 	struct conf_lines lines = unit_read(host, BOOT_UNIT, file);
-	const struct conf_line *condition = unit_condition(lines);
+	const struct conf_line *condition = unit_condition(lines), *preset = first_boot_preset(host);
 	const char *program = unit_program(lines);
 
 	if (!file.path)
@@ -104,6 +120,11 @@ static const char *check_unit(struct host *host, struct item *item)
 	else if (condition)
 		host_note_fault(host, "whether it runs depends on %s, which only a boot can tell",
 				conf_place(condition));
+	else if (preset)
+		host_note_fault(host,
+				"the first boot may disable it, as %s asks; `hosttune enable --image DIR` writes a "
+				"preset that keeps it",
+				conf_place(preset));
 	note_fault(host, item);
 	return program;
 }

@@ -490,8 +490,8 @@ Against a setting with *enforce: false*, every rival wins.
 	It is missing, not executable, for another architecture, or lacks a library.
 
 *boot.unit*
-	It is not installed, disabled, masked, or no longer applies the whole profile. With a condition of its own it is
-	*unknown*.
+	It is not installed, disabled, masked, or no longer applies the whole profile. It is *unknown* with a condition of
+	its own, or if a preset may disable it at the first boot.
 
 *boot.profile*
 	With a PROFILE: the image's own is missing, invalid, or does not cover it. Without one, a missing or invalid profile

@@ -149,9 +149,38 @@ def test_presets_leave_an_image_as_enable_and_disable_made_it(tmp_path, distribu
     assert not is_enabled_after_presets()
 
 
+@pytest.mark.skipif(not shutil.which("systemctl"), reason="needs systemctl")
+@pytest.mark.parametrize("presets, stays", [
+    ({}, True),
+    ({"usr/lib/systemd/system-preset/99-default.preset": "disable *"}, False),
+    ({"usr/lib/systemd/system-preset/90-hosttune.preset": (TOP / "units/90-hosttune.preset").read_text()}, False),
+    ({"usr/lib/systemd/system-preset/99-a.preset": "# disable *\ndisable sshd.service\nenable host*\ndisable *"}, True),
+    ({"usr/lib/systemd/system-preset/99-a.preset": "disable *", "etc/systemd/system-preset/99-a.preset": ""}, True),
+    ({"usr/lib/systemd/system-preset/10-a.preset": "disable  hosttune.*",
+      "etc/systemd/system-preset/20-b.preset": "enable hosttune.service"}, False)])
+def test_an_image_passes_only_if_the_presets_of_its_first_boot_keep_the_unit(tmp_path, presets, stays):
+    image = bare_image(tmp_path / "image")
+    tune(image, "enable", "gpu-node", flag="--image")
+    (image / "etc/systemd/system-preset/50-hosttune-enabled.preset").unlink()
+    for path, text in presets.items():
+        image.write(path, text)
+
+    def status():
+        return tune(image, "verify", flag="--image", code=None).item("boot.unit")["status"]
+
+    assert status() == ("ok" if stays else "unknown")
+    # As machine-id(5) has it, the first of these makes the next boot a first boot, and the others do not.
+    for machine_id, expected in ("uninitialized", status()), ("", "ok"), ("0123456789abcdef" * 2, "ok"):
+        image.write("etc/machine-id", machine_id)
+        assert status() == expected
+    subprocess.run(["systemctl", "-q", f"--root={image.root}", "preset", "hosttune.service"], check=True)
+    assert (image / BOOT_LINK).is_symlink() == stays
+
+
 @pytest.mark.parametrize("profile, edit", [
     ("auto", lambda text: text + "\nsysctl: {vm.max_map_count: 300000}"),
     ("auto", lambda text: text.replace("auto", "auto, roce-lossless")),
+    ("auto", lambda text: text.replace("auto", "gpu-node")),
     ("auto", lambda text: text + "\n# Ask Operations before you change this."),
     ("memory: {thp: never}", lambda text: text.replace("never", "always"))])
 def test_enabling_again_does_not_overwrite_an_edit(host, profile, edit):
@@ -165,8 +194,9 @@ def test_enabling_again_does_not_overwrite_an_edit(host, profile, edit):
     assert host.read(path) == edited
 
 
-def test_a_file_under_an_earlier_releases_header_is_replaced_but_kept(host):
-    old = "# managed by hosttune: `hosttune enable` replaces this file\ninclude: [gpu-node]\nmemory: {thp: never}"
+@pytest.mark.parametrize("body", ["include: [gpu-node]", "include: [gpu-node]\nmemory: {thp: never}"])
+def test_a_file_under_an_earlier_releases_header_is_replaced_but_kept(host, body):
+    old = f"# managed by hosttune: `hosttune enable` replaces this file\n{body}"
     install(host).write("etc/hosttune/profile.yaml", old)
     tune(host, "enable", "auto")
     assert host.read("etc/hosttune/profile.yaml").endswith("\ninclude: [auto]")

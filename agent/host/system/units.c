@@ -123,6 +123,22 @@ struct strv unit_links(struct host *host, const char *unit)
 	return links;
 }
 
+const struct conf_line *unit_disabling_preset(struct host *host, const char *unit)
+{
+	struct conf_lines lines = { 0 };
+
+	VEC_EACH(path, conf_files(host, conf_dirs("systemd/system-preset"), ".preset"))
+		conf_read(host, path, &lines);
+	VEC_FOREACH(line, lines) {
+		struct strv words = str_split(line->key, BLANKS);
+
+		if (words.n >= 2 && str_in(words.at[0], WORDS("enable", "disable", "ignore")) &&
+		    str_matches(unit, WORDS(words.at[1])))
+			return streq(words.at[0], "disable") ? line : NULL;
+	}
+	return NULL;
+}
+
 bool unit_is_running(struct host *host, const char *unit)
 {
 	return host_has(host, HAS_BOOTED) && fs_link(host, str_fmt("/run/systemd/units/invocation:%s", unit));

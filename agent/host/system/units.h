@@ -26,6 +26,8 @@ struct unit_file unit_find(struct host *host, const char *unit);
 struct conf_lines unit_read(struct host *host, const char *unit, struct unit_file file);
 /* Returns the links in .wants and .requires folders through which other units pull this one in. */
 struct strv unit_links(struct host *host, const char *unit);
+/* Returns the line of a preset by which `systemctl preset-all` would disable the unit, or NULL. */
+const struct conf_line *unit_disabling_preset(struct host *host, const char *unit);
 /* Whether the unit is running, as the links that systemd keeps under /run tell. */
 bool unit_is_running(struct host *host, const char *unit);
 /* Whether it is running, or will be started at boot. */
