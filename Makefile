@@ -28,7 +28,8 @@ LIBRARY_LIBS = $(or $(shell $(PKG_CONFIG) --libs $(LIBRARIES)),$(error Libraries
 COMPILE = $(CC) $(OWN_CFLAGS) $(LIBRARY_CFLAGS) $(CPPFLAGS) $(CFLAGS)
 
 SOURCES = $(wildcard agent/*/*.c agent/*/*/*.c)
-OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/builtin_profiles.o
+LINKED_FIRST := $(wildcard $(patsubst %,agent/%.c,$(shell grep '^[a-z]' agent/link-order)))
+OBJECTS = $(BUILD)/builtin_profiles.o $(patsubst %.c,$(BUILD)/%.o,$(LINKED_FIRST) $(filter-out $(LINKED_FIRST),$(SOURCES)))
 PROFILES = $(sort $(wildcard profiles/*.yaml))
 UNITS = $(wildcard units/*.service units/*.timer units/*.path)
 MAN_PAGES = $(patsubst docs/man/%.scd,$(BUILD)/%,$(wildcard docs/man/*.scd))

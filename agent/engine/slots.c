@@ -38,6 +38,7 @@ struct layout layout_build(struct host *host, const struct profile *profile, str
 			claims = setting_at_boot(entry, "enable has already replaced it for the next boot");
 		else
 			claims = setting_expand(host, profile, entry, &memo);
+		map_reserve(&by_id, by_id.used + claims.n);
 		VEC_EACH(claim, claims) {
 			struct member *member;
 

@@ -86,7 +86,7 @@ struct host {
 		struct pci_cache *pci;
 		struct strv *unit_dirs;
 		struct mounts *mounts;
-		struct map vectors;
+		struct map vectors, masks;
 		struct map netdevs, interface_names, ports, switch_managers;
 		struct map files, folders, module_indexes;
 		struct kernel_log *kernel_log;

@@ -38,11 +38,13 @@ static void fold(const struct outcome *outcome, enum status status, const char *
 
 	for (size_t i = 0; i < outcome->items.n; i++) {
 		const struct item *item = &outcome->items.at[i];
-		const size_t *n_variants = map_get(&variants, item->setting);
-		struct group own = { item, .varied = n_variants && *n_variants > MAX_VARIANTS }, *group;
+		struct group own = { item }, *group;
+		const size_t *n_variants;
 
 		if (item->status != status)
 			continue;
+		n_variants = map_get(&variants, item->setting);
+		own.varied = n_variants && *n_variants > MAX_VARIANTS;
 		group = keys[i] ? MAP_ENSURE(&by_key, own.varied ? item->setting : keys[i], own) :
 				  mem_copy(&own, sizeof(own));
 		if (group->count++ == 0)

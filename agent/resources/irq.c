@@ -4,7 +4,15 @@
 
 static const char *affinity_path(const struct irq_place *place)
 {
-	return str_fmt("%s/smp_affinity_list", irq_dir(place->number));
+	return path_join(irq_dir(place->number), "smp_affinity_list");
+}
+
+/* Returns the list as cpuset_format() spells it, or NULL if it is none. */
+static const char *respell(const char *text)
+{
+	struct cpuset cpus;
+
+	return cpuset_parse_list(text, &cpus) ? cpuset_format(cpus) : NULL;
 }
 
 static void read_mask(struct host *host, const struct irq_place *place, struct finding *finding)
@@ -12,13 +20,15 @@ static void read_mask(struct host *host, const struct irq_place *place, struct f
 	const char *path = affinity_path(place);
 	const struct pci_device *device;
 	struct fs_file file;
-	struct cpuset cpus;
+	const char *list;
 
 	if (place->number == 0 || !fs_check(host, path, fs_read(host, path, FS_MAX_SIZE, &file))) {
 		*finding = finding_skipped(REASON_ABSENT, "the vector is not in use");
 		return;
 	}
-	if (!cpuset_parse_list(file.text, &cpus)) {
+	/* Hundreds of vectors share a few masks. */
+	list = *MAP_ENSURE(&host->cache.masks, file.text, respell(file.text));
+	if (!list) {
 		*finding = finding_unknown(str_fmt("%s does not hold a CPU list", path));
 		return;
 	}
@@ -32,7 +42,7 @@ static void read_mask(struct host *host, const struct irq_place *place, struct f
 		*finding = finding_skipped(REASON_IMMOVABLE, irq_kind.immovable_message);
 	else if (device && irq_is_shared(host, device, place->number))
 		*finding = finding_skipped(REASON_IMMOVABLE, "a legacy line, shared with other devices");
-	finding->found = cpuset_format(cpus);
+	finding->found = list;
 	if (finding->verdict == VERDICT_HOLDS)
 		finding->state = finding->found;
 }

@@ -22,6 +22,16 @@ const struct resource_kind *resource_kind_find(const char *name)
 	return NULL;
 }
 
+struct resource_kinds resource_kinds_with(enum lifetime lifetime)
+{
+	struct resource_kinds found = { 0 };
+
+	for (size_t i = 0; i < ELEMENTSOF(kinds); i++)
+		if (kinds[i]->lifetime == lifetime)
+			VEC_PUSH(found, kinds[i]);
+	return found;
+}
+
 struct leftovers resources_on_disk(struct host *host)
 {
 	struct leftovers leftovers = { 0 };

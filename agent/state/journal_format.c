@@ -93,19 +93,13 @@ const char *journal_parse(const char *text, size_t size, struct journal *ret)
 /* No JSON string holds a bare quote, so these marks are found only where format_record() has put them. */
 struct strv journal_skim(const char *text, enum lifetime lifetime)
 {
-	static const char kind_mark[] = "{\"kind\":\"", name_mark[] = "\",\"name\":\"";
-	const struct resource_kind *kind = NULL;
 	struct strv keys = { 0 };
 
-	while ((text = strstr(text, kind_mark))) {
-		const char *name;
+	VEC_EACH(kind, resource_kinds_with(lifetime)) {
+		const char *mark = str_fmt("{\"kind\":\"%s\",\"name\":\"", kind->name);
 
-		text += strlen(kind_mark);
-		if (!kind || !str_after(str_after(text, kind->name), "\"")) /* Neighbours are mostly of one kind. */
-			kind = resource_kind_find(str_until(text, "\""));
-		name = kind && kind->lifetime == lifetime ? str_after(strchr(text, '"'), name_mark) : NULL;
-		if (name)
-			VEC_PUSH(keys, journal_key(kind, str_until(name, "\"")));
+		for (const char *at = text; (at = strstr(at, mark)); at++)
+			VEC_PUSH(keys, journal_key(kind, str_until(at + strlen(mark), "\"")));
 	}
 	return keys;
 }

@@ -35,11 +35,14 @@ static struct map_slot *find(const struct map *map, const char *key)
 	}
 }
 
-static void grow(struct map *map)
+void map_reserve(struct map *map, size_t count)
 {
 	struct map old = *map;
 
-	map->capacity = old.capacity ? old.capacity * 2 : 8;
+	while (count * 4 > map->capacity * 3)
+		map->capacity = map->capacity ? map->capacity * 2 : 8;
+	if (map->capacity == old.capacity)
+		return;
 	map->slots = NEW_ARRAY(struct map_slot, map->capacity);
 	for (size_t i = 0; i < old.capacity; i++)
 		if (old.slots[i].key)
@@ -55,8 +58,7 @@ void map_set(struct map *map, const char *key, void *value)
 {
 	struct map_slot *slot;
 
-	if (map->used * 4 >= map->capacity * 3)
-		grow(map);
+	map_reserve(map, map->used + 1);
 	slot = find(map, key);
 	map->used += !slot->key;
 	*slot = (struct map_slot){ key, value };

@@ -12,6 +12,8 @@ struct map {
 /* NULL if the key is not there. */
 void *map_get(const struct map *map, const char *key);
 void map_set(struct map *map, const char *key, void *value);
+/* Makes room for `count` keys in all, so that a large map is not copied as it grows. */
+void map_reserve(struct map *map, size_t count);
 /* For a map used as a set: false if the key was there already. */
 bool map_add(struct map *map, const char *key);
 

@@ -87,7 +87,7 @@ struct strv conf_dirs(const char *name)
 	struct strv dirs = { 0 };
 
 	FOREACH_WORD(prefix, WORDS("/etc", "/run", "/usr/local/lib", "/usr/lib", "/lib"))
-		VEC_PUSH(dirs, str_fmt("%s/%s", prefix, name));
+		VEC_PUSH(dirs, path_join(prefix, name));
 	return dirs;
 }
 

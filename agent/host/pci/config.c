@@ -160,7 +160,7 @@ static int locate(struct host *host, struct pci_device *device, int fd, enum pci
 
 static int open_config(struct host *host, const struct pci_device *device, int flags)
 {
-	int fd = fs_open(host, str_fmt("%s/config", device->dir), flags, NULL);
+	int fd = fs_open(host, path_join(device->dir, "config"), flags, NULL);
 
 	return fd == -ENOENT && fs_exists(host, device->dir) ? -ENODATA : fd;
 }

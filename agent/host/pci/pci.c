@@ -53,7 +53,7 @@ static struct pci_cache *cached(struct host *host)
 
 		if (!pci_address_parse(name, &device->address))
 			continue;
-		device->dir = str_fmt(PCI_DIR "/%s", name);
+		device->dir = path_join(PCI_DIR, name);
 		VEC_PUSH(cache->all, device);
 		map_set(&cache->by_name, name, device);
 	}

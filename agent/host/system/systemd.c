@@ -64,7 +64,8 @@ static int connect_manager(struct host *host)
 
 void systemd_close(struct host *host)
 {
-	host->bus = sd_bus_close_unref(host->bus);
+	if (host->bus)
+		host->bus = sd_bus_close_unref(host->bus);
 }
 
 /* Returns the call's result. After one time-out, it makes later calls fail at once. */

@@ -39,6 +39,9 @@ static void judge_affinity(UNUSED struct host *host, const struct claim *claim, 
 	const struct placements *placements = claim->data;
 	struct cpuset mask = { 0 };
 
+	/* Both are spelled as cpuset_format() spells them, and most masks are the whole of the first placement. */
+	if (*finding->state && streq(finding->state, placements->at[0].text))
+		return;
 	cpuset_parse_list(finding->state, &mask);
 	VEC_FOREACH(placement, *placements)
 		if (placement->any_part ? !cpuset_is_empty(mask) && cpuset_within(mask, placement->cpus) :
@@ -165,9 +168,9 @@ static void claim_ban(struct expansion *expansion, struct pci_device *device, co
 }
 
 static void claim_vector(struct expansion *expansion, struct pci_device *device, const struct home *home,
-			 struct irq_vector vector, const struct seating *seating, const struct seat *seat)
+			 struct irq_vector vector, struct resource resource, const struct seating *seating,
+			 const struct seat *seat)
 {
-	struct resource resource = seat ? seat->irq : irq_resource(device, vector);
 	struct claim *claim = claim_on_device(expansion, resource, device);
 	struct placements *placements = NEW(struct placements);
 
@@ -198,11 +201,12 @@ static void claim_vectors(struct expansion *expansion, struct pci_device *device
 	VEC_FOREACH(seat, seating.seats)
 		map_set(&seats, seat->irq.id, seat);
 	VEC_FOREACH(vector, vectors) {
-		const char *id = irq_resource(device, *vector).id;
+		struct resource irq = irq_resource(device, *vector);
+		const struct seat *seat = map_get(&seats, irq.id);
 
-		HOST_PART(expansion->host, id)
+		HOST_PART(expansion->host, irq.id)
 			if (irq_has_index(expansion->host, *vector))
-				claim_vector(expansion, device, home, *vector, &seating, map_get(&seats, id));
+				claim_vector(expansion, device, home, *vector, seat ? seat->irq : irq, &seating, seat);
 	}
 }
 
