@@ -218,7 +218,8 @@ static int unknown_option(const char *word, struct error *error)
 	const char *nearest;
 
 	for (enum option_id id = 0; id < N_OPTIONS; id++)
-		VEC_PUSH(names, str_fmt("--%s", rows[id].name));
+		if (rows[id].help || id >= OPTION_VERIFY || streq(rows[id].name, str_after(str_until(word, "="), "--")))
+			VEC_PUSH(names, str_fmt("--%s", rows[id].name));
 	nearest = streq(word, "--json") ? "--format json" : str_nearest(str_until(word, "="), strv_words(names));
 	if (streq(nearest, str_until(word, "=")))
 		return error_set(error, EXIT_USAGE, "%s takes no value", nearest);

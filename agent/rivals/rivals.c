@@ -4,6 +4,7 @@
 #include "host/net/netdev.h"
 #include "host/system/slurm.h"
 #include "resources/file/mtu.h"
+#include "resources/file/paths.h"
 #include "rivals/network/network.h"
 #include "rivals/rivals.h"
 #include "settings/setting.h"
@@ -222,8 +223,16 @@ static void compare_network(struct search *search, const struct profile *profile
 		compare(search, entry, rival);
 }
 
-/* Whether verify has found each kernel file that the profile names as hosttune sets it, so that only a later rival
- * matters. */
+/* Returns the kernel file through which others would set the entry's value, or NULL. */
+static const char *file_of(struct host *host, const struct profile *profile, const struct entry *entry)
+{
+	if (streq(entry->key->pattern, "memory.hugepages.*") &&
+	    streq(entry->name, size_format(settings_default_huge_page(host, profile))))
+		return SYSCTL_DIR "/vm/nr_hugepages";
+	return setting_file(entry);
+}
+
+/* Whether verify has found every kernel file as hosttune sets it, so that only a later rival matters. */
 static bool has_nothing_to_explain(const struct search *search, const struct profile *profile)
 {
 	struct map drifted = { 0 };
@@ -234,7 +243,7 @@ static bool has_nothing_to_explain(const struct search *search, const struct pro
 		if (item->status == STATUS_DRIFT)
 			map_add(&drifted, item->setting);
 	VEC_EACH(entry, profile->entries)
-		if ((!entry->enforce || map_get(&drifted, entry->setting)) && setting_file(entry))
+		if ((!entry->enforce || map_get(&drifted, entry->setting)) && file_of(search->host, profile, entry))
 			return false;
 	return true;
 }
@@ -245,7 +254,8 @@ static void compare_all(struct search *search, const struct profile *profile, st
 	bool searched = false;
 
 	VEC_EACH(entry, profile->entries) {
-		const char *path = setting_is_selected(only, entry->setting) ? setting_file(entry) : NULL;
+		const char *path =
+			setting_is_selected(only, entry->setting) ? file_of(search->host, profile, entry) : NULL;
 
 		if (network_setting(entry) && setting_is_selected(only, entry->setting))
 			compare_network(search, profile, entry);

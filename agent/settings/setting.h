@@ -160,6 +160,8 @@ const char *setting_shown(const struct entry *entry);
 bool settings_have_credential(const struct profile *profile);
 /* Returns the kernel file that takes the entry's value unchanged, perhaps as a glob; or NULL. */
 const char *setting_file(const struct entry *entry);
+/* Returns the size of the pages that vm.nr_hugepages counts, as does hugepages= without a size of its own. */
+uint64_t settings_default_huge_page(struct host *host, const struct profile *profile);
 /*
  * Whether the entry writes to a NIC, and so is applied before the network is online. This is true of every late row
  * under devices that is in the main phase and lacks spares_link, and of the kernel files that can take a link away. The

@@ -64,6 +64,7 @@ def test_a_missing_configured_profile_shows_where_it_looked(host):
     (["plan", "a", "b"], "too many"),
     (["doctor", "4711"], "takes only options"),
     (["apply", "--dry-run", "--root", "/no/such/tree"], "use `hosttune plan`"),
+    (["verify", "--nicz"], "see hosttune --help"), (["verify", "--early=1"], "takes no value"),
     (["status", "--json"], "did you mean '--format json'"),
     (["explain", "vm.swappiness"], "under sysctl"),
     (["verify", "--format", "xml"], "--format takes"),

@@ -82,3 +82,10 @@ def test_settings_that_have_other_names_elsewhere(host):
     arrange(host, TUNED | {"etc/tuned/site/tuned.conf": "[cpu]\nno_turbo=1\n[sysctl]\nvm.nr_hugepages=0"}, "tuned")
     warnings = tune(host, "plan", "{cpu: {boost: true}, memory: {hugepages: {2M: 8}}}").json["warnings"]
     assert [warning.split(":")[0] for warning in warnings] == ["cpu.boost", "memory.hugepages.2M"]
+
+
+@pytest.mark.parametrize("default_kib, size", [(2048, "2M"), (524288, "512M"), (1048576, "1G")])
+def test_the_sysctl_of_huge_pages_rivals_only_the_default_size(host, default_kib, size):
+    arrange(host, {"etc/sysctl.d/1.conf": "vm.nr_hugepages = 0", "proc/meminfo": f"Hugepagesize: {default_kib} kB"}, None)
+    warnings = tune(host, "plan", "memory: {hugepages: {2M: 8, 512M: 1, 1G: 1}}", code=None).json["warnings"]
+    assert [warning.split(":")[0] for warning in warnings if "1.conf" in warning] == [f"memory.hugepages.{size}"]

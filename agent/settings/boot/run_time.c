@@ -45,8 +45,7 @@ static void add_first_values(struct needs *needs, const char *argument)
 	}
 }
 
-/* The size of the pages that hugepages= counts without a size of its own, and that vm.nr_hugepages counts. */
-static uint64_t default_page_bytes(struct host *host, const struct profile *profile)
+uint64_t settings_default_huge_page(struct host *host, const struct profile *profile)
 {
 	uint64_t bytes = host_has(host, HAS_BOOTED) ? memory_field(host, "Hugepagesize") : 0;
 
@@ -85,7 +84,7 @@ static struct needs needs_of(struct host *host, const struct profile *profile, c
 	VEC_EACH(argument, cmdline_split(text))
 		add_first_values(&needs, argument);
 	if (cmdline_options(text, "hugepages").n > 0)
-		add_huge_pages(&needs, text, default_page_bytes(host, profile));
+		add_huge_pages(&needs, text, settings_default_huge_page(host, profile));
 	/*
 	 * Only module_blacklist bars a module. Under modprobe.blacklist it can still be loaded by name, which is how
 	 * AMD has amdgpu loaded late.

@@ -92,12 +92,6 @@ static const char *refuse_alternatives(const struct entry *entry)
 						NULL;
 }
 
-/* vm.nr_hugepages counts pages of the default size, which is taken to be 2M here. */
-static const char *total_file(const struct entry *entry)
-{
-	return streq(entry->name, "2M") ? SYSCTL_DIR "/vm/nr_hugepages" : NULL;
-}
-
 const struct setting hugepage_settings[] = {
 	{
 		.key.pattern = "memory.hugepages.*",
@@ -112,7 +106,6 @@ const struct setting hugepage_settings[] = {
 			    "long, the kernel may find fewer.",
 		.expand = expand_hugepages,
 		IF_UNSET(SLOWS),
-		.file = total_file,
 		.named = true,
 		SURVEY(SUM, "0"),
 		.survey.names = memory_huge_page_sizes,
