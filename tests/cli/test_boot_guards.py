@@ -363,6 +363,11 @@ def test_being_there_is_not_being_in_effect(bls, argument, path, wrong, right):
     bls.host.write(path, right)
     bls.do("verify", boot(argument))
     assert bls.do("verify", f"cmdline: ['{argument}']").json["warnings"] == []
+    # An argument that has no effect is not called "in effect" just because the entries lack it.
+    bls.host.write(path, wrong)
+    bls.do("revert")
+    warnings = " ".join(bls.do("verify", f"cmdline: ['{argument}']").json["warnings"])
+    assert path == "dev/kmsg" or (warnings and f"{argument} is in effect" not in warnings)
 
 
 def test_a_blacklisted_module_that_the_profile_wants_loaded_late_is_no_drift(bls):

@@ -88,6 +88,18 @@ def test_so_it_does_with_a_grubenv_that_had_no_next_entry(tmp_path, boots):
     assert rhel.files() == before
 
 
+def test_a_grubenv_that_cannot_be_read_is_not_taken_for_cleared(tmp_path):
+    debian = Debian(tmp_path / "host")
+    before = debian.files()
+    debian.do("apply", GOOD)
+    for nth in range(1, 6):
+        result = debian.do("revert", code=None, faults=[fault("open", "*/grubenv", "EIO", nth)])
+        assert result.code != 0 or not debian.environment().get("next_entry")
+        debian.do("revert")
+        assert debian.files() == before
+        debian.do("apply", GOOD)
+
+
 @pytest.mark.parametrize("kind, path", [(SystemdBoot, f"{ENTRIES}/1F-610~1.NEW"), (Debian, "boot/grub/.hosttune.cfg"),
                                         (Debian, "boot/grub/.hosttune.cfg.new")])
 def test_what_a_power_cut_has_left_goes(tmp_path, kind, path):

@@ -86,6 +86,7 @@ def test_settings_that_have_other_names_elsewhere(host):
 
 @pytest.mark.parametrize("default_kib, size", [(2048, "2M"), (524288, "512M"), (1048576, "1G")])
 def test_the_sysctl_of_huge_pages_rivals_only_the_default_size(host, default_kib, size):
-    arrange(host, {"etc/sysctl.d/1.conf": "vm.nr_hugepages = 0", "proc/meminfo": f"Hugepagesize: {default_kib} kB"}, None)
+    host.write("etc/sysctl.d/1.conf", "vm.nr_hugepages = 0")
+    host.write("proc/meminfo", f"Hugepagesize: {default_kib} kB")
     warnings = tune(host, "plan", "memory: {hugepages: {2M: 8, 512M: 1, 1G: 1}}", code=None).json["warnings"]
     assert [warning.split(":")[0] for warning in warnings if "1.conf" in warning] == [f"memory.hugepages.{size}"]
