@@ -22,12 +22,21 @@ bool output_is_stdout(const struct options *options)
 	return !options->text[OPTION_OUTPUT] || str_in(options->text[OPTION_OUTPUT], WORDS("-", "/dev/stdout"));
 }
 
+/* In a folder such as /tmp, another user may have taken the name first, in order to be given the report. */
+static bool is_planted(const char *path)
+{
+	struct stat dir, info;
+
+	return stat(path_dir(path), &dir) == 0 && dir.st_mode & S_ISVTX && lstat(path, &info) == 0 &&
+	       info.st_uid != geteuid() && info.st_uid != dir.st_uid && info.st_uid != 0;
+}
+
 /* Renaming over /dev/null or a pipe would replace it. */
 static bool is_special(const char *path)
 {
 	struct stat info;
 
-	return stat(path, &info) == 0 && !S_ISREG(info.st_mode);
+	return stat(path, &info) == 0 && !S_ISREG(info.st_mode) && !is_planted(path);
 }
 
 static int cannot_write(const struct options *options, int cause, struct error *error)
@@ -56,10 +65,11 @@ int output_check(const struct options *options, struct error *error)
 /* A report can hold values that only root may read. So as with the shell's ">", a file keeps its readers. */
 static struct io_access access_for(const char *path, mode_t umask)
 {
-	struct stat *old = NEW(struct stat);
+	struct stat old;
 
-	return stat(path, old) == 0 ? (struct io_access){ old->st_mode & 0666, old } :
-				      (struct io_access){ 0644 & ~umask };
+	if (stat(path, &old) < 0 || is_planted(path))
+		return (struct io_access){ 0644 & ~umask };
+	return (struct io_access){ old.st_mode & 0666, path, old.st_uid, old.st_gid };
 }
 
 static int write_file(const char *path, const char *text, mode_t umask)

@@ -18,7 +18,6 @@
 #include "settings/setting.h"
 
 /* On Fedora a first boot disables each unit that no preset enables, and image builders apply the presets too. */
-#define PRESET_PATH "/etc/systemd/system-preset/50-hosttune-enabled.preset"
 #define PRESET_TEXT "# managed by hosttune: `hosttune disable` removes this file\nenable " BOOT_UNIT "\n"
 
 static void set_changed(struct outcome *outcome, struct item *item, const char *found)
@@ -113,7 +112,7 @@ static int make_configured(struct standing *standing, const struct profile *prof
 	standing->holding.declined = profile_meaning(whole);
 	if (standing_save_or_fail(standing, error) < 0)
 		return -1;
-	r = profile_copy_install(standing->host, profile, error);
+	r = profile_copy_install(standing->host, profile, &standing->outcome->warnings, error);
 	standing->files = (struct map){ 0 };
 	if (r <= 0)
 		standing_go_back(standing, &before);
@@ -134,11 +133,11 @@ static void write_preset(struct host *host, struct outcome *outcome, struct item
 {
 	int r;
 
-	if (streq(fs_try_line(host, PRESET_PATH), str_trim(PRESET_TEXT)))
+	if (streq(fs_try_line(host, BOOT_PRESET), str_trim(PRESET_TEXT)))
 		return;
-	r = fs_replace(host, PRESET_PATH, PRESET_TEXT, 0644);
+	r = fs_replace(host, BOOT_PRESET, PRESET_TEXT, 0644);
 	if (r < 0)
-		set_failed(item, "no preset", str_fmt("cannot write " PRESET_PATH ": %s", errno_text(r)));
+		set_failed(item, "no preset", str_fmt("cannot write " BOOT_PRESET ": %s", errno_text(r)));
 	else if (item->status != STATUS_CHANGED)
 		set_changed(outcome, item, "no preset");
 }
@@ -147,6 +146,7 @@ static void link_unit(struct host *host, struct unit_file unit, struct outcome *
 {
 	struct item *item = boot_item(outcome, "boot.unit", BOOT_UNIT, "enabled");
 	int r = fs_link(host, BOOT_LINK) ? -EEXIST : fs_symlink(host, BOOT_LINK, unit.path);
+	const struct conf_line *preset;
 
 	if (r == 0)
 		set_changed(outcome, item, "disabled");
@@ -154,8 +154,16 @@ static void link_unit(struct host *host, struct unit_file unit, struct outcome *
 		set_failed(item, "disabled", str_fmt("cannot make " BOOT_LINK ": %s", errno_text(r)));
 	if (item->status != STATUS_FAILED)
 		write_preset(host, outcome, item);
-	if (item->status != STATUS_FAILED)
-		switch_triggers(host, true, outcome);
+	if (item->status == STATUS_FAILED)
+		return;
+	switch_triggers(host, true, outcome);
+	preset = unit_disabling_preset(host, BOOT_UNIT);
+	if (preset)
+		outcome_warn(outcome,
+			     "%s disables the unit whenever presets are applied, as at a first boot; " PRESET_ADVICE,
+			     conf_place(preset));
+	if (host->fault)
+		outcome_warn(outcome, "cannot tell whether a preset disables the unit: %s", host_take_fault(host));
 }
 
 /* Gives the named profile in *ret, and the same merged with profile.d in *ret_whole. */
@@ -238,8 +246,8 @@ static void unlink_unit(struct host *host, struct outcome *outcome)
 	struct item *item = boot_item(outcome, "boot.unit", BOOT_UNIT, "disabled");
 	struct strv files = unit_links(host, BOOT_UNIT);
 
-	if (fs_exists(host, PRESET_PATH))
-		VEC_PUSH(files, PRESET_PATH);
+	if (fs_exists(host, BOOT_PRESET))
+		VEC_PUSH(files, BOOT_PRESET);
 	VEC_EACH(link, files) {
 		int r = str_after(link, "/etc/") ? fs_remove(host, link) : -EROFS;
 

@@ -27,6 +27,7 @@ static int record(struct standing *standing, const char *reference, struct error
 	struct host *host = standing->host;
 	struct holding before = standing->holding;
 	struct profile profile, whole;
+	const char *edited;
 
 	if (choose_profile(standing, reference, PURPOSE_COMMAND, &profile, error) < 0 ||
 	    profile_copy_preview(host, &profile, &whole, error) < 0)
@@ -35,11 +36,12 @@ static int record(struct standing *standing, const char *reference, struct error
 		return check_unit_agrees(standing, &whole, error);
 	if (profile_copy_is_needless(host, &profile))
 		return 0;
-	if (profile_copy_is_edited(host))
+	edited = profile_copy_edited(host);
+	if (edited)
 		return error_set(error, EXIT_DRIFT,
 				 "%s has been edited on the host, so nothing was changed; move the edit to profile.d, "
 				 "and remove that file",
-				 host_path(host, PROFILE_CONFIGURED));
+				 edited);
 	/* A profile that is not valid on this host must not replace one that is. */
 	if (engine_plan(host, &whole, &(struct request){ 0 }, &(struct outcome){ 0 }, error) < 0)
 		return -1;
@@ -48,7 +50,7 @@ static int record(struct standing *standing, const char *reference, struct error
 	if (standing_save_or_fail(standing, error) < 0)
 		return -1;
 	standing->files = (struct map){ 0 };
-	if (profile_copy_install(host, &profile, error) >= 0)
+	if (profile_copy_install(host, &profile, &standing->outcome->warnings, error) >= 0)
 		return 0;
 	standing_go_back(standing, &before);
 	return -1;

@@ -15,6 +15,7 @@
 #include "util/utf8.h"
 
 #define COPIES "included"
+#define ALL_COPIES PROFILE_ETC_DIR "/" COPIES "/*.yaml"
 #define HEADER MANAGED_MARK ": `hosttune enable` replaces this file\n"
 
 struct copier {
@@ -129,7 +130,7 @@ static const char *portable_text(struct copier *copier, const struct profile_fil
 
 static void remove_old_copies(struct copier *copier)
 {
-	VEC_EACH(path, fs_glob(copier->host, PROFILE_ETC_DIR "/" COPIES "/*.yaml"))
+	VEC_EACH(path, fs_glob(copier->host, ALL_COPIES))
 		if (!map_get(&copier->kept, path) && dropin_is_managed(str_or(fs_text(copier->host, path), "")))
 			fs_remove(copier->host, path);
 	fs_remove_dir(copier->host, PROFILE_ETC_DIR "/" COPIES);
@@ -196,20 +197,30 @@ int profile_copy_preview(struct host *host, const struct profile *profile, struc
 	return engine_validate(ret, error);
 }
 
-bool profile_copy_is_edited(struct host *host)
+static bool is_edited(struct host *host, const char *path)
 {
 	const struct profile_file *file = NULL;
 
-	if (profile_file_read(host, FILE_ON_HOST, PROFILE_CONFIGURED, (struct origin){ 0 }, &file, NEW(struct error)) <
-	    0)
-		return false;
+	if (profile_file_read(host, FILE_ON_HOST, path, (struct origin){ 0 }, &file, NEW(struct error)) < 0)
+		return dropin_is_managed(str_or(fs_text(host, path), "")); /* the edit may be what spoils the text */
 	return !file->is_copy && dropin_is_managed(file->source.text) && !str_after(file->source.text, HEADER) &&
 	       !str_after(file->source.text, include_header(body_of(file->source.text)));
 }
 
-int profile_copy_install(struct host *host, const struct profile *profile, struct error *error)
+const char *profile_copy_edited(struct host *host)
 {
-	const char *old = fs_text(host, PROFILE_CONFIGURED);
+	struct strv paths = fs_glob(host, ALL_COPIES);
+
+	VEC_PUSH(paths, PROFILE_CONFIGURED);
+	VEC_EACH(path, paths)
+		if (is_edited(host, path))
+			return host_path(host, path);
+	return NULL;
+}
+
+int profile_copy_install(struct host *host, const struct profile *profile, struct strv *warnings, struct error *error)
+{
+	const char *old = fs_text(host, PROFILE_CONFIGURED), *edited = profile_copy_edited(host);
 	struct copier copier = { host, profile };
 
 	if (host->fault)
@@ -220,16 +231,21 @@ int profile_copy_install(struct host *host, const struct profile *profile, struc
 				 "without a profile to keep it",
 				 host_path(host, PROFILE_CONFIGURED));
 
-	if (profile_copy_is_edited(host))
+	if (edited)
 		return error_set(error, EXIT_DRIFT,
 				 "%s has been edited, so it is left alone; run enable without a profile to keep the "
 				 "edits, or move the file away",
-				 host_path(host, PROFILE_CONFIGURED));
+				 edited);
 
 	/* Earlier releases wrote this header, under which an edit cannot be told from a copy. So the file is kept. */
-	if (old && str_after(old, HEADER) && fs_replace(host, PROFILE_CONFIGURED ".old", old, 0600) < 0)
-		return error_set(error, EXIT_TROUBLE, "cannot keep a copy of %s, so it is left alone",
-				 host_path(host, PROFILE_CONFIGURED));
+	if (str_after(old, HEADER)) {
+		if (fs_replace(host, PROFILE_CONFIGURED ".old", old, 0600) < 0)
+			return error_set(error, EXIT_TROUBLE, "cannot keep a copy of %s, so it is left alone",
+					 host_path(host, PROFILE_CONFIGURED));
+		VEC_PUSH(*warnings, str_fmt("the earlier profile is kept as %s.old; if you had edited it, put those "
+					    "edits in " PROFILE_ETC_DIR "/profile.d",
+					    host_path(host, PROFILE_CONFIGURED)));
+	}
 
 	put_all(&copier);
 	if (!copier.failure)

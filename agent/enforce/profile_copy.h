@@ -4,7 +4,7 @@
 #include "profile/profile.h"
 
 /* Returns 1 if the configured profile was changed, 0 if it was not, or -1. */
-int profile_copy_install(struct host *host, const struct profile *profile, struct error *error);
+int profile_copy_install(struct host *host, const struct profile *profile, struct strv *warnings, struct error *error);
 /* Whether installing the profile would change nothing, or the profile was read from the configured files themselves. */
 bool profile_copy_is_needless(struct host *host, const struct profile *profile);
 /*
@@ -12,5 +12,5 @@ bool profile_copy_is_needless(struct host *host, const struct profile *profile);
  * result is not valid.
  */
 int profile_copy_preview(struct host *host, const struct profile *profile, struct profile *ret, struct error *error);
-/* Whether somebody has changed the profile.yaml that hosttune wrote. Such a file is never replaced. */
-bool profile_copy_is_edited(struct host *host);
+/* Returns a file that hosttune wrote and somebody has changed since, or NULL. Such a file is never replaced. */
+const char *profile_copy_edited(struct host *host);

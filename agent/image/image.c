@@ -121,10 +121,10 @@ static const char *check_unit(struct host *host, struct item *item)
 		host_note_fault(host, "whether it runs depends on %s, which only a boot can tell",
 				conf_place(condition));
 	else if (preset)
-		host_note_fault(host,
-				"the first boot may disable it, as %s asks; `hosttune enable --image DIR` writes a "
-				"preset that keeps it",
-				conf_place(preset));
+		host_note_fault(host, "the first boot may disable it, as %s asks; %s", conf_place(preset),
+				strcmp(path_base(preset->path), path_base(BOOT_PRESET)) < 0 ?
+					PRESET_ADVICE :
+					"`hosttune enable --image DIR` writes a preset that keeps it");
 	note_fault(host, item);
 	return program;
 }

@@ -2,11 +2,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/limits.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 
 #include "util/clock.h"
+
+#define ACL_ATTRIBUTE "system.posix_acl_access"
 
 int io_read_all(int fd, size_t limit, struct buf *content)
 {
@@ -50,6 +54,20 @@ int io_write_all(int fd, const char *bytes, size_t size)
 	return 0;
 }
 
+/* Returns whether the file has got the model's group and ACL. Only root can give it the owner too. */
+static bool take_readers(int fd, struct io_access access)
+{
+	char *acl = mem_alloc(XATTR_SIZE_MAX);
+	ssize_t size = getxattr(access.model, ACL_ATTRIBUTE, acl, XATTR_SIZE_MAX);
+
+	if (fchown(fd, access.owner, access.group) < 0 && fchown(fd, (uid_t)-1, access.group) < 0)
+		return false;
+	if (size > 0)
+		return fsetxattr(fd, ACL_ATTRIBUTE, acl, (size_t)size, 0) == 0;
+	/* The folder may have handed down an ACL that the model does not have. */
+	return fremovexattr(fd, ACL_ATTRIBUTE) == 0 || errno == ENODATA || errno == EOPNOTSUPP;
+}
+
 int io_replace(int dir_fd, const char *name, const char *temporary, const char *content, struct io_access access,
 	       bool durable)
 {
@@ -60,9 +78,8 @@ int io_replace(int dir_fd, const char *name, const char *temporary, const char *
 	if (fd < 0)
 		return -errno;
 	r = io_write_all(fd, content, strlen(content));
-	if (r == 0 && access.owner && fchown(fd, access.owner->st_uid, access.owner->st_gid) < 0 && errno != EPERM &&
-	    errno != EINVAL)
-		r = -errno;
+	if (access.model && !take_readers(fd, access))
+		access.mode &= ~(mode_t)S_IRWXG;
 	if (r == 0 && (fchmod(fd, access.mode) < 0 || (durable && fsync(fd) < 0)))
 		r = -errno;
 	if (close(fd) < 0 && r == 0)

@@ -14,7 +14,9 @@ int io_write_all(int fd, const char *bytes, size_t size);
 
 struct io_access {
 	mode_t mode;
-	const struct stat *owner; /* a file whose owner and group to take, where the caller may; or NULL */
+	const char *model; /* a file whose ACL to take, along with this owner and group; or NULL */
+	uid_t owner;
+	gid_t group;
 };
 
 /*

@@ -137,7 +137,7 @@ behind, wait for a person's *apply*; *status* lists them.
 	that it includes), write its drop-ins and its *boot* section, take out those that it no longer has, and enable the
 	unit. Without _PROFILE_ it keeps the one that is there. It changes no kernel state, and refreshes go on holding the
 	generation in force; with *--now* it applies the profile too. It exits 1, having changed nothing, if the unit is
-	missing or masked, or if it would replace a profile.yaml that is not its own, or that has been edited.
+	missing or masked, or if it would replace a profile.yaml that is not its own, or a copy that has been edited.
 
 *disable*
 	Disable the unit, and remove the drop-ins and the *boot* section. The profile and kernel state stay.
@@ -312,7 +312,8 @@ Options go before or after the verb. Two that exclude each other are an error.
 	unknown) for that alone. Each starts with "feature.node.kubernetes.io/hosttune.".
 
 *--output* _FILE_
-	Write the result there, atomically. A file keeps its owner and mode, and a new one follows the umask.
+	Write the result there, atomically. A file keeps its owner, mode and ACL, and a new one follows the umask. So does
+	one that another user has left in a sticky folder, such as _/tmp_.
 
 *--timeout* _SECONDS_
 	How long to wait for the lock, for systemd, for NVML, and for each probe. The default is 30. GRUB's generator gets

@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import struct
 import subprocess
 
 import jsonschema
@@ -117,6 +118,36 @@ def test_output_keeps_the_files_owner(host, tmp_path):
     os.chown(tmp_path / "out", 65534, 65533)
     run("plan", "gpu-node", "--root", host.root, "--output", tmp_path / "out")
     assert (tmp_path / "out").stat()[4:6] == (65534, 65533) and (tmp_path / "out").read_text()
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+@pytest.mark.parametrize("plant", [lambda path: path.touch(), os.mkfifo], ids=["file", "pipe"])
+def test_output_is_not_given_to_whoever_took_its_name_in_a_sticky_folder(host, tmp_path, plant):
+    (tmp_path / "tmp").mkdir()
+    (tmp_path / "tmp").chmod(0o1777)
+    plant(out := tmp_path / "tmp/out")
+    os.chown(out, 65534, 65534)
+    run("plan", "gpu-node", "--root", host.root, "--output", out, umask=0o77)
+    assert (out.stat().st_uid, out.stat().st_mode) == (0, 0o100600) and out.read_text()
+
+
+@pytest.mark.parametrize("holder, name", [("dir/out", "access"), ("dir", "default")])
+def test_output_keeps_the_files_own_acl_and_takes_none_from_its_folder(host, tmp_path, holder, name):
+    def access():
+        return out.stat().st_mode, [os.getxattr(out, name) for name in os.listxattr(out) if "acl" in name]
+
+    (tmp_path / "dir").mkdir()
+    (out := tmp_path / "dir/out").touch(0o640)
+    # u::rw, u:65534:r, g::-, m::r and o::-, as linux/posix_acl_xattr.h lays them out.
+    entries = [(1, 6, -1), (2, 4, 65534), (4, 0, -1), (16, 4, -1), (32, 0, -1)]
+    try:
+        os.setxattr(tmp_path / holder, f"system.posix_acl_{name}",
+                    struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries))
+    except OSError:
+        pytest.skip("this file system has no ACLs")
+    before = access()
+    run("plan", "gpu-node", "--root", host.root, "--output", out)
+    assert access() == before and out.read_text()
 
 
 def test_explain():

@@ -194,10 +194,38 @@ def test_enabling_again_does_not_overwrite_an_edit(host, profile, edit):
     assert host.read(path) == edited
 
 
+def test_nor_an_edit_that_is_not_utf8(host):
+    tune(install(host), "enable", "auto")
+    (host / PROFILE).write_bytes(edited := (host / PROFILE).read_bytes() + b"# J\xfcrgen's\n")
+    tune(host, "enable", "gpu-node", code=1)
+    assert (host / PROFILE).read_bytes() == edited
+
+
+@pytest.mark.parametrize("other", [None, "auto"])
+def test_nor_an_edit_of_an_included_copy(host, tmp_path, other):
+    (tmp_path / "a.yaml").write_text("include: [./b.yaml]")
+    (tmp_path / "b.yaml").write_text("memory: {thp: never}")
+    tune(install(host), "enable", tmp_path / "a.yaml")
+    copy, = (host / "etc/hosttune/included").iterdir()
+    copy.write_text(edited := copy.read_text().replace("never", "always"))
+    message = tune(host, "enable", other or tmp_path / "a.yaml", code=1).json["error"]["message"]
+    assert f"{copy.name} has been edited" in message and copy.read_text() == edited
+
+
+def test_a_preset_that_comes_before_ours_is_named_with_what_helps(tmp_path):
+    image, path = bare_image(tmp_path / "image"), "etc/systemd/system-preset/00-site.preset"
+    image.write(path, "disable *")
+    warning, = tune(image, "enable", "memory: {thp: never}", flag="--image").json["warnings"]
+    for words in warning, tune(image, "verify", flag="--image", code=4).item("boot.unit")["message"]:
+        assert "00-site.preset:1" in words and "'enable hosttune.service' above that line" in words
+    image.write(path, "enable hosttune.service\ndisable *")
+    tune(image, "verify", flag="--image")
+
+
 @pytest.mark.parametrize("body", ["include: [gpu-node]", "include: [gpu-node]\nmemory: {thp: never}"])
 def test_a_file_under_an_earlier_releases_header_is_replaced_but_kept(host, body):
     old = f"# managed by hosttune: `hosttune enable` replaces this file\n{body}"
     install(host).write("etc/hosttune/profile.yaml", old)
-    tune(host, "enable", "auto")
+    assert "profile.yaml.old" in tune(host, "enable", "auto").json["warnings"][0]
     assert host.read("etc/hosttune/profile.yaml").endswith("\ninclude: [auto]")
     assert host.read("etc/hosttune/profile.yaml.old") == old

@@ -7,6 +7,8 @@
 #define NICS_UNIT "hosttune-nics.service"
 #define UNITS_ETC_DIR "/etc/systemd/system"
 #define BOOT_LINK UNITS_ETC_DIR "/multi-user.target.wants/" BOOT_UNIT
+#define BOOT_PRESET "/etc/systemd/system-preset/50-hosttune-enabled.preset"
+#define PRESET_ADVICE "put 'enable " BOOT_UNIT "' above that line"
 #define CONFIRM_UNIT "hosttune-confirm.service"
 #define CONFIRM_LINK UNITS_ETC_DIR "/multi-user.target.wants/" CONFIRM_UNIT
 
