@@ -10,13 +10,14 @@ import pytest
 import planted
 from enabled import CONFIGURED, Node, site
 from gpus import KINDS, addresses, live, set_gpu
-from harness import BINARY, REPORT_SCHEMA, fault, run, state, tune
+from harness import BINARY, EMULATED, REPORT_SCHEMA, fault, run, state, tune
 from images import install
 from machines import POLLING, add_storage_card, machine, port_of, rails
 from planted import bind, log, take_off_the_bus
 from small import small_host
 
 ENABLE = "sudo hosttune enable --now auto"
+ARCH = "aarch64" if EMULATED else os.uname().machine
 BREAKS, SLOWS, UNCHECKED, ADVICE = HEADINGS = "Breaks jobs", "Slows jobs", "Not checked", "Advice"
 
 
@@ -192,7 +193,7 @@ def test_two_faults_of_one_gpu_that_need_different_work_are_both_told(host):
 
 # What the healthy host does not have, and apply cannot give it. The sweep of faults plants what auto looks for.
 UNMET = {
-    "require: {arch: ppc64le}": "has arch: x86_64, but the profile is meant for ppc64le",
+    "require: {arch: ppc64le}": f"has arch: {ARCH}, but the profile is meant for ppc64le",
     "cmdline: [nosmt]": "the boot argument nosmt is not in effect",
     "boot: {arguments: [nosmt]}": "apply cannot change that",
     "modules: {nothing: loaded}": "the kernel module nothing is not installed",

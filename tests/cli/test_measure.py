@@ -6,7 +6,7 @@ import jsonschema
 import pytest
 
 from gpus import add_driver, addresses, live, set_gpu
-from harness import TOP, run
+from harness import EMULATED, TOP, run
 from hosttree import gpu_server
 
 SCHEMA = jsonschema.Draft7Validator(json.loads((TOP / "schemas/measure.schema.json").read_text()))
@@ -46,7 +46,9 @@ def test_this_machine_gives_every_figure_and_nothing_is_written(tmp_path):
     figures = {figure["metric"]: figure["value"] for figure in result.json["figures"]}
     assert set(figures) == HOST_METRICS
     assert 0 < figures["wakeup_median"] <= figures["wakeup_p99"]
-    assert 0 < figures["first_touch_small"] < figures["memory_read"] < 2000
+    # The emulator slows the program's reads, but not the kernel's page faults.
+    assert 0 < figures["first_touch_small"] < (2000 if EMULATED else figures["memory_read"])
+    assert 0 < figures["memory_read"] < 2000
     assert [path for path in result.writes if path.startswith("/") and not path.endswith("/oom_score_adj")] == []
 
 

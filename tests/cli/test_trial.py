@@ -17,12 +17,13 @@ import jsonschema
 import pytest
 
 from enabled import SWAPPINESS, THP, TUNED
-from harness import BINARY, ENVIRONMENT, JOURNAL, REPORT_SCHEMA, TOP, fault, run, state
+from harness import BINARY, EMULATED, ENVIRONMENT, JOURNAL, REPORT_SCHEMA, TOP, fault, run, state
 
 SCHEMA = jsonschema.Draft7Validator(json.loads((TOP / "schemas/trial.schema.json").read_text()))
 TRIED = "sysctl: {vm.swappiness: 5}\nmemory: {thp: madvise}"
 FLAG = "run/hosttune.refresh"
 NUMBER = "--metric=^([0-9.]+)$"
+needs_subreaper = pytest.mark.skipif(bool(EMULATED), reason="the emulator refuses PR_SET_CHILD_SUBREAPER")
 
 
 def command_line(node, profile, script, *options):
@@ -261,11 +262,13 @@ def test_a_rival_while_nothing_is_in_effect_is_owned_up_to(node, when, ending):
     assert node.values() == (*TUNED[:2], 33)
 
 
+@needs_subreaper
 def test_what_the_command_leaves_running_is_ended(node):
     trial(node, TRIED, "sleep 50 & echo $! >>../seen")
     assert len(seen(node)) == 5 and not any(map(is_running, seen(node)))
 
 
+@needs_subreaper
 def test_a_job_in_a_process_group_of_its_own_is_ended_too(node):
     script = "timeout 50 sh -c 'echo $$ >../seen; exec sleep 50' & until [ -s ../seen ]; do sleep 0.02; done; exit 1"
     trial(node, TRIED, script, code=1)
@@ -275,12 +278,14 @@ def test_a_job_in_a_process_group_of_its_own_is_ended_too(node):
 DAEMON = "setsid sh -c 'sleep 50 >/dev/null 2>&1 & echo $! >>../seen'"
 
 
+@needs_subreaper
 def test_a_daemon_is_ended_too(node):
     trial(node, TRIED, f"{DAEMON}; exit 1", code=1)
     assert not is_running(seen(node)[0])
 
 
 @pytest.mark.parametrize("kill", [os.kill, os.killpg])
+@needs_subreaper
 def test_nothing_outlives_a_killed_trial_and_then_a_refresh_is_asked_for(node, kill):
     script = f"{DAEMON}; echo $$ >>../seen; touch ../ready; exec sleep 50"
     with subprocess.Popen([BINARY, *command_line(node, TRIED, script)], env=ENVIRONMENT,
@@ -368,6 +373,7 @@ def test_what_would_load_a_module_or_not_take_effect_is_not_tried(node):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@needs_subreaper
 def test_a_signal_ends_the_command_and_restores_the_host(node, number):
     before = everything(node)
     with waiting_trial(node, 5) as (process, pids):

@@ -64,6 +64,9 @@ static void __attribute__((constructor)) read_rules(void)
 	const char *text = getenv("FAULTS");
 	char nth[24];
 
+	/* The programs that an emulated hosttune starts are native, and could not load this library. */
+	if (getenv("QEMU_SET_ENV"))
+		unsetenv("LD_PRELOAD");
 	log_path = getenv("FAULT_LOG");
 	for (; text && n_rules < MAX_RULES; text = strchr(text + 1, '\n')) {
 		struct rule *rule = &rules[n_rules];
