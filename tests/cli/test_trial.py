@@ -339,6 +339,7 @@ def test_a_command_can_wait_for_a_daemon_that_it_has_stopped(node):
           "for try in $(seq 200); do kill -0 $pid || exit 0; sleep 0.05; done; exit 1")
 
 
+@needs_subreaper
 def test_output_that_is_still_on_its_way_through_a_filter_counts(node):
     script = "bash -c 'exec > >(sleep 0.2; tee -a ../seen); echo 5; echo 7'"
     result = trial(node, TRIED, script, "--metric=([0-9]+)").json["results"][0]
