@@ -34,7 +34,7 @@ def peaks_kib(root, kind, count):
                     "revert": peak_kib(machine, "revert", "--only", "boot")}
 
 
-@pytest.mark.skipif(bool(EMULATED) or not os.path.exists("/usr/bin/time"), reason="it takes GNU time, and no emulator")
+@pytest.mark.skipif(EMULATED or not os.path.exists("/usr/bin/time"), reason="it takes GNU time, and no emulator")
 @pytest.mark.parametrize("kind", [Bls, Grub])
 def test_memory_grows_with_the_arguments_and_no_faster(tmp_path, kind):
     one, half, full = (peaks_kib(tmp_path / str(count), kind, count) for count in (1, 100, 200))

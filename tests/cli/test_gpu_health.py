@@ -267,7 +267,7 @@ def test_amd(tmp_path):
         tune(host, "verify", "amd-instinct", code=code)
 
 
-@pytest.mark.skipif(bool(EMULATED), reason="it compares times")
+@pytest.mark.skipif(EMULATED, reason="it compares times")
 def test_eight_slow_gpus_are_asked_at_once(tmp_path):
     def seconds(host):
         start = time.monotonic()

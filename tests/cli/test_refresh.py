@@ -210,7 +210,7 @@ def test_metrics(node):
             'hosttune_item_not_ok{setting="cpu.governor",target="policy1",status="drift"} 1'} <= set(lines)
 
 
-@pytest.mark.skipif(bool(EMULATED), reason="strace would see the emulator")
+@pytest.mark.skipif(EMULATED, reason="strace would see the emulator")
 @pytest.mark.parametrize("profile", [[], ["@current"]])
 def test_verify_opens_at_most_two_of_the_new_files(node, tmp_path, profile):
     subprocess.run(["strace", "-o", tmp_path / "calls", "-y", "-e", "trace=open,openat,openat2", BUILD / "hosttune",

@@ -23,7 +23,7 @@ SCHEMA = jsonschema.Draft7Validator(json.loads((TOP / "schemas/trial.schema.json
 TRIED = "sysctl: {vm.swappiness: 5}\nmemory: {thp: madvise}"
 FLAG = "run/hosttune.refresh"
 NUMBER = "--metric=^([0-9.]+)$"
-needs_subreaper = pytest.mark.skipif(bool(EMULATED), reason="the emulator refuses PR_SET_CHILD_SUBREAPER")
+needs_subreaper = pytest.mark.skipif(EMULATED, reason="the emulator refuses PR_SET_CHILD_SUBREAPER")
 
 
 def command_line(node, profile, script, *options):

@@ -11,8 +11,9 @@ import jsonschema
 
 TOP = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("HOSTTUNE_BUILD", TOP / "build"))
-EMULATED = os.environ.get("HOSTTUNE_EMULATED")
-BINARY = Path(EMULATED, "run") if EMULATED else BUILD / "sanitized/hosttune"
+# The folder of the cross build, or None. It is no string, since skipif() would evaluate one as code.
+EMULATED = Path(os.environ["HOSTTUNE_EMULATED"]) if os.environ.get("HOSTTUNE_EMULATED") else None
+BINARY = EMULATED / "run" if EMULATED else BUILD / "sanitized/hosttune"
 REPORT_SCHEMA = jsonschema.Draft7Validator(json.loads((TOP / "schemas/report.schema.json").read_text()))
 SANITIZER_EXIT = 99
 ENVIRONMENT = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "UBSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}",

@@ -12,7 +12,7 @@ from loaders import EFI, ENTRIES, Machine
 
 WATCHED = BINARY.with_name("watched")
 LINK = "etc/systemd/system/multi-user.target.wants/hosttune-confirm.service"
-needs_watched = pytest.mark.skipif(bool(EMULATED), reason="tests/support/watched.c is not built for the emulator")
+needs_watched = pytest.mark.skipif(EMULATED, reason="tests/support/watched.c is not built for the emulator")
 
 # It gets the tree and the file to write. Every script is read with the tree before its paths.
 GENERATOR = r"""set -e
